@@ -1,0 +1,49 @@
+import { execSync } from "node:child_process";
+import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+import { BUILD_STAMP, digestOf, sourceDigest } from "./sources.js";
+
+const run = (command) => execSync(command, { stdio: "inherit", env: { ...process.env, NEXT_TELEMETRY_DISABLED: "1" } });
+
+const forNode = {
+  bundle: true,
+  platform: "node",
+  format: "esm",
+  target: "node20",
+  logLevel: "warning",
+  // The CommonJS packages in a bundle still call require.
+  banner: {
+    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+  },
+};
+
+const digest = sourceDigest();
+rmSync("dist", { recursive: true, force: true });
+
+// One file loads much faster than the hundreds that it is made of, and a report's time is mostly start-up.
+await build({
+  ...forNode,
+  entryPoints: {
+    cli: "cli/main.ts",
+    bench: "bench/main.ts",
+    "workers/reader": "workers/reader.ts",
+    "workers/writer": "workers/writer.ts",
+    "workers/analyst": "workers/analyst.ts",
+  },
+  outdir: "dist",
+  chunkNames: "chunks/[name]-[hash]",
+  splitting: true,
+  external: ["better-sqlite3", "next", "@anthropic-ai/sdk"],
+  define: {
+    "process.env.READER_VERSION": JSON.stringify(digestOf(["lib/logs", "lib/usage", "lib/ingest", "lib/limits.ts"])),
+  },
+});
+await build({ ...forNode, entryPoints: ["middleware/index.ts"], outdir: "dist/middleware" });
+
+if (!process.argv.includes("--no-pages")) {
+  run("tsc --project middleware");
+  renameSync("dist/types/middleware/index.d.ts", "dist/middleware/index.d.ts");
+  rmSync("dist/types", { recursive: true });
+  run("next build");
+  writeFileSync(BUILD_STAMP, digest);
+}
