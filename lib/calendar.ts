@@ -1,0 +1,42 @@
+import { TZDate, tzOffset } from "@date-fns/tz";
+
+// A day is its ISO text. Arithmetic on days is done in UTC, where each is 24 hours; a zone matters only at the edges.
+
+export const DAY_MS = 24 * 60 * 60_000;
+
+export type Grain = "day" | "week" | "month";
+
+export const utcDay = (time: number) => new Date(time).toISOString().slice(0, 10);
+
+export const isoTime = (time: number | null) => (time === null ? null : new Date(time).toISOString());
+
+export const addDays = (day: string, days: number) => utcDay(Date.parse(day) + days * DAY_MS);
+
+/** Both days included. */
+export const daysFromTo = (from: string, to: string) => (Date.parse(to) - Date.parse(from)) / DAY_MS + 1;
+
+export const dayAt = (time: number, zone: string) => utcDay(time + tzOffset(zone, new Date(time)) * 60_000);
+
+export function startOfDay(day: string, zone: string): number {
+  const date = new Date(day);
+  return new TZDate(date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate(), zone).getTime();
+}
+
+/** Weeks start on Monday. */
+export function firstDayOf(day: string, grain: Grain): string {
+  if (grain === "month") return `${day.slice(0, 7)}-01`;
+  return grain === "week" ? addDays(day, -((new Date(day).getUTCDay() + 6) % 7)) : day;
+}
+
+export function firstDayAfter(day: string, grain: Grain): string {
+  return firstDayOf(addDays(firstDayOf(day, grain), { day: 1, week: 7, month: 31 }[grain]), grain);
+}
+
+/** The first day of each day, week or month that a period touches. */
+export function firstDaysIn(from: string, to: string, grain: Grain): string[] {
+  const days = [];
+  for (let day = firstDayOf(from, grain); day <= to; day = firstDayAfter(day, grain)) days.push(day);
+  return days;
+}
+
+export const machineZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { LedgerError } from "./errors";
+import { parseUsd, usd } from "./pricing/money";
+
+/** One text or several, as a repeated option or URL parameter gives them. */
+export const manyTexts = z.union([z.string(), z.array(z.string())]).transform((texts) => [texts].flat());
+
+export const day = z.iso
+  .date({
+    error: ({ input }) => (input === undefined ? "It is missing." : `"${input}" is not a day such as 2026-11-02.`),
+  })
+  .refine((text) => text >= "1971" && text < "2200", "It must lie between 1971 and 2199.");
+
+export const timeZone = z.string().refine(
+  (zone) => {
+    try {
+      return Boolean(new Intl.DateTimeFormat("en", { timeZone: zone }));
+    } catch {
+      return false;
+    }
+  },
+  { error: (issue) => `"${issue.input}" is not a time zone such as Europe/Paris or UTC.` },
+);
+
+export function wholeNumber(min: number, max: number, tooSmall = `It must be at least ${min}.`) {
+  const notWhole = "It must be a whole number.";
+  return z.coerce.number(notWhole).int(notWhole).min(min, tooSmall).max(max, `It must be at most ${max}.`);
+}
+
+/** Stays text, so that no float ever holds money. */
+export function decimal(places: number, max: number) {
+  const shape = `It must be a number such as 12.5, with at most ${places} decimals.`;
+  return z
+    .union([z.string().trim(), z.number().transform(String)], shape)
+    .refine((text) => new RegExp(`^(?:\\d+|\\d*\\.\\d{1,${places}})$`).test(text), { error: shape, abort: true })
+    .refine((text) => Number(text) <= max, `It must be at most ${max}.`)
+    .transform((text) => usd(parseUsd(text)));
+}
+
+export function oneOf<const Values extends readonly [string, ...string[]]>(values: Values) {
+  return z.enum(values, {
+    error: (issue) =>
+      `${issue.input === undefined ? "It is missing: use" : `"${issue.input}" is not`} one of ${values.join(", ")}.`,
+  });
+}
+
+export const onOrOff = z.union([z.boolean(), z.stringbool()]);
+
+export const shortName = z
+  .string("It is missing.")
+  .trim()
+  .min(1, "It is empty.")
+  .max(100, "It is longer than 100 characters.");
+
+/** The one parser behind the CLI, the API and the pages. */
+export function parseOptions<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(input);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) =>
+    path.length ? `${String(path[0])}: ${message}` : message,
+  );
+  throw new LedgerError("invalid_request", problems.join(" "));
+}
+
+/** URL parameters as options. An empty one is absent, as a form sends it. */
+export function optionsIn(params: URLSearchParams): Record<string, string | string[]> {
+  return Object.fromEntries(
+    [...new Set(params.keys())].flatMap((key) => {
+      const values = params.getAll(key).filter(Boolean);
+      return values.length === 0 ? [] : [[key, values.length === 1 ? (values[0] as string) : values]];
+    }),
+  );
+}

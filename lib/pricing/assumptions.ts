@@ -1,0 +1,9 @@
+/** What no source settles. docs/costs.md lists each of these for users. */
+export const ASSUMED = {
+  /** Which of a response's modifiers reach its advisor's iterations. */
+  reachesAdvisor: { batch: true, usOnly: true, fast: false, promptSize: true },
+  /** For the 5-6 models, and for a model that a user adds without saying. */
+  minCachedPrompt: 512,
+  /** Without iterations, a response that searched or fetched sums several passes, so no size tier applies. */
+  webToolsHidePromptSize: true,
+} as const;

@@ -1,0 +1,43 @@
+import { type MessagePort, parentPort, Worker } from "node:worker_threads";
+import { type BirpcReturn, createBirpc } from "birpc";
+import { packageFile } from "./paths";
+
+function connect<Remote extends object, Local extends object>(port: Worker | MessagePort, local: Local) {
+  return createBirpc<Remote, Local>(local, {
+    post: (message) => port.postMessage(message),
+    on: (listener) => void port.on("message", listener),
+    timeout: -1,
+  });
+}
+
+type WorkerName = "reader" | "writer" | "analyst";
+
+interface RunningWorker<Remote extends object> {
+  call: BirpcReturn<Remote, object>;
+  stop(): Promise<unknown>;
+}
+
+/** Starts one of the bundles that the build makes from workers/. If it dies, calls to it fail rather than hang. */
+export function startWorker<Remote extends object>(name: WorkerName, local: object = {}): RunningWorker<Remote> {
+  const worker = new Worker(packageFile("dist", "workers", `${name}.js`));
+  const call = connect<Remote, object>(worker, local);
+  worker.on("error", (error) => call.$close(error));
+  worker.on("exit", () => call.$close(new Error(`The ${name} thread has stopped.`)));
+  return { call, stop: () => worker.terminate() };
+}
+
+/** A worker that starts at its first call, and again after it has died. */
+export function keepWorker<Remote extends object>(name: WorkerName, local?: object) {
+  let running: RunningWorker<Remote> | undefined;
+  return {
+    call() {
+      if (!running || running.call.$closed) running = startWorker(name, local);
+      return running.call;
+    },
+    stop: () => running?.stop(),
+  };
+}
+
+/** The other end, inside a worker. */
+export const answerParent = <Remote extends object>(local: object) =>
+  connect<Remote, object>(parentPort as MessagePort, local);

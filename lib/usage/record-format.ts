@@ -1,0 +1,6 @@
+import type { LogRecord } from "./record";
+
+export const RECORD_FORMAT = 1;
+
+/** A record as a line of JSON that any import can read back. */
+export const recordLine = (record: LogRecord) => `${JSON.stringify({ advisor_ledger: RECORD_FORMAT, ...record })}\n`;
