@@ -1,0 +1,51 @@
+import { type BigIntStats, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { ascending } from "@/lib/collections";
+import { holdsNoLogs } from "@/lib/logs/read-source";
+import { unreadableReason } from "./read-file";
+
+/** File times are coarse, so a file this fresh could change again without them showing it. */
+const SETTLING_MS = 2000;
+
+export type Found =
+  | { kind: "file"; path: string; inFolder: boolean; size: number; stamp: string; isSettled: boolean }
+  | { kind: "pipe"; path: string }
+  | { kind: "unreadable"; path: string; reason: string };
+
+/** The files at some paths, each once. Folders recurse, and links are followed. */
+export function findFiles(paths: string[]): Found[] {
+  const found: Found[] = [];
+  const seen = new Set<string>();
+
+  function visit(path: string, inFolder: boolean) {
+    try {
+      const stats = statSync(path, { bigint: true });
+      const identity = stats.ino ? `${stats.dev}:${stats.ino}` : path;
+      if (seen.has(identity)) return;
+      seen.add(identity);
+      if (stats.isDirectory()) {
+        for (const name of readdirSync(path).sort(ascending)) if (!holdsNoLogs(name)) visit(join(path, name), true);
+      } else if (stats.isFile()) found.push(fileAt(path, inFolder, stats));
+      else if (!inFolder) found.push({ kind: "pipe", path });
+    } catch (error) {
+      // In a folder, that is a dangling link or a file cleaned up a moment ago.
+      const hasVanished = inFolder && (error as NodeJS.ErrnoException).code === "ENOENT";
+      if (!hasVanished) found.push({ kind: "unreadable", path, reason: unreadableReason(error) });
+    }
+  }
+
+  for (const path of paths) visit(path, false);
+  return found;
+}
+
+function fileAt(path: string, inFolder: boolean, stats: BigIntStats): Found {
+  const stamp = [stats.size, stats.mtimeNs, stats.ctimeNs, stats.ino].join(":");
+  return {
+    kind: "file",
+    path,
+    inFolder,
+    size: Number(stats.size),
+    stamp,
+    isSettled: Date.now() - Number(stats.ctimeMs) > SETTLING_MS,
+  };
+}

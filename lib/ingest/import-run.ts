@@ -1,0 +1,139 @@
+import { createReadStream } from "node:fs";
+import { resolve } from "node:path";
+import { describeError } from "@/lib/errors";
+import type { Bytes } from "@/lib/logs/bytes";
+import { holdsNoLogs } from "@/lib/logs/read-source";
+import { addRejection, emptyReport, type FileReport } from "@/lib/logs/report";
+import type { Given } from "@/lib/usage/record";
+import { type Found, findFiles } from "./find-files";
+import { type FileJob, readStream } from "./read-file";
+import { readFiles } from "./reader-pool";
+import { summarize } from "./summary";
+import type { Destination, FilePart, ImportSummary } from "./types";
+
+/** A transaction's size: large enough to spread the cost of a commit, small enough to let other writers in. */
+const SIGHTINGS_PER_WRITE = 4000;
+
+/** The build puts a digest of the readers' source here, so that a better reader reads known files again. */
+const READER_VERSION = process.env.READER_VERSION ?? "unbuilt";
+
+export type OnProgress = (bytesRead: number, totalBytes: number) => void;
+
+/** One import: takes files and streams, and writes their records to a destination in batches. */
+export class ImportRun {
+  private readonly reports = new Map<string | number, { name: string; report: FileReport }>();
+  private readonly stamps = new Map<string, string>();
+  private readonly pathBySerial = new Map<number, string>();
+  private waiting: FilePart[] = [];
+  private waitingSightings = 0;
+  private writing = Promise.resolve();
+  private serial = 0;
+
+  constructor(
+    private readonly destination: Destination,
+    private readonly given?: Given,
+  ) {}
+
+  /** Runs `work`, and leaves the import done or, where that fails, interrupted. */
+  async complete(work: () => Promise<unknown>): Promise<ImportSummary> {
+    try {
+      await work();
+      return await this.conclude("done");
+    } catch (error) {
+      // Where even this cannot be written, the stopped heartbeat shows the import as interrupted.
+      await this.destination.interrupt?.(describeError(error).message).catch(() => {});
+      throw error;
+    }
+  }
+
+  async conclude(status: "running" | "done"): Promise<ImportSummary> {
+    await this.flush();
+    const summary = summarize(this.reports.values(), await this.destination.counts());
+    await this.destination.conclude?.(summary, status);
+    return summary;
+  }
+
+  async addStream(name: string, bytes: Bytes, inFolder = false) {
+    const serial = ++this.serial;
+    if (inFolder && holdsNoLogs(name)) return;
+    await readStream({ serial, name, inFolder, given: this.given }, bytes, (part) => this.take(part));
+  }
+
+  /** Can be called again to follow a folder. Resolves to whether any file was new or had changed. */
+  async addPaths(paths: string[], onProgress?: OnProgress): Promise<boolean> {
+    const jobs: FileJob[] = [];
+    const unchanged: number[] = [];
+    let totalBytes = 0;
+    for (const found of findFiles(paths)) {
+      if (found.kind === "pipe") await this.addStream(found.path, createReadStream(found.path));
+      else if (found.kind === "unreadable") addRejection(this.reportOn(found.path), { line: null }, found.reason);
+      else if (this.stamps.get(found.path) !== found.stamp) {
+        if (found.isSettled) this.stamps.set(found.path, found.stamp);
+        const job = await this.jobFor(found);
+        const { earlier } = job;
+        if (earlier?.bookmark.stamp === found.stamp) {
+          this.reportOn(found.path, earlier.bookmark.report);
+          unchanged.push(earlier.id);
+        } else {
+          this.reportOn(found.path);
+          this.pathBySerial.set(job.serial, found.path);
+          jobs.push(job);
+          totalBytes += Math.abs(found.size - (earlier?.bookmark.resume?.offset ?? 0));
+        }
+      }
+    }
+    if (unchanged.length > 0) await this.destination.reuse?.(unchanged);
+    let bytesRead = 0;
+    await readFiles(jobs, totalBytes, (part, bytes) => {
+      bytesRead += bytes;
+      onProgress?.(Math.min(bytesRead, totalBytes), totalBytes);
+      return this.take(part);
+    });
+    await this.flush();
+    return jobs.length + unchanged.length > 0;
+  }
+
+  private async jobFor({ path, inFolder, stamp, isSettled }: Found & { kind: "file" }): Promise<FileJob> {
+    const { given } = this;
+    const cacheKey = JSON.stringify([READER_VERSION, resolve(path), inFolder, given]);
+    const earlier = await this.destination.recall(cacheKey);
+    return {
+      serial: ++this.serial,
+      name: path,
+      path,
+      inFolder,
+      given,
+      cacheKey,
+      stamp: isSettled ? stamp : null,
+      earlier,
+    };
+  }
+
+  /** Keyed by path, so that a followed file has one report, and the reports keep the order of the files. */
+  private reportOn(path: string, report = emptyReport()): FileReport {
+    this.reports.set(path, { name: path, report });
+    return report;
+  }
+
+  private async take(part: FilePart) {
+    if (part.end) {
+      this.reports.set(this.pathBySerial.get(part.serial) ?? part.serial, {
+        name: part.name,
+        report: part.end.bookmark.report,
+      });
+      this.pathBySerial.delete(part.serial);
+    }
+    this.waiting.push(part);
+    this.waitingSightings += part.sightings.length + 1;
+    if (this.waitingSightings >= SIGHTINGS_PER_WRITE) await this.flush();
+  }
+
+  /** Writes follow one another, so that a file's end is never stored before its records, or after a failure. */
+  private flush(): Promise<void> {
+    const parts = this.waiting;
+    this.waiting = [];
+    this.waitingSightings = 0;
+    if (parts.length > 0) this.writing = this.writing.then(() => this.destination.write(parts));
+    return this.writing;
+  }
+}

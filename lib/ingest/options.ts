@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { Rejection, readLabel, readTags } from "@/lib/logs/fields";
+import { readTime } from "@/lib/logs/time";
+import { manyTexts } from "@/lib/options";
+import type { Given } from "@/lib/usage/record";
+
+/** Options obey the same rules as the logged values that they stand in for. */
+function asLogged<Input, Output>(read: (input: Input) => Output) {
+  return (input: Input, context: z.RefinementCtx<Input>) => {
+    try {
+      return read(input);
+    } catch (error) {
+      if (!(error instanceof Rejection)) throw error;
+      context.addIssue(error.message);
+      return z.NEVER;
+    }
+  };
+}
+
+const label = z.string().transform(asLogged((text) => readLabel(text, "It")));
+
+function tagsFrom(pairs: string[]) {
+  const entries = pairs.map((pair) => {
+    const [, key, value] = /^([^=]*\S[^=]*)=(.*\S.*)$/s.exec(pair) ?? [];
+    if (!key) throw new Rejection(`"${pair}" is not KEY=VALUE.`);
+    return [key, value];
+  });
+  return readTags(Object.fromEntries(entries));
+}
+
+export const givenOptions = z.object({
+  tag: manyTexts
+    .transform(asLogged(tagsFrom))
+    .optional()
+    .describe("KEY=VALUE, for records without that tag. Repeatable."),
+  model: label.optional().describe("The executor, for records that name none."),
+  at: z
+    .string()
+    .transform(asLogged((text) => readTime(text, `"${text}"`)?.time))
+    .optional()
+    .describe("The time, for records that have none."),
+  conversation: label.optional().describe("The conversation, for records that name none."),
+});
+
+export function givenFrom({ tag, model, at, conversation }: z.output<typeof givenOptions>): Given | undefined {
+  return tag || model || at || conversation ? { time: at, model, conversation, tags: tag } : undefined;
+}

@@ -1,0 +1,106 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { crc32 } from "node:zlib";
+import type { Bytes } from "@/lib/logs/bytes";
+import { readAppended, readSource } from "@/lib/logs/read-source";
+import { addRejection, addReport, emptyReport } from "@/lib/logs/report";
+import type { Given } from "@/lib/usage/record";
+import { Collector } from "./collector";
+import type { EarlierReading, FilePart } from "./types";
+
+const CHUNK_BYTES = 256 * 1024;
+
+export interface Source {
+  serial: number;
+  name: string;
+  inFolder: boolean;
+  given?: Given;
+}
+
+export interface FileJob extends Source {
+  path: string;
+  cacheKey?: string;
+  stamp: string | null;
+  earlier?: EarlierReading;
+}
+
+/** `bytesRead` counts those since the part before. */
+export type SendPart = (part: FilePart, bytesRead: number) => Promise<void>;
+
+/** Reads a stream that cannot be read twice: an upload, or standard input. */
+export async function readStream({ serial, name, inFolder, given }: Source, bytes: Bytes, send: SendPart) {
+  const collector = new Collector(given, (sightings) => send({ serial, name, sightings }, 0));
+  const { report } = await readSource(bytes, inFolder, collector);
+  await send({ serial, name, sightings: collector.take(), end: { bookmark: { stamp: null, report } } }, 0);
+}
+
+/** Reads a file in order, and keeps a checksum of all that it has read. */
+class Cursor {
+  offset = 0;
+  checksum = 0;
+  constructor(private readonly descriptor: number) {}
+
+  /** Reading in step with parsing spares a hand-off to another thread for each chunk. */
+  async *chunks(end = Number.POSITIVE_INFINITY): Bytes {
+    while (this.offset < end) {
+      const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, end - this.offset));
+      const chunk = buffer.subarray(0, readSync(this.descriptor, buffer, 0, buffer.length, this.offset));
+      if (chunk.length === 0) return;
+      this.offset += chunk.length;
+      this.checksum = crc32(chunk, this.checksum);
+      yield chunk;
+    }
+  }
+
+  /** Moves past the start of the file where it still is what was read before. Otherwise stays at the start. */
+  async passes({ offset, checksum }: { offset: number; checksum: number }): Promise<boolean> {
+    for await (const _ of this.chunks(offset));
+    if (this.offset === offset && this.checksum === checksum) return true;
+    this.offset = this.checksum = 0;
+    return false;
+  }
+}
+
+/** Reads a file on disk: only its new end where it has grown, and all of it where it was rewritten. */
+export async function readFile(job: FileJob, send: SendPart) {
+  const { serial, name, earlier } = job;
+  let descriptor: number;
+  try {
+    descriptor = openSync(job.path, "r");
+  } catch (error) {
+    const report = emptyReport();
+    addRejection(report, { line: null }, unreadableReason(error));
+    return send({ serial, name, sightings: [], end: { bookmark: { stamp: null, report } } }, 0);
+  }
+  try {
+    const cursor = new Cursor(descriptor);
+    const resume = earlier?.bookmark.resume;
+    const base = resume && (await cursor.passes(resume)) ? earlier : undefined;
+    let sentOffset = 0;
+    const sendPart = (part: Pick<FilePart, "sightings" | "end">) => {
+      const bytesRead = cursor.offset - sentOffset;
+      sentOffset = cursor.offset;
+      return send({ serial, name, baseId: base?.id, ...part }, bytesRead);
+    };
+    const collector = new Collector(job.given, (sightings) => sendPart({ sightings }));
+    const outcome = await (base && resume
+      ? readAppended(cursor.chunks(), resume.line, collector)
+      : readSource(cursor.chunks(), job.inFolder, collector));
+
+    const report = base?.bookmark.report ?? emptyReport();
+    addReport(report, base ? { ...outcome.report, filesRead: 0 } : outcome.report);
+    const next = outcome.nextLine
+      ? { offset: cursor.offset, checksum: cursor.checksum, line: outcome.nextLine }
+      : undefined;
+    await sendPart({
+      sightings: collector.take(),
+      end: { cacheKey: job.cacheKey, bookmark: { stamp: job.stamp, resume: next, report } },
+    });
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function unreadableReason(error: unknown): string {
+  const { code } = error as NodeJS.ErrnoException;
+  return code === "ENOENT" ? "There is no such file or folder." : `It cannot be read (${code}).`;
+}

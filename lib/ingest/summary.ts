@@ -1,0 +1,77 @@
+import { count, counted } from "@/lib/format";
+import { LIMITS } from "@/lib/limits";
+import { type FileReport, NOTICES } from "@/lib/logs/report";
+import type { ImportSummary, RecordCounts } from "./types";
+
+const FILES_PER_NOTICE = 5;
+
+export const emptySummary = (): ImportSummary => ({
+  responses_new: 0,
+  responses_known: 0,
+  runs: 0,
+  files_read: 0,
+  files_skipped: 0,
+  lines_skipped: 0,
+  rejected_count: 0,
+  rejected: [],
+  notices: [],
+});
+
+export function addSummary(total: ImportSummary, more: ImportSummary): ImportSummary {
+  const { rejected, notices, ...counts } = more;
+  for (const [key, added] of Object.entries(counts) as [keyof typeof counts, number][]) total[key] += added;
+  total.rejected.push(...rejected.slice(0, LIMITS.listedRejections - total.rejected.length));
+  for (const notice of notices) {
+    const known = total.notices.find(({ code }) => code === notice.code);
+    if (!known) total.notices.push({ ...notice });
+    else {
+      known.files = [...new Set([...known.files, ...notice.files])].slice(0, FILES_PER_NOTICE);
+      known.file_count += notice.file_count;
+    }
+  }
+  return total;
+}
+
+export function summarize(
+  reports: Iterable<{ name: string; report: FileReport }>,
+  counts: RecordCounts,
+): ImportSummary {
+  const total = { ...emptySummary(), ...counts };
+  for (const { name, report } of reports) {
+    addSummary(total, {
+      ...emptySummary(),
+      files_read: report.filesRead,
+      files_skipped: report.filesSkipped,
+      lines_skipped: report.linesSkipped,
+      rejected_count: report.rejectedCount,
+      rejected: report.rejected.map(({ entry, line, reason }) => ({
+        file: entry ? `${name}/${entry}` : name,
+        line,
+        reason,
+      })),
+      notices: report.notices.map((code) => ({ code, message: NOTICES[code], files: [name], file_count: 1 })),
+    });
+  }
+  return total;
+}
+
+export const foundNothing = (summary: ImportSummary) =>
+  summary.responses_new + summary.responses_known + summary.runs === 0;
+
+export const nothingFoundReason = ({ rejected }: ImportSummary) =>
+  `No response was found. ${rejected[0]?.reason ?? "Log whole Messages API responses as JSON, or import Claude Code's transcripts."}`;
+
+export function describeCounts(summary: ImportSummary): string {
+  const { responses_new, responses_known, files_read, files_skipped, lines_skipped, rejected_count } = summary;
+  const skipped = [
+    files_skipped > 0 && counted(files_skipped, "file"),
+    lines_skipped > 0 && counted(lines_skipped, "line"),
+  ].filter(Boolean);
+  return [
+    `${counted(responses_new, "new response")} and ${count(responses_known)} already known, from ${counted(files_read, "file")}.`,
+    skipped.length > 0 && `Skipped ${skipped.join(" and ")} about other things.`,
+    rejected_count > 0 && `Rejected ${count(rejected_count)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

@@ -1,0 +1,68 @@
+import type { FileReport, Place } from "@/lib/logs/report";
+import type { Given, LogRecord } from "@/lib/usage/record";
+
+export type Via = "cli" | "upload" | "live" | "sample";
+export type ImportStatus = "running" | "done" | "interrupted";
+
+export interface ImportHeading {
+  name: string;
+  via: Via;
+  given?: Given;
+}
+
+/** A record, and where a log had it. */
+export interface Sighting extends Place {
+  record: LogRecord;
+}
+
+/** What lets a later import pass over a file, or read only what was appended. */
+export interface Bookmark {
+  /** Size, times and inode. Null where the file changed too recently for its times to prove anything. */
+  stamp: string | null;
+  resume?: { offset: number; checksum: number; line: number };
+  /** For the whole file, earlier readings included. */
+  report: FileReport;
+}
+
+export interface EarlierReading {
+  id: number;
+  bookmark: Bookmark;
+}
+
+/** A stretch of one file. A file's parts come in order, and the last has `end`. */
+export interface FilePart {
+  /** Tells this file from the import's others. */
+  serial: number;
+  name: string;
+  /** The earlier reading that this one adds to. */
+  baseId?: number;
+  sightings: Sighting[];
+  end?: { cacheKey?: string; bookmark: Bookmark };
+}
+
+export interface ImportSummary {
+  responses_new: number;
+  responses_known: number;
+  /** Results of `claude -p` runs, whose totals can hold more than their responses. */
+  runs: number;
+  files_read: number;
+  files_skipped: number;
+  lines_skipped: number;
+  rejected_count: number;
+  rejected: { file: string; line: number | null; reason: string }[];
+  notices: { code: string; message: string; files: string[]; file_count: number }[];
+}
+
+export type RecordCounts = Pick<ImportSummary, "responses_new" | "responses_known" | "runs">;
+
+/** Where an import's records go: this machine's store, or a server. */
+export interface Destination {
+  recall(cacheKey: string): Promise<EarlierReading | undefined>;
+  /** Counts earlier readings of unchanged files as this import's own. */
+  reuse?(readingIds: number[]): Promise<void>;
+  write(parts: FilePart[]): Promise<void>;
+  counts(): Promise<RecordCounts>;
+  /** Resolves once the summary, and all that was written before it, is durable. */
+  conclude?(summary: ImportSummary, status: "running" | "done"): Promise<void>;
+  interrupt?(reason: string): Promise<void>;
+}

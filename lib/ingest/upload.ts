@@ -1,0 +1,62 @@
+import { on } from "node:events";
+import { pipeline, Readable } from "node:stream";
+import busboy from "busboy";
+import { z } from "zod";
+import { ImportWriter } from "@/db/import-writer";
+import type { Store } from "@/db/store";
+import { describeError, LedgerError } from "@/lib/errors";
+import { LIMITS } from "@/lib/limits";
+import type { Bytes } from "@/lib/logs/bytes";
+import { parseOptions, shortName } from "@/lib/options";
+import { ImportRun } from "./import-run";
+import { givenFrom, givenOptions } from "./options";
+
+export const uploadOptions = givenOptions.extend({
+  name: z.string().max(LIMITS.labelLength).default("upload").describe("What the import is listed as."),
+  sender: shortName.optional().describe("Makes this a live batch: a sender's batches of one UTC day are one import."),
+});
+
+/** The files of a form, one after another. Those in the field "folder" are read as a folder's are. */
+async function addForm(run: ImportRun, body: Bytes, contentType: string) {
+  const form = busboy({
+    headers: { "content-type": contentType },
+    preservePath: true,
+    defParamCharset: "utf8",
+    fileHwm: 1024 * 1024,
+    limits: { fields: 0 },
+  });
+  // A file's error is the form's too, which the loop below throws.
+  form.on("file", (_, file) => file.on("error", () => {}));
+  const files = on(form, "file", { close: ["close"] }) as AsyncIterable<[string, Readable, busboy.FileInfo]>;
+  pipeline(Readable.from(body, { objectMode: false }), form, () => {});
+  try {
+    for await (const [field, file, { filename = "file" }] of files) {
+      await run.addStream(
+        filename.slice(-LIMITS.labelLength),
+        file.iterator({ destroyOnReturn: false }),
+        field === "folder",
+      );
+      file.resume();
+    }
+  } catch (error) {
+    throw error === form.errored && describeError(error).code === "internal"
+      ? new LedgerError("invalid_request", "The form data is malformed or cut short.")
+      : error;
+  }
+}
+
+/** One import from a request's body: a file as it is, or a form with several. */
+export async function importUpload(store: Store, body: Bytes, raw: unknown, contentType: string) {
+  const { name, sender, ...options } = parseOptions(uploadOptions, raw);
+  const given = givenFrom(options);
+  const writer = await ImportWriter.begin(
+    store,
+    sender ? { name: sender, via: "live" } : { name, via: "upload", given },
+  );
+  const run = new ImportRun(writer, given);
+  const isForm = /^multipart\/form-data;.*boundary=/i.test(contentType);
+  return {
+    id: writer.id,
+    ...(await run.complete(() => (isForm ? addForm(run, body, contentType) : run.addStream(sender ?? name, body)))),
+  };
+}

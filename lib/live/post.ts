@@ -1,0 +1,47 @@
+import pRetry, { AbortError } from "p-retry";
+import { LedgerError } from "@/lib/errors";
+import type { ImportSummary } from "@/lib/ingest/types";
+
+export interface LedgerServer {
+  url: string;
+  token?: string;
+  /** Its batches show as one import a day under this name. */
+  sender: string;
+}
+
+const TIMEOUT_MS = 60_000;
+
+/** A failure that sending again cannot mend, such as a revoked token. */
+export class Refusal extends LedgerError {}
+
+async function post({ url, token, sender }: LedgerServer, lines: string, signal?: AbortSignal): Promise<ImportSummary> {
+  const target = new URL(`api/v1/imports?${new URLSearchParams({ sender })}`, url.replace(/\/?$/, "/"));
+  const response = await fetch(target, {
+    method: "POST",
+    headers: { "content-type": "application/x-ndjson", ...(token && { authorization: `Bearer ${token}` }) },
+    body: lines,
+    redirect: "manual",
+    signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
+  }).catch(() => {
+    throw new LedgerError("upstream", `${target.origin} could not be reached.`);
+  });
+  const answer = await response.json().catch(() => undefined);
+  if (response.ok && typeof answer?.responses_new === "number") return answer;
+  const message = `${target.origin} answered ${response.status}: ${answer?.error?.message ?? "it does not look like Advisor Ledger."}`;
+  const mayPass = response.status >= 500 || response.status === 408 || response.status === 429;
+  throw mayPass ? new LedgerError("upstream", message) : new AbortError(new Refusal("upstream", message));
+}
+
+/** Resolves once the server has stored the record lines. Records have ids, so sending them twice counts them once. */
+export function postRecords(
+  server: LedgerServer,
+  lines: string,
+  patience: { retries: number; signal?: AbortSignal; onFailedAttempt?(error: Error): void },
+) {
+  return pRetry(() => post(server, lines, patience.signal), {
+    minTimeout: 500,
+    maxTimeout: 30_000,
+    randomize: true,
+    ...patience,
+  });
+}

@@ -1,0 +1,40 @@
+import { pipeline, Readable, type Transform } from "node:stream";
+import { DecodeStream, getEncoding } from "encoding-sniffer";
+
+export type Bytes = AsyncIterable<Buffer>;
+
+/** Only a byte-order mark may choose the encoding: a log can quote a web page's charset tag. */
+export const BY_BYTE_ORDER_MARK = { defaultEncoding: "UTF-8", maxBytes: 3 };
+
+/** The first bytes, and all of them still to read. */
+export async function peek(bytes: Bytes, length: number): Promise<{ head: Buffer; bytes: Bytes }> {
+  const iterator = bytes[Symbol.asyncIterator]();
+  const taken: Buffer[] = [];
+  for (let size = 0; size < length; ) {
+    const next = await iterator.next();
+    if (next.done) break;
+    taken.push(next.value);
+    size += next.value.length;
+  }
+  const head = Buffer.concat(taken.map((chunk) => chunk.subarray(0, length)));
+  async function* all() {
+    try {
+      yield* taken.splice(0);
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    } finally {
+      await iterator.return?.();
+    }
+  }
+  return { head, bytes: all() };
+}
+
+/** An error on either side surfaces where the result is read. */
+export const through = <Chunk>(bytes: Bytes, transform: Transform): AsyncIterable<Chunk> =>
+  pipeline(Readable.from(bytes, { objectMode: false }), transform, () => {});
+
+/** UTF-8 stays as bytes, since most lines of a transcript never need decoding. */
+export const isUtf8 = (head: Buffer) => getEncoding(head.subarray(0, 3), BY_BYTE_ORDER_MARK) === "UTF-8";
+
+export async function* transcode(bytes: Bytes): Bytes {
+  for await (const text of through<string>(bytes, new DecodeStream(BY_BYTE_ORDER_MARK))) yield Buffer.from(text);
+}

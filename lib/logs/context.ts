@@ -1,0 +1,65 @@
+import type { LogRecord } from "@/lib/usage/record";
+import { readLabel, readTags } from "./fields";
+import { isObject, type JsonObject, unquoted } from "./json";
+import type { Reading } from "./reader";
+import { applyRequest, type RequestFacts, readRequest } from "./request";
+
+const TIME_KEYS = [
+  "timestamp",
+  "@timestamp",
+  "time",
+  "ts",
+  "asctime",
+  "datetime",
+  "created_at",
+  "createdAt",
+  "logged_at",
+  "date",
+];
+const CONVERSATION_KEYS = ["conversation_id", "conversationId", "session_id", "sessionId"];
+const REQUEST_ID_KEYS = ["request_id", "requestId", "_request_id"];
+const REQUEST_KEYS = ["request", "request_body", "requestBody", "req", "params"];
+
+/** Below this, a number under "time" is a duration. */
+const SMALLEST_EPOCH = 1e8;
+
+function find<Found>(
+  envelopes: JsonObject[],
+  keys: string[],
+  read: (value: unknown, key: string) => Found | undefined,
+) {
+  for (const envelope of envelopes) {
+    for (const key of keys) {
+      const found = envelope[key] === undefined ? undefined : read(envelope[key], key);
+      if (found !== undefined) return found;
+    }
+  }
+  return undefined;
+}
+
+export const conversationIn = (envelopes: JsonObject[]) => find(envelopes, CONVERSATION_KEYS, readLabel);
+
+export function timeIn(envelopes: JsonObject[], reading: Reading): number | undefined {
+  return find(envelopes, TIME_KEYS, (value, key) =>
+    key === "time" && typeof value === "number" && value < SMALLEST_EPOCH ? undefined : reading.time(value, key),
+  );
+}
+
+export function requestIn(envelopes: JsonObject[]): RequestFacts | undefined {
+  return find(envelopes, REQUEST_KEYS, (value) => {
+    const logged = unquoted(value);
+    const request = isObject(logged) && "body" in logged ? unquoted(logged.body) : logged;
+    const isRequest = isObject(request) && ("messages" in request || "tools" in request || "model" in request);
+    return isRequest ? readRequest(request) : undefined;
+  });
+}
+
+/** Adds what the objects around a response say of it: its time, conversation, tags and request. */
+export function applyContext(record: LogRecord, envelopes: JsonObject[], reading: Reading, blocks?: unknown) {
+  record.time = timeIn(envelopes, reading);
+  record.conversation = conversationIn(envelopes);
+  record.tags = find(envelopes, ["tags"], readTags);
+  if (!record.time) record.request_id = find(envelopes, REQUEST_ID_KEYS, readLabel);
+  const request = requestIn(envelopes);
+  if (request) applyRequest(record, request, blocks);
+}

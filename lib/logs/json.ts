@@ -1,0 +1,30 @@
+export type JsonObject = Record<string, unknown>;
+
+export const isObject = (value: unknown): value is JsonObject =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+const NOTHING: JsonObject = Object.freeze({});
+
+export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : NOTHING);
+
+export const objectsOf = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.filter(isObject) : []);
+
+/** Undefined for what is not JSON. The parser's own message is dropped, since it quotes the text. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** An object, or one that was logged as a JSON string. */
+export function unquoted(value: unknown): unknown {
+  return typeof value === "string" && /^\s*\{/.test(value) ? (parseJson(value) ?? value) : value;
+}
+
+export function nestsDeeperThan(value: unknown, limit: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (limit === 0) return true;
+  return Object.values(value).some((child) => nestsDeeperThan(child, limit - 1));
+}

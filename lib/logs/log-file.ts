@@ -1,0 +1,162 @@
+import { createHash } from "node:crypto";
+import { LIMITS, megabytes } from "@/lib/limits";
+import type { LogRecord } from "@/lib/usage/record";
+import { Rejection } from "./fields";
+import { type Breakage, Framer, type FrameSink } from "./framer";
+import { isObject, type JsonObject, unquoted } from "./json";
+import type { Reader, Reading } from "./reader";
+import { READERS } from "./readers";
+import { isUserLine } from "./readers/claude-code";
+import { printedObjectReason } from "./readers/unusable";
+import { addNotice, addRejection, emptyReport, type FileReport, type NoticeCode } from "./report";
+import { readTime } from "./time";
+import { hasCounts } from "./usage";
+
+const BREAKAGE_REASONS = {
+  invalid: "It starts as JSON and does not parse. The line may be torn, or edited by hand.",
+  too_large: `The record is larger than the limit of ${megabytes(LIMITS.recordBytes)}.`,
+  too_deep: `It nests deeper than the limit of ${LIMITS.nesting} levels.`,
+};
+const NOT_A_LOG =
+  "The file is empty or holds no JSON. Logs are JSON, JSON Lines or saved streams, in UTF-8 or in UTF-16 with a byte-order mark.";
+
+const LOG_SIGNS = /"(?:usage|response|timestamp|sessionId|parentUuid)\\?"|input_tokens|['"]msg_/;
+const STREAM_FIELD = /^(?:event|id|retry):/;
+const PREFIX_OF_OTHER_DATA = /(?:request|req|prompt|input|content|text|args|messages|tool\w*)\W*$/i;
+const TIME_IN_PREFIX =
+  /^\W?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d)?|\d\d?[/.]\d\d?[/.]\d{4})/;
+
+/** Reads one file's UTF-8 bytes into records, and keeps count of what it could not use. */
+export class LogFile implements FrameSink, Reading {
+  readonly framer: Framer;
+  private readonly report = emptyReport();
+  private readonly readers: Reader[] = READERS.map((createReader) => createReader(this));
+  private readonly timesSeen = new Map<number, number>();
+  private line = 0;
+  private hasRecords = false;
+  private hasJson = false;
+  private looksLikeLog = false;
+
+  constructor(
+    private readonly onRecord: (record: LogRecord, line: number) => void,
+    private readonly entry?: string,
+    firstLine = 1,
+  ) {
+    this.framer = new Framer(this, firstLine);
+    // Reading resumes only in files that have shown themselves to be logs.
+    this.hasRecords = firstLine > 1;
+  }
+
+  /** True where lines added to the file can be read without those before them. */
+  get canResume() {
+    const remembers = this.timesSeen.size > 0 || this.readers.some((reader) => reader.remembers?.());
+    return this.hasRecords && this.framer.isSettled && !remembers;
+  }
+
+  /** In a folder, a file that is no log is skipped. One that was named on its own is a mistake to point out. */
+  finish(inFolder: boolean): FileReport {
+    this.framer.end();
+    const { report } = this;
+    if (this.hasRecords || this.looksLikeLog) return { ...report, filesRead: 1 };
+    if (inFolder)
+      return {
+        ...emptyReport(),
+        filesSkipped: 1,
+        notices: this.hasJson ? report.notices.filter((code) => code !== "cut_off") : [],
+      };
+    if (report.rejectedCount === 0 && this.hasJson) addNotice(report, "no_responses");
+    else if (report.rejectedCount === 0) addRejection(report, { entry: this.entry, line: null }, NOT_A_LOG);
+    return { ...report, filesSkipped: 1 };
+  }
+
+  skipsLine(line: Buffer) {
+    if (!isUserLine(line)) return false;
+    this.hasJson = true;
+    this.skip();
+    return true;
+  }
+
+  value(framed: unknown, line: number, prefix: string) {
+    this.hasJson = true;
+    this.line = line;
+    const value = unquoted(framed);
+    if (!isObject(value) || (prefix && PREFIX_OF_OTHER_DATA.test(prefix))) return this.skip();
+    try {
+      if (this.read(value, prefix ? [{ timestamp: TIME_IN_PREFIX.exec(prefix)?.[1] }] : [])) return;
+      if (hasCounts(value.usage) || hasCounts(value)) this.notice("stray_usage");
+      // What is left of a wrapper once its list has been read is no line of its own.
+      if (!Object.values(value).some((inner) => Array.isArray(inner) && inner.length === 0)) this.skip();
+    } catch (error) {
+      if (!(error instanceof Rejection)) throw error;
+      this.looksLikeLog = true;
+      this.reject(line, error.message);
+    }
+  }
+
+  claimsText(text: string, line: number) {
+    if (STREAM_FIELD.test(text) && !text.includes("{")) return true;
+    // Inside JSON that follows the text, such signs are only somebody's words.
+    const reason = printedObjectReason(text.split('{"', 1)[0] as string);
+    if (reason) {
+      this.looksLikeLog = true;
+      this.reject(line, reason);
+    }
+    return reason !== undefined;
+  }
+
+  plainLine() {
+    this.skip();
+  }
+
+  broken(breakage: Breakage, text: string, line: number, prefix: string) {
+    const hasLogSigns = LOG_SIGNS.test(text);
+    if (prefix && !prefix.startsWith("data:") && !hasLogSigns && breakage !== "too_large") return this.skip();
+    this.looksLikeLog ||= hasLogSigns || breakage === "too_large";
+    if (breakage === "cut_off") {
+      this.hasJson = true;
+      return this.notice("cut_off");
+    }
+    this.reject(line, (!text.startsWith('{"') && printedObjectReason(text)) || BREAKAGE_REASONS[breakage]);
+  }
+
+  read(value: JsonObject, envelopes: JsonObject[]) {
+    return this.readers.some((reader) => reader.read(value, envelopes));
+  }
+
+  emit(record: LogRecord) {
+    this.hasRecords = true;
+    this.onRecord(record, this.line);
+  }
+
+  skip() {
+    this.report.linesSkipped++;
+  }
+
+  notice(code: NoticeCode) {
+    addNotice(this.report, code);
+  }
+
+  time(value: unknown, field: string) {
+    const logged = readTime(value, field);
+    if (logged?.lacksOffset) this.notice("no_offset");
+    return logged?.time;
+  }
+
+  identify(facts: unknown) {
+    const digest = createHash("sha256").update(JSON.stringify(facts)).digest();
+    // A number keeps this map small. Should two collide, their ids still differ by the digest.
+    const key = digest.readUIntBE(0, 6);
+    const earlier = this.timesSeen.get(key) ?? 0;
+    if (earlier === 0 && this.timesSeen.size >= LIMITS.recordsWithoutId) {
+      throw new Rejection(
+        `The file has over ${LIMITS.recordsWithoutId.toLocaleString("en-US")} different records without an id. Split it.`,
+      );
+    }
+    this.timesSeen.set(key, earlier + 1);
+    return `noid_${digest.toString("hex", 0, 12)}_${earlier}`;
+  }
+
+  private reject(line: number, reason: string) {
+    addRejection(this.report, { entry: this.entry, line }, reason);
+  }
+}

@@ -1,0 +1,48 @@
+import type { LogRecord } from "@/lib/usage/record";
+import { applyContext } from "../context";
+import { readLabel } from "../fields";
+import { type JsonObject, objectOf } from "../json";
+import { isMessage, isSynthetic, readMessage } from "../message";
+import type { ReaderFactory, Reading } from "../reader";
+import { applyUsage, hasCounts } from "../usage";
+
+const USAGE_KEY =
+  /_tokens(?:_details)?$|^(?:cache_creation|iterations|server_tool_use|service_tier|inference_geo|speed|fallback_credit)$/;
+
+function emit(reading: Reading, record: LogRecord, envelopes: JsonObject[], blocks?: unknown) {
+  const loggedModel = record.model;
+  applyContext(record, envelopes, reading, blocks);
+  const { usage, service_tier, inference_geo, speed, time } = record;
+  record.id ||= reading.identify([usage?.iterations, service_tier, inference_geo, speed, loggedModel, time]);
+  reading.emit(record);
+}
+
+/** A whole response, alone or as a Message Batches result. */
+export const apiResponseReader: ReaderFactory = (reading) => ({
+  read(value, envelopes) {
+    const isBatchResult = "custom_id" in value && "type" in objectOf(value.result);
+    const message = isBatchResult ? objectOf(value.result).message : value;
+    if (!isMessage(message) || isSynthetic(message)) return false;
+    const record = readMessage(message);
+    if (isBatchResult) record.service_tier = "batch";
+    emit(reading, record, [value, ...envelopes], message.content);
+    return true;
+  },
+});
+
+/** The bare `usage` object, or one with just `usage` and perhaps `model`. */
+export const loneUsageReader: ReaderFactory = (reading) => ({
+  read(value, envelopes) {
+    // Elsewhere in a log line, token counts are as likely a metric about a response that is logged too.
+    if (envelopes.length > 0 && !("response" in (envelopes[0] as JsonObject))) return false;
+    const keys = Object.keys(value);
+    const usage = keys.every((key) => key === "usage" || key === "model")
+      ? value.usage
+      : keys.every((key) => USAGE_KEY.test(key)) && value;
+    if (!hasCounts(usage) || isSynthetic(value)) return false;
+    const record: LogRecord = { kind: "response", id: "", model: readLabel(value.model, "model") };
+    applyUsage(record, usage);
+    emit(reading, record, envelopes);
+    return true;
+  },
+});

@@ -1,0 +1,77 @@
+import type { LogRecord } from "@/lib/usage/record";
+import { readLabel } from "../fields";
+import { type JsonObject, objectOf } from "../json";
+import { type CallOrder, isMessage, isSynthetic, readMessage } from "../message";
+import type { ReaderFactory } from "../reader";
+
+const USER_LINE_HEAD = /^\{"parentUuid":[^{]*"type":"user","message":\{"role":"user",/;
+const LINE_TAIL = /,"(?:sessionId|version|gitBranch|slug|timestamp)":"[^"\\]*"\}\r?$/;
+const LINE_OPENING = Buffer.from('Uuid":');
+
+/**
+ * Recognises a transcript's `user` line, which holds most of its bytes and no response, without parsing it.
+ * A line that is torn, or has the next one run into it, does not pass.
+ */
+export function isUserLine(line: Buffer): boolean {
+  return (
+    line[2] === 0x70 &&
+    USER_LINE_HEAD.test(line.toString("latin1", 0, 260)) &&
+    LINE_TAIL.test(line.toString("latin1", Math.max(0, line.length - 160))) &&
+    !line.includes(LINE_OPENING, 16)
+  );
+}
+
+/** The last part of a working directory. The rest can name a person, and is not kept. */
+export function projectOf(cwd: unknown): string | undefined {
+  return typeof cwd === "string" ? readLabel(cwd.split(/[/\\]/).findLast(Boolean), "cwd") : undefined;
+}
+
+export function compactionAt(time: number, conversation: string | undefined, thread: string | undefined): LogRecord {
+  const id = `compaction_${time}_${conversation?.slice(0, 100)}_${thread?.slice(0, 100) ?? "main"}`;
+  return { kind: "compaction", id, source: "claude_code", time, conversation, thread };
+}
+
+function threadOf(line: JsonObject): string | undefined {
+  return readLabel(line.agentId, "agentId") ?? (line.isSidechain === true ? "sidechain" : undefined);
+}
+
+/** Claude Code's transcripts, which write a response as one line per content block. */
+export const claudeCodeReader: ReaderFactory = (reading) => {
+  let latest = { id: undefined as unknown, order: [] as CallOrder };
+
+  function readAssistant(line: JsonObject, message: JsonObject) {
+    if (message.id !== latest.id) latest = { id: message.id, order: [] };
+    const time = reading.time(line.timestamp, "timestamp");
+    const record = readMessage(message, latest.order, time);
+    record.id ||= reading.identify([record.usage?.iterations, record.model, time]);
+    record.source = "claude_code";
+    record.time = time;
+    record.request_id = time ? undefined : readLabel(line.requestId, "requestId");
+    record.conversation = readLabel(line.sessionId, "sessionId");
+    record.thread = threadOf(line);
+    record.project = projectOf(line.cwd);
+    record.branch = readLabel(line.gitBranch, "gitBranch");
+    record.effort = readLabel(line.effort, "effort");
+    record.advisor_model = readLabel(line.advisorModel, "advisorModel");
+    reading.emit(record);
+  }
+
+  return {
+    read(line) {
+      const isTranscriptLine =
+        "parentUuid" in line || ("sessionId" in line && /^(?:assistant|user|system|progress)$/.test(String(line.type)));
+      if (!isTranscriptLine) return false;
+      const isCompaction = line.type === "system" && line.subtype === "compact_boundary";
+      const compactedAt = isCompaction && reading.time(line.timestamp, "timestamp");
+      if (compactedAt) {
+        reading.emit(compactionAt(compactedAt, readLabel(line.sessionId, "sessionId"), threadOf(line)));
+      } else if (line.type === "assistant" && isMessage(line.message) && !isSynthetic(objectOf(line.message))) {
+        readAssistant(line, line.message);
+      } else {
+        reading.skip();
+      }
+      return true;
+    },
+    remembers: () => latest.order.length > 0,
+  };
+};

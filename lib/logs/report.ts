@@ -1,0 +1,55 @@
+import { LIMITS } from "@/lib/limits";
+
+export const NOTICES = {
+  cut_off: "The last record is cut off, as in a file still being written. Import the file again once it is complete.",
+  no_offset: "Times without an offset were read as UTC.",
+  stray_usage:
+    'Lines with token counts but no response were skipped. To count them, log the whole response under "response".',
+  other_maker: "Responses of other makers' models, in OpenAI's shape, were skipped.",
+  no_responses: "The file holds no response.",
+} as const;
+
+export type NoticeCode = keyof typeof NOTICES;
+
+/** Where in a file: `entry` is the path inside an archive. */
+export interface Place {
+  entry?: string;
+  line: number | null;
+}
+
+/** What reading one file, or one archive, came to. */
+export interface FileReport {
+  filesRead: number;
+  filesSkipped: number;
+  linesSkipped: number;
+  rejectedCount: number;
+  rejected: (Place & { reason: string })[];
+  notices: NoticeCode[];
+}
+
+export const emptyReport = (): FileReport => ({
+  filesRead: 0,
+  filesSkipped: 0,
+  linesSkipped: 0,
+  rejectedCount: 0,
+  rejected: [],
+  notices: [],
+});
+
+export function addRejection(report: FileReport, place: Place, reason: string) {
+  report.rejectedCount++;
+  if (report.rejected.length < LIMITS.listedRejections) report.rejected.push({ ...place, reason });
+}
+
+export function addNotice(report: FileReport, code: NoticeCode) {
+  if (!report.notices.includes(code)) report.notices.push(code);
+}
+
+export function addReport(total: FileReport, more: FileReport) {
+  total.filesRead += more.filesRead;
+  total.filesSkipped += more.filesSkipped;
+  total.linesSkipped += more.linesSkipped;
+  total.rejectedCount += more.rejectedCount;
+  total.rejected.push(...more.rejected.slice(0, LIMITS.listedRejections - total.rejected.length));
+  for (const code of more.notices) addNotice(total, code);
+}
