@@ -1,0 +1,46 @@
+import type { Selection } from "@/lib/query/selection";
+import type { Outcome } from "@/lib/usage/advisor-calls";
+import type { StoredLine } from "@/lib/usage/stored";
+import { selectionSql } from "./selection-sql";
+import type { Store } from "./store";
+import { LINE_COLUMN_COUNT, LINE_COLUMNS, storedLine } from "./stored-lines";
+
+export interface ListedCall extends StoredLine {
+  responseId: string;
+  conversation: string;
+  /** Where the next page starts, if this call is the last of its page. */
+  cursor: number[];
+}
+
+/** Advisor calls, newest first and undated last. A page costs the same wherever in the list it is. */
+export async function listCalls(
+  store: Store,
+  selection: Selection,
+  page: { outcome?: Outcome; after?: number[]; limit: number },
+): Promise<ListedCall[]> {
+  return store.read(() => {
+    const { where, params } = selectionSql(store, selection);
+    const [time = params.end, record = 0, position = 0] = page.after ?? [];
+    const source = selection.conversations
+      ? "records cross join lines"
+      : `lines indexed by calls_by_${page.outcome ? "outcome" : "time"} cross join records`;
+    const rows = store
+      .statement(`select ${LINE_COLUMNS}, records.key, (select name from conversations where id = conversation_id), record_id, position
+        from ${source} on record_id = records.id
+        where outcome is not null ${page.outcome ? "and outcome = :outcome" : ""}
+          and (lines.time, record_id, position) < (:time, :record, :position) and ${where.replace("lines.time < :end", "+lines.time < :end")}
+        order by lines.time desc, record_id desc, position desc limit :limit`)
+      .raw()
+      .all({ ...params, outcome: page.outcome, time, record, position, limit: page.limit }) as unknown[][];
+    return rows.map((row) => {
+      const [responseId, conversation, recordId, linePosition] = row.slice(LINE_COLUMN_COUNT) as [
+        string,
+        string,
+        number,
+        number,
+      ];
+      const line = storedLine(store, row);
+      return { ...line, responseId, conversation, cursor: [line.time ?? 0, recordId, linePosition] };
+    });
+  });
+}

@@ -1,0 +1,41 @@
+import { getOrCreate } from "@/lib/collections";
+import type { Store } from "../store";
+
+export interface Interned<Value> {
+  id: number;
+  value: Value;
+}
+
+/** Gives slices or classes their ids during one write. It must not outlive it: a rollback or a removal frees rows. */
+export class Interner<Value> {
+  private readonly byBody = new Map<string, Interned<Value>>();
+  private readonly byId = new Map<number, Interned<Value>>();
+  private latest: Interned<Value> | undefined;
+  private latestValue: Value | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly table: "slices" | "classes",
+  ) {}
+
+  intern(value: Value): Interned<Value> {
+    // The lines of a response share one slice.
+    if (this.latest && this.latestValue === value) return this.latest;
+    const body = JSON.stringify(value);
+    this.latestValue = value;
+    this.latest = getOrCreate(this.byBody, body, () => {
+      const id =
+        this.store.statement(`select id from ${this.table} where body = ?`).pluck().get(body) ??
+        this.store.statement(`insert into ${this.table} (body) values (?)`).run(body).lastInsertRowid;
+      return { id: id as number, value };
+    });
+    return this.latest;
+  }
+
+  get(id: number): Interned<Value> {
+    return getOrCreate(this.byId, id, () => {
+      const body = this.store.statement(`select body from ${this.table} where id = ?`).pluck().get(id);
+      return { id, value: JSON.parse(body as string) };
+    });
+  }
+}

@@ -1,0 +1,88 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import Database from "better-sqlite3";
+import { type BetterSQLite3Database, drizzle } from "drizzle-orm/better-sqlite3";
+import { getOrCreate } from "@/lib/collections";
+import { LedgerError } from "@/lib/errors";
+import type { LineClass, Slice } from "@/lib/usage/line";
+import { Catalog } from "./catalog";
+import { pendingStatements } from "./migrate";
+
+const READ_TIMEOUT_MS = 10_000;
+const WRITE_TIMEOUT_MS = 15 * 60_000;
+const CACHE_KIB = 32 * 1024;
+
+/** One SQLite file. Only the modules in db/ reach inside it. */
+export class Store {
+  readonly orm: BetterSQLite3Database;
+  readonly slices = new Catalog<Slice>(this, "slices");
+  readonly classes = new Catalog<LineClass>(this, "classes");
+  private readonly statements = new Map<string, Database.Statement>();
+
+  private constructor(readonly sqlite: Database.Database) {
+    this.orm = drizzle(sqlite);
+  }
+
+  static async open(path: string): Promise<Store> {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    const sqlite = new Database(path, { timeout: READ_TIMEOUT_MS });
+    try {
+      const isCurrent = pendingStatements(sqlite).length === 0;
+      const store = new Store(sqlite);
+      await store.whenFree(() => sqlite.pragma("journal_mode = WAL"));
+      sqlite.exec(`PRAGMA synchronous = FULL; PRAGMA cache_size = -${CACHE_KIB}; PRAGMA wal_autocheckpoint = 8000;
+        PRAGMA journal_size_limit = 67108864`);
+      if (!isCurrent) await store.write(() => sqlite.exec(pendingStatements(sqlite).join(";\n")));
+      return store;
+    } catch (error) {
+      sqlite.close();
+      throw error;
+    }
+  }
+
+  statement(sql: string): Database.Statement {
+    return getOrCreate(this.statements, sql, () => this.sqlite.prepare(sql));
+  }
+
+  /** Runs on one snapshot, whatever other processes commit meanwhile. */
+  read<Result>(work: () => Result): Result {
+    return this.sqlite.transaction(() => {
+      this.slices.refresh();
+      this.classes.refresh();
+      return work();
+    })();
+  }
+
+  /** All or nothing, and on disk when it resolves. */
+  write<Result>(work: () => Result): Promise<Result> {
+    return this.whenFree(() => this.sqlite.transaction(work).immediate());
+  }
+
+  /** A consistent copy, also while other processes write. */
+  async backup(path: string) {
+    if (existsSync(path)) throw new LedgerError("conflict", `${path} exists already. Choose another name.`);
+    this.sqlite.prepare("vacuum into ?").run(path);
+  }
+
+  close() {
+    this.sqlite.close();
+  }
+
+  /** Waits for another writer without blocking this thread, as SQLite's own wait would. */
+  private async whenFree<Result>(work: () => Result): Promise<Result> {
+    const deadline = Date.now() + WRITE_TIMEOUT_MS;
+    for (;;) {
+      this.sqlite.pragma("busy_timeout = 0");
+      try {
+        return work();
+      } catch (error) {
+        const isBusy = error instanceof Database.SqliteError && error.code.startsWith("SQLITE_BUSY");
+        if (!isBusy || Date.now() > deadline) throw error;
+      } finally {
+        this.sqlite.pragma(`busy_timeout = ${READ_TIMEOUT_MS}`);
+      }
+      await sleep(2 + Math.random() * 8);
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import type { Selection, TimeRange } from "@/lib/query/selection";
+import type { LineClass, Slice } from "@/lib/usage/line";
+import { TOKEN_FIELDS, type Tokens } from "@/lib/usage/tokens";
+import { coverWithBlocks, QUARTER_HOUR_MS } from "./blocks";
+import { selectionSql } from "./selection-sql";
+import type { Store } from "./store";
+import { tokensAt } from "./stored-lines";
+
+/** The lines of one slice and class within one range of time. */
+export interface LineSum {
+  /** The index of the range. */
+  range: number;
+  conversation: string | null;
+  slice: Slice;
+  class: LineClass;
+  lines: number;
+  responses: number;
+  unfinished: number;
+  tokens: Tokens;
+}
+
+const SUMS = ["responses", "unfinished", ...TOKEN_FIELDS].map((column) => `sum(${column})`).join();
+
+function lineSum(store: Store, range: number, conversation: string | null, row: unknown[]): LineSum {
+  const [sliceId, classId, lines, responses, unfinished] = row as [number, number, number, number, number];
+  return {
+    range,
+    conversation,
+    slice: store.slices.get(sliceId),
+    class: store.classes.get(classId),
+    lines,
+    responses,
+    unfinished,
+    tokens: tokensAt(row, 5),
+  };
+}
+
+/** Sums the selected slices over ascending ranges that start and end on quarter hours. */
+export async function sumLines(store: Store, ranges: TimeRange[], matches: Selection["slice"]): Promise<LineSum[]> {
+  return store.read(() => {
+    const slices = store.slices.idsWhere(matches);
+    const sum =
+      store.statement(`select slice_id, class_id, sum(lines), ${SUMS} from json_each(:blocks) cross join totals
+      on width = value ->> 0 and block between value ->> 1 and value ->> 2
+      ${slices ? "where +slice_id in (select value from json_each(:slices))" : ""} group by slice_id, class_id`);
+    return ranges.flatMap(([start, end], range) => {
+      const blocks = JSON.stringify(coverWithBlocks(start / QUARTER_HOUR_MS, end / QUARTER_HOUR_MS));
+      return (sum.raw().all({ blocks, slices }) as unknown[][]).map((row) => lineSum(store, range, null, row));
+    });
+  });
+}
+
+/** The same by conversation, from the lines themselves. A range may come in several sums. */
+export async function sumLinesByConversation(
+  store: Store,
+  ranges: TimeRange[],
+  selection: Selection,
+): Promise<LineSum[]> {
+  return store.read(() => {
+    const { where, params } = selectionSql(store, { ...selection, lineClass: undefined });
+    const rows = store
+      .statement(`select slice_id, class_id, count(*), ${SUMS}, min(lines.time),
+          (select name from conversations where id = conversation_id)
+        from records cross join lines on record_id = records.id where ${where}
+        group by conversation_id, lines.time / ${QUARTER_HOUR_MS}, slice_id, class_id`)
+      .raw()
+      .all(params) as unknown[][];
+    return rows.flatMap((row) => {
+      const time = row.at(-2) as number;
+      const range = ranges.findIndex(([start, end]) => time >= start && time < end);
+      return range < 0 ? [] : lineSum(store, range, row.at(-1) as string, row);
+    });
+  });
+}
+
+/** From the first to the last quarter hour with data. Null where nothing is dated. */
+export async function datedExtent(store: Store): Promise<TimeRange | null> {
+  const edge = (pick: string) =>
+    store.statement(`select ${pick}(block) from totals where width = 1 and block > 0`).pluck().get() as number | null;
+  const [first, last] = [edge("min"), edge("max")];
+  return first && last ? [first * QUARTER_HOUR_MS, (last + 1) * QUARTER_HOUR_MS] : null;
+}
+
+export const hasData = async (store: Store) => store.statement("select 1 from totals limit 1").get() !== undefined;
