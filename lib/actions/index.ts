@@ -1,0 +1,41 @@
+import { openStore } from "@/db/open";
+import { parseOptions } from "@/lib/options";
+import type { RawOptions } from "@/lib/reports";
+import type { Action } from "./action";
+import { clearBill, fetchBill } from "./bill";
+import { deleteBudget, deleteWebhook, setBudget, setWebhook, showWebhook, testWebhook } from "./budgets";
+import { deleteImport } from "./imports";
+import { deleteDiscount, deletePrice, setDiscount, setPrice } from "./prices";
+import { createToken, revokeToken, showTokens } from "./tokens";
+
+export const ACTIONS = {
+  deleteImport,
+  setPrice,
+  deletePrice,
+  setDiscount,
+  deleteDiscount,
+  setBudget,
+  deleteBudget,
+  showWebhook,
+  setWebhook,
+  deleteWebhook,
+  testWebhook,
+  showTokens,
+  createToken,
+  revokeToken,
+  fetchBill,
+  clearBill,
+};
+
+export type ActionName = keyof typeof ACTIONS;
+
+export type Result<Name extends ActionName> = Awaited<ReturnType<(typeof ACTIONS)[Name]["run"]>>;
+
+export type Act = <Name extends ActionName>(name: Name, options: RawOptions) => Promise<Result<Name>>;
+
+/** Checks the options and runs an action, in this thread. */
+export const act: Act = async (name, given) => {
+  const action: Action = ACTIONS[name];
+  const options = parseOptions(action.options, given);
+  return (await action.run(await openStore(), options)) as never;
+};

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { addToken, listTokens, removeToken } from "@/db/access";
+import { SCOPES } from "@/lib/access/scope";
+import { hashOf, newSecret } from "@/lib/access/secrets";
+import { isoTime } from "@/lib/calendar";
+import { LedgerError } from "@/lib/errors";
+import { oneOf, shortName } from "@/lib/options";
+import { defineAction, removed } from "./action";
+
+const name = shortName.describe("The token's name.");
+
+export const showTokens = defineAction({
+  summary: "The tokens' names and scopes.",
+  options: z.object({}),
+  run: async (store) => ({
+    tokens: (await listTokens(store)).map((token) => ({
+      name: token.name,
+      scope: token.scope,
+      created_at: isoTime(token.created_at),
+    })),
+  }),
+});
+
+export const createToken = defineAction({
+  summary: "Create a token. It is shown once, and from then on every request needs one.",
+  options: z.object({ name, scope: oneOf(SCOPES).describe("ingest, read or admin.") }),
+  async run(store, wanted) {
+    const token = newSecret("al");
+    if (!(await addToken(store, { ...wanted, hash: hashOf(token), created_at: Date.now() }))) {
+      throw new LedgerError(
+        "conflict",
+        `There is a token named "${wanted.name}" already. Revoke it, or choose another name.`,
+      );
+    }
+    return { ...wanted, token };
+  },
+});
+
+export const revokeToken = defineAction({
+  summary: "Revoke a token, and end the browser sessions that it began.",
+  options: z.object({ name }),
+  run: async (store, token) => removed(await removeToken(store, token.name), `token "${token.name}"`),
+});

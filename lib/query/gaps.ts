@@ -1,0 +1,38 @@
+import { counted } from "@/lib/format";
+import type { Total } from "./tally";
+
+const GAPS = [
+  {
+    kind: "unpriced",
+    field: "unpriced_responses",
+    noun: "unpriced response",
+    why: "a model has no price, so its cost is not in the total.",
+  },
+  {
+    kind: "unmetered",
+    field: "unmetered_calls",
+    noun: "unmetered call",
+    why: "the log shows the advice but not its cost.",
+  },
+  {
+    kind: "unfinished",
+    field: "unfinished_responses",
+    noun: "unfinished response",
+    why: "logged before the end, so the output is understated.",
+  },
+  {
+    kind: "undated",
+    field: "undated_responses",
+    noun: "undated response",
+    why: "in the total, but in no period or chart.",
+  },
+] as const;
+
+/** What a total lacks or cannot place, to stand beside it. */
+export function gapsIn(total: Total) {
+  return GAPS.filter(({ field }) => total[field] > 0).map(({ kind, field, noun, why }) => ({
+    kind,
+    what: counted(total[field], noun),
+    why,
+  }));
+}

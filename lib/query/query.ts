@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { addDays, daysFromTo } from "@/lib/calendar";
+import { day, manyTexts, oneOf, timeZone } from "@/lib/options";
+import { DIMENSION_NAMES, type Dimension, dimensionNamed } from "./dimensions";
+
+export interface Filter {
+  name: string;
+  dimension: Dimension;
+  /** Null selects what has no value. */
+  value: string | null;
+}
+
+export const unknownDimension = (name: string) =>
+  `"${name}" is not a dimension. Use one of ${DIMENSION_NAMES.join(", ")}.`;
+
+function readFilter(text: string): Filter | string {
+  const [, name, given] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (!name) return `"${text}" is not DIMENSION=VALUE.`;
+  const dimension = dimensionNamed(name);
+  if (!dimension) return unknownDimension(name);
+  const value = given?.normalize("NFC") || null;
+  if ("values" in dimension && dimension.values && !dimension.values.includes(value ?? "")) {
+    return `"${given}" is no ${name}. Use one of ${dimension.values.join(", ")}.`;
+  }
+  if (dimension.on === "time" && value && !day.safeParse(dimension.grain === "month" ? `${value}-01` : value).success) {
+    return `"${value}" is no ${name}. Write it like ${dimension.grain === "month" ? "2026-11" : "2026-11-02"}.`;
+  }
+  return { name, dimension, value };
+}
+
+export const filters = manyTexts.transform((texts, context) =>
+  texts.flatMap((text) => {
+    const filter = readFilter(text);
+    if (typeof filter !== "string") return filter;
+    context.addIssue(filter);
+    return [];
+  }),
+);
+
+export const filterText = ({ name, value }: Pick<Filter, "name" | "value">) => `${name}=${value ?? ""}`;
+
+export const dataOptions = z.object({
+  data: oneOf(["ledger", "sample"]).default("ledger").describe("The real store, or the synthetic sample."),
+});
+
+/** What every reading command, route and page takes. */
+export const queryOptions = dataOptions
+  .extend({
+    from: day.optional().describe("The first day."),
+    to: day.optional().describe("The last day, included."),
+    tz: timeZone.default("UTC").describe("The time zone of the days."),
+    filter: filters.prefault([]).describe("DIMENSION=VALUE. Repeatable: values of one dimension are alternatives."),
+  })
+  .refine(({ from, to }) => !from || !to || from <= to, { path: ["to"], error: "It is before the first day." });
+
+export type Query = Pick<z.output<typeof queryOptions>, "from" | "to" | "tz" | "filter">;
+
+/** Every answer says what it covers. */
+export const scopeOf = ({ from, to, tz, filter }: Query) => ({
+  from: from ?? null,
+  to: to ?? null,
+  tz,
+  filter: filter.map(filterText),
+});
+
+/** The same query over as many days, just before. */
+export function periodBefore(query: Query, from: string, to: string): Query {
+  return { ...query, from: addDays(from, -daysFromTo(from, to)), to: addDays(from, -1) };
+}

@@ -1,0 +1,21 @@
+import { daysFromTo, firstDaysIn, type Grain } from "@/lib/calendar";
+import { groupBy } from "@/lib/collections";
+import { datedDays, type Ledger } from "./ledger";
+import type { Query } from "./query";
+import { type Entry, loadSpend } from "./spend";
+import { tally } from "./tally";
+
+const MOST_BARS = 120;
+
+/** Spend in steps that fit a chart, with a step for the quiet days too. */
+export async function loadSeries(ledger: Ledger, query: Query) {
+  const dated = await datedDays(ledger, query.tz);
+  const from = query.from ?? dated?.from;
+  const to = query.to ?? dated?.to;
+  const length = from && to ? daysFromTo(from, to) : 0;
+  const grain: Grain = length <= MOST_BARS ? "day" : length <= 7 * MOST_BARS ? "week" : "month";
+  const spend = await loadSpend(ledger, query, { grain });
+  const byDay = groupBy<Entry, string | null>(spend.entries, (entry) => entry.day);
+  const days = from && to && spend.entries.some((entry) => entry.day) ? firstDaysIn(from, to, grain) : [];
+  return { ...spend, grain, steps: days.map((day) => ({ day, sum: tally(byDay.get(day) ?? []) })) };
+}

@@ -1,0 +1,94 @@
+import { type LineSum, sumLines, sumLinesByConversation } from "@/db/sums";
+import { firstDayAfter, firstDaysIn, type Grain, startOfDay } from "@/lib/calendar";
+import { getOrCreate } from "@/lib/collections";
+import type { Money } from "@/lib/pricing/money";
+import { costOf, type Rates } from "@/lib/pricing/price-book";
+import type { Slice } from "@/lib/usage/line";
+import { datedDays, type Ledger } from "./ledger";
+import type { Query } from "./query";
+import { overlap, type Selection, selectionOf, type TimeRange, UNDATED } from "./selection";
+
+/** A sum of lines, priced. */
+export interface Entry extends LineSum {
+  /** The first day of its day, week or month. Null when undated, or when no grain was asked for. */
+  day: string | null;
+  /** A moment at which its rates held. Null when undated. */
+  time: number | null;
+  rates: Rates | null;
+  /** Null where it is unpriced, or has no tokens. */
+  cost: Money | null;
+}
+
+export interface ResponseCounts {
+  responses: number;
+  unpriced_responses: number;
+  unfinished_responses: number;
+  undated_responses: number;
+}
+
+export interface Spend {
+  entries: Entry[];
+  counts: ResponseCounts;
+}
+
+/** Sums tokens in SQL over stretches in which no rate changes, and prices the sums. */
+export async function loadSpend(
+  ledger: Ledger,
+  query: Query,
+  split: { grain?: Grain; byConversation?: boolean } = {},
+): Promise<Spend> {
+  const { store, book } = ledger;
+  const selection = selectionOf(query, book);
+  const spans = await spansOf(ledger, selection, query.tz, split.grain);
+  const ranges = spans.map((span) => span.range);
+  const sums = await (split.byConversation || selection.conversations
+    ? sumLinesByConversation(store, ranges, selection)
+    : sumLines(store, ranges, selection.slice));
+
+  const entries: Entry[] = [];
+  const counts = { responses: 0, unpriced_responses: 0, unfinished_responses: 0, undated_responses: 0 };
+  const selectedParts = new Map<Slice, Slice["parts"]>();
+  for (const sum of sums) {
+    const { day, range } = spans[sum.range] as Span;
+    const time = range[0] || null;
+    if (selection.lineClass?.(sum.class) !== false) {
+      const rates = sum.class.tokenless ? null : book.ratesOf(sum.class, time);
+      entries.push(Object.assign(sum, { day, time, rates, cost: rates && costOf(sum.tokens, rates) }));
+    }
+    if (sum.responses === 0) continue;
+    const parts = getOrCreate(selectedParts, sum.slice, () =>
+      sum.slice.parts.filter(([role, model]) => selection.lineClass?.({ role, model }) !== false),
+    );
+    if (selection.lineClass && parts.length === 0) continue;
+    counts.responses += sum.responses;
+    counts.unfinished_responses += sum.unfinished;
+    if (time === null) counts.undated_responses += sum.responses;
+    if (parts.some(([, model]) => !book.priceOf(model, time))) counts.unpriced_responses += sum.responses;
+  }
+  return { entries, counts };
+}
+
+interface Span {
+  range: TimeRange;
+  day: string | null;
+}
+
+async function spansOf(ledger: Ledger, selection: Selection, tz: string, grain: Grain | undefined): Promise<Span[]> {
+  const { changes } = ledger.book;
+  const pricePeriods = changes.map(
+    (start, index): TimeRange => [start, changes[index + 1] ?? Number.POSITIVE_INFINITY],
+  );
+  const ranges = overlap(selection.ranges, pricePeriods);
+  if (!grain) return ranges.map((range) => ({ range, day: null }));
+
+  const spans: Span[] = overlap(ranges, [UNDATED]).map((range) => ({ range, day: null }));
+  const dated = await datedDays(ledger, tz);
+  let start: number | undefined;
+  for (const day of dated ? firstDaysIn(dated.from, dated.to, grain) : []) {
+    start ??= startOfDay(day, tz);
+    const end = startOfDay(firstDayAfter(day, grain), tz);
+    for (const range of overlap(ranges, [[start, end]])) spans.push({ range, day });
+    start = end;
+  }
+  return spans;
+}

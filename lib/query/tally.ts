@@ -1,0 +1,113 @@
+import { ascending, groupBy, ratio } from "@/lib/collections";
+import { type Money, shareOf, usd, usdOrNull } from "@/lib/pricing/money";
+import type { Outcome } from "@/lib/usage/advisor-calls";
+import { isUnmetered, type LineClass } from "@/lib/usage/line";
+import { addTokens, noTokens, promptOf, type Tokens, writesOf } from "@/lib/usage/tokens";
+import type { Spend } from "./spend";
+
+/** A priced line, or a sum of `lines` like it. */
+export interface Tallied {
+  class: LineClass;
+  tokens: Tokens;
+  cost: Money | null;
+  lines?: number;
+}
+
+export interface Tally {
+  /** Null where nothing is priced. */
+  cost: Money | null;
+  advisorCost: Money;
+  executorCost: Money;
+  tokens: Tokens;
+  unpricedTokens: number;
+  pricedCalls: number;
+  unpricedCalls: number;
+  calls: number;
+  outcomes: Record<Outcome, number>;
+  unmetered: number;
+}
+
+export function tally(items: Iterable<Tallied>): Tally {
+  const outcomes = { answered: 0, truncated: 0, failed: 0, unanswered: 0, unknown: 0 };
+  const sum: Tally = {
+    cost: null,
+    advisorCost: 0n,
+    executorCost: 0n,
+    tokens: noTokens(),
+    unpricedTokens: 0,
+    pricedCalls: 0,
+    unpricedCalls: 0,
+    calls: 0,
+    outcomes,
+    unmetered: 0,
+  };
+  for (const { class: line, tokens, cost, lines = 1 } of items) {
+    addTokens(sum.tokens, tokens);
+    if (cost === null) sum.unpricedTokens += promptOf(tokens) + tokens.output;
+    else {
+      sum.cost = (sum.cost ?? 0n) + cost;
+      if (line.role === "advisor") sum.advisorCost += cost;
+      else if (line.role === "executor") sum.executorCost += cost;
+    }
+    if (!line.outcome) continue;
+    sum.calls += lines;
+    outcomes[line.outcome] += lines;
+    if (isUnmetered(line)) sum.unmetered += lines;
+    if (cost !== null) sum.pricedCalls += lines;
+    else if (!line.tokenless) sum.unpricedCalls += lines;
+  }
+  return sum;
+}
+
+/** Groups by several values at once, dearest group first. */
+export function tallyBy<Item extends Tallied, const Key extends (string | number | null)[]>(
+  items: Item[],
+  keyOf: (item: Item) => Key,
+) {
+  return [...groupBy(items, (item) => JSON.stringify(keyOf(item)))]
+    .map(([text, group]) => ({ text, key: keyOf(group[0]), items: group, sum: tally(group) }))
+    .sort((a, b) => ascending(b.sum.cost ?? -1n, a.sum.cost ?? -1n) || ascending(a.text, b.text));
+}
+
+/** Absent, not 0%, where no call has a known ending. */
+export const truncationRate = ({ outcomes }: Tally) =>
+  ratio(outcomes.truncated, outcomes.truncated + outcomes.answered);
+
+export const tokenFields = (tokens: Tokens) => ({
+  input_tokens: tokens.input,
+  cache_read_tokens: tokens.cache_read,
+  cache_write_tokens: writesOf(tokens),
+  output_tokens: tokens.output,
+});
+
+/** The split between executor and advisor. An advisor whose every call lacks a cost is unknown, not free. */
+export function splitFields(sum: Tally) {
+  const isAdvisorUnknown = sum.advisorCost === 0n && sum.unpricedCalls + sum.unmetered > 0;
+  const isExecutorUnknown = sum.executorCost === 0n && sum.unpricedTokens > 0;
+  return {
+    cost_usd: usdOrNull(sum.cost),
+    executor_usd: isExecutorUnknown ? null : usd(sum.executorCost),
+    advisor_usd: isAdvisorUnknown ? null : usd(sum.advisorCost),
+    other_usd: usd((sum.cost ?? 0n) - sum.executorCost - sum.advisorCost),
+    advisor_share: isAdvisorUnknown || isExecutorUnknown ? null : shareOf(sum.advisorCost, sum.cost ?? 0n),
+    advisor_calls: sum.calls,
+  };
+}
+
+export function totalOf({ entries, counts }: Spend) {
+  const sum = tally(entries);
+  return {
+    ...splitFields(sum),
+    cost_usd: usd(sum.cost ?? 0n),
+    ...counts,
+    truncated_calls: sum.outcomes.truncated,
+    failed_calls: sum.outcomes.failed,
+    unanswered_calls: sum.outcomes.unanswered,
+    unknown_calls: sum.outcomes.unknown,
+    unmetered_calls: sum.unmetered,
+    truncation_rate: truncationRate(sum),
+    unpriced_tokens: sum.unpricedTokens,
+  };
+}
+
+export type Total = ReturnType<typeof totalOf>;

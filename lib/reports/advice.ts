@@ -1,0 +1,148 @@
+import { z } from "zod";
+import { listCalls } from "@/db/calls";
+import { isoTime } from "@/lib/calendar";
+import { ratio } from "@/lib/collections";
+import { oneOf, onOrOff, wholeNumber } from "@/lib/options";
+import { sumMoney, usd, usdOrNull } from "@/lib/pricing/money";
+import type { PriceBook } from "@/lib/pricing/price-book";
+import { pageOf, pagingOptions } from "@/lib/query/paging";
+import { queryOptions, scopeOf } from "@/lib/query/query";
+import { selectionOf } from "@/lib/query/selection";
+import { loadSeries } from "@/lib/query/series";
+import type { Entry } from "@/lib/query/spend";
+import { type Tally, tally, tallyBy, truncationRate } from "@/lib/query/tally";
+import { priceLine } from "@/lib/simulate/conversation";
+import { OUTCOMES } from "@/lib/usage/advisor-calls";
+import { isUnmetered, type LineClass } from "@/lib/usage/line";
+import type { StoredLine } from "@/lib/usage/stored";
+import { promptOf } from "@/lib/usage/tokens";
+import { defineReport } from "./report";
+
+const REMEDIES = new Map([
+  ["max_uses_exceeded", "The turn had used up its max_uses. Raise it if the executor needs the advice."],
+  [
+    "too_many_requests",
+    "The advisor model's rate limit was hit. Ask for a higher one, or run fewer conversations at once.",
+  ],
+  ["overloaded", "The advisor model had no capacity. Priority Tier is per model, so the executor's does not cover it."],
+  [
+    "prompt_too_long",
+    "The transcript did not fit the advisor's context. Compact sooner, or choose an advisor with a larger one.",
+  ],
+  ["execution_time_exceeded", "The advisor ran out of time. A max_tokens cap makes it finish sooner."],
+  ["model_not_found", "The advisor's model id is wrong, or not open to this account. Check the tool definition."],
+  ["unavailable", "The advisor could not be reached. If it keeps happening, check Anthropic's status page."],
+]);
+const UNKNOWN_REMEDY = "This code is newer than this version. See Anthropic's documentation of the advisor tool.";
+
+export function callFields(line: StoredLine, book: PriceBook) {
+  const { tokenless, outcome, errorCode, model, cap } = line.class;
+  return {
+    time: isoTime(line.calledAt ?? line.time),
+    outcome: outcome ?? null,
+    evidence: line.evidence,
+    error_code: errorCode ?? null,
+    unmetered: isUnmetered(line.class),
+    executor_model: book.canonical(line.slice.executor),
+    advisor_model: book.canonical(model),
+    max_tokens: cap ?? null,
+    prompt_tokens: tokenless ? null : promptOf(line.tokens),
+    output_tokens: tokenless ? null : line.tokens.output,
+    wait_ms: line.waitMs,
+    cost_usd: usdOrNull(priceLine(line, book).cost),
+  };
+}
+
+export const advice = defineReport({
+  summary: "Advisor calls with their outcome and cost, newest first.",
+  options: queryOptions.safeExtend({
+    outcome: oneOf(OUTCOMES).optional().describe("Only calls with this outcome."),
+    error_code: z.string().optional().describe("Only failures with this code."),
+    cap: wholeNumber(1, 1e8).optional().describe("Only calls under this max_tokens."),
+    unmetered: onOrOff.optional().describe("Only advice whose cost the log does not show."),
+    ...pagingOptions,
+  }),
+  tables: ["calls"],
+  // A rare filter can take a long walk to fill a page.
+  isHeavy: ({ filter, error_code, cap, unmetered }) => Boolean(filter.length || error_code || cap || unmetered),
+  async run({ store, book }, { outcome, error_code, cap, unmetered, cursor, limit, ...query }) {
+    const selection = selectionOf(query, book);
+    const isWanted = (line: LineClass) =>
+      selection.lineClass?.(line) !== false &&
+      (!error_code || line.errorCode === error_code) &&
+      (!cap || line.cap === cap) &&
+      (!unmetered || isUnmetered(line));
+    const lineClass = error_code || cap || unmetered ? isWanted : selection.lineClass;
+    const page = {
+      outcome: outcome ?? (error_code ? ("failed" as const) : undefined),
+      after: cursor,
+      limit: limit + 1,
+    };
+    const { rows, next_cursor } = pageOf(await listCalls(store, { ...selection, lineClass }, page), limit);
+    const calls = rows.map((call) => ({
+      response_id: call.responseId,
+      conversation: call.conversation,
+      ...callFields(call, book),
+    }));
+    return { ...scopeOf(query), calls, next_cursor };
+  },
+});
+
+function rates(sum: Tally) {
+  return {
+    calls: sum.calls,
+    truncated_calls: sum.outcomes.truncated,
+    truncation_rate: truncationRate(sum),
+    failed_calls: sum.outcomes.failed,
+    failure_rate: ratio(sum.outcomes.failed, sum.calls),
+    unknown_calls: sum.outcomes.unknown,
+  };
+}
+
+/** A cap is known from the request. One read from a truncation's marker alone would always show a rate of 100%. */
+const capOf = ({ slice }: Entry) => (slice.options ? (slice.options.max_tokens ?? "none") : "not logged");
+
+export const outcomes = defineReport({
+  summary: "Truncation and failure rates by advisor model, by cap and over time.",
+  options: queryOptions,
+  tables: ["by_model", "by_cap", "errors", "series"],
+  async run(ledger, query) {
+    const series = await loadSeries(ledger, query);
+    const calls = series.entries.filter((entry) => entry.class.outcome);
+    const sum = tally(calls);
+    const truncated = calls.filter((entry) => entry.class.outcome === "truncated");
+    const truncatedSum = tally(truncated);
+    return {
+      ...scopeOf(query),
+      total: {
+        ...rates(sum),
+        responses: series.counts.responses,
+        answered_calls: sum.outcomes.answered,
+        unanswered_calls: sum.outcomes.unanswered,
+        unmetered_calls: sum.unmetered,
+        truncated_usd:
+          truncated.length && truncatedSum.cost === null ? null : usd(sumMoney(truncated, (entry) => entry.cost)),
+        truncated_without_cost: truncatedSum.calls - truncatedSum.pricedCalls,
+      },
+      grain: series.grain,
+      series: series.steps.map((step) => ({ day: step.day, ...rates(step.sum) })),
+      by_model: tallyBy(calls, (entry) => [ledger.book.canonical(entry.class.model)]).map(({ key, sum: own }) => ({
+        advisor_model: key[0],
+        ...rates(own),
+      })),
+      by_cap: tallyBy(calls, (entry) => [capOf(entry)])
+        .map(({ key, sum: own }) => ({ max_tokens: key[0], ...rates(own) }))
+        .sort((a, b) => String(a.max_tokens).localeCompare(String(b.max_tokens), "en", { numeric: true })),
+      errors: tallyBy(
+        calls.filter((entry) => entry.class.errorCode),
+        (entry) => [entry.class.errorCode as string],
+      )
+        .map(({ key: [error_code], sum: own }) => ({
+          error_code,
+          calls: own.calls,
+          what_to_do: REMEDIES.get(error_code) ?? UNKNOWN_REMEDY,
+        }))
+        .sort((a, b) => b.calls - a.calls),
+    };
+  },
+});

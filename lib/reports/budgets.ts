@@ -1,0 +1,13 @@
+import { budgetStatuses } from "@/lib/budgets/status";
+import { dataOptions } from "@/lib/query/query";
+import { defineReport } from "./report";
+
+export const budgets = defineReport({
+  summary: "Each budget with this month's spend, forecast and truncation rate.",
+  options: dataOptions,
+  tables: ["budgets"],
+  async run(ledger) {
+    const statuses = await budgetStatuses(ledger);
+    return { exceeded: statuses.some((budget) => budget.exceeded), budgets: statuses };
+  },
+});

@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { findConversation, listConversations } from "@/db/conversations";
+import { isoTime } from "@/lib/calendar";
+import { countOf } from "@/lib/collections";
+import { LedgerError } from "@/lib/errors";
+import { oneOf } from "@/lib/options";
+import { usd, usdOrNull } from "@/lib/pricing/money";
+import type { PriceBook } from "@/lib/pricing/price-book";
+import { pageOf, pagingOptions } from "@/lib/query/paging";
+import { dataOptions, queryOptions, scopeOf } from "@/lib/query/query";
+import { selectionOf } from "@/lib/query/selection";
+import { splitFields, tally } from "@/lib/query/tally";
+import { isHit } from "@/lib/simulate/cache-replay";
+import { costRow } from "@/lib/simulate/caching";
+import {
+  type Call,
+  gapBefore,
+  isPriced,
+  prepareConversation,
+  priceLine,
+  recordsInOrder,
+} from "@/lib/simulate/conversation";
+import { workloadFinder } from "@/lib/simulate/workload";
+import { hasAdvisorOptions } from "@/lib/usage/line";
+import type { StoredConversation } from "@/lib/usage/stored";
+import { promptOf } from "@/lib/usage/tokens";
+import { always, defineReport } from "./report";
+
+function headingOf(stored: StoredConversation, book: PriceBook) {
+  const { calls, passes } = prepareConversation(stored, book);
+  const sum = tally([...passes, ...calls]);
+  const times = stored.records.flatMap((record) => record.time ?? []);
+  const first = calls[0] ?? passes[0];
+  const workload = first && workloadFinder(book)(first);
+  return {
+    conversation: stored.name,
+    known: stored.known,
+    team: workload?.team.name ?? null,
+    executor_model: workload?.executor ?? null,
+    advisor_model: workload?.advisor ?? null,
+    started_at: isoTime(times[0] ?? null),
+    ended_at: isoTime(times.at(-1) ?? null),
+    responses: countOf(stored.records, (record) => record.kind === "response"),
+    ...splitFields(sum),
+    truncated_calls: sum.outcomes.truncated,
+    failed_calls: sum.outcomes.failed,
+    unmetered_calls: sum.unmetered,
+    unpriced_tokens: sum.unpricedTokens,
+  };
+}
+
+export const conversations = defineReport({
+  summary: "Whole conversations that have traffic in the period and filters, highest first.",
+  options: queryOptions.safeExtend({
+    sort: oneOf(["cost", "advisor_share", "calls", "flags"])
+      .default("cost")
+      .describe("The order. Flags are truncated and failed calls."),
+    ...pagingOptions,
+  }),
+  tables: ["conversations"],
+  isHeavy: always,
+  async run({ store, book }, { sort, cursor, limit, ...query }) {
+    const listed = await listConversations(store, selectionOf(query, book), {
+      order: sort,
+      after: cursor,
+      limit: limit + 1,
+    });
+    const { rows, next_cursor } = pageOf(listed, limit);
+    return { ...scopeOf(query), sort, conversations: rows.map((stored) => headingOf(stored, book)), next_cursor };
+  },
+});
+
+function timelineOf(stored: StoredConversation, calls: Call[], book: PriceBook) {
+  const callAt = new Map(calls.map((call) => [`${call.position} ${call.responseId}`, call]));
+  let cumulative = 0n;
+  return recordsInOrder(stored.records).flatMap((record) =>
+    // Claude Code marks a compaction without saying what it cost.
+    (record.kind === "compaction" ? [undefined] : record.lines).map((line, position) => {
+      const call = callAt.get(`${position} ${record.id}`);
+      const metered = line && !line.class.tokenless ? line.tokens : undefined;
+      const cost = line ? priceLine(line, book).cost : null;
+      cumulative += cost ?? 0n;
+      return {
+        response_id: line ? record.id : null,
+        time: isoTime(call?.at ?? line?.time ?? record.time),
+        thread: record.thread,
+        role: line?.class.role ?? "compaction",
+        model: book.canonical(line?.class.model),
+        prompt_tokens: metered ? promptOf(metered) : null,
+        cache_read_tokens: metered?.cache_read ?? null,
+        output_tokens: metered?.output ?? null,
+        outcome: call?.class.outcome ?? null,
+        error_code: call?.class.errorCode ?? null,
+        gap_ms: call ? gapBefore(call) : null,
+        wait_ms: call?.waitMs ?? null,
+        would_hit_5m: call && metered ? isHit(call, "5m") : null,
+        would_hit_1h: call && metered ? isHit(call, "1h") : null,
+        cost_usd: usdOrNull(cost),
+        cumulative_usd: usd(cumulative),
+      };
+    }),
+  );
+}
+
+export const conversation = defineReport({
+  summary: "One conversation as a timeline, with what caching would have done.",
+  options: dataOptions.extend({ id: z.string().describe("The conversation's name.") }),
+  tables: ["timeline"],
+  async run({ store, book }, { id }) {
+    const stored = await findConversation(store, id);
+    if (!stored) throw new LedgerError("not_found", "No stored conversation has this name.");
+    const { calls } = prepareConversation(stored, book);
+    const priced = calls.filter(isPriced);
+    return {
+      ...headingOf(stored, book),
+      subagents: new Set(stored.records.flatMap((record) => record.thread ?? [])).size,
+      caching: priced.length
+        ? { ...costRow(priced), has_setting: priced.some((call) => hasAdvisorOptions(call.slice)) }
+        : null,
+      timeline: timelineOf(stored, calls, book),
+    };
+  },
+});

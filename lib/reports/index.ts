@@ -1,0 +1,50 @@
+import { advice, outcomes } from "./advice";
+import { bill } from "./bill";
+import { budgets } from "./budgets";
+import { changes } from "./changes";
+import { compare } from "./compare";
+import { contents, filterValues } from "./contents";
+import { conversation, conversations } from "./conversations";
+import { importDetails, imports } from "./imports";
+import { otherModels } from "./other-models";
+import { overview } from "./overview";
+import { patterns } from "./patterns";
+import { prices } from "./prices";
+import { response } from "./response";
+import { caching, calculator, cap, recommendations, uses } from "./simulations";
+import { spend } from "./spend";
+
+export const REPORTS = {
+  overview,
+  spend,
+  advice,
+  outcomes,
+  patterns,
+  response,
+  conversations,
+  conversation,
+  caching,
+  calculator,
+  cap,
+  uses,
+  otherModels,
+  recommendations,
+  compare,
+  changes,
+  imports,
+  importDetails,
+  prices,
+  budgets,
+  bill,
+  contents,
+  filterValues,
+};
+
+export type ReportName = keyof typeof REPORTS;
+
+export type Answer<Name extends ReportName> = Awaited<ReturnType<(typeof REPORTS)[Name]["run"]>>;
+
+/** Options as a user gave them, not yet checked. */
+export type RawOptions = Record<string, unknown>;
+
+export type Ask = <Name extends ReportName>(name: Name, options: RawOptions) => Promise<Answer<Name>>;

@@ -1,0 +1,17 @@
+import type { z } from "zod";
+import type { Ledger } from "@/lib/query/ledger";
+
+/** One question that the CLI, the API and the pages all ask in the same way. */
+export interface Report<Schema extends z.ZodObject = z.ZodObject, Answer = unknown> {
+  summary: string;
+  options: Schema;
+  /** The lists in the answer that export as CSV. The first is the default. */
+  tables?: string[];
+  /** Its work grows with the data, so the server runs it off the thread that serves pages. */
+  isHeavy?(options: z.output<Schema>): boolean;
+  run(ledger: Ledger, options: z.output<Schema>): Promise<Answer>;
+}
+
+export const defineReport = <Schema extends z.ZodObject, Answer>(report: Report<Schema, Answer>) => report;
+
+export const always = () => true;

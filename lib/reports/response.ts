@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { findResponse } from "@/db/response";
+import { isoTime } from "@/lib/calendar";
+import { LedgerError } from "@/lib/errors";
+import { usd, usdOrNull } from "@/lib/pricing/money";
+import type { Rates } from "@/lib/pricing/price-book";
+import { dataOptions } from "@/lib/query/query";
+import { splitFields, tally } from "@/lib/query/tally";
+import { priceLine } from "@/lib/simulate/conversation";
+import { placeRecord } from "@/lib/usage/placement";
+import { TOKEN_FIELDS, type Tokens } from "@/lib/usage/tokens";
+import { callFields } from "./advice";
+import { defineReport } from "./report";
+
+/** Tokens × rate, for each kind of token used. The rate is per million tokens, or per thousand searches. */
+function chargesOf(tokens: Tokens, rates: Rates | null) {
+  return TOKEN_FIELDS.filter((field) => tokens[field] > 0).map((field) => ({
+    item: field,
+    count: tokens[field],
+    rate_usd: rates && usd(rates[field] * (field === "searches" ? 1000n : 1_000_000n)),
+    cost_usd: rates && usd(rates[field] * BigInt(tokens[field])),
+  }));
+}
+
+export const response = defineReport({
+  summary: "One response: its iterations as tokens × rate, and where it was imported from.",
+  options: dataOptions.extend({ id: z.string().describe("The response's id.") }),
+  tables: ["charges", "origins"],
+  async run({ store, book }, { id }) {
+    const found = await findResponse(store, id);
+    if (!found) throw new LedgerError("not_found", "No stored response has this id.");
+    const { record, origins } = found;
+    const place = placeRecord(record);
+    const lines = found.lines.map((line) => ({ ...line, ...priceLine(line, book) }));
+    const slice = lines[0]?.slice;
+    const iterations = lines.map((line) => ({
+      role: line.class.role,
+      model: book.canonical(line.class.model),
+      in_top_level_usage: !line.class.hidden && !line.class.tokenless,
+      cost_usd: usdOrNull(line.cost),
+      modifiers: (line.rates?.modifiers ?? []).map(({ name, promptFactor, outputFactor }) => ({
+        name,
+        prompt_factor: promptFactor,
+        output_factor: outputFactor,
+      })),
+      charges: chargesOf(line.tokens, line.rates),
+      call: line.class.outcome ? callFields(line, book) : null,
+    }));
+    return {
+      id,
+      kind: record.kind,
+      time: isoTime(lines[0]?.time ?? place.time),
+      time_source: place.timeSource,
+      ...splitFields(tally(lines)),
+      conversation: place.conversation,
+      thread: place.thread,
+      source: record.source ?? "api",
+      project: record.project ?? null,
+      branch: record.branch ?? null,
+      tags: slice?.tags ?? {},
+      effort: record.effort ?? null,
+      service_tier: record.service_tier ?? null,
+      stop_reason: record.stop_reason ?? null,
+      unfinished: record.stop_reason === null,
+      advisor_options: record.advisor_options ?? null,
+      iterations,
+      charges: iterations.flatMap(({ role, model, charges }, index) =>
+        charges.map((charge) => ({ iteration: index + 1, role, model, ...charge })),
+      ),
+      origins: origins.map((origin) => ({ ...origin, imported_at: isoTime(origin.imported_at) })),
+    };
+  },
+});

@@ -1,0 +1,35 @@
+import { saveBudget } from "@/db/budgets";
+import { ImportWriter } from "@/db/import-writer";
+import { listImports, removeImport } from "@/db/imports";
+import { openStore } from "@/db/open";
+import { DAY_MS } from "@/lib/calendar";
+import { ImportRun } from "@/lib/ingest/import-run";
+import { sampleLogs } from "./logs";
+
+const NAME = "synthetic sample";
+
+/** Fills the sample's own store, once, through the same importer as real logs. */
+export async function ensureSample() {
+  const store = await openStore("sample");
+  const earlier = await listImports(store, 100);
+  if (earlier.some(({ status }) => status === "done")) return;
+  for (const { id, status } of earlier) if (status === "interrupted") await removeImport(store, id);
+
+  const budget = { filter: [], tz: "UTC", monthly_usd: null, max_truncation_percent: null };
+  await saveBudget(store, { ...budget, name: "All advisor spend", monthly_usd: "900", filter: ["role=advisor"] });
+  await saveBudget(store, {
+    ...budget,
+    name: "Support",
+    monthly_usd: "120",
+    max_truncation_percent: 5,
+    filter: ["tag:team=support"],
+  });
+
+  // It ends with a whole day, so that two processes that make it at once make the same.
+  const end = Date.now() - (Date.now() % DAY_MS) - 1;
+  async function* bytes() {
+    for (const text of sampleLogs({ seed: 1, end, days: 60, scale: 1 })) yield Buffer.from(text);
+  }
+  const run = new ImportRun(await ImportWriter.begin(store, { name: NAME, via: "sample" }));
+  await run.complete(() => run.addStream(NAME, bytes()));
+}

@@ -1,0 +1,78 @@
+import { DAY_MS, isoTime } from "@/lib/calendar";
+import { toolDefinition } from "@/lib/simulate/tool-definition";
+import { type Exchange, exchanges } from "./conversation";
+import { Dice } from "./dice";
+import { type Habits, TEAMS } from "./teams";
+
+export interface SampleShape {
+  seed: number;
+  /** No log line is later than this. */
+  end: number;
+  days: number;
+  /** Multiplies each team's conversations a day. */
+  scale: number;
+}
+
+const WEEKEND_SHARE = 0.35;
+const WORKING_HOURS_MS = [7 * 3_600_000, 19 * 3_600_000] as const;
+const WITH_SUBAGENT = 0.4;
+
+function* apiLines(team: Habits, dice: Dice, start: number) {
+  const conversation_id = dice.id("conv");
+  const tools = [JSON.parse(toolDefinition({ model: team.advisor, ...team.options }))];
+  const request = { model: team.executor, tools, output_config: team.efforts && { effort: dice.pick(team.efforts) } };
+  for (const { time, response } of exchanges(team, dice, start)) {
+    yield { timestamp: isoTime(time), conversation_id, tags: { team: team.name }, request, response };
+  }
+}
+
+function* transcriptLines(team: Habits, dice: Dice, start: number) {
+  const session = {
+    sessionId: dice.id("session"),
+    cwd: `/synthetic/${team.name}`,
+    gitBranch: dice.pick(["main", "main", "next"]),
+    effort: dice.pick(team.efforts ?? []),
+  };
+  const all: Exchange[] = [...exchanges(team, dice, start)];
+  if (dice.chance(WITH_SUBAGENT))
+    all.push(...exchanges({ ...team, responses: [4, 9] }, dice, dice.pick(all).time + 5000, dice.id("agent")));
+  for (const { time, waitMs, thread, followsCompaction, response } of all) {
+    const line = { parentUuid: null, ...session, agentId: thread, advisorModel: team.advisor };
+    if (followsCompaction)
+      yield { ...line, type: "system", subtype: "compact_boundary", timestamp: isoTime(time - 1000) };
+    const blocks = response.content.length ? response.content : [{ type: "text", text: "" }];
+    for (const [index, block] of blocks.entries()) {
+      yield {
+        ...line,
+        type: "assistant",
+        timestamp: isoTime(time + index * waitMs),
+        message: { ...response, content: [block] },
+      };
+    }
+  }
+}
+
+/** Synthetic logs as JSON Lines, a conversation at a time. They are shaped by Anthropic's published figures. */
+export function* sampleLogs({ seed, end, days, scale }: SampleShape): Generator<string> {
+  const dice = new Dice(seed);
+  const lastTime = isoTime(end) as string;
+  for (let daysAgo = days - 1; daysAgo >= 0; daysAgo--) {
+    const midnight = end - (end % DAY_MS) - daysAgo * DAY_MS;
+    const busyness = scale * (new Date(midnight).getUTCDay() % 6 === 0 ? WEEKEND_SHARE : 1);
+    for (const first of TEAMS) {
+      const team: Habits = Object.assign(
+        {},
+        first,
+        ...(first.changes ?? []).filter((change) => daysAgo < change.daysAgo),
+      );
+      const usual = team.conversationsADay * busyness;
+      for (let left = dice.between([0.75 * usual, 1.25 * usual]); left > 0; left--) {
+        const lines = [
+          ...(team.usesClaudeCode ? transcriptLines : apiLines)(team, dice, midnight + dice.between(WORKING_HOURS_MS)),
+        ];
+        if (lines.every((line) => (line.timestamp as string) <= lastTime))
+          yield lines.map((line) => `${JSON.stringify(line)}\n`).join("");
+      }
+    }
+  }
+}

@@ -1,0 +1,124 @@
+import type { AdvisorOptions } from "@/lib/usage/record";
+
+type Range = readonly [number, number];
+
+/** How one made-up team uses the advisor. */
+export interface Habits {
+  name: string;
+  /** Its logs are Claude Code transcripts, with the name as their project. */
+  usesClaudeCode?: true;
+  executor: string;
+  advisor: string;
+  options: AdvisorOptions;
+  efforts?: string[];
+  conversationsADay: number;
+  responses: Range;
+  /** The chance that a response consults. */
+  consults: number;
+  firstPrompt: Range;
+  growth: Range;
+  gapSeconds: Range;
+  /** Uncapped, with thinking. */
+  advice: Range;
+  failures?: Record<string, number>;
+  /** What changed, so many days before the end. */
+  changes?: (Partial<Habits> & { daysAgo: number })[];
+}
+
+const USUAL = {
+  firstPrompt: [9000, 24_000],
+  growth: [2500, 9000],
+  gapSeconds: [20, 110],
+  advice: [1000, 2200],
+} as const;
+
+export const TEAMS: Habits[] = [
+  {
+    ...USUAL,
+    name: "search",
+    executor: "claude-sonnet-5-5",
+    advisor: "claude-opus-5-5",
+    options: {},
+    efforts: ["medium", "medium", "high"],
+    conversationsADay: 14,
+    responses: [6, 12],
+    consults: 0.45,
+    gapSeconds: [15, 70],
+    advice: [1800, 6200],
+    failures: { overloaded: 0.008 },
+    changes: [{ daysAgo: 21, options: { caching: "5m" } }],
+  },
+  {
+    ...USUAL,
+    name: "code-review",
+    executor: "claude-sonnet-5",
+    advisor: "claude-opus-4-8",
+    options: { max_tokens: 2048 },
+    efforts: ["high"],
+    conversationsADay: 6,
+    responses: [6, 13],
+    consults: 0.33,
+    firstPrompt: [20_000, 45_000],
+    gapSeconds: [15, 80],
+    failures: { prompt_too_long: 0.004, execution_time_exceeded: 0.004 },
+    changes: [
+      { daysAgo: 30, conversationsADay: 11 },
+      { daysAgo: 15, conversationsADay: 16, firstPrompt: [26_000, 52_000] },
+    ],
+  },
+  {
+    ...USUAL,
+    name: "support",
+    executor: "claude-haiku-4-5",
+    advisor: "claude-opus-5-5",
+    options: { max_tokens: 1024, caching: "1h" },
+    conversationsADay: 30,
+    responses: [2, 4],
+    consults: 0.28,
+    firstPrompt: [6000, 12_000],
+    growth: [600, 2500],
+    failures: { too_many_requests: 0.06, overloaded: 0.01 },
+  },
+  {
+    ...USUAL,
+    name: "research",
+    executor: "claude-opus-5-5",
+    advisor: "claude-fable-5-2",
+    options: { max_uses: 3, caching: "1h" },
+    efforts: ["high", "max"],
+    conversationsADay: 3,
+    responses: [7, 13],
+    consults: 0.4,
+    gapSeconds: [200, 700],
+    advice: [3200, 6900],
+    failures: { max_uses_exceeded: 0.02 },
+    changes: [{ daysAgo: 12, options: { max_tokens: 4096, max_uses: 3, caching: "1h" } }],
+  },
+  {
+    ...USUAL,
+    name: "web-app",
+    usesClaudeCode: true,
+    executor: "claude-sonnet-5-5",
+    advisor: "claude-opus-5-5",
+    options: {},
+    efforts: ["medium", "high"],
+    conversationsADay: 4,
+    responses: [14, 36],
+    consults: 0.09,
+    firstPrompt: [18_000, 30_000],
+    growth: [1500, 8000],
+  },
+  {
+    ...USUAL,
+    name: "billing-service",
+    usesClaudeCode: true,
+    executor: "claude-sonnet-5-5",
+    advisor: "claude-opus-5",
+    options: {},
+    efforts: ["high"],
+    conversationsADay: 2,
+    responses: [12, 30],
+    consults: 0.1,
+    firstPrompt: [18_000, 30_000],
+  },
+];

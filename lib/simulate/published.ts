@@ -1,0 +1,14 @@
+/** Anthropic's published figures, from its documentation of the advisor tool. */
+export const PUBLISHED = {
+  typicalOutput: [1400, 1800],
+  callsPerTask: [2, 3],
+  cachingBreakEvenCalls: 3,
+  smallestCap: 1024,
+  suggestedCap: 2048,
+  /** Mean output under a cap, on a hard reasoning benchmark. */
+  meanOutputAtCap: { 1024: 425, 2048: 735 },
+  brevityCut: ["0.35", "0.45"],
+  /** A reminder cost points where the first call otherwise came this late. */
+  lateFirstCallTurn: 7,
+  newTokenizerFactor: "1.3",
+} as const;
