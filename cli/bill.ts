@@ -1,0 +1,34 @@
+import { createReadStream } from "node:fs";
+import type { Command } from "commander";
+import { openStore } from "@/db/open";
+import { billFileOptions } from "@/lib/bill/cells";
+import { parseOptions } from "@/lib/options";
+import { actionCommand, addOptions, reportCommand } from "./command";
+import { printJson, printTable, say } from "./print";
+
+export function addBill(program: Command) {
+  const bill = program.command("bill").description("Check logged spend against Anthropic's cost report.");
+
+  const importing = bill
+    .command("import <file>")
+    .description("Store the Console's cost report from its CSV. - is standard input.");
+  const optionsIn = addOptions(importing, billFileOptions);
+  importing.action(async (file: string, flags) => {
+    const options = parseOptions(billFileOptions, optionsIn(flags));
+    const { importConsoleCsv } = await import("@/lib/bill/console-csv");
+    const stored = await importConsoleCsv(
+      await openStore(),
+      file === "-" ? process.stdin : createReadStream(file),
+      options,
+    );
+    if (flags.json) printJson(stored);
+    else say(stored.message);
+  });
+
+  actionCommand(bill, "fetch", "fetchBill");
+  reportCommand(bill, "show", "bill", ({ verdict, rows }) => {
+    printTable(rows, ["day", "model", "billed_usd", "logged_usd", "difference_usd", "coverage", "reasons"]);
+    say(verdict);
+  });
+  actionCommand(bill, "clear", "clearBill");
+}

@@ -1,0 +1,46 @@
+import { createInterface } from "node:readline/promises";
+import type { Command } from "commander";
+import { LedgerError } from "@/lib/errors";
+import { answer } from "@/lib/reports/answer";
+import { actionCommand, reportCommand } from "./command";
+import { printProblems } from "./import";
+import { printTable, say, sayNextPage } from "./print";
+
+const FIELDS = [
+  "id",
+  "started_at",
+  "status",
+  "via",
+  "responses_new",
+  "responses_known",
+  "rejected_count",
+  "name",
+] as const;
+
+async function confirmRemoval(command: Command) {
+  if (command.opts().yes) return;
+  const { id, name } = await answer("importDetails", { id: command.args[0] });
+  if (!process.stdin.isTTY) throw new LedgerError("refused", `Add --yes to remove import ${id} (${name}).`);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const reply = await terminal
+    .question(`Remove import ${id} (${JSON.stringify(name)}) and all that only it stored? [y/N] `)
+    .finally(() => terminal.close());
+  if (!/^y/i.test(reply)) throw new LedgerError("conflict", "Nothing was removed.");
+}
+
+export function addImports(program: Command) {
+  const imports = program.command("imports").description("List, show and remove imports.");
+  reportCommand(imports, "list", "imports", (result) => {
+    printTable(result.imports, [...FIELDS]);
+    say(result.imports.length === 0 && "Nothing has been imported.");
+    sayNextPage(result.next_cursor);
+  });
+  reportCommand(imports, "show <id>", "importDetails", (result) => {
+    printTable([result], [...FIELDS]);
+    say(result.error);
+    printProblems(result);
+  });
+  actionCommand(imports, "remove <id>", "deleteImport")
+    .option("--yes", "Do not ask first.")
+    .hook("preAction", confirmRemoval);
+}

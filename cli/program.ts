@@ -1,0 +1,42 @@
+import { Command } from "commander";
+import packageJson from "@/package.json" with { type: "json" };
+import { addAdvice } from "./advice";
+import { addBackup } from "./backup";
+import { addBill } from "./bill";
+import { addBudget } from "./budget";
+import { addCompare } from "./compare";
+import { addConversations } from "./conversations";
+import { addImport } from "./import";
+import { addImports } from "./imports";
+import { addPrice } from "./price";
+import { addRecommend } from "./recommend";
+import { addReport } from "./report";
+import { addServe } from "./serve";
+import { addSimulate } from "./simulate";
+import { addToken } from "./token";
+
+const COMMANDS = [
+  addServe,
+  addImport,
+  addImports,
+  addReport,
+  addAdvice,
+  addConversations,
+  addSimulate,
+  addRecommend,
+  addCompare,
+  addPrice,
+  addBudget,
+  addBill,
+  addToken,
+  addBackup,
+];
+
+export function createProgram(): Command {
+  const program = new Command("advisor-ledger")
+    .description(packageJson.description)
+    .version(packageJson.version)
+    .exitOverride();
+  for (const add of COMMANDS) add(program);
+  return program;
+}

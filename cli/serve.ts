@@ -1,0 +1,42 @@
+import { once } from "node:events";
+import type { Command } from "commander";
+import { z } from "zod";
+import { parseOptions, wholeNumber } from "@/lib/options";
+import { dataFolder } from "@/lib/paths";
+import { addOptions, stopSignal } from "./command";
+import { printJson, say } from "./print";
+
+const options = z.object({
+  host: z
+    .string()
+    .min(1)
+    .default(process.env.ADVISOR_LEDGER_HOST || "127.0.0.1")
+    .describe("The address to listen on. Any but loopback needs a token."),
+  port: wholeNumber(0, 65_535)
+    .prefault(process.env.ADVISOR_LEDGER_PORT || process.env.PORT || 3000)
+    .describe("By default 3000."),
+});
+
+const environment = z.object({
+  ADVISOR_LEDGER_URL: z
+    .url({ protocol: /^https?$/, error: "It is not a URL such as https://ledger.example.com." })
+    .or(z.literal(""))
+    .optional(),
+});
+
+export function addServe(program: Command) {
+  const command = program.command("serve").description("Run the dashboard and the API.");
+  const optionsIn = addOptions(command, options);
+  command.action(async (flags) => {
+    const { host, port } = parseOptions(options, optionsIn(flags));
+    const publicUrl = parseOptions(environment, process.env).ADVISOR_LEDGER_URL;
+    Object.assign(process.env, { NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: "production" });
+    const stopped = once(stopSignal(), "abort");
+    const { startServer } = await import("@/server/start");
+    const server = await startServer({ host, publicUrl: publicUrl ? new URL(publicUrl) : undefined }, port);
+    if (flags.json) printJson({ url: server.url });
+    else say(`Advisor Ledger is at ${server.url}`, `Its data is in ${dataFolder()}`);
+    await stopped;
+    await server.stop();
+  });
+}

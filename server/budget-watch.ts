@@ -1,0 +1,31 @@
+import { sendAlerts } from "@/lib/budgets/alerts";
+import { describeError } from "@/lib/errors";
+import { openLedger } from "@/lib/query/ledger";
+
+const EVERY_MS = 5000;
+const AFTER_FAILURE_MS = 120_000;
+
+/** Polls, since other processes import too. Returns a function that stops it, once an alert under way is out. */
+export function watchBudgets(): () => Promise<void> {
+  let checking = Promise.resolve();
+  const schedule = (ms: number): NodeJS.Timeout =>
+    setTimeout(() => {
+      checking = check();
+    }, ms);
+  let timer = schedule(EVERY_MS);
+
+  async function check() {
+    try {
+      await sendAlerts(await openLedger());
+      timer = schedule(EVERY_MS);
+    } catch (error) {
+      console.error(`A budget alert was not sent: ${describeError(error).message}`);
+      timer = schedule(AFTER_FAILURE_MS);
+    }
+  }
+
+  return async () => {
+    await checking;
+    clearTimeout(timer);
+  };
+}

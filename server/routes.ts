@@ -1,0 +1,118 @@
+import { z } from "zod";
+import { billFileOptions } from "@/lib/bill/cells";
+import { foundNothing, nothingFoundReason } from "@/lib/ingest/summary";
+import { uploadOptions } from "@/lib/ingest/upload";
+import packageJson from "@/package.json" with { type: "json" };
+import { acting, type Endpoint, reading } from "./endpoint";
+import { openApiDocument } from "./openapi";
+
+const noOptions = z.object({});
+
+export const ENDPOINTS: Endpoint[] = [
+  {
+    method: "GET",
+    path: "/health",
+    scope: "public",
+    summary: "Whether the server is up.",
+    options: noOptions,
+    handle: async () => ({ status: "ok" }),
+  },
+  {
+    method: "GET",
+    path: "/openapi.json",
+    scope: "read",
+    summary: "This API as an OpenAPI document.",
+    options: noOptions,
+    handle: async () => openApiDocument(ENDPOINTS, packageJson.version),
+  },
+  {
+    method: "POST",
+    path: "/session",
+    scope: "public",
+    summary: "Sign a browser in.",
+    options: z.object({ token: z.string("It is missing.").describe("A read or an admin token.") }),
+    async handle({ request, response, options, gate }) {
+      response.setHeader("set-cookie", await gate.signIn(request, String(options.token).trim()));
+      return { message: "Signed in." };
+    },
+  },
+  {
+    method: "DELETE",
+    path: "/session",
+    scope: "read",
+    summary: "Sign a browser out.",
+    options: noOptions,
+    async handle({ request, response, gate }) {
+      response.setHeader("set-cookie", await gate.signOut(request));
+      return { message: "Signed out." };
+    },
+  },
+  {
+    method: "POST",
+    path: "/imports",
+    scope: "ingest",
+    summary: "Import the body: a log file of any supported form, or a form with several. Answers once it is stored.",
+    options: uploadOptions,
+    takesFile: true,
+    async handle({ request, response, options, engine }) {
+      const summary = await engine.importLogs(request, options, request.headers["content-type"] ?? "");
+      // A live batch may hold nothing but a compaction.
+      if (!foundNothing(summary) || (options.sender && summary.files_read > 0)) return summary;
+      response.statusCode = 422;
+      return { error: { code: "unreadable", message: nothingFoundReason(summary) }, ...summary };
+    },
+  },
+  reading("/imports", "imports"),
+  reading("/imports/{id}", "importDetails"),
+  acting("DELETE", "/imports/{id}", "deleteImport"),
+
+  reading("/spend", "spend"),
+  reading("/overview", "overview"),
+  reading("/contents", "contents"),
+  reading("/dimensions", "filterValues"),
+  reading("/advice", "advice"),
+  reading("/outcomes", "outcomes"),
+  reading("/patterns", "patterns"),
+  reading("/responses/{id}", "response"),
+  reading("/conversations", "conversations"),
+  reading("/conversations/{id}", "conversation"),
+  reading("/simulations/caching", "caching"),
+  reading("/simulations/calculator", "calculator"),
+  reading("/simulations/cap", "cap"),
+  reading("/simulations/uses", "uses"),
+  reading("/simulations/models", "otherModels"),
+  reading("/recommendations", "recommendations"),
+  reading("/compare", "compare"),
+  reading("/changes", "changes"),
+
+  reading("/prices", "prices"),
+  acting("PUT", "/prices", "setPrice"),
+  acting("DELETE", "/prices", "deletePrice"),
+  acting("PUT", "/discounts", "setDiscount"),
+  acting("DELETE", "/discounts", "deleteDiscount"),
+
+  reading("/budgets", "budgets"),
+  acting("PUT", "/budgets", "setBudget"),
+  acting("DELETE", "/budgets", "deleteBudget"),
+  acting("GET", "/webhook", "showWebhook"),
+  acting("PUT", "/webhook", "setWebhook"),
+  acting("DELETE", "/webhook", "deleteWebhook"),
+  acting("POST", "/webhook/test", "testWebhook"),
+
+  acting("GET", "/tokens", "showTokens"),
+  acting("POST", "/tokens", "createToken"),
+  acting("DELETE", "/tokens", "revokeToken"),
+
+  reading("/bill", "bill"),
+  {
+    method: "POST",
+    path: "/bill",
+    scope: "admin",
+    summary: "Store the Console's cost report, given as CSV in the body.",
+    options: billFileOptions,
+    takesFile: true,
+    handle: ({ request, options, engine }) => engine.importBill(request, options),
+  },
+  acting("POST", "/bill/fetch", "fetchBill"),
+  acting("DELETE", "/bill", "clearBill"),
+];

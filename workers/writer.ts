@@ -1,0 +1,35 @@
+import { openStore } from "@/db/open";
+import { type ActionName, act } from "@/lib/actions";
+import { billFileOptions } from "@/lib/bill/cells";
+import { importConsoleCsv } from "@/lib/bill/console-csv";
+import { importUpload } from "@/lib/ingest/upload";
+import type { Bytes } from "@/lib/logs/bytes";
+import { parseOptions } from "@/lib/options";
+import type { RawOptions } from "@/lib/reports";
+import { answerParent } from "@/lib/rpc";
+import { ensureSample } from "@/lib/sample/ensure";
+
+export interface WriterParent {
+  /** Null at the body's end. */
+  nextChunk(bodyId: number): Promise<Uint8Array | null>;
+}
+
+/** Pulled a chunk at a time, so that a fast sender waits for the store and memory stays flat. */
+async function* bodyOf(bodyId: number): Bytes {
+  for (let chunk = await parent.nextChunk(bodyId); chunk; chunk = await parent.nextChunk(bodyId)) {
+    yield Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+  }
+}
+
+const writer = {
+  act: (name: ActionName, options: RawOptions): Promise<object> => act(name, options),
+  ensureSample,
+  importLogs: async (bodyId: number, options: RawOptions, contentType: string) =>
+    importUpload(await openStore(), bodyOf(bodyId), options, contentType),
+  importBill: async (bodyId: number, options: RawOptions) =>
+    importConsoleCsv(await openStore(), bodyOf(bodyId), parseOptions(billFileOptions, options)),
+};
+
+export type WriterThread = typeof writer;
+
+const parent = answerParent<WriterParent>(writer);
