@@ -102,3 +102,11 @@ export const SOURCE_NAMES: Record<string, string> = {
 };
 
 export const sentenceCase = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+export const dimensionName = (dimension: string) =>
+  dimension.startsWith("tag:") ? dimension.slice(4) : dimension.replaceAll("_", " ");
+
+export function filterName(filter: string): string {
+  const [dimension = "", value] = filter.split(/=(.*)/s);
+  return value ? `${dimensionName(dimension)}: ${value}` : `no ${dimensionName(dimension)}`;
+}

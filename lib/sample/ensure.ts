@@ -16,11 +16,11 @@ export async function ensureSample() {
   for (const { id, status } of earlier) if (status === "interrupted") await removeImport(store, id);
 
   const budget = { filter: [], tz: "UTC", monthly_usd: null, max_truncation_percent: null };
-  await saveBudget(store, { ...budget, name: "All advisor spend", monthly_usd: "900", filter: ["role=advisor"] });
+  await saveBudget(store, { ...budget, name: "All advisor spend", monthly_usd: "600", filter: ["role=advisor"] });
   await saveBudget(store, {
     ...budget,
     name: "Support",
-    monthly_usd: "120",
+    monthly_usd: "80",
     max_truncation_percent: 5,
     filter: ["tag:team=support"],
   });

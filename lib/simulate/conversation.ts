@@ -102,10 +102,12 @@ export function prepareConversation({ name, known, records }: StoredConversation
     const thread = getOrCreate(threads, record.thread, () => ({ compactions: 0, turn: ++turns, responses: 0 }));
     if (record.kind === "compaction") thread.compactions++;
     if (record.kind === "response") thread.responses++;
-    record.lines.forEach((line, position) => {
+    for (const [position, line] of record.lines.entries()) {
       if (line.class.role === "compaction") thread.compactions++;
-      if (!line.class.outcome)
-        return addPass(conversation, line, record.lines[position - 1]?.class.role === "advisor", book);
+      if (!line.class.outcome) {
+        addPass(conversation, line, record.lines[position - 1]?.class.role === "advisor", book);
+        continue;
+      }
       const { rates, cost } = priceLine(line, book);
       conversation.calls.push({
         conversation,
@@ -128,7 +130,7 @@ export function prepareConversation({ name, known, records }: StoredConversation
         previous: undefined,
         chainLength: 0,
       });
-    });
+    }
     if (record.kind === "response" && !record.continuesTurn) thread.turn = ++turns;
   }
   for (const pass of conversation.passes) pass.cost = pass.rates && costOf(pass.tokens, pass.rates);

@@ -6,7 +6,7 @@ import { advisorAlone, swapModels } from "@/lib/simulate/models";
 import { PUBLISHED } from "@/lib/simulate/published";
 import { loggedCost } from "@/lib/simulate/traffic";
 import { SOURCES } from "@/lib/usage/line";
-import { type Change, changedTool, isWorthwhile, type Rule } from "../rule";
+import { type Change, changedTool, isWorthwhile, MIN_CALLS, type Rule } from "../rule";
 import type { Workload } from "../workloads";
 
 function otherAdvisor(workload: Workload, model: string): Change {
@@ -77,13 +77,18 @@ export const cheaperAdvisor: Rule = {
 
 export const advisorAloneIsCheaper: Rule = {
   sources: ["api", "claude_code"],
-  check({ executor, advisor, priced, passes, book, team }) {
-    if (executor === advisor) return undefined;
+  check(workload) {
+    const { executor, advisor, book, team } = workload;
+    // What the pair cost under a cap or caching that has since been changed says nothing of it today.
+    const priced = workload.stillUsing("caching", workload.stillUsing("max_tokens", workload.priced));
+    const current = new Set(priced.map((call) => call.conversation));
+    const passes = workload.passes.filter((pass) => current.has(pass.conversation));
+    if (executor === advisor || priced.length < MIN_CALLS) return undefined;
     const { pair, alone, crossesTokenizer } = advisorAlone(priced, passes, book);
     // Where the executor's side is not logged or not priced, the advisor alone would only seem free.
     if (alone === 0n) return undefined;
     // Conversations that never consulted would move to the dearer model too.
-    const unconsulted = passes.filter((pass) => !pass.conversation.calls.some((call) => call.cost !== null));
+    const unconsulted = workload.passes.filter((pass) => !pass.conversation.calls.some((call) => call.cost !== null));
     const most = pair - alone + swapModels(unconsulted, { executor: advisor as string }, book).saving;
     const countsMore = crossesTokenizer && tokenizerShift(executor, advisor as string) > 0;
     const least = countsMore ? most - times(alone, PUBLISHED.newTokenizerFactor) + alone : most;
@@ -91,7 +96,7 @@ export const advisorAloneIsCheaper: Rule = {
     return {
       kind: "advisor_alone",
       title: `Try ${modelName(advisor)} on its own`,
-      evidence: `In the conversations that consulted, the pair cost ${dollars(usd(pair))}, and ${modelName(advisor)} alone would have cost ${dollars(usd(alone))} for the same tokens.`,
+      evidence: `In ${counted(current.size, "conversation")} that consulted under today's settings, the pair cost ${dollars(usd(pair))}, and ${modelName(advisor)} alone would have cost ${dollars(usd(alone))} for the same tokens.`,
       observations: priced.length,
       saving: [least, most],
       isUncertain: true,

@@ -1,0 +1,48 @@
+import { Calls } from "@/components/advice/calls";
+import { Rates } from "@/components/advice/rates";
+import { NoAdvisorCalls } from "@/components/shell/nothing";
+import { definePage } from "@/components/shell/page";
+import { OutcomeBadge } from "@/components/ui/badge";
+import { Stat, Stats } from "@/components/ui/stats";
+import { count, counted, dollars, percent } from "@/lib/format";
+
+export const metadata = { title: "Advice" };
+
+const PAGE_ROWS = 25;
+
+export default definePage({ path: "/advice", title: "Advice", isScoped: true }, async (view) => {
+  const { outcome, error_code, cap, unmetered, cursor } = view.params;
+  const outcomes = await view.ask("outcomes");
+  const { total } = outcomes;
+  if (total.calls === 0) return <NoAdvisorCalls view={view} path="/advice" />;
+  const list = await view.ask("advice", { outcome, error_code, cap, unmetered, cursor, limit: PAGE_ROWS });
+  const callsWith = (wanted: string | null) => view.href("/advice#calls", { outcome: wanted });
+  return (
+    <>
+      <Stats>
+        <Stat label="Advisor calls" value={count(total.calls)} href={callsWith(null)}>
+          {count(total.answered_calls)} answered in full
+          {total.unanswered_calls > 0 && `, ${count(total.unanswered_calls)} unanswered`}
+        </Stat>
+        <Stat
+          label={<OutcomeBadge outcome="truncated" />}
+          value={percent(total.truncation_rate)}
+          href={callsWith("truncated")}
+        >
+          {counted(total.truncated_calls, "call")}
+          {total.unknown_calls > 0 && `; ${count(total.unknown_calls)} more are unknown`}
+        </Stat>
+        <Stat label="Cost of truncated calls" value={dollars(total.truncated_usd)} href={callsWith("truncated")}>
+          {total.truncated_without_cost > 0
+            ? `Without ${count(total.truncated_without_cost)} of unknown cost`
+            : "Paid for incomplete advice"}
+        </Stat>
+        <Stat label={<OutcomeBadge outcome="failed" />} value={percent(total.failure_rate)} href={callsWith("failed")}>
+          {counted(total.failed_calls, "call")} with no advice
+        </Stat>
+      </Stats>
+      <Rates view={view} outcomes={outcomes} />
+      <Calls view={view} list={list} total={total} />
+    </>
+  );
+});

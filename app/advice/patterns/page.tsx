@@ -1,0 +1,100 @@
+import { Chart } from "@/components/charts/chart";
+import { PairLink } from "@/components/overview/models";
+import { NoAdvisorCalls } from "@/components/shell/nothing";
+import { definePage } from "@/components/shell/page";
+import { Card } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
+import { Notes } from "@/components/ui/prose";
+import { Stat, Stats } from "@/components/ui/stats";
+import { type Column, Table } from "@/components/ui/table";
+import { count, counted, duration, percent, sentenceCase } from "@/lib/format";
+import type { Answer } from "@/lib/reports";
+
+export const metadata = { title: "How the advisor is used" };
+
+const FIGURES: Column<Answer<"patterns">["total"]>[] = [
+  { head: "Calls", figure: (row) => count(row.calls) },
+  { head: "Consult rate", figure: (row) => percent(row.consult_rate) },
+  { head: "Calls a conversation", figure: (row) => count(row.calls_per_conversation, 1) },
+  { head: "First call at turn", figure: (row) => count(row.median_first_call_turn) },
+  { head: "Mean output", figure: (row) => count(row.mean_output_tokens) },
+  { head: "90th percentile", figure: (row) => count(row.p90_output_tokens) },
+  { head: "Wait", figure: (row) => duration(row.median_wait_ms) },
+];
+
+export default definePage({ path: "/advice/patterns", title: "Advice", isScoped: true }, async (view) => {
+  const { total, published, calls_histogram, by_pair, by_effort } = await view.ask("patterns");
+  if (by_pair.length === 0) return <NoAdvisorCalls view={view} path="/advice/patterns" />;
+  const range = (ends: readonly number[]) => ends.map((end) => count(end)).join("–");
+  return (
+    <>
+      <Stats>
+        <Stat label="Consult rate" value={percent(total.consult_rate)}>
+          {total.offered_conversations
+            ? `Of ${counted(total.offered_conversations, "conversation")} that offered it`
+            : "Log the request to see this"}
+        </Stat>
+        <Stat
+          label="Calls a conversation"
+          value={count(total.calls_per_conversation, 1)}
+          href={view.href("/conversations", { sort: "calls" })}
+        >
+          Anthropic: {range(published.calls_per_conversation)} a coding task
+        </Stat>
+        <Stat label="Mean output tokens" value={count(total.mean_output_tokens)} href={view.href("/simulate/cap")}>
+          Anthropic: typically {range(published.output_tokens)}
+        </Stat>
+        <Stat label="Median wait" value={duration(total.median_wait_ms)}>
+          {total.timed_calls ? `Of ${counted(total.timed_calls, "timed call")}` : "These logs do not time their calls"}
+        </Stat>
+      </Stats>
+      <Card title="Conversations by their number of calls" csv={view.csv("/patterns", "calls_histogram")}>
+        <Chart
+          label="Conversations by their number of advisor calls"
+          rows={calls_histogram.map((bar) => ({ ...bar, calls: `${bar.calls}${bar.and_more ? "+" : ""}` }))}
+          x="calls"
+          xName="Advisor calls"
+          unit="count"
+          height={200}
+          series={[{ field: "conversations", name: "Conversations", colour: "advisor", shape: "bar" }]}
+        />
+      </Card>
+      <Card title="By pair" csv={view.csv("/patterns", "by_pair")}>
+        <Table
+          label="Use by pair"
+          rows={by_pair}
+          columns={[{ head: "Pair", text: (row) => <PairLink view={view} pair={row} /> }, ...FIGURES]}
+        />
+      </Card>
+      {by_effort.length > 0 && (
+        <Card
+          title="By the executor's effort"
+          about="Anthropic found that Sonnet at medium effort with an Opus advisor matches Sonnet at default effort, for less."
+          csv={view.csv("/patterns", "by_effort")}
+        >
+          <Table
+            label="Use by effort"
+            rows={by_effort}
+            columns={[
+              {
+                head: "Effort",
+                text: ({ effort }) => (
+                  <Link className="quiet-link" href={view.narrowed("/advice", [`effort=${effort}`])}>
+                    {sentenceCase(effort)}
+                  </Link>
+                ),
+              },
+              ...FIGURES,
+            ]}
+          />
+        </Card>
+      )}
+      <Notes
+        lines={[
+          "Calls a conversation counts those that consulted. The turn and the wait are medians, and a turn here is one response of the executor.",
+          `Anthropic found that a reminder to consult hurts where the first call otherwise comes at turn ${published.late_first_call_turn} or later.`,
+        ]}
+      />
+    </>
+  );
+});

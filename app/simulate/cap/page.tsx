@@ -1,0 +1,51 @@
+import { definePage } from "@/components/shell/page";
+import { CapExplorer } from "@/components/simulate/cap-explorer";
+import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
+import { Card } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
+import { Notes } from "@/components/ui/prose";
+import { Table } from "@/components/ui/table";
+import { count, percent } from "@/lib/format";
+import { leftOutNote } from "@/lib/simulate/notes";
+
+export const metadata = { title: "Cap" };
+
+export default definePage({ path: "/simulate/cap", title: "Simulate", isScoped: true }, async (view) => {
+  const result = await view.ask("cap", { max_tokens: view.params.max_tokens });
+  if (result.calls === 0) return <NothingToReplay view={view} path="/simulate/cap" leftOut={result.left_out} />;
+  const csv = (table: string) => view.csv("/simulations/cap", table);
+  return (
+    <>
+      <CapExplorer result={result} csv={{ curve: csv("curve"), histogram: csv("histogram") }} />
+      {result.caps_in_use.length > 0 && (
+        <Card
+          title="The caps in use"
+          about="Anthropic saw about 10% truncated at 1,024 and almost none at 2,048, on a hard reasoning benchmark."
+          csv={csv("caps_in_use")}
+        >
+          <Table
+            label="Truncation at each cap in use"
+            rows={result.caps_in_use}
+            columns={[
+              {
+                head: "max_tokens",
+                text: ({ max_tokens: cap }) =>
+                  cap ? (
+                    <Link className="quiet-link" href={view.href("/advice#calls", { cap: String(cap) })}>
+                      {count(cap)}
+                    </Link>
+                  ) : (
+                    "None"
+                  ),
+              },
+              { head: "Answered or truncated", figure: (row) => count(row.calls) },
+              { head: "Truncated", figure: (row) => percent(row.truncation_rate) },
+              { head: "Mean output", figure: (row) => count(row.mean_output_tokens) },
+            ]}
+          />
+        </Card>
+      )}
+      <Notes lines={[leftOutNote(result.left_out), ...result.assumptions]} />
+    </>
+  );
+});

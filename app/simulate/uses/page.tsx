@@ -1,0 +1,80 @@
+import { Chart } from "@/components/charts/chart";
+import { definePage } from "@/components/shell/page";
+import { ParamSlider } from "@/components/simulate/controls";
+import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
+import { Card } from "@/components/ui/card";
+import { Code } from "@/components/ui/code";
+import { Facts, Notes, Verdict } from "@/components/ui/prose";
+import { count, dollars } from "@/lib/format";
+import { leftOutNote, outsideApiNote } from "@/lib/simulate/notes";
+import { toolDefinition } from "@/lib/simulate/tool-definition";
+
+export const metadata = { title: "Fewer calls" };
+
+const limitIn = (param: string | null) => (param === "none" ? null : param);
+
+export default definePage({ path: "/simulate/uses", title: "Simulate", isScoped: true }, async (view) => {
+  const { max_uses, per_conversation } = view.params;
+  const result = await view.ask("uses", { max_uses: limitIn(max_uses), per_conversation: limitIn(per_conversation) });
+  if (result.calls === 0) return <NothingToReplay view={view} path="/simulate/uses" leftOut={result.left_out} />;
+  const hasNoLimit = max_uses === "none" && !limitIn(per_conversation);
+  const range: [number, number, number] = [1, result.curve.length, 1];
+  return (
+    <>
+      <Verdict>{hasNoLimit ? "With no limit, nothing changes. Move a slider." : result.verdict}</Verdict>
+      <Card title="Limits on the number of calls">
+        <div className="grid gap-x-8 gap-y-3 md:grid-cols-[3fr_2fr]">
+          <div className="flex min-w-0 flex-col gap-3">
+            <div className="grid gap-x-6 sm:grid-cols-2">
+              <ParamSlider
+                param="max_uses"
+                label="max_uses, a turn"
+                value={result.max_uses}
+                range={range}
+                canBeUnlimited
+              />
+              <ParamSlider
+                param="per_conversation"
+                label="Calls a conversation"
+                value={result.per_conversation}
+                range={range}
+                canBeUnlimited
+                keeps={{ max_uses: max_uses ?? String(result.max_uses ?? "none") }}
+              />
+            </div>
+            <Facts
+              facts={{
+                "Advisor, as logged": dollars(result.logged_usd),
+                "Under these limits": !hasNoLimit && dollars(result.cost_usd),
+                "Calls dropped": !hasNoLimit && count(result.calls_dropped),
+              }}
+            />
+            <Notes
+              lines={[
+                !hasNoLimit && outsideApiNote(result.saving_without_setting_usd),
+                "The API has no limit for a conversation: count the calls yourself, and then leave the tool out.",
+              ]}
+            />
+          </div>
+          <Code label="the tool definition">
+            {toolDefinition({ ...result.tool, max_uses: hasNoLimit ? undefined : (result.max_uses ?? undefined) })}
+          </Code>
+        </div>
+      </Card>
+      <Card title="Saving by limit, each on its own" csv={view.csv("/simulations/uses", "curve")}>
+        <Chart
+          label="Saving by limit"
+          rows={result.curve}
+          x="limit"
+          xName="Calls allowed"
+          unit="dollars"
+          series={[
+            { field: "max_uses_saving_usd", name: "A turn (max_uses)", colour: "first", shape: "bar" },
+            { field: "per_conversation_saving_usd", name: "A conversation", colour: "second", shape: "bar" },
+          ]}
+        />
+      </Card>
+      <Notes lines={[leftOutNote(result.left_out), ...result.assumptions]} />
+    </>
+  );
+});

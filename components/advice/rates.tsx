@@ -1,0 +1,113 @@
+import { Chart } from "@/components/charts/chart";
+import type { View } from "@/components/shell/view";
+import { Card, Columns } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
+import { type Column, Table } from "@/components/ui/table";
+import { count, modelName, percent, sentenceCase } from "@/lib/format";
+import type { Answer } from "@/lib/reports";
+
+type Outcomes = Answer<"outcomes">;
+
+export function Rates({ view, outcomes }: { view: View; outcomes: Outcomes }) {
+  const { total, series, grain, by_model, by_cap, errors } = outcomes;
+  const rates: (Column<Omit<Outcomes["by_cap"][number], "max_tokens">> | false)[] = [
+    { head: "Calls", figure: (row) => count(row.calls) },
+    { head: "Truncated", figure: (row) => percent(row.truncation_rate) },
+    { head: "Failed", figure: (row) => percent(row.failure_rate) },
+    total.unknown_calls > 0 && { head: "Unknown", figure: (row) => count(row.unknown_calls) },
+  ];
+  return (
+    <>
+      {series.filter((step) => step.calls > 0).length > 1 && total.truncated_calls + total.failed_calls > 0 && (
+        <Card
+          title={`Truncation and failure rates by ${grain}`}
+          about="The truncation rate is truncated ÷ (truncated + answered)."
+          csv={view.csv("/outcomes", "series")}
+        >
+          <Chart
+            label="Truncation and failure rates over time"
+            rows={series}
+            x="day"
+            xName={grain}
+            unit="percent"
+            height={200}
+            series={[
+              { field: "truncation_rate", name: "Truncated", colour: "second", shape: "line" },
+              { field: "failure_rate", name: "Failed", colour: "other", shape: "line" },
+            ]}
+          />
+        </Card>
+      )}
+      <Columns>
+        <Card title="By advisor model" csv={view.csv("/outcomes", "by_model")}>
+          <Table
+            label="Rates by advisor model"
+            rows={by_model}
+            columns={[
+              {
+                head: "Advisor",
+                text: (row) => (
+                  <Link
+                    className="quiet-link"
+                    href={view.narrowed("/advice#calls", [`advisor_model=${row.advisor_model ?? ""}`])}
+                  >
+                    {modelName(row.advisor_model)}
+                  </Link>
+                ),
+              },
+              ...rates,
+            ]}
+          />
+        </Card>
+        <Card
+          title="By cap"
+          csv={view.csv("/outcomes", "by_cap")}
+          action={<Link href={view.href("/simulate/cap")}>Try another cap</Link>}
+        >
+          <Table
+            label="Rates by cap"
+            rows={by_cap}
+            columns={[
+              {
+                head: "max_tokens",
+                text: ({ max_tokens: cap }) =>
+                  typeof cap === "string" ? (
+                    sentenceCase(cap)
+                  ) : (
+                    <Link className="quiet-link" href={view.href("/advice#calls", { cap: String(cap) })}>
+                      {count(cap)}
+                    </Link>
+                  ),
+              },
+              ...rates,
+            ]}
+          />
+        </Card>
+      </Columns>
+      {errors.length > 0 && (
+        <Card
+          title="Failures"
+          about="The request itself succeeds, and the executor goes on without advice."
+          csv={view.csv("/outcomes", "errors")}
+        >
+          <Table
+            label="Failures by error code"
+            rows={errors}
+            columns={[
+              {
+                head: "Error code",
+                text: ({ error_code }) => (
+                  <Link className="quiet-link" href={view.href("/advice#calls", { error_code })}>
+                    {error_code}
+                  </Link>
+                ),
+              },
+              { head: "Calls", figure: (row) => count(row.calls) },
+              { head: "What to do", prose: (row) => row.what_to_do },
+            ]}
+          />
+        </Card>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,99 @@
+import type { View } from "@/components/shell/view";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
+import { Table } from "@/components/ui/table";
+import { counted, dayName, dollarRange, dollars, dollarsInDetail } from "@/lib/format";
+import type { Answer } from "@/lib/reports";
+
+const RESULTS: Record<string, React.ReactNode> = {
+  as_predicted: <Badge tone="good">As predicted</Badge>,
+  cheaper_than_predicted: <Badge tone="good">Cheaper than predicted</Badge>,
+  dearer_than_predicted: <Badge tone="warn">Dearer than predicted</Badge>,
+};
+
+const Under = ({ children }: { children: React.ReactNode }) => (
+  <span className="block text-xs text-muted">{children}</span>
+);
+
+export function Changes({ view, changes }: { view: View; changes: Answer<"changes">["changes"] }) {
+  const title = "Did a change of settings save what was predicted?";
+  if (changes.length === 0)
+    return (
+      <Card
+        title={title}
+        about="These logs show no change of advisor, caching or cap. One appears here once a workload has made 10 calls on each side of it."
+      />
+    );
+  return (
+    <Card
+      title={title}
+      about="The simulators replay up to four weeks of calls before each change. Costs are per call, since traffic differs."
+      csv={view.csv("/changes", "changes")}
+    >
+      <Table
+        label="Changes of settings"
+        rows={changes}
+        columns={[
+          {
+            head: "Change",
+            text: (row) => (
+              <>
+                {row.change}
+                <Under>
+                  {dayName(row.day, true)} ·{" "}
+                  <Link className="quiet-link" href={view.narrowed("/compare", row.filter)}>
+                    {row.team}
+                  </Link>
+                </Under>
+              </>
+            ),
+          },
+          {
+            head: "Result",
+            text: (row) => (
+              <>
+                {RESULTS[row.result]}
+                <Under>{row.note}</Under>
+              </>
+            ),
+          },
+          {
+            head: "Before",
+            figure: (row) => (
+              <>
+                {dollarsInDetail(row.per_call_before_usd)}
+                <Under>{counted(row.calls_before, "call")}</Under>
+              </>
+            ),
+          },
+          {
+            head: "Predicted",
+            figure: (row) =>
+              row.predicted_high_usd
+                ? dollarRange(row.predicted_low_usd, row.predicted_high_usd, dollarsInDetail)
+                : `${dollarsInDetail(row.predicted_low_usd)} or more`,
+          },
+          {
+            head: "After",
+            figure: (row) => (
+              <>
+                {dollarsInDetail(row.per_call_after_usd)}
+                <Under>{counted(row.calls_after, "call")}</Under>
+              </>
+            ),
+          },
+          {
+            head: "Saved on those calls",
+            figure: ({ saving_usd, predicted_saving_low_usd: low, predicted_saving_high_usd: high }) => (
+              <>
+                <b className="font-semibold">{dollars(saving_usd)}</b>
+                <Under>predicted {low ? dollarRange(low, high) : `at most ${dollars(high)}`}</Under>
+              </>
+            ),
+          },
+        ]}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,42 @@
+import type { Method } from "@/server/endpoint";
+
+const UNREACHABLE = "The server could not be reached. Check that it is running, and try again.";
+
+export function queryOf(options: object): URLSearchParams {
+  return new URLSearchParams(
+    Object.entries(options).flatMap(([name, value]) => [value ?? []].flat().map((one) => [name, String(one)])),
+  );
+}
+
+/** Rejects with the server's own message. With a file as the body, the options go in the query string. */
+export async function callApi<Result = { message: string }>(
+  method: Method,
+  route: string,
+  options: object = {},
+  file?: Blob,
+): Promise<Result> {
+  const isJson = !file && (method === "POST" || method === "PUT");
+  const url = `/api/v1${route}${isJson ? "" : `?${queryOf(options)}`}`;
+  const request = isJson
+    ? { body: JSON.stringify(options), headers: { "content-type": "application/json" } }
+    : { body: file };
+  const response = await fetch(url, { method, ...request }).catch(() => undefined);
+  const answer = await response?.json().catch(() => undefined);
+  if (!response?.ok) throw new Error(answer?.error?.message ?? UNREACHABLE);
+  return answer;
+}
+
+/** A form's filled fields. Tags and filters are typed with commas between. */
+export function optionsOf(form: HTMLFormElement): Record<string, unknown> {
+  const filled = [...new FormData(form)].filter(([, value]) => (typeof value === "string" ? value.trim() : value.name));
+  return Object.fromEntries(
+    filled.map(([name, value]) => [
+      name,
+      name === "tag" || name === "filter"
+        ? String(value)
+            .trim()
+            .split(/\s*,\s*(?=[^,=]+=)/)
+        : value,
+    ]),
+  );
+}

@@ -1,0 +1,45 @@
+import { Badge } from "@/components/ui/badge";
+import { Table } from "@/components/ui/table";
+import { count, counted } from "@/lib/format";
+import type { ImportSummary } from "@/lib/ingest/types";
+
+export function Problems({
+  summary,
+  most = Infinity,
+}: {
+  summary: Pick<ImportSummary, "rejected" | "notices"> & { rejected_count: number | null };
+  most?: number;
+}) {
+  const rejected = summary.rejected.slice(0, most);
+  const unlisted = (summary.rejected_count ?? 0) - rejected.length;
+  return (
+    <>
+      {summary.notices.map(({ code, message, files, file_count }) => (
+        <p key={code} className="text-muted wrap-anywhere">
+          {message} ({files[0]}
+          {file_count > 1 && ` and ${count(file_count - 1)} more`})
+        </p>
+      ))}
+      {rejected.length > 0 && (
+        <Table
+          label="Rejected records"
+          rows={rejected}
+          columns={[
+            { head: "Rejected in", prose: (row) => <span className="wrap-anywhere">{row.file}</span> },
+            { head: "Line", figure: (row) => count(row.line) },
+            { head: "Cause", prose: (row) => row.reason },
+          ]}
+        />
+      )}
+      {unlisted > 0 && <p className="text-muted">And {counted(unlisted, "more rejection")}.</p>}
+    </>
+  );
+}
+
+export function StatusBadge({ status }: { status: string }) {
+  if (status === "done") return <Badge tone="good">Done</Badge>;
+  return status === "running" ? <Badge tone="unsure">Running</Badge> : <Badge tone="bad">Interrupted</Badge>;
+}
+
+export const removalQuestion = (name: string) =>
+  `Remove the import "${name}"? What only it stored will be gone. Responses that another import also has will stay.`;

@@ -1,0 +1,39 @@
+import type { View } from "@/components/shell/view";
+import { Badge } from "@/components/ui/badge";
+import { Link } from "@/components/ui/link";
+import { gapsIn } from "@/lib/query/gaps";
+import type { Answer } from "@/lib/reports";
+
+const MODELS_NAMED = 5;
+
+export const priceFormFor = (view: View, model: string | null) =>
+  model ? view.href("/settings#own-price", { model }) : view.href("/imports#gaps");
+
+/** What the total lacks, beside it, each with its way out. */
+export function Gaps({ view, overview }: { view: View; overview: Answer<"overview"> }) {
+  const gaps = gapsIn(overview.total);
+  if (gaps.length === 0) return null;
+  const howToMend = <Link href={view.href("/imports#gaps")}>How to mend it</Link>;
+  const fixes = {
+    unpriced: overview.unpriced_models.slice(0, MODELS_NAMED).map((model) => (
+      <Link key={model} className="link mr-3" href={priceFormFor(view, model)}>
+        {model ? `Price ${model}` : "Name the missing model"}
+      </Link>
+    )),
+    unmetered: <Link href={view.href("/advice#calls", { unmetered: "true" })}>See the calls</Link>,
+    unfinished: howToMend,
+    undated: howToMend,
+  };
+  return (
+    <ul
+      aria-label="Not in these figures"
+      className="flex flex-col gap-1 rounded-xl bg-warn/8 px-4 py-3 wrap-anywhere sm:px-5"
+    >
+      {gaps.map(({ kind, what, why }) => (
+        <li key={kind}>
+          <Badge tone="warn">{what}:</Badge> {why} {fixes[kind]}
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,54 @@
+"use client";
+
+import { useRouter } from "next/navigation";
+import { useState } from "react";
+import { callApi, optionsOf } from "@/components/forms/call-api";
+import { useTask } from "@/components/forms/use-task";
+import { Code } from "@/components/ui/code";
+import { Field, SelectField } from "@/components/ui/field";
+import type { Result } from "@/lib/actions";
+
+const SCOPES: [string, string][] = [
+  ["admin", "admin: everything"],
+  ["read", "read: pages and reports"],
+  ["ingest", "ingest: only send logs"],
+];
+
+/** The first token closes the server, so it is an admin's, and this browser is signed in with it at once. */
+export function TokenForm({ isFirst }: { isFirst: boolean }) {
+  const router = useRouter();
+  const { run, isBusy, status } = useTask();
+  const [created, setCreated] = useState<Result<"createToken">>();
+  return (
+    <form
+      className="flex flex-col gap-3"
+      onSubmit={(event) => {
+        event.preventDefault();
+        const form = event.currentTarget;
+        run(async () => {
+          const result = await callApi<Result<"createToken">>("POST", "/tokens", optionsOf(form));
+          setCreated(result);
+          if (isFirst) await callApi("POST", "/session", { token: result.token });
+          form.reset();
+          router.refresh();
+          return undefined;
+        });
+      }}
+    >
+      <div className="grid max-w-2xl items-end gap-3 sm:grid-cols-[1fr_1fr_auto]">
+        <Field label="Name" name="name" required />
+        <SelectField label="Scope" name="scope" choices={isFirst ? SCOPES.slice(0, 1) : SCOPES} />
+        <button type="submit" className="button button-primary" disabled={isBusy}>
+          Create the token
+        </button>
+      </div>
+      {status}
+      {created && (
+        <div role="status" className="flex max-w-2xl flex-col gap-1.5">
+          <p className="font-medium wrap-anywhere">Copy the token “{created.name}” now. It is not shown again.</p>
+          <Code label="the token">{created.token}</Code>
+        </div>
+      )}
+    </form>
+  );
+}

@@ -1,0 +1,121 @@
+import clsx from "clsx";
+import { FlaskConical } from "lucide-react";
+import { ActionButton } from "@/components/forms/action-button";
+import { Link } from "@/components/ui/link";
+import { Logo } from "./logo";
+import type { View } from "./view";
+
+interface Section {
+  name: string;
+  path: string;
+  tabs?: Record<string, string>;
+  /** Pages that belong here but have no tab. */
+  details?: string[];
+}
+
+const SECTIONS: Section[] = [
+  { name: "Overview", path: "/" },
+  {
+    name: "Advice",
+    path: "/advice",
+    tabs: { "/advice": "Outcomes and calls", "/advice/patterns": "How it is used" },
+    details: ["/response"],
+  },
+  { name: "Conversations", path: "/conversations", details: ["/conversation"] },
+  {
+    name: "Simulate",
+    path: "/simulate",
+    tabs: {
+      "/simulate": "Recommendations",
+      "/simulate/caching": "Caching",
+      "/simulate/cap": "Cap",
+      "/simulate/uses": "Fewer calls",
+      "/simulate/models": "Other models",
+    },
+  },
+  { name: "Compare", path: "/compare" },
+  {
+    name: "Imports",
+    path: "/imports",
+    tabs: { "/imports": "Logs", "/imports/bill": "Check the bill" },
+    details: ["/import"],
+  },
+  {
+    name: "Settings",
+    path: "/settings",
+    tabs: { "/settings": "Prices", "/settings/budgets": "Budgets", "/settings/access": "Access" },
+  },
+];
+
+const sectionOf = (path: string) =>
+  SECTIONS.find((section) => section.path === path || section.tabs?.[path] || section.details?.includes(path));
+
+export function Header({ view, path }: { view: View; path: string }) {
+  const current = sectionOf(path);
+  return (
+    <header className="border-b border-line bg-card">
+      <a href="#content" className="button sr-only focus:not-sr-only focus:absolute focus:m-2 focus:p-2">
+        Skip to content
+      </a>
+      {view.isSample && (
+        <p className="bg-warn/10 px-4 py-1.5 text-center text-warn">
+          <FlaskConical aria-hidden className="mr-1.5 inline size-4 align-[-3px]" />
+          Synthetic sample data, kept apart from your own.{" "}
+          <Link href="/" className="font-medium whitespace-nowrap underline underline-offset-2">
+            Leave the sample
+          </Link>
+        </p>
+      )}
+      <div className="mx-auto flex max-w-6xl flex-wrap items-center gap-x-8 gap-y-2 px-4 py-3">
+        <Link href={view.href("/")} className="">
+          <Logo />
+        </Link>
+        <nav aria-label="Main" className="order-last -mx-2.5 flex w-full flex-wrap gap-0.5 md:order-none md:w-auto">
+          {SECTIONS.map((section) => (
+            <Link
+              key={section.path}
+              href={view.href(section.path)}
+              aria-current={section === current ? "page" : undefined}
+              className={clsx(
+                "rounded-lg px-2.5 py-1.5 font-medium",
+                section === current ? "bg-well" : "text-muted hover:text-ink",
+              )}
+            >
+              {section.name}
+            </Link>
+          ))}
+        </nav>
+        {view.visitor?.name && (
+          <span className="ml-auto flex items-center gap-2 text-muted">
+            <span className="max-w-28 truncate">{view.visitor.name}</span>
+            <ActionButton method="DELETE" route="/session" thenGoTo="/sign-in" className="quiet-link">
+              Sign out
+            </ActionButton>
+          </span>
+        )}
+      </div>
+    </header>
+  );
+}
+
+export function SectionTabs({ view, path }: { view: View; path: string }) {
+  const { name, tabs } = sectionOf(path) ?? {};
+  if (!tabs?.[path]) return null;
+  return (
+    <nav aria-label={name} className="-mt-1 flex flex-wrap gap-x-5 border-b border-line">
+      {Object.entries(tabs).map(([tab, label]) => (
+        <Link
+          key={tab}
+          href={view.href(tab)}
+          aria-current={tab === path ? "page" : undefined}
+          className={clsx(
+            "-mb-px border-b-2 py-2 font-medium",
+            tab === path ? "border-ink" : "border-transparent text-muted hover:text-ink",
+          )}
+        >
+          {label}
+        </Link>
+      ))}
+    </nav>
+  );
+}

@@ -1,0 +1,17 @@
+import { Link } from "@/components/ui/link";
+import type { View } from "./view";
+
+/** Says why a page has no forms. */
+export function ReadOnly({ view, path }: { view: View; path: string }) {
+  return (
+    <p className="text-muted">
+      {view.isAdmin ? (
+        <>
+          The sample cannot be changed. <Link href={path}>Go to your own data</Link>
+        </>
+      ) : (
+        "Changing anything here needs an admin token."
+      )}
+    </p>
+  );
+}

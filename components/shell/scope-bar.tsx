@@ -1,0 +1,28 @@
+"use client";
+
+import { PendingBar } from "@/components/ui/link";
+import { FilterPicker } from "./filter-picker";
+import { type Period, PeriodPicker } from "./period-picker";
+import { useParams } from "./use-params";
+
+export function ScopeBar({ tz, dated, hasNoFilters }: { tz: string; dated: Period | null; hasNoFilters?: boolean }) {
+  const { params, setParams, isPending } = useParams();
+  return (
+    <div className="relative flex flex-wrap items-center gap-2 max-sm:w-full sm:justify-end">
+      {isPending && <PendingBar />}
+      {!hasNoFilters && (
+        <FilterPicker
+          label="Filter"
+          filters={params.filter}
+          onChange={(filter) => setParams({ filter, cursor: null })}
+        />
+      )}
+      <PeriodPicker
+        period={params}
+        tz={tz}
+        dated={dated}
+        onChange={(period) => setParams({ ...period, cursor: null })}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,79 @@
+import { cookies, headers } from "next/headers";
+import type { SearchParams } from "nuqs/server";
+import { timeZone } from "@/lib/options";
+import type { Answer, RawOptions, ReportName } from "@/lib/reports";
+import { shared, VISITOR_HEADER } from "@/server/bridge";
+import type { Visitor } from "@/server/gate";
+import { loadParams, type Params, withParams, ZONE_COOKIE } from "./search-params";
+
+const given = (options: RawOptions) =>
+  Object.entries(options).filter(([, value]) => value && !(Array.isArray(value) && value.length === 0));
+
+/** One request for a page: its URL's state, and how to ask and link within that scope. */
+export class View {
+  private constructor(
+    readonly params: Params,
+    readonly tz: string,
+    readonly visitor: Visitor | null,
+  ) {}
+
+  static async load(search: Promise<SearchParams>): Promise<View> {
+    const params = await loadParams(search);
+    const browserZone = timeZone.safeParse((await cookies()).get(ZONE_COOKIE)?.value).data;
+    const visitor = JSON.parse(decodeURIComponent((await headers()).get(VISITOR_HEADER) ?? "null"));
+    return new View(params, params.tz || browserZone || "UTC", visitor);
+  }
+
+  get isSample() {
+    return this.params.data === "sample";
+  }
+
+  get isAdmin() {
+    return this.visitor?.scope === "admin";
+  }
+
+  /** The sample is there to be read. */
+  get canChange() {
+    return this.isAdmin && !this.isSample;
+  }
+
+  get isNarrowed() {
+    return Boolean(this.params.from || this.params.to || this.params.filter.length);
+  }
+
+  ask<Name extends ReportName>(name: Name, options: RawOptions = {}): Promise<Answer<Name>> {
+    return shared.advisorLedger.ask(name, Object.fromEntries(given({ ...this.scope, tz: this.tz, ...options })));
+  }
+
+  href(path: string, changes: Partial<{ [Key in keyof Params]: Params[Key] | null }> = {}): string {
+    const [page = "", anchor] = path.split("#");
+    return withParams(page, { ...this.scope, ...changes }) + (anchor ? `#${anchor}` : "");
+  }
+
+  /** The same scope with more filters. Each takes the place of those on its dimension. */
+  narrowed(path: string, filters: string[], changes: Partial<Params> = {}): string {
+    const dimensionOf = (filter: string) => filter.split("=", 1)[0];
+    const kept = this.params.filter.filter(
+      (filter) => !filters.some((added) => dimensionOf(added) === dimensionOf(filter)),
+    );
+    return this.href(path, { filter: [...kept, ...filters], ...changes });
+  }
+
+  /** One table of a report under this scope, as CSV. */
+  csv(route: string, table: string, options: RawOptions = {}): string {
+    return this.wholeCsv(route, table, { ...this.scope, tz: this.tz, ...options });
+  }
+
+  /** The same for a report that takes no period or filter. */
+  wholeCsv(route: string, table: string, options: RawOptions = {}): string {
+    const pairs = given({ data: this.params.data, ...options, format: "csv", table }).flatMap(([name, value]) =>
+      [value].flat().map((one) => [name, String(one)]),
+    );
+    return `/api/v1${route}?${new URLSearchParams(pairs)}`;
+  }
+
+  private get scope() {
+    const { data, from, to, tz, filter } = this.params;
+    return { data, from, to, tz, filter };
+  }
+}

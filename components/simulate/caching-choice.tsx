@@ -1,0 +1,73 @@
+"use client";
+
+import clsx from "clsx";
+import { useParams } from "@/components/shell/use-params";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { Code } from "@/components/ui/code";
+import { Notes } from "@/components/ui/prose";
+import { counted, dollars, withoutSign } from "@/lib/format";
+import type { Answer } from "@/lib/reports";
+import type { Caching } from "@/lib/simulate/cache-replay";
+import { outsideApiNote } from "@/lib/simulate/notes";
+import { toolDefinition } from "@/lib/simulate/tool-definition";
+import { CACHING_NAMES } from "./caching-names";
+
+const SETTINGS = Object.keys(CACHING_NAMES) as Caching[];
+
+const against = (saving: string) =>
+  Number(saving) === 0
+    ? "The same as logged"
+    : `${dollars(withoutSign(saving))} ${Number(saving) > 0 ? "less" : "more"} than logged`;
+
+export function CachingChoice({ result }: { result: Answer<"caching"> }) {
+  const { params, setParams } = useParams("replace");
+  const { scenarios, best, conclusive, calls, logged_usd, tool } = result;
+  const chosen = SETTINGS.find((setting) => setting === params.caching) ?? best;
+  return (
+    <Card
+      title="The advisor's cost under each setting"
+      about={`As logged, ${counted(calls, "call")} cost ${dollars(logged_usd)}.`}
+    >
+      <div className="grid gap-x-8 gap-y-3 md:grid-cols-2">
+        <fieldset className="flex min-w-0 flex-col gap-2">
+          <legend className="sr-only">Caching</legend>
+          {SETTINGS.map((setting) => (
+            <label
+              key={setting}
+              className={clsx(
+                "flex cursor-pointer items-center gap-3 rounded-lg border px-3 py-2.5",
+                setting === chosen ? "border-link bg-link/5" : "border-line hover:bg-well",
+              )}
+            >
+              <input
+                type="radio"
+                name="caching"
+                checked={setting === chosen}
+                onChange={() => setParams({ caching: setting }, { shallow: true })}
+              />
+              <span className="mr-auto">
+                <span className="font-medium">{CACHING_NAMES[setting]}</span>{" "}
+                {conclusive && setting === best && <Badge tone="good">Cheapest</Badge>}
+                <span className="block text-[13px] text-muted">
+                  {against(scenarios[setting].saving_usd)}
+                  {setting !== "off" && ` · ${counted(scenarios[setting].hits, "hit")}`}
+                </span>
+              </span>
+              <span className="text-xl font-semibold tabular-nums">{dollars(scenarios[setting].cost_usd)}</span>
+            </label>
+          ))}
+        </fieldset>
+        <Code label="the tool definition">
+          {toolDefinition({ ...tool, caching: chosen === "off" ? undefined : chosen })}
+        </Code>
+      </div>
+      <Notes
+        lines={[
+          outsideApiNote(scenarios[chosen].saving_without_setting_usd),
+          "Change the tool between conversations, not within one.",
+        ]}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,90 @@
+"use client";
+
+import { Chart } from "@/components/charts/chart";
+import { useParams } from "@/components/shell/use-params";
+import { Card, Columns } from "@/components/ui/card";
+import { Code } from "@/components/ui/code";
+import { Slider } from "@/components/ui/field";
+import { Facts, Notes, Verdict } from "@/components/ui/prose";
+import { count, dollarRange, dollars, percent } from "@/lib/format";
+import type { Answer } from "@/lib/reports";
+import { outsideApiNote } from "@/lib/simulate/notes";
+import { toolDefinition } from "@/lib/simulate/tool-definition";
+
+/** The answer holds the whole curve, so the slider needs no request. */
+export function CapExplorer({ result, csv }: { result: Answer<"cap">; csv: { curve: string; histogram: string } }) {
+  const { params, setParams } = useParams("replace");
+  const { curve, histogram, logged_usd } = result;
+  const point = curve.find(({ max_tokens }) => String(max_tokens) === params.max_tokens) ?? result;
+  const cap = point.max_tokens;
+  const marks = [{ x: cap, label: count(cap) }];
+  const barAtCap = histogram.findLast((bar) => bar.from_tokens <= cap);
+  return (
+    <>
+      <Verdict>{point.verdict}</Verdict>
+      <Card title="The cap on each call's thinking and text">
+        <div className="grid gap-x-8 gap-y-3 md:grid-cols-[3fr_2fr]">
+          <div className="flex min-w-0 flex-col gap-3">
+            <Slider
+              label="max_tokens"
+              shown={`${count(cap)} tokens`}
+              min={0}
+              max={curve.length - 1}
+              value={curve.findIndex(({ max_tokens }) => max_tokens === cap)}
+              onValue={(index) =>
+                setParams({ max_tokens: String(curve[Number(index)]?.max_tokens) }, { shallow: true })
+              }
+            />
+            <Facts
+              facts={{
+                "Advisor, as logged": dollars(logged_usd),
+                "Under this cap": dollarRange(point.cost_low_usd, point.cost_high_usd),
+                "Calls over the cap": count(point.calls_over_cap),
+                "Input, which no cap touches": percent(result.input_share),
+              }}
+            />
+            <Notes
+              lines={[outsideApiNote(point.saving_without_setting_low_usd, point.saving_without_setting_high_usd)]}
+            />
+          </div>
+          <Code label="the tool definition">{toolDefinition({ ...result.tool, max_tokens: cap })}</Code>
+        </div>
+      </Card>
+      <Columns>
+        <Card title="The advisor's cost by cap" csv={csv.curve}>
+          <Chart
+            label="The advisor's cost by cap"
+            rows={curve.map((row) => ({ ...row, logged_usd }))}
+            x="max_tokens"
+            xName="max_tokens"
+            isContinuous
+            unit="dollars"
+            marks={marks}
+            series={[
+              { field: ["cost_low_usd", "cost_high_usd"], name: "Estimated range", colour: "advisor", shape: "range" },
+              { field: "logged_usd", name: "As logged", colour: "other", shape: "line" },
+            ]}
+          />
+        </Card>
+        <Card title="Logged output against the cap" csv={csv.histogram}>
+          <Chart
+            label="Calls by output tokens"
+            rows={histogram.map((bar) => ({
+              ...bar,
+              within: bar.from_tokens < cap ? bar.calls : 0,
+              over: bar.from_tokens < cap ? 0 : bar.calls,
+            }))}
+            x="from_tokens"
+            xName="Output tokens, from"
+            unit="count"
+            marks={barAtCap && [{ x: barAtCap.from_tokens, label: count(cap) }]}
+            series={[
+              { field: "within", name: "Under the cap", colour: "advisor", shape: "stack" },
+              { field: "over", name: "At or over it", colour: "second", shape: "stack" },
+            ]}
+          />
+        </Card>
+      </Columns>
+    </>
+  );
+}

@@ -1,0 +1,35 @@
+import type { ReactNode } from "react";
+
+/** A page's answer, in a sentence. */
+export const Verdict = ({ children }: { children: ReactNode }) => (
+  <p role="status" className="max-w-4xl text-lg leading-snug font-medium text-pretty wrap-anywhere">
+    {children}
+  </p>
+);
+
+/** What a figure assumes or leaves out. Takes conditions that may be false. */
+export function Notes({ lines }: { lines: (string | false | null | undefined)[] }) {
+  const shown = lines.filter((line) => typeof line === "string");
+  return shown.length === 0 ? null : (
+    <ul className="flex max-w-4xl flex-col gap-1 text-[13px] text-muted">
+      {shown.map((line) => (
+        <li key={line}>{line}</li>
+      ))}
+    </ul>
+  );
+}
+
+export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
+  return (
+    <dl className="grid grid-cols-2 gap-x-6 gap-y-3 md:grid-cols-4">
+      {Object.entries(facts)
+        .filter(([, value]) => value)
+        .map(([name, value]) => (
+          <div key={name} className="min-w-0">
+            <dt className="text-xs text-muted">{name}</dt>
+            <dd className="wrap-anywhere">{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
