@@ -1,1 +1,26 @@
-export {};
+import { availableParallelism, cpus } from "node:os";
+import { Argument, Command } from "commander";
+import { againstCcusage, importAtTenTimes } from "./against-ccusage";
+import { queries } from "./queries";
+import { underLoad } from "./under-load";
+
+const PARTS = {
+  ccusage: againstCcusage,
+  queries: (runs: number) => queries(runs, 100_000),
+  load: underLoad,
+  "large-import": importAtTenTimes,
+  "large-queries": (runs: number) => queries(runs, 1_000_000),
+};
+
+await new Command("npm run bench --")
+  .addArgument(new Argument("[part...]", "By default all but the large ones.").choices(Object.keys(PARTS)))
+  .option("--folder <folder>", "Your own transcripts, to run against ccusage.")
+  .option("--runs <number>", "Runs for each median.", Number, 7)
+  .action(async (asked: (keyof typeof PARTS)[], { folder, runs }) => {
+    console.log(
+      `${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.versions.node}. Medians of ${runs} runs.`,
+    );
+    const usual = folder ? (["ccusage"] as const) : (["ccusage", "queries", "load"] as const);
+    for (const part of asked.length ? asked : usual) await PARTS[part](runs, folder);
+  })
+  .parseAsync();

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import type { z } from "zod";
+import type * as z from "zod";
 import { ACTIONS, type ActionName, act, type Result } from "@/lib/actions";
 import { machineZone } from "@/lib/calendar";
 import { periodName } from "@/lib/format";

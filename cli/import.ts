@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import { z } from "zod";
+import * as z from "zod";
 import { ImportWriter } from "@/db/import-writer";
 import { openStore } from "@/db/open";
 import { LedgerError } from "@/lib/errors";

@@ -11,7 +11,7 @@ export function say(...lines: (string | false | null | undefined)[]) {
 
 export const warn = (line: string) => console.error(printable(line));
 
-export const printJson = (value: unknown) => console.log(JSON.stringify(value, null, 2));
+export const printJson = (value: unknown) => void process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 
 const NO_BORDERS = Object.fromEntries(
   "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid"

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import { z } from "zod";
+import * as z from "zod";
 import { parseOptions, wholeNumber } from "@/lib/options";
 import { dataFolder } from "@/lib/paths";
 import { addOptions, stopSignal } from "./command";
@@ -31,6 +31,8 @@ export function addServe(program: Command) {
     const { host, port } = parseOptions(options, optionsIn(flags));
     const publicUrl = parseOptions(environment, process.env).ADVISOR_LEDGER_URL;
     Object.assign(process.env, { NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: "production" });
+    // Next logs as it starts, and standard output must hold the JSON alone.
+    if (flags.json) console.log = console.error;
     const stopped = once(stopSignal(), "abort");
     const { startServer } = await import("@/server/start");
     const server = await startServer({ host, publicUrl: publicUrl ? new URL(publicUrl) : undefined }, port);

@@ -19,7 +19,11 @@ export function addSimulate(program: Command) {
       "best",
     ]);
     printTable(result.by_chain_length, ["chain_length", "calls", "off_usd", "saving_5m_usd", "saving_1h_usd"]);
-    say(leftOutNote(result.left_out), ...result.assumptions);
+    say(
+      outsideApiNote(result.scenarios[result.best].saving_without_setting_usd),
+      leftOutNote(result.left_out),
+      ...result.assumptions,
+    );
   });
 
   reportCommand(simulate, "calculator", "calculator", ({ curve }) =>

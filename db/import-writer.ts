@@ -1,9 +1,9 @@
-import { desc, eq } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import { LedgerError } from "@/lib/errors";
 import { addSummary, emptySummary } from "@/lib/ingest/summary";
-import type { Destination, FilePart, ImportHeading, ImportSummary } from "@/lib/ingest/types";
+import type { Bookmark, Destination, FilePart, ImportHeading, ImportSummary } from "@/lib/ingest/types";
 import { Posting } from "./posting/posting";
-import { imports, readings } from "./schema";
+import { imports } from "./schema";
 import type { Store } from "./store";
 
 export const HEARTBEAT_MS = 5000;
@@ -59,37 +59,33 @@ export class ImportWriter implements Destination {
   }
 
   async recall(cacheKey: string) {
-    const found = this.store.orm
-      .select()
-      .from(readings)
-      .where(eq(readings.cache_key, cacheKey))
-      .orderBy(desc(readings.id))
-      .limit(1)
-      .get();
-    return found?.bookmark ? { id: found.id, bookmark: found.bookmark } : undefined;
+    const latest = this.store.statement(
+      "select id, bookmark from readings where cache_key = ? order by id desc limit 1",
+    );
+    const found = latest.get(cacheKey) as { id: number; bookmark: string } | undefined;
+    return found && { id: found.id, bookmark: JSON.parse(found.bookmark) as Bookmark };
   }
 
   async reuse(readingIds: number[]) {
-    await this.store.write(() => {
+    await this.store.writeAhead(() => {
       for (const id of readingIds) this.adopt(id);
     });
   }
 
   async write(parts: FilePart[]) {
-    this.newResponses += await this.store.write(() => {
+    const newResponses = await this.store.writeAhead(() => {
       if (!this.store.statement("select 1 from imports where id = ?").get(this.id)) throw removedMeanwhile();
       const posting = new Posting(this.store);
       let added = 0;
       for (const part of parts) {
         const readingId = this.readingBySerial.get(part.serial) ?? this.startReading(part);
-        for (const sighting of part.sightings) {
-          if (posting.addSighting(readingId, sighting) && sighting.record.kind === "response") added++;
-        }
+        added += posting.addSightings(readingId, part.sightings);
         if (part.end) this.endReading(part, readingId);
       }
       posting.settle();
       return added;
     });
+    this.newResponses += newResponses;
   }
 
   async counts() {

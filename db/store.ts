@@ -59,6 +59,18 @@ export class Store {
     return this.whenFree(() => this.sqlite.transaction(work).immediate());
   }
 
+  /** All or nothing, but sure to be on disk only once a later `write` is. */
+  writeAhead<Result>(work: () => Result): Promise<Result> {
+    return this.whenFree(() => {
+      this.sqlite.pragma("synchronous = NORMAL");
+      try {
+        return this.sqlite.transaction(work).immediate();
+      } finally {
+        this.sqlite.pragma("synchronous = FULL");
+      }
+    });
+  }
+
   /** A consistent copy, also while other processes write. */
   async backup(path: string) {
     if (existsSync(path)) throw new LedgerError("conflict", `${path} exists already. Choose another name.`);

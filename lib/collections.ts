@@ -41,3 +41,14 @@ export function quantile(values: number[], share: number): number | null {
 
 /** A ratio that is absent, not zero, when there is nothing to divide by. */
 export const ratio = (part: number, whole: number): number | null => (whole === 0 ? null : part / whole);
+
+/** Equality of plain data, in which an undefined field is an absent one. Far quicker than comparing JSON. */
+export function isSameData(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
+  const [one, other] = [a, b] as [Record<string, unknown>, Record<string, unknown>];
+  if (Array.isArray(a)) return a.length === other.length && a.every((item, index) => isSameData(item, other[index]));
+  for (const key in one) if (one[key] !== other[key] && !isSameData(one[key], other[key])) return false;
+  for (const key in other) if (one[key] === undefined && other[key] !== undefined) return false;
+  return true;
+}

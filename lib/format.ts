@@ -32,6 +32,13 @@ export const dollarsInDetail = (amount: Amount) => formatWith(inDetail, 0.0001, 
 
 export const exactDollars = (amount: Amount) => formatWith(inFull, 0, amount);
 
+/** As many decimals as the longest of the amounts needs, so that a column of exact costs lines up. */
+export function alignedDollars(amounts: (string | null)[]) {
+  const places = amounts.reduce((most, amount) => Math.max(most, amount?.split(".")[1]?.length ?? 0), 2);
+  const format = dollarFormat({ minimumFractionDigits: Math.min(places, 12), maximumFractionDigits: 12 });
+  return (amount: Amount) => formatWith(format, 0, amount);
+}
+
 export const signedDollars = (amount: string) => (Number(amount) > 0 ? "+" : "") + dollars(amount);
 
 export const withoutSign = (amount: string) => amount.replace("-", "");

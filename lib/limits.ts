@@ -26,4 +26,4 @@ export const LIMITS = {
 export const EARLIEST_TIME = Date.UTC(2020, 0, 1);
 export const LATEST_TIME = Date.UTC(2100, 0, 1);
 
-export const megabytes = (bytes: number) => `${(bytes / MB).toLocaleString("en-US")} MB`;
+export const megabytes = (bytes: number) => `${bytes / MB} MB`;

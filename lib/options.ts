@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LedgerError } from "./errors";
 import { parseUsd, usd } from "./pricing/money";
 

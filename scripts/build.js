@@ -11,6 +11,8 @@ const forNode = {
   format: "esm",
   target: "node20",
   logLevel: "warning",
+  minifyWhitespace: true,
+  minifySyntax: true,
   // The CommonJS packages in a bundle still call require.
   banner: {
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',

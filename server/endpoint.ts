@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { z } from "zod";
+import * as z from "zod";
 import type { Scope } from "@/lib/access/scope";
 import { ACTIONS, type ActionName } from "@/lib/actions";
 import { oneOf } from "@/lib/options";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { groupBy } from "@/lib/collections";
 import type { Endpoint } from "./endpoint";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { billFileOptions } from "@/lib/bill/cells";
 import { foundNothing, nothingFoundReason } from "@/lib/ingest/summary";
 import { uploadOptions } from "@/lib/ingest/upload";

@@ -1,8 +1,8 @@
 import { readFile } from "@/lib/ingest/read-file";
-import type { ReaderParent, ReaderThread } from "@/lib/ingest/reader-pool";
+import { pack, type ReaderParent, type ReaderThread } from "@/lib/ingest/reader-pool";
 import { answerParent } from "@/lib/rpc";
 
 const thread: ReaderThread = {
-  readFile: (job) => readFile(job, (part, bytesRead) => parent.takePart(JSON.stringify(part), bytesRead)),
+  readFile: (job) => readFile(job, (part, bytesRead) => parent.takePart(pack(part), bytesRead)),
 };
 const parent = answerParent<ReaderParent>(thread);

@@ -3,6 +3,7 @@ import { BaselinePicker } from "@/components/compare/baseline-picker";
 import { Changes } from "@/components/compare/changes";
 import { Parts } from "@/components/compare/parts";
 import { definePage } from "@/components/shell/page";
+import type { View } from "@/components/shell/view";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Notes, Verdict } from "@/components/ui/prose";
@@ -28,7 +29,10 @@ const OF_FILTERS: Series[] = [
   { field: "advisor_usd", name: "Compared", colour: "advisor", shape: "line" },
 ];
 
-export default definePage({ path: "/compare", title: "Compare", isScoped: true }, async (view) => {
+const withoutPeriod = ({ params }: View) =>
+  params.vs_filter.length || params.vs_from || params.vs_to ? undefined : "The latest days";
+
+export default definePage({ path: "/compare", title: "Compare", isScoped: true, withoutPeriod }, async (view) => {
   const { vs_from, vs_to, vs_filter } = view.params;
   const against = { vs_from, vs_to, vs_filter };
   const comparison = await view.ask("compare", against);
@@ -76,10 +80,10 @@ export default definePage({ path: "/compare", title: "Compare", isScoped: true }
             >
               Baseline {dollars(baseline.cost_usd)}
             </Stat>
-            <Stat label="Total a conversation" value={dollars(current.per_conversation_usd)}>
+            <Stat label="Cost per conversation" value={dollars(current.per_conversation_usd)}>
               Baseline {dollars(baseline.per_conversation_usd)}
             </Stat>
-            <Stat label="Advisor cost a call" value={dollarsInDetail(current.per_call_usd)}>
+            <Stat label="Advisor cost per call" value={dollarsInDetail(current.per_call_usd)}>
               Baseline {dollarsInDetail(baseline.per_call_usd)}
             </Stat>
           </Stats>

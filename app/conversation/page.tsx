@@ -77,7 +77,7 @@ export default definePage({ path: "/conversation", title: "Conversation" }, asyn
       {caching && (
         <Card
           title="What caching would have done"
-          about={`The advisor's cost here is lowest with caching ${CACHING_NAMES[caching.best].toLowerCase()}.${caching.has_setting ? "" : " This source has no such setting."}`}
+          about={`The advisor's cost here is lowest with caching ${caching.best === "off" ? "off" : `on at ${caching.best}`}.${caching.has_setting ? "" : " This source has no such setting."}`}
         >
           <Facts
             facts={{

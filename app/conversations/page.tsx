@@ -27,7 +27,7 @@ export default definePage({ path: "/conversations", title: "Conversations", isSc
     <>
       {sort === "cost" && !cursor && first.cost_usd !== null && (
         <Verdict>
-          <Link href={open(first.conversation)}>The dearest conversation</Link> cost {dollars(first.cost_usd)}, with{" "}
+          <Link href={open(first.conversation)}>The costliest conversation</Link> cost {dollars(first.cost_usd)}, with{" "}
           {counted(first.advisor_calls, "advisor call")} in {counted(first.responses, "response")}.
         </Verdict>
       )}

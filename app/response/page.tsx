@@ -7,7 +7,16 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Facts, Verdict } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
-import { count, dollarsInDetail, duration, exactDollars, modelName, SOURCE_NAMES, timeName } from "@/lib/format";
+import {
+  alignedDollars,
+  count,
+  dollarsInDetail,
+  duration,
+  exactDollars,
+  modelName,
+  SOURCE_NAMES,
+  timeName,
+} from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 
 export const metadata = { title: "Response" };
@@ -22,7 +31,13 @@ const ITEMS = {
 };
 const TIME_SOURCES = { logged: "", given: " (given at import)", inferred: " (inferred from its id)" };
 
-function Iteration({ view, iteration }: { view: View; iteration: Answer<"response">["iterations"][number] }) {
+interface IterationProps {
+  view: View;
+  iteration: Answer<"response">["iterations"][number];
+  formatCost(cost: string | null): string;
+}
+
+function Iteration({ view, iteration, formatCost }: IterationProps) {
   const { role, model, cost_usd, call, charges, modifiers, in_top_level_usage } = iteration;
   const remarks = [
     charges.length > 0 && !in_top_level_usage && "Not in the top-level usage",
@@ -54,12 +69,12 @@ function Iteration({ view, iteration }: { view: View; iteration: Answer<"respons
               {count(amount)} × {exactDollars(rate_usd)}{" "}
               <span className="text-muted">/ {item === "searches" ? "1,000" : "M"}</span>
             </span>
-            <span>{exactDollars(cost)}</span>
+            <span>{formatCost(cost)}</span>
           </div>
         ))}
         <span className="col-span-full font-semibold">
           {cost_usd !== null ? (
-            exactDollars(cost_usd)
+            formatCost(cost_usd)
           ) : charges.length ? (
             <Link href={priceFormFor(view, model)}>Unpriced</Link>
           ) : (
@@ -74,6 +89,7 @@ function Iteration({ view, iteration }: { view: View; iteration: Answer<"respons
 export default definePage({ path: "/response", title: "Response" }, async (view) => {
   const response = await view.ask("response", { id: view.params.id });
   const { cost_usd, advisor_usd, advisor_calls, time, time_source, advisor_options: options } = response;
+  const formatCost = alignedDollars(response.charges.map((charge) => charge.cost_usd));
   const isPartlyUnpriced = response.charges.some((charge) => charge.cost_usd === null);
   const advisorPart =
     advisor_usd === null
@@ -124,7 +140,7 @@ export default definePage({ path: "/response", title: "Response" }, async (view)
       >
         <ol>
           {response.iterations.map((iteration, index) => (
-            <Iteration key={index} view={view} iteration={iteration} />
+            <Iteration key={index} view={view} iteration={iteration} formatCost={formatCost} />
           ))}
         </ol>
       </Card>

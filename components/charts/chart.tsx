@@ -29,7 +29,7 @@ interface Props {
   /** A day axis names its steps by this. Otherwise the axis is titled with it. */
   xName: "day" | "week" | "month" | (string & {});
   /** Spaces the x values as numbers, so that a mark can fall between two. */
-  isContinuous?: boolean;
+  ticks?: number[];
   unit: keyof typeof FORMATS;
   series: Series[];
   marks?: { x: string | number; label: string }[];
@@ -44,7 +44,7 @@ function drawnValue(row: Record<string, unknown>, { field }: Series) {
   return typeof field === "string" ? drawn(field) : field.map(drawn);
 }
 
-export function Chart({ label, rows, x, xName, isContinuous, unit, series, marks = [], height = 260 }: Props) {
+export function Chart({ label, rows, x, xName, ticks, unit, series, marks = [], height = 260 }: Props) {
   const isTime = ["day", "week", "month"].includes(xName);
   const tickOf = (value: string | number) =>
     isTime
@@ -89,7 +89,7 @@ export function Chart({ label, rows, x, xName, isContinuous, unit, series, marks
           tickLine={false}
           stroke="var(--color-line)"
           minTickGap={isTime ? 28 : 8}
-          {...(isContinuous && { type: "number", domain: ["dataMin", "dataMax"] })}
+          {...(ticks && { ticks, padding: { left: 6 }, type: "number", domain: ["dataMin", "dataMax"] })}
         />
         <YAxis
           tickFormatter={FORMATS[unit].tick}

@@ -9,7 +9,7 @@ import type { Answer } from "@/lib/reports";
 const RESULTS: Record<string, React.ReactNode> = {
   as_predicted: <Badge tone="good">As predicted</Badge>,
   cheaper_than_predicted: <Badge tone="good">Cheaper than predicted</Badge>,
-  dearer_than_predicted: <Badge tone="warn">Dearer than predicted</Badge>,
+  dearer_than_predicted: <Badge tone="warn">Costlier than predicted</Badge>,
 };
 
 const Under = ({ children }: { children: React.ReactNode }) => (

@@ -9,11 +9,14 @@ type Side = Comparison["current"];
 
 const FACTORS: Record<Part, { name: string; of(side: Side): string }> = {
   conversations: { name: "Conversations", of: (side) => count(side.conversations) },
-  calls_per_conversation: { name: "Priced calls a conversation", of: (side) => count(side.calls_per_conversation, 2) },
-  prompt_size: { name: "Prompt tokens a call", of: (side) => count(side.prompt_per_call) },
-  advice_length: { name: "Output tokens a call", of: (side) => count(side.output_per_call) },
+  calls_per_conversation: {
+    name: "Priced calls per conversation",
+    of: (side) => count(side.calls_per_conversation, 2),
+  },
+  prompt_size: { name: "Prompt tokens per call", of: (side) => count(side.prompt_per_call) },
+  advice_length: { name: "Output tokens per call", of: (side) => count(side.output_per_call) },
   rate: {
-    name: "Rate a million tokens (model and caching)",
+    name: "Rate per million tokens (model and caching)",
     of: (side) => dollarsInDetail(side.per_million_tokens_usd),
   },
 };

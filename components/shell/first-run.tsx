@@ -12,7 +12,7 @@ export function OtherWaysIn() {
         title="Import Claude Code's history"
         about="Claude Code deletes transcripts after 30 days. Add --watch to keep following them."
       >
-        <Code label="the import command">npx --no advisor-ledger import ~/.claude/projects</Code>
+        <Code label="the import command">npx --no-install advisor-ledger import ~/.claude/projects</Code>
       </Card>
       <Card title="Or look around first" about="Sixty days of synthetic traffic from six teams, in a store of its own.">
         <Link href="/?data=sample" className="button self-start">

@@ -14,20 +14,25 @@ interface PageSettings {
   title: string;
   /** It reports on logs under a period and filters. */
   isScoped?: true;
+  /** What it shows where no period is chosen, if not all the data. */
+  withoutPeriod?(view: View): string | undefined;
   /** It has something to show before any import. */
   worksWithoutData?: true;
 }
 
 async function contentOf(
   view: View,
-  { path, isScoped, worksWithoutData }: PageSettings,
+  { path, isScoped, withoutPeriod, worksWithoutData }: PageSettings,
   render: (view: View) => Promise<ReactNode>,
 ) {
   try {
     if (!isScoped) return { body: await render(view) };
     const { has_data, dated } = await view.ask("contents");
     if (!has_data) return { body: worksWithoutData ? await render(view) : <FirstRun view={view} /> };
-    return { body: await render(view), controls: <ScopeBar tz={view.tz} dated={dated} /> };
+    return {
+      body: await render(view),
+      controls: <ScopeBar tz={view.tz} dated={dated} unset={withoutPeriod?.(view)} />,
+    };
   } catch (error) {
     const { code, message } = describeError(error);
     if (code === "internal") throw error;

@@ -5,7 +5,17 @@ import { FilterPicker } from "./filter-picker";
 import { type Period, PeriodPicker } from "./period-picker";
 import { useParams } from "./use-params";
 
-export function ScopeBar({ tz, dated, hasNoFilters }: { tz: string; dated: Period | null; hasNoFilters?: boolean }) {
+export function ScopeBar({
+  tz,
+  dated,
+  unset,
+  hasNoFilters,
+}: {
+  unset?: string;
+  tz: string;
+  dated: Period | null;
+  hasNoFilters?: boolean;
+}) {
   const { params, setParams, isPending } = useParams();
   return (
     <div className="relative flex flex-wrap items-center gap-2 max-sm:w-full sm:justify-end">
@@ -20,6 +30,7 @@ export function ScopeBar({ tz, dated, hasNoFilters }: { tz: string; dated: Perio
       <PeriodPicker
         period={params}
         tz={tz}
+        unset={unset}
         dated={dated}
         onChange={(period) => setParams({ ...period, cursor: null })}
       />

@@ -35,7 +35,7 @@ export async function calculatorCard(view: View) {
         />
         <ParamSlider
           param="growth"
-          label="Growth a call"
+          label="Growth per call"
           value={result.growth}
           range={[0, 100_000, 1000]}
           unit=" tokens"

@@ -8,8 +8,11 @@ import { Slider } from "@/components/ui/field";
 import { Facts, Notes, Verdict } from "@/components/ui/prose";
 import { count, dollarRange, dollars, percent } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
+import { CAP_CURVE } from "@/lib/simulate/cap";
 import { outsideApiNote } from "@/lib/simulate/notes";
 import { toolDefinition } from "@/lib/simulate/tool-definition";
+
+const TICKS = [2048, 4096, 6144, 8192];
 
 /** The answer holds the whole curve, so the slider needs no request. */
 export function CapExplorer({ result, csv }: { result: Answer<"cap">; csv: { curve: string; histogram: string } }) {
@@ -18,7 +21,6 @@ export function CapExplorer({ result, csv }: { result: Answer<"cap">; csv: { cur
   const point = curve.find(({ max_tokens }) => String(max_tokens) === params.max_tokens) ?? result;
   const cap = point.max_tokens;
   const marks = [{ x: cap, label: count(cap) }];
-  const barAtCap = histogram.findLast((bar) => bar.from_tokens <= cap);
   return (
     <>
       <Verdict>{point.verdict}</Verdict>
@@ -28,19 +30,18 @@ export function CapExplorer({ result, csv }: { result: Answer<"cap">; csv: { cur
             <Slider
               label="max_tokens"
               shown={`${count(cap)} tokens`}
-              min={0}
-              max={curve.length - 1}
-              value={curve.findIndex(({ max_tokens }) => max_tokens === cap)}
-              onValue={(index) =>
-                setParams({ max_tokens: String(curve[Number(index)]?.max_tokens) }, { shallow: true })
-              }
+              min={CAP_CURVE.from}
+              max={CAP_CURVE.to}
+              step={CAP_CURVE.step}
+              value={cap}
+              onValue={(max_tokens) => setParams({ max_tokens }, { shallow: true })}
             />
             <Facts
               facts={{
                 "Advisor, as logged": dollars(logged_usd),
                 "Under this cap": dollarRange(point.cost_low_usd, point.cost_high_usd),
                 "Calls over the cap": count(point.calls_over_cap),
-                "Input, which no cap touches": percent(result.input_share),
+                "Input (never capped)": percent(result.input_share),
               }}
             />
             <Notes
@@ -57,7 +58,7 @@ export function CapExplorer({ result, csv }: { result: Answer<"cap">; csv: { cur
             rows={curve.map((row) => ({ ...row, logged_usd }))}
             x="max_tokens"
             xName="max_tokens"
-            isContinuous
+            ticks={TICKS}
             unit="dollars"
             marks={marks}
             series={[
@@ -75,9 +76,10 @@ export function CapExplorer({ result, csv }: { result: Answer<"cap">; csv: { cur
               over: bar.from_tokens < cap ? 0 : bar.calls,
             }))}
             x="from_tokens"
+            ticks={[0, ...TICKS]}
             xName="Output tokens, from"
             unit="count"
-            marks={barAtCap && [{ x: barAtCap.from_tokens, label: count(cap) }]}
+            marks={marks}
             series={[
               { field: "within", name: "Under the cap", colour: "advisor", shape: "stack" },
               { field: "over", name: "At or over it", colour: "second", shape: "stack" },

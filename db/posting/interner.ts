@@ -1,5 +1,7 @@
-import { getOrCreate } from "@/lib/collections";
+import { getOrCreate, isSameData } from "@/lib/collections";
 import type { Store } from "../store";
+
+const RECENT = 4;
 
 export interface Interned<Value> {
   id: number;
@@ -10,8 +12,7 @@ export interface Interned<Value> {
 export class Interner<Value> {
   private readonly byBody = new Map<string, Interned<Value>>();
   private readonly byId = new Map<number, Interned<Value>>();
-  private latest: Interned<Value> | undefined;
-  private latestValue: Value | undefined;
+  private readonly recent: Interned<Value>[] = [];
 
   constructor(
     private readonly store: Store,
@@ -19,17 +20,17 @@ export class Interner<Value> {
   ) {}
 
   intern(value: Value): Interned<Value> {
-    // The lines of a response share one slice.
-    if (this.latest && this.latestValue === value) return this.latest;
+    // Neighbouring lines mostly have the same few values.
+    for (const known of this.recent) if (isSameData(known.value, value)) return known;
     const body = JSON.stringify(value);
-    this.latestValue = value;
-    this.latest = getOrCreate(this.byBody, body, () => {
+    const interned = getOrCreate(this.byBody, body, () => {
       const id =
         this.store.statement(`select id from ${this.table} where body = ?`).pluck().get(body) ??
         this.store.statement(`insert into ${this.table} (body) values (?)`).run(body).lastInsertRowid;
       return { id: id as number, value };
     });
-    return this.latest;
+    if (this.recent.unshift(interned) > RECENT) this.recent.pop();
+    return interned;
   }
 
   get(id: number): Interned<Value> {

@@ -5,6 +5,7 @@ import type { Store } from "../store";
 import { ConversationsDelta } from "./conversations-delta";
 import { type Interned, Interner } from "./interner";
 import { rankOf } from "./ranks";
+import { RowBuffer } from "./row-buffer";
 import { type Measures, TotalsDelta } from "./totals-delta";
 
 /** The record that lines belong to. */
@@ -15,11 +16,11 @@ export interface Owner {
 
 type StoredLine = Tokens & { time: number; slice_id: number; class_id: number; responses: number; unfinished: number };
 
-const INSERT = `insert into lines (record_id, position, time, slice_id, class_id, responses, unfinished, ${TOKEN_FIELDS},
-  outcome, evidence, called_at, wait_ms) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+const COLUMNS = `record_id position time slice_id class_id responses unfinished ${TOKEN_FIELDS.join(" ")} outcome evidence called_at wait_ms`;
 
 /** The only writer of `lines`, so that `totals` and `conversations` always equal the rows they sum. */
 export class LineWriter {
+  readonly rows: RowBuffer;
   readonly conversations: ConversationsDelta;
   readonly classes: Interner<LineClass>;
   private readonly slices: Interner<Slice>;
@@ -29,21 +30,21 @@ export class LineWriter {
     private readonly store: Store,
     private readonly book: PriceBook,
   ) {
+    this.rows = new RowBuffer(store, "lines", COLUMNS.split(" "));
     this.conversations = new ConversationsDelta(store);
     this.classes = new Interner(store, "classes");
     this.slices = new Interner(store, "slices");
   }
 
   add(owner: Owner, time: number, lines: Line[], response?: { unfinished: boolean }) {
-    const insert = this.store.statement(INSERT);
     lines.forEach((line, position) => {
       const slice = this.slices.intern(line.slice);
       const lineClass = this.classes.intern(line.class);
       const responses = response && position === 0 ? 1 : 0;
       const unfinished = response?.unfinished ? responses : 0;
       const t = line.tokens;
-      // biome-ignore format: the columns of INSERT, in their groups.
-      insert.run(
+      // biome-ignore format: the columns, in their groups.
+      this.rows.add(
         owner.id, position, time, slice.id, lineClass.id, responses, unfinished,
         t.input, t.cache_read, t.write_5m, t.write_1h, t.output, t.searches,
         line.class.outcome ?? null, line.evidence, line.calledAt, line.waitMs,
@@ -62,6 +63,7 @@ export class LineWriter {
 
   /** Returns the conversations that changed. */
   flush(): number[] {
+    this.rows.flush();
     this.totals.apply(this.store);
     return this.conversations.apply();
   }

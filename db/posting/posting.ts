@@ -8,9 +8,10 @@ import type { Store } from "../store";
 import { LineWriter } from "./line-writer";
 import { Links } from "./links";
 import { repostRemainders } from "./remainders";
+import { RowBuffer } from "./row-buffer";
 
-const PUT_RECORD = `insert into records (id, key, kind, conversation_id, thread, time, time_source, continues_turn)
-  values (?, ?, ?, ?, ?, ?, ?, ?)`;
+const RECORD_COLUMNS = ["id", "key", "kind", "conversation_id", "thread", "time", "time_source", "continues_turn"];
+const SIGHTING_COLUMNS = ["record_id", "reading_id", "entry", "line", "body"];
 
 /**
  * One write's worth of changes to what the logs said, and all that follows from them. A changed record is always
@@ -19,28 +20,43 @@ const PUT_RECORD = `insert into records (id, key, kind, conversation_id, thread,
 export class Posting {
   private readonly writer: LineWriter;
   private readonly links: Links;
+  private readonly records: RowBuffer;
+  private readonly sightings: RowBuffer;
+  private readonly idsByKey = new Map<string, number>();
+  private lastId: number;
   private readonly stale = new Set<number>();
   private readonly changedKeys: string[] = [];
 
   constructor(private readonly store: Store) {
     this.writer = new LineWriter(store, currentPrices(store).book);
     this.links = new Links(store);
+    this.records = new RowBuffer(store, "records", RECORD_COLUMNS);
+    this.sightings = new RowBuffer(store, "sightings", SIGHTING_COLUMNS);
+    this.lastId = store.statement("select coalesce(max(id), 0) from records").pluck().get() as number;
   }
 
-  /** Returns whether the store had never seen this record. */
-  addSighting(readingId: number, { record, entry, line }: Sighting): boolean {
+  /** Returns how many responses the store had never seen. */
+  addSightings(readingId: number, sightings: Sighting[]): number {
     const { store } = this;
-    const body = JSON.stringify(record);
-    const knownId = store.statement("select id from records where key = ?").pluck().get(record.id) as
-      | number
-      | undefined;
-    const id = knownId ?? this.put(null, record);
-    if (knownId && !store.statement("select 1 from sightings where record_id = ? and body = ?").get(id, body))
-      this.stale.add(id);
-    store
-      .statement("insert into sightings (record_id, reading_id, entry, line, body) values (?, ?, ?, ?, ?)")
-      .run(id, readingId, entry ?? null, line, body);
-    return knownId === undefined;
+    const keys = JSON.stringify(sightings.map(({ record }) => record.id));
+    const known = store
+      .statement("select records.key, records.id from json_each(?) cross join records on records.key = value")
+      .raw()
+      .all(keys);
+    for (const [key, id] of known as [string, number][]) this.idsByKey.set(key, id);
+    let added = 0;
+    for (const { record, json = JSON.stringify(record), entry, line } of sightings) {
+      let id = this.idsByKey.get(record.id);
+      if (!id) {
+        id = ++this.lastId;
+        this.idsByKey.set(record.id, id);
+        this.put(id, record);
+        if (record.kind === "response") added++;
+      } else if (!store.statement("select 1 from sightings where record_id = ? and body = ?").get(id, json))
+        this.stale.add(id);
+      this.sightings.add(id, readingId, entry ?? null, line, json);
+    }
+    return added;
   }
 
   /** Takes back up to `limit` of a reading's sightings, and returns how many. */
@@ -56,10 +72,17 @@ export class Posting {
   }
 
   settle() {
+    this.flushRows();
     for (const id of this.stale) this.repost(id);
+    this.flushRows();
     for (const id of this.links.halvesOfChangedCalls()) this.repost(id);
+    this.flushRows();
     repostRemainders(this.store, this.writer, this.writer.flush(), this.changedKeys);
     this.writer.flush();
+  }
+
+  private flushRows() {
+    for (const rows of [this.records, this.sightings, this.writer.rows]) rows.flush();
   }
 
   private repost(id: number) {
@@ -78,22 +101,20 @@ export class Posting {
     else this.changedKeys.push(old.key);
   }
 
-  private put(knownId: number | null, record: LogRecord): number {
+  private put(id: number, record: LogRecord) {
     const place = placeRecord(record);
     const time = place.time ?? 0;
     const conversationId = this.writer.conversations.idOf(place.conversation, place.conversationKnown);
-    const id = this.store
-      .statement(PUT_RECORD)
-      .run(
-        knownId,
-        record.id,
-        record.kind,
-        conversationId,
-        place.thread,
-        time,
-        place.timeSource,
-        Number(place.continuesTurn),
-      ).lastInsertRowid as number;
+    this.records.add(
+      id,
+      record.id,
+      record.kind,
+      conversationId,
+      place.thread,
+      time,
+      place.timeSource,
+      Number(place.continuesTurn),
+    );
     this.countRecord(conversationId, record.kind, 1);
     this.changedKeys.push(record.id);
     if (record.advice || record.run_responses) this.links.add(id, record);
@@ -101,7 +122,6 @@ export class Posting {
       const lines = responseLines(record, this.links.otherHalves);
       this.writer.add({ id, conversationId }, time, lines, { unfinished: record.stop_reason === null });
     }
-    return id;
   }
 
   private countRecord(conversationId: number, kind: LogRecord["kind"], sign: 1 | -1) {

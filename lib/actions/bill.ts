@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { removeBilled } from "@/db/billed";
 import { storeCharges } from "@/lib/bill/charges";
 import { fetchCharges } from "@/lib/bill/cost-api";

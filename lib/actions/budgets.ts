@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { readWebhook, removeBudget, saveBudget, saveWebhook } from "@/db/budgets";
 import { isLoopback } from "@/lib/access/loopback";
 import { postToWebhook } from "@/lib/budgets/alerts";

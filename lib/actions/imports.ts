@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { removeImport } from "@/db/imports";
 import { importId } from "@/lib/reports/imports";
 import { defineAction } from "./action";

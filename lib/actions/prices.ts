@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { removeDiscount, removeOwnPrice, saveDiscount, saveOwnPrice } from "@/db/prices";
 import { LIMITS } from "@/lib/limits";
 import { day, decimal, wholeNumber } from "@/lib/options";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { addToken, listTokens, removeToken } from "@/db/access";
 import { SCOPES } from "@/lib/access/scope";
 import { hashOf, newSecret } from "@/lib/access/secrets";

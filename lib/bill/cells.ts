@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { day as isoDay, oneOf } from "@/lib/options";
 import { type Money, parseUsd } from "@/lib/pricing/money";
 

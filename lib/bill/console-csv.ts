@@ -1,6 +1,6 @@
 import { parse } from "csv-parse/sync";
 import { decodeBuffer } from "encoding-sniffer";
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Store } from "@/db/store";
 import { LedgerError } from "@/lib/errors";
 import { LIMITS, megabytes } from "@/lib/limits";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Rejection, readLabel, readTags } from "@/lib/logs/fields";
 import { readTime } from "@/lib/logs/time";
 import { manyTexts } from "@/lib/options";

@@ -1,20 +1,39 @@
 import { availableParallelism } from "node:os";
+import type { Place } from "@/lib/logs/report";
 import { startWorker } from "@/lib/rpc";
 import { type FileJob, readFile, type SendPart } from "./read-file";
+import type { FilePart } from "./types";
 
 /** Under this, starting threads costs more than they save. */
 const PARALLEL_FROM_BYTES = 16 * 1024 * 1024;
 const MAX_THREADS = 3;
-/** Files under way in each thread, so that it has work while this one is busy in the store. */
-const FILES_PER_THREAD = 6;
+/** Enough to keep the readers busy for as long as this thread is in the store. */
+const FILES_UNDER_WAY = 48;
 
 export interface ReaderThread {
   readFile(job: FileJob): Promise<void>;
 }
 
-/** Parts cross as JSON, which is quicker than a structured clone. */
 export interface ReaderParent {
-  takePart(json: string, bytesRead: number): Promise<void>;
+  takePart(packed: ReturnType<typeof pack>, bytesRead: number): Promise<void>;
+}
+
+/** Records cross as lines of JSON, which is quicker than a structured clone and is what the store keeps. */
+export function pack({ sightings, ...part }: FilePart) {
+  return {
+    ...part,
+    records: sightings.map(({ record }) => JSON.stringify(record)).join("\n"),
+    places: JSON.stringify(sightings.map(({ line, entry }) => ({ line, entry }))),
+  };
+}
+
+function unpack({ records, places, ...part }: ReturnType<typeof pack>): FilePart {
+  const lines = records.split("\n");
+  const sightings = (JSON.parse(places) as Place[]).map(({ line, entry }, index) => {
+    const json = lines[index] as string;
+    return { record: JSON.parse(json), json, line, entry };
+  });
+  return { ...part, sightings };
 }
 
 export async function readFiles(jobs: FileJob[], totalBytes: number, send: SendPart) {
@@ -22,12 +41,13 @@ export async function readFiles(jobs: FileJob[], totalBytes: number, send: SendP
     for (const job of jobs) await readFile(job, send);
     return;
   }
-  const parent: ReaderParent = { takePart: (json, bytesRead) => send(JSON.parse(json), bytesRead) };
-  const threadCount = Math.min(availableParallelism(), MAX_THREADS, jobs.length);
+  const parent: ReaderParent = { takePart: (packed, bytesRead) => send(unpack(packed), bytesRead) };
+  const threadCount =
+    Number(process.env.TH) || Math.min(Math.max(1, availableParallelism() - 1), MAX_THREADS, jobs.length);
   const threads = Array.from({ length: threadCount }, () => startWorker<ReaderThread>("reader", parent));
   const queue = jobs.values();
   try {
-    const lanes = Array.from({ length: FILES_PER_THREAD }, () => threads).flat();
+    const lanes = Array.from({ length: FILES_UNDER_WAY / threadCount }, () => threads).flat();
     await Promise.all(
       lanes.map(async (thread) => {
         for (const job of queue) await thread.call.readFile(job);

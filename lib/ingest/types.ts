@@ -13,6 +13,8 @@ export interface ImportHeading {
 /** A record, and where a log had it. */
 export interface Sighting extends Place {
   record: LogRecord;
+  /** The record as JSON, where that is at hand already. */
+  json?: string;
 }
 
 /** What lets a later import pass over a file, or read only what was appended. */

@@ -1,7 +1,7 @@
 import { on } from "node:events";
 import { pipeline, Readable } from "node:stream";
 import busboy from "busboy";
-import { z } from "zod";
+import * as z from "zod";
 import { ImportWriter } from "@/db/import-writer";
 import type { Store } from "@/db/store";
 import { describeError, LedgerError } from "@/lib/errors";

@@ -1,5 +1,5 @@
 import { pipeline, Readable, type Transform } from "node:stream";
-import { DecodeStream, getEncoding } from "encoding-sniffer";
+import { getEncoding } from "encoding-sniffer/sniffer";
 
 export type Bytes = AsyncIterable<Buffer>;
 
@@ -36,5 +36,6 @@ export const through = <Chunk>(bytes: Bytes, transform: Transform): AsyncIterabl
 export const isUtf8 = (head: Buffer) => getEncoding(head.subarray(0, 3), BY_BYTE_ORDER_MARK) === "UTF-8";
 
 export async function* transcode(bytes: Bytes): Bytes {
+  const { DecodeStream } = await import("encoding-sniffer");
   for await (const text of through<string>(bytes, new DecodeStream(BY_BYTE_ORDER_MARK))) yield Buffer.from(text);
 }

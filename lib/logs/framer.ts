@@ -8,8 +8,8 @@ export type Breakage = "invalid" | "too_large" | "too_deep" | "cut_off";
 
 /** `prefix` is the text before a value on its line, such as a logger's time or the "data:" of a stream. */
 export interface FrameSink {
-  /** Lets a whole line go by unparsed. */
-  skipsLine(line: Buffer): boolean;
+  /** Returns true where it has dealt with a whole line by a quicker way than parsing all of it. */
+  skims(bytes: Buffer, line: number): boolean;
   value(value: unknown, line: number, prefix: string): void;
   /** Sees the start of any text. Returns true where no JSON should be looked for in it. */
   claimsText(text: string, line: number): boolean;
@@ -95,7 +95,7 @@ export class Framer {
     let end = piece.length;
     while (isGap(piece[end - 1] as number)) end--;
     if (piece[end - 1] !== CLOSE_BRACE) return false;
-    if (this.sink.skipsLine(piece)) return true;
+    if (this.sink.skims(piece, this.line)) return true;
     const value = parseJson(piece.toString("utf8", start, end));
     if (value === undefined) return false;
     if (end > 2 * LIMITS.nesting && nestsDeeperThan(value, LIMITS.nesting))

@@ -26,5 +26,6 @@ export function unquoted(value: unknown): unknown {
 export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (limit === 0) return true;
-  return Object.values(value).some((child) => nestsDeeperThan(child, limit - 1));
+  for (const key in value) if (nestsDeeperThan((value as JsonObject)[key], limit - 1)) return true;
+  return false;
 }

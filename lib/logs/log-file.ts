@@ -3,13 +3,13 @@ import { LIMITS, megabytes } from "@/lib/limits";
 import type { LogRecord } from "@/lib/usage/record";
 import { Rejection } from "./fields";
 import { type Breakage, Framer, type FrameSink } from "./framer";
-import { isObject, type JsonObject, unquoted } from "./json";
+import { isObject, type JsonObject, parseJson, unquoted } from "./json";
 import type { Reader, Reading } from "./reader";
 import { READERS } from "./readers";
-import { isUserLine } from "./readers/claude-code";
 import { printedObjectReason } from "./readers/unusable";
 import { addNotice, addRejection, emptyReport, type FileReport, type NoticeCode } from "./report";
 import { readTime } from "./time";
+import { TranscriptSkimmer } from "./transcript-skimmer";
 import { hasCounts } from "./usage";
 
 const BREAKAGE_REASONS = {
@@ -33,6 +33,8 @@ export class LogFile implements FrameSink, Reading {
   private readonly readers: Reader[] = READERS.map((createReader) => createReader(this));
   private readonly timesSeen = new Map<number, number>();
   private line = 0;
+  private readonly skimmer = new TranscriptSkimmer();
+  private records = 0;
   private hasRecords = false;
   private hasJson = false;
   private looksLikeLog = false;
@@ -69,11 +71,18 @@ export class LogFile implements FrameSink, Reading {
     return { ...report, filesSkipped: 1 };
   }
 
-  skipsLine(line: Buffer) {
-    if (!isUserLine(line)) return false;
-    this.hasJson = true;
-    this.skip();
-    return true;
+  skims(bytes: Buffer, line: number) {
+    const skimmed = this.skimmer.skim(bytes);
+    if (typeof skimmed !== "object") {
+      this.hasJson ||= skimmed !== undefined;
+      if (skimmed === "user") this.skip();
+      return skimmed !== undefined;
+    }
+    const value = parseJson(skimmed.json);
+    const { records } = this;
+    if (value !== undefined) this.value(value, line, "");
+    if (this.records === records) this.skimmer.forget();
+    return value !== undefined;
   }
 
   value(framed: unknown, line: number, prefix: string) {
@@ -125,6 +134,7 @@ export class LogFile implements FrameSink, Reading {
 
   emit(record: LogRecord) {
     this.hasRecords = true;
+    this.records++;
     this.onRecord(record, this.line);
   }
 

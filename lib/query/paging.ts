@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { wholeNumber } from "@/lib/options";
 
 export const MAX_PAGE_ROWS = 1000;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { addDays, daysFromTo } from "@/lib/calendar";
 import { day, manyTexts, oneOf, timeZone } from "@/lib/options";
 import { DIMENSION_NAMES, type Dimension, dimensionNamed } from "./dimensions";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { listCalls } from "@/db/calls";
 import { isoTime } from "@/lib/calendar";
 import { ratio } from "@/lib/collections";

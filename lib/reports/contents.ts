@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { hasData } from "@/db/sums";
 import { ascending } from "@/lib/collections";
 import { timeZone } from "@/lib/options";

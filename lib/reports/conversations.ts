@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { findConversation, listConversations } from "@/db/conversations";
 import { isoTime } from "@/lib/calendar";
 import { countOf } from "@/lib/collections";

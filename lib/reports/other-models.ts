@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ascending, groupBy, sumOf } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import { dollars, modelName, percent, withoutSign } from "@/lib/format";

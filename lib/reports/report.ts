@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Ledger } from "@/lib/query/ledger";
 
 /** One question that the CLI, the API and the pages all ask in the same way. */

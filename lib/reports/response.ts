@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { findResponse } from "@/db/response";
 import { isoTime } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { groupBy } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import { wholeNumber } from "@/lib/options";

@@ -137,7 +137,7 @@ function verdictOn(calls: PricedCall[], costs: CachingCosts, fixedSaving: Money)
   }
   if (saving <= 0n) return `Keep your settings: no single one beats them, and the closest is caching ${name}.`;
   const amount = `${dollars(usd(saving))} (${percent(shareOf(saving, logged))} of advisor spend)`;
-  if (fixedSaving <= 0n) return `Turn caching ${name}: it would have saved ${amount}.`;
+  if (fixedSaving * 2n < saving) return `Turn caching ${name}: it would have saved ${amount}.`;
   const part = fixedSaving >= saving ? "all" : dollars(usd(fixedSaving));
   return `Caching ${name} would have saved ${amount}, but ${part} of that is in Claude Code or Managed Agents, which have no such setting.`;
 }

@@ -7,8 +7,7 @@ import { PUBLISHED } from "./published";
 import { currentSettings } from "./tool-definition";
 import { basisOf, loggedCost, NO_CALLS, NO_QUALITY, outputCost, type Traffic, withoutSettings } from "./traffic";
 
-const CURVE_STEP = 256;
-const CURVE_END = 8192;
+export const CAP_CURVE = { from: PUBLISHED.smallestCap, to: 8192, step: 256 };
 const HISTOGRAM_BARS = 32;
 
 /** Anthropic's means at 1024 and 2048: linear between them, and in proportion above. */
@@ -79,8 +78,8 @@ export function simulateCap(traffic: Traffic, maxTokens: number) {
     };
   };
   const steps = Array.from(
-    { length: (CURVE_END - PUBLISHED.smallestCap) / CURVE_STEP + 1 },
-    (_, step) => PUBLISHED.smallestCap + step * CURVE_STEP,
+    { length: (CAP_CURVE.to - CAP_CURVE.from) / CAP_CURVE.step + 1 },
+    (_, step) => CAP_CURVE.from + step * CAP_CURVE.step,
   );
   return {
     ...pointAt(maxTokens),
@@ -115,10 +114,10 @@ function verdictOn(cap: number, least: Money, most: Money, over: number, calls: 
 
 /** The last bar takes everything longer. */
 function histogramOf(calls: PricedCall[]) {
-  const bars = groupBy(calls, (call) => Math.min(HISTOGRAM_BARS, Math.floor(call.tokens.output / CURVE_STEP)));
+  const bars = groupBy(calls, (call) => Math.min(HISTOGRAM_BARS, Math.floor(call.tokens.output / CAP_CURVE.step)));
   return Array.from({ length: HISTOGRAM_BARS + 1 }, (_, bar) => ({
-    from_tokens: bar * CURVE_STEP,
-    to_tokens: bar === HISTOGRAM_BARS ? null : (bar + 1) * CURVE_STEP - 1,
+    from_tokens: bar * CAP_CURVE.step,
+    to_tokens: bar === HISTOGRAM_BARS ? null : (bar + 1) * CAP_CURVE.step - 1,
     calls: bars.get(bar)?.length ?? 0,
   }));
 }

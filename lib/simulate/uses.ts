@@ -43,14 +43,14 @@ export function simulateUses(traffic: Traffic, limits: CallLimits) {
   const dropped = droppedBy(priced, limits);
   const saving = loggedCost(dropped);
   const names = [
-    limits.maxUses && `max_uses ${limits.maxUses}`,
+    limits.maxUses && `a max_uses of ${limits.maxUses}`,
     limits.perConversation && `a budget of ${counted(limits.perConversation, "call")} a conversation`,
   ];
   const effect = dropped.length
-    ? `${count(dropped.length)} of ${counted(priced.length, "call")} would have been dropped, saving ${dollars(usd(saving))} (${percent(shareOf(saving, logged))} of advisor spend)`
-    : "no call would have been dropped";
+    ? `${count(dropped.length)} of ${counted(priced.length, "call")}, saving ${dollars(usd(saving))} (${percent(shareOf(saving, logged))} of advisor spend)`
+    : "no call";
   return {
-    verdict: priced.length ? `With ${names.filter(Boolean).join(" and ")}, ${effect}.` : NO_CALLS,
+    verdict: priced.length ? `Setting ${names.filter(Boolean).join(" and ")} would have dropped ${effect}.` : NO_CALLS,
     max_uses: limits.maxUses ?? null,
     per_conversation: limits.perConversation ?? null,
     ...basisOf(traffic),

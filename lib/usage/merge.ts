@@ -1,4 +1,4 @@
-import { ascending, groupBy, sumOf } from "@/lib/collections";
+import { ascending, groupBy, isSameData, sumOf } from "@/lib/collections";
 import type { Advice, Fallback, Given, LogRecord, Tags, Usage } from "./record";
 import { promptOf } from "./tokens";
 
@@ -77,7 +77,8 @@ function unite<Item>(
   return [...groupBy(lists.flat(), keyOf)].sort(([a], [b]) => ascending(a, b)).map(([, same]) => merge(same));
 }
 
-const smallerAsJson = <Value>(a: Value, b: Value) => (JSON.stringify(a) <= JSON.stringify(b) ? a : b);
+const smallerAsJson = <Value>(a: Value, b: Value) =>
+  isSameData(a, b) || JSON.stringify(a) <= JSON.stringify(b) ? a : b;
 
 function fullerUsage(a: Usage, b: Usage): Usage {
   const lead =

@@ -15,7 +15,7 @@ export const metadata = { title: "How the advisor is used" };
 const FIGURES: Column<Answer<"patterns">["total"]>[] = [
   { head: "Calls", figure: (row) => count(row.calls) },
   { head: "Consult rate", figure: (row) => percent(row.consult_rate) },
-  { head: "Calls a conversation", figure: (row) => count(row.calls_per_conversation, 1) },
+  { head: "Calls per conversation", figure: (row) => count(row.calls_per_conversation, 1) },
   { head: "First call at turn", figure: (row) => count(row.median_first_call_turn) },
   { head: "Mean output", figure: (row) => count(row.mean_output_tokens) },
   { head: "90th percentile", figure: (row) => count(row.p90_output_tokens) },
@@ -35,11 +35,11 @@ export default definePage({ path: "/advice/patterns", title: "Advice", isScoped:
             : "Log the request to see this"}
         </Stat>
         <Stat
-          label="Calls a conversation"
+          label="Calls per conversation"
           value={count(total.calls_per_conversation, 1)}
           href={view.href("/conversations", { sort: "calls" })}
         >
-          Anthropic: {range(published.calls_per_conversation)} a coding task
+          Anthropic: {range(published.calls_per_conversation)} per coding task
         </Stat>
         <Stat label="Mean output tokens" value={count(total.mean_output_tokens)} href={view.href("/simulate/cap")}>
           Anthropic: typically {range(published.output_tokens)}
@@ -91,7 +91,7 @@ export default definePage({ path: "/advice/patterns", title: "Advice", isScoped:
       )}
       <Notes
         lines={[
-          "Calls a conversation counts those that consulted. The turn and the wait are medians, and a turn here is one response of the executor.",
+          "Calls per conversation counts those that consulted. The turn and the wait are medians, and a turn here is one response of the executor.",
           `Anthropic found that a reminder to consult hurts where the first call otherwise comes at turn ${published.late_first_call_turn} or later.`,
         ]}
       />

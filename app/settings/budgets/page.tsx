@@ -23,14 +23,11 @@ export default definePage({ path: "/settings/budgets", title: "Settings" }, asyn
       )}
       {webhook ? (
         <Columns>
-          <Card
-            title="Set a budget"
-            about="Give a limit, a ceiling or both. The same name replaces a budget. advisor-ledger budget check exits 1 when one is passed."
-          >
+          <Card title="Set a budget" about="Give a limit, a ceiling or both. The same name replaces a budget.">
             <ActionForm method="PUT" route="/budgets" submit="Save the budget">
               <Field label="Name" name="name" required />
               <Field label="Time zone of its months" name="tz" key={view.tz} defaultValue={view.tz} />
-              <Field label="USD a month" name="monthly_usd" inputMode="decimal" />
+              <Field label="USD per month" name="monthly_usd" inputMode="decimal" />
               <Field label="Truncation ceiling, %" name="max_truncation_percent" inputMode="decimal" />
               <div className="sm:col-span-2">
                 <Field

@@ -28,14 +28,14 @@ export default definePage({ path: "/simulate/uses", title: "Simulate", isScoped:
             <div className="grid gap-x-6 sm:grid-cols-2">
               <ParamSlider
                 param="max_uses"
-                label="max_uses, a turn"
+                label="Calls per turn (max_uses)"
                 value={result.max_uses}
                 range={range}
                 canBeUnlimited
               />
               <ParamSlider
                 param="per_conversation"
-                label="Calls a conversation"
+                label="Calls per conversation"
                 value={result.per_conversation}
                 range={range}
                 canBeUnlimited
@@ -69,8 +69,8 @@ export default definePage({ path: "/simulate/uses", title: "Simulate", isScoped:
           xName="Calls allowed"
           unit="dollars"
           series={[
-            { field: "max_uses_saving_usd", name: "A turn (max_uses)", colour: "first", shape: "bar" },
-            { field: "per_conversation_saving_usd", name: "A conversation", colour: "second", shape: "bar" },
+            { field: "max_uses_saving_usd", name: "Per turn (max_uses)", colour: "first", shape: "bar" },
+            { field: "per_conversation_saving_usd", name: "Per conversation", colour: "second", shape: "bar" },
           ]}
         />
       </Card>

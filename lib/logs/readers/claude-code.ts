@@ -4,26 +4,11 @@ import { type JsonObject, objectOf } from "../json";
 import { type CallOrder, isMessage, isSynthetic, readMessage } from "../message";
 import type { ReaderFactory } from "../reader";
 
-const USER_LINE_HEAD = /^\{"parentUuid":[^{]*"type":"user","message":\{"role":"user",/;
-const LINE_TAIL = /,"(?:sessionId|version|gitBranch|slug|timestamp)":"[^"\\]*"\}\r?$/;
-const LINE_OPENING = Buffer.from('Uuid":');
-
-/**
- * Recognises a transcript's `user` line, which holds most of its bytes and no response, without parsing it.
- * A line that is torn, or has the next one run into it, does not pass.
- */
-export function isUserLine(line: Buffer): boolean {
-  return (
-    line[2] === 0x70 &&
-    USER_LINE_HEAD.test(line.toString("latin1", 0, 260)) &&
-    LINE_TAIL.test(line.toString("latin1", Math.max(0, line.length - 160))) &&
-    !line.includes(LINE_OPENING, 16)
-  );
-}
-
 /** The last part of a working directory. The rest can name a person, and is not kept. */
 export function projectOf(cwd: unknown): string | undefined {
-  return typeof cwd === "string" ? readLabel(cwd.split(/[/\\]/).findLast(Boolean), "cwd") : undefined;
+  if (typeof cwd !== "string") return undefined;
+  const last = cwd.slice(Math.max(cwd.lastIndexOf("/"), cwd.lastIndexOf("\\")) + 1);
+  return readLabel(last || cwd.split(/[/\\]/).findLast(Boolean), "cwd");
 }
 
 export function compactionAt(time: number, conversation: string | undefined, thread: string | undefined): LogRecord {

@@ -1,0 +1,50 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { sampleLogs } from "@/lib/sample/logs";
+import { BIN, keptFolder } from "./measure";
+import { DAYS, LAST_TIME } from "./transcripts";
+
+const RESPONSES_AT_SCALE_ONE = 23_000;
+
+/** The sample's teams over the same days, with as many more conversations as it takes. */
+export const syntheticLogs = (responses: number, seed: number) =>
+  sampleLogs({ seed, end: LAST_TIME, days: DAYS, scale: responses / RESPONSES_AT_SCALE_ONE });
+
+/** A data folder, filled through the real importer. */
+export function storeOf(responses: number): Promise<string> {
+  return keptFolder(`store-${responses}`, async (folder) => {
+    const importing = spawn(process.execPath, [BIN, "import", "-"], {
+      env: { ...process.env, ADVISOR_LEDGER_DATA: folder },
+      stdio: ["pipe", 2, 2],
+    });
+    const [[status]] = await Promise.all([
+      once(importing, "exit"),
+      pipeline(Readable.from(syntheticLogs(responses, 1)), importing.stdin as NodeJS.WritableStream),
+    ]);
+    if (status !== 0) throw new Error("The import failed.");
+  });
+}
+
+export async function serve(data: string) {
+  const server = spawn(process.execPath, [BIN, "serve", "--port", "0"], {
+    env: { ...process.env, ADVISOR_LEDGER_DATA: data },
+    stdio: ["ignore", "pipe", 2],
+  });
+  let url: string | undefined;
+  for await (const line of createInterface(server.stdout as Readable)) {
+    url = /http:\S+/.exec(line)?.[0];
+    if (url) break;
+  }
+  return {
+    url: url as string,
+    async ask(route: string, init?: RequestInit) {
+      const response = await fetch(`${url}/api/v1${route}`, init);
+      if (!response.ok) throw new Error(`${route} answered ${response.status}: ${await response.text()}`);
+      return response.json();
+    },
+    stop: () => server.kill() && once(server, "exit"),
+  };
+}
