@@ -17,12 +17,13 @@ export async function timed(work: () => unknown): Promise<number> {
   return performance.now() - start;
 }
 
-/** The median time of each piece of work. They take turns, so that a busy moment hits them alike. */
+/** The median time of each piece of work, after a run to warm up. They take turns, so that a busy moment hits them alike. */
 export async function inTurn<Name extends string>(
   runs: number,
   works: Record<Name, () => unknown>,
 ): Promise<Record<Name, number>> {
   const entries = Object.entries<() => unknown>(works).map(([name, work]) => ({ name, work, times: [] as number[] }));
+  for (const { work } of entries) await work();
   for (let run = 0; run < runs; run++) for (const { work, times } of entries) times.push(await timed(work));
   return Object.fromEntries(entries.map(({ name, times }) => [name, median(times)])) as Record<Name, number>;
 }

@@ -7,7 +7,7 @@ import { sampleLogs } from "@/lib/sample/logs";
 import { BIN, keptFolder } from "./measure";
 import { DAYS, LAST_TIME } from "./transcripts";
 
-const RESPONSES_AT_SCALE_ONE = 23_000;
+const RESPONSES_AT_SCALE_ONE = 21_000;
 
 /** The sample's teams over the same days, with as many more conversations as it takes. */
 export const syntheticLogs = (responses: number, seed: number) =>

@@ -42,8 +42,7 @@ export async function readFiles(jobs: FileJob[], totalBytes: number, send: SendP
     return;
   }
   const parent: ReaderParent = { takePart: (packed, bytesRead) => send(unpack(packed), bytesRead) };
-  const threadCount =
-    Number(process.env.TH) || Math.min(Math.max(1, availableParallelism() - 1), MAX_THREADS, jobs.length);
+  const threadCount = Math.min(availableParallelism(), MAX_THREADS, jobs.length);
   const threads = Array.from({ length: threadCount }, () => startWorker<ReaderThread>("reader", parent));
   const queue = jobs.values();
   try {

@@ -24,7 +24,7 @@ import { workloadFinder } from "@/lib/simulate/workload";
 import { hasAdvisorOptions } from "@/lib/usage/line";
 import type { StoredConversation } from "@/lib/usage/stored";
 import { promptOf } from "@/lib/usage/tokens";
-import { always, defineReport } from "./report";
+import { defineReport } from "./report";
 
 function headingOf(stored: StoredConversation, book: PriceBook) {
   const { calls, passes } = prepareConversation(stored, book);
@@ -58,7 +58,7 @@ export const conversations = defineReport({
     ...pagingOptions,
   }),
   tables: ["conversations"],
-  isHeavy: always,
+  isHeavy: ({ from, to, filter }) => Boolean(from || to || filter.length),
   async run({ store, book }, { sort, cursor, limit, ...query }) {
     const listed = await listConversations(store, selectionOf(query, book), {
       order: sort,

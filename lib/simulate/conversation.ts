@@ -30,6 +30,9 @@ export interface Call extends Priced {
   compactions: number;
   /** Numbers the turns of the conversation. */
   turn: number;
+  /** Counts the metered calls of its conversation, and of its turn, from 1. */
+  number: number;
+  numberInTurn: number;
   /** Which response of its thread made it, from 1. */
   responseNumber: number;
   minCachedPrompt: number;
@@ -96,10 +99,19 @@ export function recordsInOrder(records: StoredRecord[]): StoredRecord[] {
 
 export function prepareConversation({ name, known, records }: StoredConversation, book: PriceBook): Conversation {
   const conversation: Conversation = { name, known, calls: [], passes: [] };
-  const threads = new Map<string | null, { compactions: number; turn: number; responses: number }>();
+  const threads = new Map<
+    string | null,
+    { compactions: number; turn: number; meteredInTurn: number; responses: number }
+  >();
   let turns = 0;
+  let metered = 0;
   for (const record of recordsInOrder(records)) {
-    const thread = getOrCreate(threads, record.thread, () => ({ compactions: 0, turn: ++turns, responses: 0 }));
+    const thread = getOrCreate(threads, record.thread, () => ({
+      compactions: 0,
+      turn: ++turns,
+      meteredInTurn: 0,
+      responses: 0,
+    }));
     if (record.kind === "compaction") thread.compactions++;
     if (record.kind === "response") thread.responses++;
     for (const [position, line] of record.lines.entries()) {
@@ -125,13 +137,15 @@ export function prepareConversation({ name, known, records }: StoredConversation
         waitMs: line.waitMs,
         compactions: thread.compactions,
         turn: thread.turn,
+        number: line.class.tokenless ? 0 : ++metered,
+        numberInTurn: line.class.tokenless ? 0 : ++thread.meteredInTurn,
         responseNumber: thread.responses,
         minCachedPrompt: book.minCachedPrompt(line.class.model),
         previous: undefined,
         chainLength: 0,
       });
     }
-    if (record.kind === "response" && !record.continuesTurn) thread.turn = ++turns;
+    if (record.kind === "response" && !record.continuesTurn) Object.assign(thread, { turn: ++turns, meteredInTurn: 0 });
   }
   for (const pass of conversation.passes) pass.cost = pass.rates && costOf(pass.tokens, pass.rates);
   linkChains(conversation.calls);

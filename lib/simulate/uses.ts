@@ -1,6 +1,7 @@
+import { getOrCreate, groupBy, sumOf } from "@/lib/collections";
 import { count, counted, dollars, percent } from "@/lib/format";
 import { shareOf, usd } from "@/lib/pricing/money";
-import type { Call, PricedCall } from "./conversation";
+import type { Call, Conversation, PricedCall } from "./conversation";
 import { currentSettings } from "./tool-definition";
 import { basisOf, loggedCost, NO_CALLS, NO_QUALITY, type Traffic, withoutSettings } from "./traffic";
 
@@ -16,25 +17,30 @@ export function droppedBy(
   calls: PricedCall[],
   { maxUses = Infinity, perConversation = Infinity }: CallLimits,
 ): PricedCall[] {
-  const dropped = new Set<Call>();
-  const tightest = Math.min(maxUses, perConversation);
-  let latest: Call["conversation"] | undefined;
-  for (const { conversation } of calls) {
-    if (conversation === latest || conversation.calls.length <= tightest) continue;
-    latest = conversation;
-    const keptInTurn = new Map<number, number>();
-    let kept = 0;
-    for (const call of conversation.calls) {
-      if (call.class.tokenless) continue;
-      const inTurn = keptInTurn.get(call.turn) ?? 0;
-      if (inTurn >= maxUses || kept >= perConversation) dropped.add(call);
-      else {
-        keptInTurn.set(call.turn, inTurn + 1);
-        kept++;
-      }
-    }
-  }
-  return calls.filter((call) => dropped.has(call));
+  // A call that max_uses stops takes nothing from the conversation's budget.
+  const lastKept = new Map<Conversation, number>();
+  const lastKeptIn = (conversation: Conversation) =>
+    getOrCreate(lastKept, conversation, () => {
+      const allowed = conversation.calls.filter((call) => !call.class.tokenless && call.numberInTurn <= maxUses);
+      return allowed[perConversation - 1]?.number ?? Infinity;
+    });
+  return calls.filter(
+    (call) =>
+      call.numberInTurn > maxUses || (call.number > perConversation && call.number > lastKeptIn(call.conversation)),
+  );
+}
+
+/** What each limit on its own would drop and save. */
+function curveOver(calls: PricedCall[], numberOf: (call: Call) => number) {
+  const byNumber = [...groupBy(calls, numberOf)].map(([number, own]) => ({
+    number,
+    calls: own.length,
+    cost: loggedCost(own),
+  }));
+  return (limit: number) => {
+    const over = byNumber.filter(({ number }) => number > limit);
+    return { dropped: sumOf(over, (row) => row.calls), saving: usd(loggedCost(over)) };
+  };
 }
 
 export function simulateUses(traffic: Traffic, limits: CallLimits) {
@@ -42,6 +48,10 @@ export function simulateUses(traffic: Traffic, limits: CallLimits) {
   const logged = loggedCost(priced);
   const dropped = droppedBy(priced, limits);
   const saving = loggedCost(dropped);
+  const [perTurn, perConversation] = [
+    curveOver(priced, (call) => call.numberInTurn),
+    curveOver(priced, (call) => call.number),
+  ];
   const names = [
     limits.maxUses && `a max_uses of ${limits.maxUses}`,
     limits.perConversation && `a budget of ${counted(limits.perConversation, "call")} a conversation`,
@@ -59,14 +69,14 @@ export function simulateUses(traffic: Traffic, limits: CallLimits) {
     saving_usd: usd(saving),
     saving_without_setting_usd: usd(loggedCost(withoutSettings(dropped))),
     curve: Array.from({ length: LARGEST_LIMIT_SHOWN }, (_, index) => {
-      const byTurn = droppedBy(priced, { maxUses: index + 1 });
-      const byConversation = droppedBy(priced, { perConversation: index + 1 });
+      const byTurn = perTurn(index + 1);
+      const byConversation = perConversation(index + 1);
       return {
         limit: index + 1,
-        max_uses_dropped: byTurn.length,
-        max_uses_saving_usd: usd(loggedCost(byTurn)),
-        per_conversation_dropped: byConversation.length,
-        per_conversation_saving_usd: usd(loggedCost(byConversation)),
+        max_uses_dropped: byTurn.dropped,
+        max_uses_saving_usd: byTurn.saving,
+        per_conversation_dropped: byConversation.dropped,
+        per_conversation_saving_usd: byConversation.saving,
       };
     }),
     tool: currentSettings(priced),
