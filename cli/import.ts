@@ -33,7 +33,7 @@ async function remoteImport(url: string, sender = hostname(), stop?: AbortSignal
   // A watch waits out a server that is down for any time.
   return new RemoteImport(
     { url, sender, token: process.env.ADVISOR_LEDGER_TOKEN },
-    stop ? { retries: Infinity, signal: stop, onFailedAttempt } : { retries: RETRIES },
+    stop ? { retries: 10, forever: true, signal: stop, onFailedAttempt } : { retries: RETRIES },
   );
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
@@ -74,7 +74,15 @@ export class Store {
   /** A consistent copy, also while other processes write. */
   async backup(path: string) {
     if (existsSync(path)) throw new LedgerError("conflict", `${path} exists already. Choose another name.`);
-    this.sqlite.prepare("vacuum into ?").run(path);
+    // It holds the webhook's URL, so it is private. It gets its name only once it is whole.
+    const partial = `${path}.partial`;
+    writeFileSync(partial, "", { mode: 0o600 });
+    try {
+      this.sqlite.prepare("vacuum into ?").run(partial);
+      renameSync(partial, path);
+    } finally {
+      rmSync(partial, { force: true });
+    }
   }
 
   close() {

@@ -17,7 +17,7 @@ export interface Charge {
 export function billedModelId(name: string): string {
   const [, family, version] = /^(?:claude\s+)?(?!claude)([a-z]+)\s+(\d+(?:[.,]\d+)?)(?:\s.*)?$/i.exec(name) ?? [];
   if (!family || !version)
-    return normalizeModelId(name.replace(/^(claude\s+\d\S*\s+\w+).*/i, "$1").replace(/\s+/g, "-"));
+    return normalizeModelId(name.replace(/^(claude\s+\d\S*\s+\w+).*/i, "$1").replace(/(?<=^claude.*)\s+/gi, "-"));
   const number = version.replace(",", ".");
   return normalizeModelId(Number(number) < 4 ? `claude-${number}-${family}` : `claude-${family}-${number}`);
 }

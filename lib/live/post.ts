@@ -36,7 +36,7 @@ async function post({ url, token, sender }: LedgerServer, lines: string, signal?
 export function postRecords(
   server: LedgerServer,
   lines: string,
-  patience: { retries: number; signal?: AbortSignal; onFailedAttempt?(error: Error): void },
+  patience: { retries: number; forever?: boolean; signal?: AbortSignal; onFailedAttempt?(error: Error): void },
 ) {
   return pRetry(() => post(server, lines, patience.signal), {
     minTimeout: 500,

@@ -1,4 +1,4 @@
-import type { JsonObject } from "./json";
+import { type JsonObject, textOf } from "./json";
 
 /** Lists that are part of a request, a message or a tool's data. What is in them was never billed on its own. */
 const PART_OF_A_RECORD =
@@ -16,7 +16,7 @@ export function holdsRecords(parent: JsonObject, key: string): boolean {
   for (const earlier in parent) {
     if (earlier === key) break;
     if (RECORD_KEY.test(earlier)) return false;
-    if (earlier === "type" && /^(?:message|assistant|user|system|result)$|tool/.test(String(parent.type))) return false;
+    if (earlier === "type" && /^(?:message|assistant|user|system|result)$|tool/.test(textOf(parent.type))) return false;
   }
   return true;
 }

@@ -13,7 +13,7 @@ import { TranscriptSkimmer } from "./transcript-skimmer";
 import { hasCounts } from "./usage";
 
 const BREAKAGE_REASONS = {
-  invalid: "It starts as JSON and does not parse. The line may be torn, or edited by hand.",
+  invalid: "It starts as JSON and does not parse. The line may be torn, or have a stray comma or quote.",
   too_large: `The record is larger than the limit of ${megabytes(LIMITS.recordBytes)}.`,
   too_deep: `It nests deeper than the limit of ${LIMITS.nesting} levels.`,
 };

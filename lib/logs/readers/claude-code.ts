@@ -1,6 +1,6 @@
 import type { LogRecord } from "@/lib/usage/record";
 import { readLabel } from "../fields";
-import { type JsonObject, objectOf } from "../json";
+import { type JsonObject, objectOf, textOf } from "../json";
 import { type CallOrder, isMessage, isSynthetic, readMessage } from "../message";
 import type { ReaderFactory } from "../reader";
 
@@ -44,7 +44,7 @@ export const claudeCodeReader: ReaderFactory = (reading) => {
   return {
     read(line) {
       const isTranscriptLine =
-        "parentUuid" in line || ("sessionId" in line && /^(?:assistant|user|system|progress)$/.test(String(line.type)));
+        "parentUuid" in line || ("sessionId" in line && /^(?:assistant|user|system|progress)$/.test(textOf(line.type)));
       if (!isTranscriptLine) return false;
       const isCompaction = line.type === "system" && line.subtype === "compact_boundary";
       const compactedAt = isCompaction && reading.time(line.timestamp, "timestamp");

@@ -1,5 +1,5 @@
 import { Rejection } from "../fields";
-import { objectOf } from "../json";
+import { objectOf, textOf } from "../json";
 import type { ReaderFactory } from "../reader";
 
 const PRINTED_OBJECTS = [
@@ -23,7 +23,7 @@ export const openAiShapeReader: ReaderFactory = (reading) => ({
   read(value) {
     const hasOpenAiUsage = "prompt_tokens" in objectOf(value.usage) && value.type !== "message";
     if (!hasOpenAiUsage && !(value.object === "response" && value.usage)) return false;
-    if (!OTHER_MAKERS.test(String(value.model))) {
+    if (!OTHER_MAKERS.test(textOf(value.model))) {
       throw new Rejection(
         "This is a gateway's log in OpenAI's shape, which has lost usage.iterations and with it the advisor's cost. Log Anthropic's own response instead.",
       );

@@ -1,0 +1,133 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { get } from "node:http";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { ENDPOINTS } from "@/server/routes";
+import { advised } from "./support/logs";
+import { sandbox } from "./support/sandbox";
+
+const PAGES = readdirSync("app", { recursive: true })
+  .filter((file) => /(?:page|route)\.tsx?$/.test(file))
+  .map((file) => join("/", dirname(file)));
+
+/** Unlike fetch, this sends the Host and the path exactly as given. */
+const rawStatus = (url, path, headers = {}) =>
+  new Promise((resolve, reject) =>
+    get(url, { path, headers }, (response) => resolve(response.resume().statusCode)).on("error", reject),
+  );
+
+async function closedServer(args = [], env = {}) {
+  const box = sandbox();
+  const tokens = {};
+  for (const scope of ["ingest", "read", "admin"])
+    tokens[scope] = (await box.json("token", "create", scope, "--scope", scope)).token;
+  return { box, tokens, ...(await box.serve(args, env)) };
+}
+
+test("with no token, loopback is open, but not to other sites or through a proxy", async () => {
+  const { url, api } = await sandbox().serve();
+  const body = [advised("a")];
+  expect((await api("/imports", { body, headers: { origin: url } })).status).toBe(200);
+  for (const origin of ["https://other.example", "null", "http://127.0.0.1:1"])
+    expect((await api("/imports", { body, headers: { origin } })).status).toBe(403);
+  for (const path of ["/", "/api/v1/spend"]) {
+    for (const host of ["other.example", "localhost.other.example", "other.example@localhost"])
+      expect(await rawStatus(url, path, { host, authorization: "Bearer x" })).toBe(403);
+    for (const header of ["x-forwarded-for", "forwarded", "x-real-ip"])
+      expect(await rawStatus(url, path, { [header]: "127.0.0.1" })).toBe(401);
+  }
+});
+
+test("it refuses to serve beyond this machine without a token", async () => {
+  const box = sandbox();
+  expect(await box.run(["serve", "--host", "0.0.0.0", "--port", "0"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("token"),
+  });
+  expect((await box.run(["serve", "--port", "0"], { ADVISOR_LEDGER_URL: "https://ledger.example" })).status).toBe(2);
+});
+
+test("every route and page but health and sign-in needs a token of its scope", async () => {
+  const { url, api, tokens } = await closedServer();
+  expect(ENDPOINTS.filter(({ scope }) => scope === "public").map(({ method, path }) => `${method} ${path}`)).toEqual([
+    "GET /health",
+    "POST /session",
+  ]);
+  for (const { method, path } of ENDPOINTS.filter(({ scope }) => scope !== "public")) {
+    const statusWith = async (token) => (await api(path.replace("{id}", "1"), { method, token })).status;
+    const mayIngest = method === "POST" && path === "/imports";
+    const mayRead = path === "/session" || (method === "GET" && !["/tokens", "/webhook"].includes(path));
+    const refused = [
+      await statusWith(""),
+      (await statusWith(tokens.ingest)) === 403,
+      (await statusWith(tokens.read)) === 403,
+      [401, 403].includes(await statusWith(tokens.admin)),
+    ];
+    expect([method, path, ...refused]).toEqual([method, path, 401, !mayIngest, !mayRead, false]);
+  }
+  expect(PAGES.length).toBeGreaterThan(15);
+  for (const path of [
+    ...PAGES.filter((page) => page !== "/sign-in"),
+    "/_next/static/../../settings",
+    "/_next/image",
+    "//settings",
+  ]) {
+    const statuses = [
+      await rawStatus(url, path),
+      await rawStatus(url, path, { accept: "text/html" }),
+      await rawStatus(url, path, { authorization: `Bearer ${tokens.ingest}` }),
+    ];
+    expect([path, ...statuses]).toEqual([path, 401, 303, 403]);
+  }
+  const claim = { "x-advisor-ledger-visitor": encodeURIComponent('{"scope":"admin"}') };
+  expect(
+    await (
+      await fetch(`${url}/settings/access`, { headers: { authorization: `Bearer ${tokens.read}`, ...claim } })
+    ).text(),
+  ).toContain("needs an admin token");
+});
+
+test("a session is a guarded cookie that ends with its token, and no secret is stored", async () => {
+  const { box, api, url, tokens } = await closedServer([], { ADVISOR_LEDGER_URL: "https://ledger.example" });
+  expect((await api("/session", { json: { token: tokens.ingest } })).status).toBe(403);
+  const set = (
+    await api("/session", { json: { token: tokens.read }, headers: { origin: "https://ledger.example" } })
+  ).headers.get("set-cookie");
+  expect(set).toMatch(/HttpOnly; Secure; SameSite=Lax/);
+  const [cookie] = set.split(";");
+  expect([
+    await rawStatus(url, "/", { cookie, host: "ledger.example" }),
+    await rawStatus(url, "/", { cookie, host: "other.example" }),
+  ]).toEqual([200, 403]);
+  const stored = Buffer.concat(readdirSync(box.data).map((name) => readFileSync(join(box.data, name))));
+  for (const secret of [...Object.values(tokens), cookie.split("=")[1]]) expect(stored.includes(secret)).toBe(false);
+  await box.run(["token", "revoke", "read"]);
+  expect([
+    (await api("/spend", { headers: { cookie } })).status,
+    (await api("/spend", { token: tokens.read })).status,
+  ]).toEqual([401, 401]);
+});
+
+test("failed attempts are limited by address, and do not stop a sender that works", async () => {
+  const { api, tokens } = await closedServer();
+  await api("/spend", { token: tokens.read });
+  const statuses = [];
+  for (let attempt = 0; attempt < 11; attempt++)
+    statuses.push((await api("/session", { json: { token: `guess${attempt}` } })).status);
+  expect(statuses).toEqual([...Array(10).fill(401), 429]);
+  expect([
+    (await api("/spend", { token: tokens.admin })).status,
+    (await api("/spend", { token: tokens.read })).status,
+  ]).toEqual([429, 200]);
+  expect((await api("/spend", { token: tokens.admin, headers: { "x-forwarded-for": "192.0.2.7" } })).status).toBe(200);
+});
+
+test("pages carry the usual security headers", async () => {
+  const { headers } = await fetch((await sandbox().serve()).url);
+  expect(Object.fromEntries(headers)).toMatchObject({
+    "content-security-policy": expect.stringMatching(/script-src 'self' 'nonce-.*frame-ancestors 'none'/),
+    "x-content-type-options": "nosniff",
+    "x-frame-options": "DENY",
+    "referrer-policy": "same-origin",
+  });
+});

@@ -1,0 +1,151 @@
+import { parse } from "csv-parse/sync";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { ENDPOINTS } from "@/server/routes";
+import { advised, jsonLines, record, times } from "./support/logs";
+import { createSandbox } from "./support/processes";
+import { sandbox } from "./support/sandbox";
+
+const AWKWARD = ["=1+1", "<script>alert(1)</script>", "'; drop table lines; --", '-2,"x"', "\u001b[2Jclear"];
+const box = createSandbox();
+const { api } = await box.serve();
+
+beforeAll(async () => {
+  await api("/imports?name=first&tag=env%3Dprod", {
+    body: times(1200, (id) =>
+      record(advised(id), id, { conversation_id: `c/${id % 100}`, tags: { team: AWKWARD[id % 5] } }),
+    ),
+  });
+});
+afterAll(box.remove);
+
+test.each([
+  [["report", "--by", "tag:env,week"], "/spend?by=tag:env,week"],
+  [["advice", "--outcome", "answered", "--limit", "3"], "/advice?outcome=answered&limit=3"],
+  [["simulate", "caching", "--from", "2026-11-03"], "/simulations/caching?from=2026-11-03"],
+  [["simulate", "cap", "--max-tokens", "1500"], "/simulations/cap?max_tokens=1500"],
+  [["simulate", "uses", "--per-conversation", "3"], "/simulations/uses?per_conversation=3"],
+  [["simulate", "models", "--advisor-alone"], "/simulations/models?advisor_alone=true"],
+  [["simulate", "calculator"], "/simulations/calculator"],
+  [
+    ["recommend", "--filter", `tag:team=${AWKWARD[2]}`],
+    `/recommendations?filter=${encodeURIComponent(`tag:team=${AWKWARD[2]}`)}`,
+  ],
+  [["compare"], "/compare"],
+  [["changes"], "/changes"],
+  [["outcomes"], "/outcomes"],
+  [["patterns"], "/patterns"],
+  [["conversations"], "/conversations"],
+  [["conversation", "c/7"], "/conversations/c%2F7"],
+  [["response", "msg_7"], "/responses/msg_7"],
+  [["imports", "show", "1"], "/imports/1"],
+  [["price", "list"], "/prices"],
+])("%j answers as its HTTP twin does, and as readable text", async (args, route) => {
+  const [{ status, body }, json, text] = await Promise.all([api(route), box.json(...args), box.run(args)]);
+  expect([status, text.status]).toEqual([200, 0]);
+  expect(json).toEqual(body);
+  expect(text.stdout).toMatch(/\w/);
+  for (const fault of ["undefined", "NaN", "[object", "\u001b"]) expect(text.stdout).not.toContain(fault);
+});
+
+test("the same figure is the same in every answer", async () => {
+  const [spend, overview, caching, cap] = await Promise.all(
+    ["/spend", "/overview", "/simulations/caching", "/simulations/cap"].map(async (route) => (await api(route)).body),
+  );
+  expect(overview.total).toEqual(spend.total);
+  expect([spend.total.advisor_usd, caching.logged_usd, cap.logged_usd]).toEqual(["90", "90", "90"]);
+});
+
+test("CSV holds every page, and keeps text from becoming a formula", async () => {
+  expect(parse((await api("/advice?format=csv")).body, { columns: true })).toHaveLength(1200);
+  const { body } = await api("/spend?by=tag:team&format=csv");
+  expect(parse(body, { columns: true }).map((row) => row["tag:team"])).toEqual(
+    expect.arrayContaining(["'=1+1", '\'-2,"x"', AWKWARD[1]]),
+  );
+  expect((await box.run(["report", "--by", "tag:team", "--csv"])).stdout).toBe(body);
+  expect((await api("/simulations/caching?format=csv&table=by_chain_length")).body).toMatch(/,-\d/);
+});
+
+test("every table of every report exports", async () => {
+  const ids = { "/imports/{id}": "1", "/responses/{id}": "msg_1", "/conversations/{id}": "c%2F1" };
+  for (const { path, options } of ENDPOINTS.filter((endpoint) => endpoint.options.shape.table)) {
+    for (const table of options.shape.table.unwrap().options) {
+      const { status, headers } = await api(`${path.replace("{id}", ids[path])}?format=csv&table=${table}`);
+      expect([path, table, status, headers.get("content-type")]).toEqual([path, table, 200, "text/csv; charset=utf-8"]);
+    }
+  }
+});
+
+test.each([
+  ["/spend?by=colour", {}, 400, "not a dimension"],
+  ["/spend?form=2026-11-02", {}, 400, "not an option"],
+  ["/spend?from=2026-11-03&to=2026-11-02", {}, 400, "before"],
+  ["/spend?tz=Mars", {}, 400, "time zone"],
+  ["/advice?cursor=x", {}, 400, "next_cursor"],
+  ["/simulations/cap?max_tokens=512", {}, 400, "1024"],
+  ["/simulations/models?advisor=claude-haiku-4-5&format=csv", {}, 422, "refuses"],
+  ["/responses/%E0", {}, 400, "percent"],
+  ["/responses/nothing", {}, 404, "No stored"],
+  ["/nothing", {}, 404, "no such route"],
+  ["/spend", { method: "DELETE" }, 405, "GET"],
+  ["/imports?at=yesterday", { body: "{}" }, 400, "not a time"],
+  ["/imports", { body: "Hello" }, 422, "No response"],
+  [
+    "/imports",
+    { body: "--b\r\nnonsense", headers: { "content-type": "multipart/form-data; boundary=b" } },
+    400,
+    "form data",
+  ],
+  ["/prices", { method: "PUT", body: "{" }, 400, "JSON"],
+  ["/prices", { method: "PUT", body: " ".repeat(2 ** 21) }, 413, "limit"],
+])("%s %# is a clear error", async (route, init, status, message) => {
+  expect(await api(route, init)).toMatchObject({
+    status,
+    body: { error: { code: expect.any(String), message: expect.stringContaining(message) } },
+  });
+});
+
+test("the OpenAPI document has every route, with the limits that requests are held to", async () => {
+  const { paths } = (await api("/openapi.json")).body;
+  for (const { method, path } of ENDPOINTS) expect(paths[`/api/v1${path}`][method.toLowerCase()].summary).toBeTruthy();
+  expect(paths["/api/v1/simulations/cap"].get.parameters.find(({ name }) => name === "max_tokens").schema.minimum).toBe(
+    1024,
+  );
+});
+
+test("the sample is labelled, and never mixes into real totals", async () => {
+  expect((await api("/spend?data=sample")).body).toMatchObject({ synthetic: true, total: { unpriced_responses: 0 } });
+  expect((await api("/changes?data=sample")).body.changes).toHaveLength(2);
+  expect((await api("/spend")).body.total.responses).toBe(1200);
+});
+
+test("a kept answer gives way to new data, new prices and removals", async () => {
+  const server = await sandbox().serve();
+  const logged = async () => (await server.api("/simulations/cap")).body.logged_usd;
+  await server.api("/imports", { body: [advised("a")] });
+  expect(await logged()).toBe("0.075");
+  await server.api("/imports", { body: [advised("b")] });
+  expect(await logged()).toBe("0.15");
+  await server.api("/discounts", { method: "PUT", json: { percent: 50 } });
+  expect(await logged()).toBe("0.075");
+  await server.api("/imports/1", { method: "DELETE" });
+  expect(await logged()).toBe("0.0375");
+});
+
+test("the command's exit code says how it went", async () => {
+  const own = sandbox();
+  const statusOf = async (...args) => (await own.run(args)).status;
+  own.write("good", [advised("a")]);
+  own.write("mixed", `{"usage": torn\n${jsonLines([advised("b")])}`);
+  expect([
+    await statusOf("import", "good"),
+    await statusOf("import", "mixed"),
+    await statusOf("import", "missing"),
+  ]).toEqual([0, 1, 1]);
+  expect([
+    await statusOf("report", "--colour"),
+    await statusOf("report", "--from", "x"),
+    await statusOf("--help"),
+  ]).toEqual([2, 2, 0]);
+  expect([await statusOf("imports", "remove", "1"), await statusOf("imports", "remove", "2", "--yes")]).toEqual([2, 0]);
+  expect((await own.json("report")).total.responses).toBe(1);
+});

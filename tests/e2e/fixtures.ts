@@ -1,0 +1,39 @@
+import { test as base, expect } from "@playwright/test";
+import { advised, record, requestWith } from "../support/logs";
+import { createSandbox } from "../support/processes";
+
+/** Each test has a server and a store of its own, and fails on any error in the browser's console. */
+export const test = base.extend({
+  box: async ({ browserName: _ }, use) => {
+    const box = createSandbox();
+    await use(box);
+    await box.remove();
+  },
+  server: async ({ box }, use) => use(await box.serve()),
+  baseURL: ({ server }, use) => use(server.url),
+  page: async ({ page, server }, use) => {
+    const errors = [];
+    page.on(
+      "console",
+      (message) =>
+        message.type() === "error" && !/status of 4(?:00|01|22)/.test(message.text()) && errors.push(message.text()),
+    );
+    page.on("pageerror", (error) => errors.push(error.message));
+    page.on("request", (request) => request.url().startsWith(server.url) || errors.push(`Loaded ${request.url()}`));
+    await use(page);
+    expect(errors).toEqual([]);
+  },
+});
+
+/** Waits until the page's scripts have run, so that its controls work. */
+export const open = (page, path) => page.goto(path, { waitUntil: "networkidle" });
+
+/** One conversation of three calls a minute apart, the second cut off: $0.018 for the executor and $0.2512 for the advisor. */
+export const threeCalls = (tags = { team: "search" }) =>
+  [1000, 2048, 1000].map((output, id) =>
+    record(advised(id, { output, stop: id === 1 ? "max_tokens" : "end_turn" }), id, {
+      conversation_id: "c1",
+      tags,
+      request: requestWith({ max_tokens: 2048 }),
+    }),
+  );

@@ -1,0 +1,290 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { dayAt } from "@/lib/calendar";
+import { parseUsd, sumMoney, usd } from "@/lib/pricing/money";
+import { ledgerWith, openTestLedger } from "./support/ledger";
+import {
+  advised,
+  counts,
+  jsonLines,
+  message,
+  record,
+  requestWith,
+  SECRET,
+  sse,
+  streamEvents,
+  transcriptLine,
+} from "./support/logs";
+
+const holds = (numRuns, ...args) => fc.assert(fc.asyncProperty(...args), { seed: 20_261_231, numRuns });
+
+const tokens = fc.integer({ min: 0, max: 90_000 });
+const ZONES = fc.constantFrom("UTC", "America/Los_Angeles", "Asia/Kathmandu", "Pacific/Chatham");
+
+/** Few ids, so that copies of one response meet, and disagree. The times cross a change of clocks. */
+const facts = fc.record({
+  id: fc.integer({ min: 0, max: 12 }),
+  minutes: fc.integer({ min: -4000, max: 4000 }),
+  prompt: tokens,
+  output: tokens,
+  team: fc.constantFrom("a", "b", undefined),
+  conversation: fc.constantFrom("c1", "c2", "c3", undefined),
+  stop: fc.constantFrom("end_turn", "max_tokens"),
+  form: fc.constantFrom("record", "record", "transcript", "subagent", "opening", "bare", "failed"),
+});
+
+function logged({ id, minutes, prompt, output, team, conversation, stop, form }) {
+  const response = advised(id, { prompt: counts(prompt), output, stop, error: form === "failed" ? "overloaded" : "" });
+  if (form === "bare") return response;
+  if (form === "opening")
+    return transcriptLine(
+      { ...response, content: response.content.slice(0, 1), stop_reason: null, usage: counts(prompt, 1) },
+      minutes,
+    );
+  if (form === "transcript" || form === "subagent")
+    return transcriptLine(response, minutes, { agentId: form === "subagent" ? "x" : undefined });
+  return record(response, minutes, {
+    conversation_id: conversation,
+    tags: { team },
+    request: requestWith({ max_tokens: 2048 }),
+  });
+}
+
+const logs = fc.array(facts.map(logged), { minLength: 1, maxLength: 25, size: "max" });
+const distinct = fc
+  .array(facts, { minLength: 1, maxLength: 30, size: "max" })
+  .map((all) => all.map((one, id) => ({ ...one, id, form: "record" })));
+
+async function stateOf(ledger) {
+  const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
+  return {
+    spend: await ledger.ask("spend", { by: "role,model,day,conversation,tag:team,tag:extra,source,agent" }),
+    overview: (await ledger.ask("overview")).total,
+    calls: sorted((await ledger.ask("advice")).calls),
+    conversations: sorted((await ledger.ask("conversations")).conversations),
+    caching: (await ledger.ask("caching")).scenarios,
+  };
+}
+
+test("totals do not depend on order, repetition, files or chunks", () => {
+  const reshuffled = logs.chain((log) =>
+    fc.tuple(fc.constant(log), fc.shuffledSubarray([...log, ...log], { minLength: 2 * log.length })),
+  );
+  return holds(
+    60,
+    reshuffled,
+    fc.integer({ min: 1, max: 9 }),
+    fc.integer({ min: 1, max: 900 }),
+    async ([log, shuffled], perFile, chunkSize) => {
+      const other = await openTestLedger();
+      for (let start = 0; start < shuffled.length; start += perFile)
+        await other.add(shuffled.slice(start, start + perFile), { chunkSize });
+      expect(await stateOf(other)).toEqual(await stateOf(await ledgerWith(log)));
+    },
+  );
+});
+
+test("removing an import is as if it had never happened", () =>
+  holds(50, logs, logs, logs, async (before, mistake, after) => {
+    const ledger = await ledgerWith(before);
+    const { id } = await ledger.add(mistake, {
+      given: { tags: { extra: "wrong" }, time: Date.UTC(2026, 0, 1), conversation: "wrong" },
+    });
+    await ledger.add(after);
+    await stateOf(ledger);
+    await ledger.act("deleteImport", { id });
+    expect(await stateOf(ledger)).toEqual(await stateOf(await ledgerWith(before, after)));
+  }));
+
+test("SQL sums equal a plain sum, in any zone and under a filter", () =>
+  holds(60, distinct, ZONES, async (all, tz) => {
+    const byDay = {};
+    for (const { minutes, prompt, output } of all.filter(({ team }) => team === "a")) {
+      const day = new Date(Date.UTC(2026, 10, 2, 10, minutes)).toLocaleDateString("sv", { timeZone: tz });
+      byDay[day] = (byDay[day] ?? 0) + 6000 + 5 * prompt + 25 * output;
+    }
+    const { rows } = await (await ledgerWith(all.map(logged))).ask("spend", { by: "day", tz, filter: "tag:team=a" });
+    expect(Object.fromEntries(rows.map((row) => [row.day, parseUsd(row.cost_usd)]))).toEqual(
+      Object.fromEntries(Object.entries(byDay).map(([day, micro]) => [day, parseUsd(`${micro}e-6`)])),
+    );
+  }));
+
+test("the summary tables equal the rows they sum after merges, removals and price changes", () =>
+  holds(30, logs, logs, logs, async (...three) => {
+    const ledger = await ledgerWith(...three);
+    await ledger.act("setPrice", {
+      model: "claude-opus-5",
+      from: "2026-11-02",
+      input: "7",
+      cache_read: "1",
+      output: "31",
+    });
+    await ledger.act("deleteImport", { id: 2 });
+    const rows = (sql) => ledger.store.sqlite.prepare(sql).raw().all();
+    for (const width of [1, 4, 16, 96]) {
+      expect(
+        rows(
+          `select block, slice_id, class_id, lines, responses, unfinished, input, output from totals where width = ${width} order by 1, 2, 3`,
+        ),
+      ).toEqual(
+        rows(
+          `select time / ${width * 900_000}, slice_id, class_id, count(*), sum(responses), sum(unfinished), sum(input), sum(output) from lines group by 1, 2, 3`,
+        ),
+      );
+    }
+    const { conversations } = await ledger.ask("conversations");
+    expect(rows("select name, cost_rank, calls from conversations order by cost_rank desc, id desc")).toEqual(
+      conversations.map((row) => [row.conversation, Math.round(row.cost_usd * 1e9), row.advisor_calls]),
+    );
+  }));
+
+test("joined pages equal the whole list", () =>
+  holds(
+    25,
+    distinct,
+    fc.integer({ min: 1, max: 7 }),
+    fc.constantFrom("cost", "advisor_share", "calls", "flags"),
+    async (all, limit, sort) => {
+      const ledger = await ledgerWith(all.map((one) => logged({ ...one, minutes: one.minutes % 3 })));
+      for (const [report, table] of [
+        ["advice", "calls"],
+        ["conversations", "conversations"],
+      ]) {
+        const joined = [];
+        for (let page = { next_cursor: undefined }; page.next_cursor !== null; joined.push(...page[table]))
+          page = await ledger.ask(report, { limit, sort, cursor: page.next_cursor });
+        expect(joined).toEqual((await ledger.ask(report, { sort }))[table]);
+      }
+    },
+  ));
+
+test("the parts of a comparison add up to the change in advisor spend", () =>
+  holds(80, distinct, fc.boolean(), async (all, byTeam) => {
+    const ledger = await ledgerWith(all.map(logged));
+    const day = dayAt(Date.UTC(2026, 10, 2), "UTC");
+    const sides = byTeam ? { filter: "tag:team=a", vs_filter: "tag:team=b" } : { from: day, vs_to: "2026-11-01" };
+    const { parts, change_usd, current, baseline, teams } = await ledger.ask("compare", sides);
+    const sumOf = (rows) => usd(sumMoney(rows, (row) => parseUsd(row.change_usd)));
+    expect([sumOf(parts), sumOf(teams), change_usd]).toEqual(
+      Array(3).fill(usd(parseUsd(current.advisor_usd) - parseUsd(baseline.advisor_usd))),
+    );
+  }));
+
+const SAMPLES = [
+  jsonLines([
+    record(advised("a"), 0, { request: requestWith({ caching: { ttl: "1h" } }, { messages: [] }), tags: { a: "b" } }),
+    transcriptLine(advised("b")),
+    transcriptLine(message("c")),
+  ]),
+  JSON.stringify(
+    {
+      data: [
+        advised("a"),
+        { type: "session_thread", id: "t", agent: { type: "advisor", model: "m" }, usage: counts(1) },
+      ],
+    },
+    null,
+    1,
+  ),
+  sse(streamEvents(advised("a"))),
+  jsonLines([
+    { type: "assistant", session_id: "s", message: advised("a") },
+    { type: "result", session_id: "s", usage: advised("a").usage, modelUsage: { m: { inputTokens: 5 } } },
+  ]),
+];
+
+async function survives(log) {
+  const ledger = await openTestLedger();
+  const { responses_new } = await ledger.add(log);
+  expect((await ledger.ask("overview")).total.responses).toBeLessThanOrEqual(responses_new);
+  await ledger.ask("recommendations");
+  await ledger.ask("conversations");
+}
+
+test("mangled bytes never crash a reader", () =>
+  holds(
+    300,
+    fc.constantFrom(...SAMPLES),
+    fc.array(
+      fc.tuple(fc.nat(), fc.nat(30), fc.oneof(fc.constantFrom(...'{}[]",:\\\n'), fc.string({ unit: "binary" }))),
+      { minLength: 1 },
+    ),
+    (sample, edits) =>
+      survives(
+        edits.reduce(
+          (text, [at, length, added]) =>
+            text.slice(0, at % text.length) + added + text.slice((at % text.length) + length) || "x",
+          sample,
+        ),
+      ),
+  ));
+
+test.each([[{ toString: 1 }], [[{ toString: 1 }]], ["__proto__"], [1e308], [-1], [[null]], [null], [""], [true]])(
+  "%j in any one field never crashes a reader",
+  async (odd) => {
+    const files = [
+      SAMPLES[0],
+      SAMPLES[3],
+      jsonLines(streamEvents(advised("a"))),
+      JSON.stringify(JSON.parse(SAMPLES[1])),
+    ];
+    for (const lines of files.map((file) => file.trim().split("\n"))) {
+      const spoilt = (line, position) => {
+        let seen = 0;
+        return JSON.parse(line, (_, original) => (seen++ === position ? odd : original));
+      };
+      for (let position = 0; position < 55; position++) await survives(lines.map((line) => spoilt(line, position)));
+    }
+  },
+);
+
+test("skimming a transcript gives what parsing all of it does, torn lines included", () => {
+  const block = fc.oneof(
+    fc.constantFrom("é→", '}],"stop_reason":', '},{"', "\\", SECRET).map((text) => ({ type: "text", text })),
+    fc
+      .constantFrom({ a: [{ b: 1 }], stop_reason: "x" }, { list: [{}, { c: 1 }] })
+      .map((input) => ({ type: "tool_use", id: "t", input })),
+    fc.constantFrom(...advised("a").content),
+  );
+  const assistant = fc
+    .tuple(
+      fc.nat(2),
+      fc.array(block, { minLength: 1, maxLength: 2 }),
+      fc.constantFrom(5, 5, 5, 9, -1),
+      fc.integer({ min: -2, max: 2 }),
+      fc.constantFrom("/a/shop", "/a/shop", "/a/café"),
+    )
+    .map(([id, content, output, minutes, cwd]) =>
+      transcriptLine(message(id, counts(10, output), { content }), minutes, { cwd }),
+    );
+  const user = fc.constant({
+    parentUuid: null,
+    type: "user",
+    message: { role: "user", content: SECRET },
+    sessionId: "s1",
+  });
+  const line = fc.tuple(
+    fc.oneof(assistant, assistant, user),
+    fc.option(fc.integer({ min: 20, max: 400 }), { freq: 2 }),
+    fc.nat(5),
+    fc.nat(2),
+  );
+  return holds(200, fc.array(line, { minLength: 1, maxLength: 14, size: "max" }), async (lines) => {
+    const text = lines
+      .map(([value, tear, luck, repeats]) =>
+        tear && luck === 1 ? JSON.stringify(value).slice(0, tear) : jsonLines([value]).repeat(repeats + 1),
+      )
+      .join("");
+    const outcomeOf = async (log) => {
+      const ledger = await openTestLedger();
+      const summary = await ledger.add(log);
+      return [
+        summary,
+        ledger.store.sqlite.prepare("select key, time from records order by 1").all(),
+        await ledger.ask("spend", { by: "project,role" }),
+      ];
+    };
+    // The skimmer knows no line that starts with a space.
+    expect(await outcomeOf(text)).toEqual(await outcomeOf(text.replace(/^\{/gm, " {")));
+  });
+});

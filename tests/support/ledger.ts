@@ -1,0 +1,44 @@
+import { ImportWriter } from "@/db/import-writer";
+import { openStoreAt } from "@/db/open";
+import { loadPriceBook } from "@/db/price-book";
+import { ACTIONS } from "@/lib/actions";
+import { ImportRun } from "@/lib/ingest/import-run";
+import { parseOptions } from "@/lib/options";
+import { REPORTS } from "@/lib/reports";
+import { jsonLines } from "./logs";
+
+async function* chunksOf(log, size) {
+  const bytes = Buffer.from(Array.isArray(log) ? jsonLines(log) : log);
+  for (let start = 0; start < bytes.length; start += size) yield bytes.subarray(start, start + size);
+}
+
+export async function openTestLedger(path = ":memory:") {
+  const store = await openStoreAt(path);
+  async function importing(given, work) {
+    const writer = await ImportWriter.begin(store, { name: "test", via: "cli", given });
+    const run = new ImportRun(writer, given);
+    return { id: writer.id, ...(await run.complete(() => work(run))) };
+  }
+  const ledger = async () => ({ store, book: await loadPriceBook(store) });
+  const ask = async (name, options = {}) =>
+    REPORTS[name].run(await ledger(), parseOptions(REPORTS[name].options, options));
+  return {
+    store,
+    ledger,
+    ask,
+    act: (name, options = {}) => ACTIONS[name].run(store, parseOptions(ACTIONS[name].options, options)),
+    /** Takes records, text or bytes. */
+    add: (log, { given = undefined, chunkSize = 65_536 } = {}) =>
+      importing(given, (run) => run.addStream("log", chunksOf(log, chunkSize))),
+    addPaths: (paths, given = undefined) => importing(given, (run) => run.addPaths(paths)),
+    total: async (options = {}) => (await ask("spend", options)).total,
+  };
+}
+
+export async function ledgerWith(...logs) {
+  const ledger = await openTestLedger();
+  for (const log of logs) await ledger.add(log);
+  return ledger;
+}
+
+export const totalOf = async (...logs) => (await ledgerWith(...logs)).total();

@@ -1,0 +1,99 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { jsonLines } from "./logs";
+
+const BIN = join(import.meta.dirname, "..", "..", "bin", "advisor-ledger.js");
+
+/** A scratch folder with a data folder of its own, and the built command to run on it. */
+export function createSandbox() {
+  const folder = mkdtempSync(join(tmpdir(), "advisor-ledger-test-"));
+  const data = join(folder, "data");
+  const cleanUps = [];
+  const inherited = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(?:ADVISOR_LEDGER|ANTHROPIC)_/.test(name)),
+  );
+
+  function start(args, env = {}) {
+    const child = spawn(process.execPath, [BIN, ...args], {
+      cwd: folder,
+      env: { ...inherited, TZ: "UTC", ADVISOR_LEDGER_DATA: data, ...env },
+    });
+    const output = { stdout: "", stderr: "" };
+    for (const stream of ["stdout", "stderr"])
+      child[stream].on("data", (chunk) => {
+        output[stream] += chunk;
+      });
+    const ended = once(child, "close").then(([status]) => ({ status, ...output }));
+    cleanUps.push(() => child.kill("SIGKILL") && ended);
+    return { child, output, ended };
+  }
+
+  const run = (args, env = {}) => start(args, env).ended;
+
+  async function serve(args = [], env = {}) {
+    const server = start(["serve", "--port", "0", ...args], env);
+    while (!/http:\S+\n/.test(server.output.stdout)) {
+      await Promise.race([
+        once(server.child.stdout, "data"),
+        server.ended.then(({ stderr }) => Promise.reject(new Error(stderr))),
+      ]);
+    }
+    const url = `http://127.0.0.1:${/:(\d+)\n/.exec(server.output.stdout)[1]}`;
+    async function api(route, { token = "", headers = {}, json = undefined, ...init } = {}) {
+      const body = json ? JSON.stringify(json) : Array.isArray(init.body) ? jsonLines(init.body) : init.body;
+      const response = await fetch(`${url}/api/v1${route}`, {
+        method: body ? "POST" : "GET",
+        ...init,
+        body,
+        headers: { ...headers, ...(token && { authorization: `Bearer ${token}` }) },
+      });
+      const answer = await response.text();
+      return {
+        status: response.status,
+        headers: response.headers,
+        body: response.headers.get("content-type")?.includes("json") ? JSON.parse(answer) : answer,
+      };
+    }
+    return { ...server, url, api };
+  }
+
+  return {
+    folder,
+    data,
+    start,
+    run,
+    serve,
+    json: async (...args) => JSON.parse((await run([...args, "--json"])).stdout),
+    write(name, content) {
+      const path = join(folder, name);
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, Array.isArray(content) ? jsonLines(content) : content);
+      return path;
+    },
+    /** A loopback server that stands in for Anthropic, a webhook or a ledger. */
+    async mock(answer) {
+      const requests = [];
+      const server = createServer(async (request, response) => {
+        const seen = { url: new URL(request.url, "http://mock"), headers: request.headers, body: await text(request) };
+        requests.push(seen);
+        const reply = await answer(seen, response, requests.length);
+        if (reply)
+          response
+            .writeHead(reply.status ?? 200, { "content-type": "application/json", ...reply.headers })
+            .end(reply.text ?? JSON.stringify(reply.json ?? {}));
+      });
+      await once(server.listen(0, "127.0.0.1"), "listening");
+      cleanUps.push(() => server.close().closeAllConnections());
+      return { url: `http://127.0.0.1:${server.address().port}`, requests };
+    },
+    async remove() {
+      await Promise.all(cleanUps.map((cleanUp) => cleanUp()));
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
