@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { quantile } from "@/lib/collections";
 import { packageFile } from "@/lib/paths";
 
-export const WORK_FOLDER = resolve(process.env.BENCH_FOLDER ?? ".bench");
+const WORK_FOLDER = resolve(process.env.BENCH_FOLDER ?? ".bench");
 export const BIN = packageFile("bin", "advisor-ledger.js");
 
 const REPORT_PEAK = "data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))";

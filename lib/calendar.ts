@@ -6,7 +6,7 @@ export const DAY_MS = 24 * 60 * 60_000;
 
 export type Grain = "day" | "week" | "month";
 
-export const utcDay = (time: number) => new Date(time).toISOString().slice(0, 10);
+const utcDay = (time: number) => new Date(time).toISOString().slice(0, 10);
 
 export const isoTime = (time: number | null) => (time === null ? null : new Date(time).toISOString());
 

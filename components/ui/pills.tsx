@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { Link } from "./link";
 
-export const pillClass = (isCurrent: boolean) =>
+const pillClass = (isCurrent: boolean) =>
   clsx(
     "rounded-full px-3 py-1 text-[13px] font-medium",
     isCurrent ? "bg-ink text-card" : "bg-well text-muted hover:text-ink",

@@ -11,8 +11,7 @@ const LONGEST_CHAIN_SHOWN = 10;
 
 export type CachingCosts = Record<Caching, Money>;
 
-export const costUnder = (calls: PricedCall[], setting: Caching) =>
-  costWith(calls, (call) => tokensUnder(call, setting));
+const costUnder = (calls: PricedCall[], setting: Caching) => costWith(calls, (call) => tokensUnder(call, setting));
 
 export function cachingCosts(calls: PricedCall[]): CachingCosts {
   return { off: costUnder(calls, "off"), "5m": costUnder(calls, "5m"), "1h": costUnder(calls, "1h") };

@@ -12,7 +12,7 @@ const ROLE_BY_TYPE = new Map<string, Role>([
   ["compaction", "compaction"],
 ]);
 
-export const UNKNOWN_CATEGORY = "unknown";
+const UNKNOWN_CATEGORY = "unknown";
 
 /** A response's lines: its iterations in order, then the advisor calls that have none. */
 export function responseLines(record: LogRecord, others: OtherHalves): Line[] {

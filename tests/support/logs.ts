@@ -1,12 +1,12 @@
 // Builders of synthetic log records. The default pair costs $2 and $10 for the executor, and $5 and $25 for the advisor.
 
-export const EXECUTOR = "claude-sonnet-5";
-export const ADVISOR = "claude-opus-5";
+const EXECUTOR = "claude-sonnet-5";
+const ADVISOR = "claude-opus-5";
 export const SECRET = "TEXT-THAT-MUST-NEVER-BE-KEPT";
 
 export const counts = (input = 0, output = 0, more = {}) => ({ input_tokens: input, output_tokens: output, ...more });
 
-export const minutesIn = (minutes) => new Date(Date.UTC(2026, 10, 2, 10) + minutes * 60_000).toISOString();
+const minutesIn = (minutes) => new Date(Date.UTC(2026, 10, 2, 10) + minutes * 60_000).toISOString();
 
 export function message(id, usage = counts(1000, 100), more = {}) {
   return {
