@@ -1,5 +1,6 @@
 import type { Selection } from "@/lib/query/selection";
 import type { Outcome } from "@/lib/usage/advisor-calls";
+import type { TimeSource } from "@/lib/usage/placement";
 import type { StoredLine } from "@/lib/usage/stored";
 import { selectionSql } from "./selection-sql";
 import type { Store } from "./store";
@@ -8,6 +9,7 @@ import { LINE_COLUMN_COUNT, LINE_COLUMNS, storedLine } from "./stored-lines";
 export interface ListedCall extends StoredLine {
   responseId: string;
   conversation: string;
+  timeSource: TimeSource | null;
   /** Where the next page starts, if this call is the last of its page. */
   cursor: number[];
 }
@@ -25,7 +27,7 @@ export async function listCalls(
       ? "records cross join lines"
       : `lines indexed by calls_by_${page.outcome ? "outcome" : "time"} cross join records`;
     const rows = store
-      .statement(`select ${LINE_COLUMNS}, records.key, (select name from conversations where id = conversation_id), record_id, position
+      .statement(`select ${LINE_COLUMNS}, records.key, (select name from conversations where id = conversation_id), record_id, position, time_source
         from ${source} on record_id = records.id
         where outcome is not null ${page.outcome ? "and outcome = :outcome" : ""}
           and (lines.time, record_id, position) < (:time, :record, :position) and ${where.replace("lines.time < :end", "+lines.time < :end")}
@@ -33,14 +35,15 @@ export async function listCalls(
       .raw()
       .all({ ...params, outcome: page.outcome, time, record, position, limit: page.limit }) as unknown[][];
     return rows.map((row) => {
-      const [responseId, conversation, recordId, linePosition] = row.slice(LINE_COLUMN_COUNT) as [
+      const [responseId, conversation, recordId, linePosition, timeSource] = row.slice(LINE_COLUMN_COUNT) as [
         string,
         string,
         number,
         number,
+        TimeSource | null,
       ];
       const line = storedLine(store, row);
-      return { ...line, responseId, conversation, cursor: [line.time ?? 0, recordId, linePosition] };
+      return { ...line, responseId, conversation, timeSource, cursor: [line.time ?? 0, recordId, linePosition] };
     });
   });
 }

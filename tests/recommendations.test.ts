@@ -146,6 +146,13 @@ test("a setting that is in place by now is not recommended", async () => {
   expect(recommendations).toEqual([]);
 });
 
+test("one call under another setting does not hide a recommendation", async () => {
+  const { recommendations } = await recommend(
+    traffic({ conversations: 13, tool: (c) => (c < 12 ? {} : { max_tokens: 2048 }), call: () => ({ output: 5000 }) }),
+  );
+  expect(recommendations.map((one) => one.kind)).toContain("set_cap");
+});
+
 test("the reminder is not suggested where the first call comes late", async () => {
   const model = "claude-haiku-4-5";
   const late = [

@@ -33,9 +33,8 @@ export default definePage({ path: "/advice", title: "Advice", isScoped: true }, 
           {total.unknown_calls > 0 && `; ${count(total.unknown_calls)} more are unknown`}
         </Stat>
         <Stat label="Cost of truncated calls" value={dollars(total.truncated_usd)} href={callsWith("truncated")}>
-          {total.truncated_without_cost > 0
-            ? `Without ${count(total.truncated_without_cost)} of unknown cost`
-            : "Paid for incomplete advice"}
+          {total.truncated_calls > 0 ? "Paid for incomplete advice" : "None is known to be cut off"}
+          {total.truncated_without_cost > 0 && `, without ${count(total.truncated_without_cost)} of unknown cost`}
         </Stat>
         <Stat label={<OutcomeBadge outcome="failed" />} value={percent(total.failure_rate)} href={callsWith("failed")}>
           {counted(total.failed_calls, "call")} with no advice

@@ -92,6 +92,7 @@ export default definePage({ path: "/conversation", title: "Conversation" }, asyn
       <Timeline view={view} conversation={conversation} />
       <Notes
         lines={[
+          conversation.times_inferred && "Where the log has no time, it is inferred from the response's id.",
           !conversation.known &&
             "No conversation id or request was logged, so this response stands alone. Log a conversation_id to join it to the others.",
         ]}

@@ -55,7 +55,10 @@ export default definePage({ path: "/conversations", title: "Conversations", isSc
                   <Link className="link block max-w-40 truncate sm:max-w-64" href={open(row.conversation)}>
                     {row.conversation}
                   </Link>
-                  <span className="text-xs text-muted">{timeName(row.started_at, tz)}</span>
+                  <span className="text-xs text-muted">
+                    {timeName(row.started_at, tz)}
+                    {row.times_inferred && " (inferred)"}
+                  </span>
                 </>
               ),
             },

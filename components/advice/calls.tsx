@@ -8,7 +8,7 @@ import { count, dollarsInDetail, pairName, sentenceCase, timeName } from "@/lib/
 import type { Answer } from "@/lib/reports";
 import { OUTCOMES } from "@/lib/usage/advisor-calls";
 
-type Call = Omit<Answer<"advice">["calls"][number], "response_id" | "conversation">;
+type Call = Omit<Answer<"advice">["calls"][number], "response_id" | "conversation" | "time_source">;
 
 const EVIDENCE = {
   stop_reason: "stop_reason is max_tokens",
@@ -84,18 +84,19 @@ export function Calls({
               text: (call) => (
                 <Link className="quiet-link tabular-nums" href={view.href("/conversation", { id: call.conversation })}>
                   {timeName(call.time, list.tz)}
+                  {call.time_source === "inferred" && " (inferred)"}
                 </Link>
               ),
+            },
+            {
+              head: "Cost",
+              figure: (call) => <Link href={view.href("/response", { id: call.response_id })}>{costOfCall(call)}</Link>,
             },
             { head: "Outcome", text: (call) => <CallOutcome call={call} /> },
             { head: "Pair", text: (call) => pairName(call.executor_model, call.advisor_model) },
             { head: "Prompt", figure: (call) => count(call.prompt_tokens) },
             { head: "Output", figure: (call) => count(call.output_tokens) },
             { head: "Cap", figure: (call) => count(call.max_tokens) },
-            {
-              head: "Cost",
-              figure: (call) => <Link href={view.href("/response", { id: call.response_id })}>{costOfCall(call)}</Link>,
-            },
           ]}
         />
       )}

@@ -2,7 +2,7 @@
 
 import { Area, Bar, CartesianGrid, ComposedChart, Line, ReferenceLine, Tooltip, XAxis, YAxis } from "recharts";
 import { Swatch } from "@/components/ui/badge";
-import { compactCount, count, dayName, dollarRange, dollars, percent } from "@/lib/format";
+import { compactCount, count, dayName, dollarRange, dollars, exactDollars, percent } from "@/lib/format";
 
 export interface Series {
   /** A field of the rows. A range has two: its low and its high end. */
@@ -16,7 +16,7 @@ const FORMATS = {
   dollars: {
     value: dollars,
     tick: (value: number) =>
-      Math.abs(value) >= 1000 ? `$${compactCount(value)}` : dollars(value).replace(/\.00$/, ""),
+      Math.abs(value) >= 1000 ? `$${compactCount(value)}` : exactDollars(value).replace(/\.00$/, ""),
   },
   percent: { value: percent, tick: percent },
   count: { value: count, tick: compactCount },
@@ -96,7 +96,7 @@ export function Chart({ label, rows, x, xName, ticks, unit, series, marks = [], 
           tick={TICK}
           tickLine={false}
           axisLine={false}
-          width={56}
+          width="auto"
           allowDecimals={unit !== "count"}
         />
         <Tooltip
@@ -148,6 +148,7 @@ export function Chart({ label, rows, x, xName, ticks, unit, series, marks = [], 
             />
           );
         })}
+        <ReferenceLine y={0} ifOverflow="extendDomain" stroke="var(--color-other)" />
         {marks.map((mark) => (
           <ReferenceLine
             key={mark.label}

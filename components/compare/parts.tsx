@@ -54,7 +54,10 @@ export function Parts({ comparison, csv }: { comparison: Comparison; csv: string
         rows={rows}
         rowClass={(row) => row === rows.at(-1) && "font-semibold"}
         columns={[
-          { head: "Factor", text: (row) => row.name },
+          {
+            head: "Factor",
+            text: (row) => <span className="block max-w-44 whitespace-normal sm:max-w-none">{row.name}</span>,
+          },
           { head: "Effect", figure: (row) => signedDollars(row.change) },
           { head: "Less or more", text: (row) => <DivergingBar share={Number(row.change) / largest} /> },
           { head: "Baseline", figure: (row) => row.of(baseline) },

@@ -65,6 +65,15 @@ export function Timeline({ view, conversation }: { view: View; conversation: Ans
             ),
           },
           {
+            head: "Cost",
+            figure: (step) =>
+              step.response_id ? (
+                <Link href={view.href("/response", { id: step.response_id })}>{dollarsInDetail(step.cost_usd)}</Link>
+              ) : (
+                "Not logged"
+              ),
+          },
+          {
             head: "Outcome",
             text: (step) =>
               step.outcome && <OutcomeBadge outcome={step.outcome}>{step.error_code ?? undefined}</OutcomeBadge>,
@@ -74,15 +83,7 @@ export function Timeline({ view, conversation }: { view: View; conversation: Ans
           { head: "Cache", figure: cacheOf },
           { head: "Gap", figure: (step) => step.outcome && duration(step.gap_ms) },
           { head: "Wait", figure: (step) => step.outcome && duration(step.wait_ms) },
-          {
-            head: "Cost",
-            figure: (step) =>
-              step.response_id ? (
-                <Link href={view.href("/response", { id: step.response_id })}>{dollarsInDetail(step.cost_usd)}</Link>
-              ) : (
-                "Not logged"
-              ),
-          },
+
           {
             head: "So far",
             figure: (step) => (conversation.cost_usd === null ? dollars(null) : dollars(step.cumulative_usd)),

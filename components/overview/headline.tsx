@@ -32,7 +32,8 @@ export function Headline({ view, overview }: { view: View; overview: Answer<"ove
       {Number(missed.cost_usd) > 0 && (
         <Verdict>
           A tool that reads only the top-level usage would have missed {dollars(missed.cost_usd)}, or{" "}
-          {percent(missed.share)} of this spend.
+          {percent(missed.share)} of this spend
+          {missed.cost_usd === total.advisor_usd ? "" : ", compaction and side calls included"}.
         </Verdict>
       )}
       <Stats>

@@ -16,8 +16,8 @@ export function Card({ title, about, csv, action, id, children }: Props) {
     <section id={id} className="card flex scroll-mt-4 flex-col gap-3 p-4 sm:p-5">
       <div>
         <div className="flex flex-wrap items-baseline gap-x-4 gap-y-1">
-          <h2 className="mr-auto min-w-0 text-base font-semibold wrap-anywhere">{title}</h2>
-          {action}
+          <h2 className="min-w-0 flex-1 text-base font-semibold wrap-anywhere">{title}</h2>
+          {action && <div className="max-sm:order-last max-sm:w-full">{action}</div>}
           {csv && (
             <a
               href={csv}
@@ -38,5 +38,5 @@ export function Card({ title, about, csv, action, id, children }: Props) {
 }
 
 export const Columns = ({ children }: { children: ReactNode }) => (
-  <div className="grid gap-5 lg:grid-cols-2">{children}</div>
+  <div className="grid gap-5 lg:grid-cols-2 *:last:odd:col-span-full">{children}</div>
 );

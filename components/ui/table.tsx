@@ -21,7 +21,7 @@ export function Table<Row>({ label, rows, columns, rowClass }: Props<Row>) {
       aria-label={label}
       // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll a wide table.
       tabIndex={0}
-      className="relative -mx-4 overflow-x-auto -outline-offset-2 last:-mb-2 sm:-mx-5"
+      className="scroll-hint relative -mx-4 overflow-x-auto -outline-offset-2 last:-mb-2 sm:-mx-5"
     >
       <table className="w-full">
         <thead>

@@ -43,9 +43,12 @@ function historyKey(workload: WorkloadId): string {
   return historyKeys.get(workload) as string;
 }
 
+/** So few calls under another value may be someone trying it out. */
+const STRAY_CALLS = 4;
+
 /**
  * The values that are no longer in use. One is retired once it has been absent for far longer than it ever was
- * before, which a clean switch satisfies at once and the arms of an experiment never do.
+ * before, which a clean switch soon satisfies and the arms of an experiment never do.
  */
 function retiredValues(history: Call[], setting: SettingName): Set<unknown> {
   const seen = new Map<unknown, { last: number; longestAbsence: number }>();
@@ -58,7 +61,9 @@ function retiredValues(history: Call[], setting: SettingName): Set<unknown> {
     use.last = position++;
   }
   return new Set(
-    [...seen].filter(([, use]) => position - use.last - 1 > 3 * use.longestAbsence).map(([value]) => value),
+    [...seen]
+      .filter(([, use]) => position - use.last - 1 > Math.max(STRAY_CALLS, 3 * use.longestAbsence))
+      .map(([value]) => value),
   );
 }
 

@@ -83,6 +83,7 @@ export const advice = defineReport({
       response_id: call.responseId,
       conversation: call.conversation,
       ...callFields(call, book),
+      time_source: call.timeSource,
     }));
     return { ...scopeOf(query), calls, next_cursor };
   },

@@ -39,6 +39,7 @@ function headingOf(stored: StoredConversation, book: PriceBook) {
     executor_model: workload?.executor ?? null,
     advisor_model: workload?.advisor ?? null,
     started_at: isoTime(times[0] ?? null),
+    times_inferred: stored.records.some((record) => record.timeSource === "inferred"),
     ended_at: isoTime(times.at(-1) ?? null),
     responses: countOf(stored.records, (record) => record.kind === "response"),
     ...splitFields(sum),
