@@ -2,9 +2,12 @@ import { type MessagePort, parentPort, Worker } from "node:worker_threads";
 import { type BirpcReturn, createBirpc } from "birpc";
 import { packageFile } from "./paths";
 
+/** SQLite's errors only imitate Error, and would arrive without their message. */
+const cloneable = ({ message, cause, stack }: Error) => Object.assign(new Error(message, { cause }), { stack });
+
 function connect<Remote extends object, Local extends object>(port: Worker | MessagePort, local: Local) {
   return createBirpc<Remote, Local>(local, {
-    post: (message) => port.postMessage(message),
+    post: (message) => port.postMessage(message.e ? { ...message, e: cloneable(message.e) } : message),
     on: (listener) => void port.on("message", listener),
     timeout: -1,
   });

@@ -83,15 +83,23 @@ test("imports from several processes beside a server count each response once", 
   expect((await server.api("/spend")).body.total).toMatchObject(wholeResponses(15_000));
 });
 
-test("a full store loses nothing that it had, and takes the import once there is room", async () => {
-  const ledger = await openTestLedger();
-  await ledger.add(responses(0, 100));
-  ledger.store.sqlite.pragma("max_page_count = 200");
-  await expect(ledger.add(responses(0, 3000))).rejects.toThrow("full");
-  expect(await ledger.total()).toMatchObject(wholeResponses(100));
-  ledger.store.sqlite.pragma("max_page_count = 100000");
-  await ledger.add(responses(0, 3000));
-  expect(await ledger.total()).toMatchObject(wholeResponses(3000));
+test("a disk that fills is named as the cause, loses nothing, and takes the import once there is room", async () => {
+  const box = sandbox();
+  await box.run(["import", box.write("first", responses(0, 100))]);
+  // Large enough to be read in other threads, across which the error must pass.
+  const log = responses(0, 25_000);
+  box.write("log", log);
+  box.limits.fileBlocks = "1000";
+  expect(await box.run(["import", "log"])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("The disk is full"),
+  });
+  const { api } = await box.serve();
+  expect(await api("/imports", { body: log })).toMatchObject({ status: 507, body: { error: { code: "disk_full" } } });
+  expect((await api("/spend")).body.total).toMatchObject(wholeResponses(100));
+  box.limits.fileBlocks = "unlimited";
+  await box.run(["import", "log"]);
+  expect((await api("/spend")).body.total).toMatchObject(wholeResponses(25_000));
 });
 
 test("--watch follows a folder, and stops cleanly", async () => {

@@ -11,6 +11,7 @@ const BIN = join(import.meta.dirname, "..", "..", "bin", "advisor-ledger.js");
 
 /** A scratch folder with a data folder of its own, and the built command to run on it. */
 export function createSandbox() {
+  const limits = { fileBlocks: "unlimited" };
   const folder = mkdtempSync(join(tmpdir(), "advisor-ledger-test-"));
   const data = join(folder, "data");
   const cleanUps = [];
@@ -19,10 +20,14 @@ export function createSandbox() {
   );
 
   function start(args, env = {}) {
-    const child = spawn(process.execPath, [BIN, ...args], {
-      cwd: folder,
-      env: { ...inherited, TZ: "UTC", ADVISOR_LEDGER_DATA: data, ...env },
-    });
+    const child = spawn(
+      "sh",
+      ["-c", `ulimit -f ${limits.fileBlocks}; exec "$@"`, "sh", process.execPath, BIN, ...args],
+      {
+        cwd: folder,
+        env: { ...inherited, TZ: "UTC", ADVISOR_LEDGER_DATA: data, ...env },
+      },
+    );
     const output = { stdout: "", stderr: "" };
     for (const stream of ["stdout", "stderr"])
       child[stream].on("data", (chunk) => {
@@ -65,6 +70,7 @@ export function createSandbox() {
   return {
     folder,
     data,
+    limits,
     start,
     run,
     serve,
