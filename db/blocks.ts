@@ -4,7 +4,7 @@ export const QUARTER_HOUR_MS = 15 * 60_000;
  * The widths of the blocks in `totals`, in quarter hours, widest first. A day in any time zone is a dozen blocks at
  * most, so a report's cost follows the number of days and not of responses.
  */
-export const BLOCK_WIDTHS = [96, 16, 4, 1] as const;
+export const BLOCK_WIDTHS = [768, 96, 16, 4, 1] as const;
 
 export type BlockRun = [width: number, firstBlock: number, lastBlock: number];
 

@@ -72,7 +72,7 @@ export async function removeImport(store: Store, id: number) {
       }
     }
     posting.settle();
-    store.sqlite.exec(`delete from slices where id not in (select slice_id from totals where width = 96);
-      delete from classes where id not in (select class_id from totals where width = 96)`);
+    store.sqlite.exec(`delete from slices where id not in (select slice_id from totals where per_slice = 1 and width = 768);
+      delete from classes where id not in (select class_id from totals where per_slice = 0 and width = 768)`);
   });
 }

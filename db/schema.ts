@@ -130,10 +130,12 @@ export const lines = sqliteTable(
   ],
 );
 
-/** The sums of `lines` in blocks of `width` quarter hours, at each of a few widths. */
+/** The sums of `lines` in blocks of `width` quarter hours, at each of a few widths, for each slice and over all. */
 export const totals = sqliteTable(
   "totals",
   {
+    /** 0 on the sums over all slices, whose `slice_id` is 0 too. */
+    per_slice: integer().notNull(),
     width: integer().notNull(),
     block: integer().notNull(),
     slice_id: integer().notNull(),
@@ -143,7 +145,7 @@ export const totals = sqliteTable(
     unfinished: count(),
     ...tokenColumns(),
   },
-  (table) => [primaryKey({ columns: [table.width, table.block, table.slice_id, table.class_id] })],
+  (table) => [primaryKey({ columns: [table.per_slice, table.width, table.block, table.slice_id, table.class_id] })],
 );
 
 /** Orders the list of conversations. The ranks are whole nano-dollars and are never shown as money. */

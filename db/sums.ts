@@ -35,19 +35,32 @@ function lineSum(store: Store, range: number, conversation: string | null, row: 
   };
 }
 
-/** Sums the selected slices over ascending ranges that start and end on quarter hours. */
-export async function sumLines(store: Store, ranges: TimeRange[], matches: Selection["slice"]): Promise<LineSum[]> {
+function sumBlocks(store: Store, ranges: TimeRange[], matches: Selection["slice"], keepsSlices: boolean): LineSum[] {
   return store.read(() => {
     const slices = store.slices.idsWhere(matches);
     const sum =
       store.statement(`select slice_id, class_id, sum(lines), ${SUMS} from json_each(:blocks) cross join totals
-      on width = value ->> 0 and block between value ->> 1 and value ->> 2
-      ${slices ? "where +slice_id in (select value from json_each(:slices))" : ""} group by slice_id, class_id`);
+      on per_slice = ${Number(keepsSlices || slices !== null)} and width = value ->> 0 and block between value ->> 1 and value ->> 2
+      ${slices ? "where +slice_id in (select value from json_each(:slices))" : ""}
+      group by class_id ${keepsSlices ? ", slice_id" : ""}`);
     return ranges.flatMap(([start, end], range) => {
       const blocks = JSON.stringify(coverWithBlocks(start / QUARTER_HOUR_MS, end / QUARTER_HOUR_MS));
       return (sum.raw().all({ blocks, slices }) as unknown[][]).map((row) => lineSum(store, range, null, row));
     });
   });
+}
+
+/** Sums the selected slices over ascending ranges that start and end on quarter hours. */
+export const sumLines = async (store: Store, ranges: TimeRange[], matches: Selection["slice"]) =>
+  sumBlocks(store, ranges, matches, true);
+
+/** The same with the slices added together, which costs no more for thousands of them than for one. */
+export async function sumLinesByClass(
+  store: Store,
+  ranges: TimeRange[],
+  matches: Selection["slice"],
+): Promise<Omit<LineSum, "slice">[]> {
+  return sumBlocks(store, ranges, matches, false);
 }
 
 /** The same by conversation, from the lines themselves. A range may come in several sums. */
@@ -76,7 +89,10 @@ export async function sumLinesByConversation(
 /** From the first to the last quarter hour with data. Null where nothing is dated. */
 export async function datedExtent(store: Store): Promise<TimeRange | null> {
   const edge = (pick: string) =>
-    store.statement(`select ${pick}(block) from totals where width = 1 and block > 0`).pluck().get() as number | null;
+    store
+      .statement(`select ${pick}(block) from totals where per_slice = 0 and width = 1 and block > 0`)
+      .pluck()
+      .get() as number | null;
   const [first, last] = [edge("min"), edge("max")];
   return first && last ? [first * QUARTER_HOUR_MS, (last + 1) * QUARTER_HOUR_MS] : null;
 }

@@ -15,16 +15,19 @@ export class Engine {
   private readonly bodies = new Map<number, AsyncIterator<Buffer>>();
   private lastBodyId = 0;
   private sample: Promise<void> | undefined;
-  private readonly analyst = keepWorker<AnalystThread>("analyst");
+  private readonly analysts = {
+    replay: keepWorker<AnalystThread>("analyst"),
+    scan: keepWorker<AnalystThread>("analyst"),
+  };
   private readonly writer = keepWorker<WriterThread>("writer", {
     nextChunk: (bodyId) => this.nextChunk(bodyId),
   } satisfies WriterParent);
 
   readonly ask: Ask = async (name, options) => {
     const report: Report = REPORTS[name];
-    const isHeavy = report.isHeavy?.(parseOptions(report.options, options));
+    const thread = report.thread?.(parseOptions(report.options, options));
     if (options.data === "sample") await this.ensureSample();
-    return isHeavy ? JSON.parse(await this.analyst.call().answer(name, options)) : answer(name, options);
+    return thread ? JSON.parse(await this.analysts[thread].call().answer(name, options)) : answer(name, options);
   };
 
   readonly act: Act = (name, options) =>
@@ -39,7 +42,7 @@ export class Engine {
   }
 
   stop() {
-    return Promise.all([this.analyst.stop(), this.writer.stop()]);
+    return Promise.all([...Object.values(this.analysts), this.writer].map((worker) => worker.stop()));
   }
 
   private ensureSample() {

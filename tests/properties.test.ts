@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { BLOCK_WIDTHS } from "@/db/blocks";
 import { dayAt } from "@/lib/calendar";
 import { parseUsd, sumMoney, usd } from "@/lib/pricing/money";
 import { ledgerWith, openTestLedger } from "./support/ledger";
@@ -109,6 +110,22 @@ test("SQL sums equal a plain sum, in any zone and under a filter", () =>
     );
   }));
 
+test("a chart's steps equal the report by day, with and without a filter", () =>
+  holds(
+    40,
+    logs,
+    ZONES,
+    fc.constantFrom([], ["tag:team=a"], ["role=advisor"], ["conversation=c1"]),
+    async (log, tz, filter) => {
+      const ledger = await ledgerWith(log);
+      const costs = (rows) =>
+        rows.filter((row) => row.day && Number(row.cost_usd)).map((row) => [row.day, row.cost_usd]);
+      expect(costs((await ledger.ask("overview", { tz, filter })).series)).toEqual(
+        costs((await ledger.ask("spend", { by: "day", tz, filter })).rows),
+      );
+    },
+  ));
+
 test("the summary tables equal the rows they sum after merges, removals and price changes", () =>
   holds(30, logs, logs, logs, async (...three) => {
     const ledger = await ledgerWith(...three);
@@ -121,15 +138,16 @@ test("the summary tables equal the rows they sum after merges, removals and pric
     });
     await ledger.act("deleteImport", { id: 2 });
     const rows = (sql) => ledger.store.sqlite.prepare(sql).raw().all();
-    for (const width of [1, 4, 16, 96]) {
+    for (const [width, perSlice] of BLOCK_WIDTHS.flatMap((one) => [
+      [one, 0],
+      [one, 1],
+    ])) {
       expect(
-        rows(
-          `select block, slice_id, class_id, lines, responses, unfinished, input, output from totals where width = ${width} order by 1, 2, 3`,
-        ),
+        rows(`select block, slice_id, class_id, lines, responses, unfinished, input, output from totals
+        where per_slice = ${perSlice} and width = ${width} order by 1, 2, 3`),
       ).toEqual(
-        rows(
-          `select time / ${width * 900_000}, slice_id, class_id, count(*), sum(responses), sum(unfinished), sum(input), sum(output) from lines group by 1, 2, 3`,
-        ),
+        rows(`select time / ${width * 900_000}, slice_id * ${perSlice}, class_id, count(*), sum(responses), sum(unfinished),
+          sum(input), sum(output) from lines group by 1, 2, 3`),
       );
     }
     const { conversations } = await ledger.ask("conversations");

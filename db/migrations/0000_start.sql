@@ -176,6 +176,7 @@ CREATE TABLE `tokens` (
 --> statement-breakpoint
 CREATE UNIQUE INDEX `tokens_hash_unique` ON `tokens` (`hash`);--> statement-breakpoint
 CREATE TABLE `totals` (
+	`per_slice` integer NOT NULL,
 	`width` integer NOT NULL,
 	`block` integer NOT NULL,
 	`slice_id` integer NOT NULL,
@@ -189,5 +190,5 @@ CREATE TABLE `totals` (
 	`write_1h` integer NOT NULL,
 	`output` integer NOT NULL,
 	`searches` integer NOT NULL,
-	PRIMARY KEY(`width`, `block`, `slice_id`, `class_id`)
+	PRIMARY KEY(`per_slice`, `width`, `block`, `slice_id`, `class_id`)
 ) WITHOUT ROWID;

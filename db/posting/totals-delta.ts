@@ -11,10 +11,10 @@ export interface Measures {
 }
 
 const MEASURES = ["lines", "responses", "unfinished", ...TOKEN_FIELDS];
-const ADD = `insert into totals (width, block, slice_id, class_id, ${MEASURES}) values (?, ?, ?, ?, ${MEASURES.map(() => "?")})
+const ADD = `insert into totals (per_slice, width, block, slice_id, class_id, ${MEASURES}) values (?, ?, ?, ?, ?, ${MEASURES.map(() => "?")})
   on conflict do update set ${MEASURES.map((column) => `${column} = ${column} + excluded.${column}`)}`;
 const DROP_IF_EMPTY =
-  "delete from totals where width = ? and block = ? and slice_id = ? and class_id = ? and lines = 0";
+  "delete from totals where per_slice = ? and width = ? and block = ? and slice_id = ? and class_id = ? and lines = 0";
 
 function addTo(blocks: Map<number, Measures>, block: number, more: Measures, sign = 1) {
   const sum = getOrCreate(blocks, block, () => ({ lines: 0, responses: 0, unfinished: 0, tokens: noTokens() }));
@@ -24,48 +24,42 @@ function addTo(blocks: Map<number, Measures>, block: number, more: Measures, sig
   addTokens(sum.tokens, more.tokens, sign);
 }
 
+type Quarters = Map<number, Measures>;
+
+const ALL_SLICES = 0;
+
+function write(store: Store, sliceId: number, classId: number, quarters: Quarters) {
+  const add = store.statement(ADD);
+  for (const width of BLOCK_WIDTHS) {
+    const blocks = new Map<number, Measures>();
+    for (const [quarter, measures] of quarters) addTo(blocks, Math.floor(quarter / width), measures);
+    for (const [block, { lines, responses, unfinished, tokens }] of blocks) {
+      const key = [Number(sliceId !== ALL_SLICES), width, block, sliceId, classId];
+      add.run(...key, lines, responses, unfinished, ...TOKEN_FIELDS.map((field) => tokens[field]));
+      if (lines <= 0) store.statement(DROP_IF_EMPTY).run(...key);
+    }
+  }
+}
+
 /** Gathers a write's changes to `totals`, so that each row is touched once. */
 export class TotalsDelta {
-  private readonly bySliceAndClass = new Map<number, Map<number, Map<number, Measures>>>();
+  private readonly byClassAndSlice = new Map<number, Map<number, Quarters>>();
 
   add(time: number, sliceId: number, classId: number, measures: Measures, sign: 1 | -1) {
-    const byClass = getOrCreate(this.bySliceAndClass, sliceId, () => new Map());
-    addTo(
-      getOrCreate(byClass, classId, () => new Map()),
-      Math.floor(time / QUARTER_HOUR_MS),
-      measures,
-      sign,
-    );
+    const bySlice = getOrCreate(this.byClassAndSlice, classId, () => new Map());
+    const quarters = getOrCreate(bySlice, sliceId, () => new Map());
+    addTo(quarters, Math.floor(time / QUARTER_HOUR_MS), measures, sign);
   }
 
   apply(store: Store) {
-    const add = store.statement(ADD);
-    for (const [sliceId, byClass] of this.bySliceAndClass) {
-      for (const [classId, quarters] of byClass) {
-        for (const width of BLOCK_WIDTHS) {
-          const blocks = new Map<number, Measures>();
-          for (const [quarter, measures] of quarters) addTo(blocks, Math.floor(quarter / width), measures);
-          for (const [block, { lines, responses, unfinished, tokens: t }] of blocks) {
-            add.run(
-              width,
-              block,
-              sliceId,
-              classId,
-              lines,
-              responses,
-              unfinished,
-              t.input,
-              t.cache_read,
-              t.write_5m,
-              t.write_1h,
-              t.output,
-              t.searches,
-            );
-            if (lines <= 0) store.statement(DROP_IF_EMPTY).run(width, block, sliceId, classId);
-          }
-        }
+    for (const [classId, bySlice] of this.byClassAndSlice) {
+      const overAll: Quarters = new Map();
+      for (const [sliceId, quarters] of bySlice) {
+        write(store, sliceId, classId, quarters);
+        for (const [quarter, measures] of quarters) addTo(overAll, quarter, measures);
       }
+      write(store, ALL_SLICES, classId, overAll);
     }
-    this.bySliceAndClass.clear();
+    this.byClassAndSlice.clear();
   }
 }

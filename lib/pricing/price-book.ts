@@ -1,5 +1,5 @@
 import { ascending, getOrCreate } from "@/lib/collections";
-import type { RateClass } from "@/lib/usage/line";
+import type { LineClass, RateClass } from "@/lib/usage/line";
 import { TOKEN_FIELDS, type TokenField, type Tokens } from "@/lib/usage/tokens";
 import { ASSUMED } from "./assumptions";
 import {
@@ -39,6 +39,12 @@ export function costOf(tokens: Tokens, rates: Rates): Money {
   let cost = 0n;
   for (const field of TOKEN_FIELDS) if (tokens[field] !== 0) cost += BigInt(tokens[field]) * rates[field];
   return cost;
+}
+
+/** Both are null where the line is unpriced, or has no tokens. */
+export function priceLine(line: { class: LineClass; tokens: Tokens; time: number | null }, book: PriceBook) {
+  const rates = line.class.tokenless ? null : book.ratesOf(line.class, line.time);
+  return { rates, cost: rates && costOf(line.tokens, rates) };
 }
 
 const startOf = (day: string | undefined) => (day ? Date.parse(day) : 0);

@@ -1,12 +1,13 @@
 import { type LineSum, sumLines, sumLinesByConversation } from "@/db/sums";
-import { firstDayAfter, firstDaysIn, type Grain, startOfDay } from "@/lib/calendar";
+import type { Grain } from "@/lib/calendar";
 import { getOrCreate } from "@/lib/collections";
 import type { Money } from "@/lib/pricing/money";
-import { costOf, type Rates } from "@/lib/pricing/price-book";
+import { priceLine, type Rates } from "@/lib/pricing/price-book";
 import type { Slice } from "@/lib/usage/line";
-import { datedDays, type Ledger } from "./ledger";
+import type { Ledger } from "./ledger";
 import type { Query } from "./query";
-import { overlap, type Selection, selectionOf, type TimeRange, UNDATED } from "./selection";
+import { selectionOf } from "./selection";
+import { type Span, spansOf } from "./spans";
 
 /** A sum of lines, priced. */
 export interface Entry extends LineSum {
@@ -52,8 +53,7 @@ export async function loadSpend(
     const { day, range } = spans[sum.range] as Span;
     const time = range[0] || null;
     if (selection.lineClass?.(sum.class) !== false) {
-      const rates = sum.class.tokenless ? null : book.ratesOf(sum.class, time);
-      entries.push(Object.assign(sum, { day, time, rates, cost: rates && costOf(sum.tokens, rates) }));
+      entries.push(Object.assign(sum, { day, time }, priceLine({ class: sum.class, tokens: sum.tokens, time }, book)));
     }
     if (sum.responses === 0) continue;
     const parts = getOrCreate(selectedParts, sum.slice, () =>
@@ -66,29 +66,4 @@ export async function loadSpend(
     if (parts.some(([, model]) => !book.priceOf(model, time))) counts.unpriced_responses += sum.responses;
   }
   return { entries, counts };
-}
-
-interface Span {
-  range: TimeRange;
-  day: string | null;
-}
-
-async function spansOf(ledger: Ledger, selection: Selection, tz: string, grain: Grain | undefined): Promise<Span[]> {
-  const { changes } = ledger.book;
-  const pricePeriods = changes.map(
-    (start, index): TimeRange => [start, changes[index + 1] ?? Number.POSITIVE_INFINITY],
-  );
-  const ranges = overlap(selection.ranges, pricePeriods);
-  if (!grain) return ranges.map((range) => ({ range, day: null }));
-
-  const spans: Span[] = overlap(ranges, [UNDATED]).map((range) => ({ range, day: null }));
-  const dated = await datedDays(ledger, tz);
-  let start: number | undefined;
-  for (const day of dated ? firstDaysIn(dated.from, dated.to, grain) : []) {
-    start ??= startOfDay(day, tz);
-    const end = startOfDay(firstDayAfter(day, grain), tz);
-    for (const range of overlap(ranges, [[start, end]])) spans.push({ range, day });
-    start = end;
-  }
-  return spans;
 }

@@ -4,14 +4,13 @@ import { isoTime } from "@/lib/calendar";
 import { ratio } from "@/lib/collections";
 import { oneOf, onOrOff, wholeNumber } from "@/lib/options";
 import { sumMoney, usd, usdOrNull } from "@/lib/pricing/money";
-import type { PriceBook } from "@/lib/pricing/price-book";
+import { type PriceBook, priceLine } from "@/lib/pricing/price-book";
 import { pageOf, pagingOptions } from "@/lib/query/paging";
 import { queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
 import { loadSeries } from "@/lib/query/series";
-import type { Entry } from "@/lib/query/spend";
+import { type Entry, loadSpend } from "@/lib/query/spend";
 import { type Tally, tally, tallyBy, truncationRate } from "@/lib/query/tally";
-import { priceLine } from "@/lib/simulate/conversation";
 import { OUTCOMES } from "@/lib/usage/advisor-calls";
 import { isUnmetered, type LineClass } from "@/lib/usage/line";
 import type { StoredLine } from "@/lib/usage/stored";
@@ -64,7 +63,8 @@ export const advice = defineReport({
   }),
   tables: ["calls"],
   // A rare filter can take a long walk to fill a page.
-  isHeavy: ({ filter, error_code, cap, unmetered }) => Boolean(filter.length || error_code || cap || unmetered),
+  thread: ({ filter, error_code, cap, unmetered }) =>
+    filter.length || error_code || cap || unmetered ? "scan" : undefined,
   async run({ store, book }, { outcome, error_code, cap, unmetered, cursor, limit, ...query }) {
     const selection = selectionOf(query, book);
     const isWanted = (line: LineClass) =>
@@ -109,7 +109,8 @@ export const outcomes = defineReport({
   tables: ["by_model", "by_cap", "errors", "series"],
   async run(ledger, query) {
     const series = await loadSeries(ledger, query);
-    const calls = series.entries.filter((entry) => entry.class.outcome);
+    const { entries, counts } = await loadSpend(ledger, query);
+    const calls = entries.filter((entry) => entry.class.outcome);
     const sum = tally(calls);
     const truncated = calls.filter((entry) => entry.class.outcome === "truncated");
     const truncatedSum = tally(truncated);
@@ -117,7 +118,7 @@ export const outcomes = defineReport({
       ...scopeOf(query),
       total: {
         ...rates(sum),
-        responses: series.counts.responses,
+        responses: counts.responses,
         answered_calls: sum.outcomes.answered,
         unanswered_calls: sum.outcomes.unanswered,
         unmetered_calls: sum.unmetered,

@@ -11,7 +11,7 @@ import type { PricedCall } from "@/lib/simulate/conversation";
 import { loggedCost } from "@/lib/simulate/traffic";
 import { workloadFinder } from "@/lib/simulate/workload";
 import { promptOf } from "@/lib/usage/tokens";
-import { always, defineReport } from "./report";
+import { defineReport } from "./report";
 
 /** A cost within a tenth of the predicted range counts as predicted. */
 const TOLERANCE = 10n;
@@ -61,7 +61,7 @@ export const changes = defineReport({
   summary: "Where a workload's advisor, caching or cap changed: what was predicted, and what happened.",
   options: queryOptions,
   tables: ["changes"],
-  isHeavy: always,
+  thread: () => "replay",
   async run(ledger, query) {
     const traffic = await loadTraffic(ledger, query);
     const counted = new Set(traffic.priced);

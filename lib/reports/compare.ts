@@ -12,7 +12,7 @@ import { loadSpend } from "@/lib/query/spend";
 import { splitFields, totalOf } from "@/lib/query/tally";
 import { loggedCost, type Traffic } from "@/lib/simulate/traffic";
 import { workloadFinder } from "@/lib/simulate/workload";
-import { always, defineReport } from "./report";
+import { defineReport } from "./report";
 
 const DEFAULT_DAYS = 30;
 
@@ -121,7 +121,7 @@ export const compare = defineReport({
   summary: "Two periods or two filters, with the change in advisor spend split into parts that add up.",
   options,
   tables: ["parts", "teams", "series"],
-  isHeavy: always,
+  thread: () => "replay",
   async run(ledger, given) {
     const [baseline, current] = await sidesOf(ledger, given);
     const [earlier, later] = [await loadTraffic(ledger, baseline), await loadTraffic(ledger, current)];

@@ -5,21 +5,14 @@ import { countOf } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import { oneOf } from "@/lib/options";
 import { usd, usdOrNull } from "@/lib/pricing/money";
-import type { PriceBook } from "@/lib/pricing/price-book";
+import { type PriceBook, priceLine } from "@/lib/pricing/price-book";
 import { pageOf, pagingOptions } from "@/lib/query/paging";
 import { dataOptions, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
 import { splitFields, tally } from "@/lib/query/tally";
 import { isHit } from "@/lib/simulate/cache-replay";
 import { costRow } from "@/lib/simulate/caching";
-import {
-  type Call,
-  gapBefore,
-  isPriced,
-  prepareConversation,
-  priceLine,
-  recordsInOrder,
-} from "@/lib/simulate/conversation";
+import { type Call, gapBefore, isPriced, prepareConversation, recordsInOrder } from "@/lib/simulate/conversation";
 import { workloadFinder } from "@/lib/simulate/workload";
 import { hasAdvisorOptions } from "@/lib/usage/line";
 import type { StoredConversation } from "@/lib/usage/stored";
@@ -59,7 +52,7 @@ export const conversations = defineReport({
     ...pagingOptions,
   }),
   tables: ["conversations"],
-  isHeavy: ({ from, to, filter }) => Boolean(from || to || filter.length),
+  thread: () => "scan",
   async run({ store, book }, { sort, cursor, limit, ...query }) {
     const listed = await listConversations(store, selectionOf(query, book), {
       order: sort,
@@ -107,6 +100,7 @@ export const conversation = defineReport({
   summary: "One conversation as a timeline, with what caching would have done.",
   options: dataOptions.extend({ id: z.string().describe("The conversation's name.") }),
   tables: ["timeline"],
+  thread: () => "scan",
   async run({ store, book }, { id }) {
     const stored = await findConversation(store, id);
     if (!stored) throw new LedgerError("not_found", "No stored conversation has this name.");

@@ -13,7 +13,7 @@ import { tally } from "@/lib/query/tally";
 import { advisorAlone, type Swap, statusAfter, swapModels } from "@/lib/simulate/models";
 import { basisOf, NO_QUALITY, type Traffic } from "@/lib/simulate/traffic";
 import { workloadFinder } from "@/lib/simulate/workload";
-import { always, defineReport } from "./report";
+import { defineReport } from "./report";
 
 const TOKENIZER_WARNING =
   "This crosses the tokenizer change: models from 4.7 on count about 30% more tokens for the same text.";
@@ -82,7 +82,7 @@ export const otherModels = defineReport({
       .describe("The advisor's model does all the work. The default where no model is named."),
   }),
   tables: ["baselines"],
-  isHeavy: always,
+  thread: () => "replay",
   async run(ledger, { executor, advisor, advisor_alone, ...query }) {
     const { book } = ledger;
     if (advisor_alone && executor)

@@ -8,7 +8,7 @@ import { periodBefore, queryOptions, scopeOf } from "@/lib/query/query";
 import { loadSeries } from "@/lib/query/series";
 import { type Entry, loadSpend } from "@/lib/query/spend";
 import { splitFields, tallyBy, tokenFields, totalOf, truncationRate } from "@/lib/query/tally";
-import { addTokens, copyTokens, type TokenField } from "@/lib/usage/tokens";
+import type { TokenField } from "@/lib/usage/tokens";
 import { defineReport } from "./report";
 
 const RANKED_ROWS = 8;
@@ -21,8 +21,9 @@ export const overview = defineReport({
   async run(ledger, query) {
     const { book } = ledger;
     const series = await loadSeries(ledger, query);
-    const entries = withoutDays(series.entries);
-    const total = totalOf({ entries, counts: series.counts });
+    const spend = await loadSpend(ledger, query);
+    const { entries } = spend;
+    const total = totalOf(spend);
     const before = query.from && periodBefore(query, query.from, query.to ?? dayAt(Date.now(), query.tz));
     const missed = sumMoney(entries, (entry) => (entry.class.hidden ? entry.cost : null));
     const unpriced = entries.filter((entry) => entry.cost === null && !entry.class.tokenless);
@@ -71,21 +72,6 @@ export const overview = defineReport({
     };
   },
 });
-
-/** The breakdowns need no days, and are far quicker over the few sums that are left without them. */
-function withoutDays(entries: Entry[]): Entry[] {
-  const bySlice = [...groupBy(entries, (entry) => entry.slice).values()];
-  const alike = bySlice.flatMap((own) => [...groupBy(own, (entry) => entry.rates ?? entry.class).values()]);
-  return alike.map(([first, ...rest]) => {
-    const sum = { ...first, day: null, tokens: copyTokens(first.tokens) };
-    for (const entry of rest) {
-      addTokens(sum.tokens, entry.tokens);
-      sum.lines += entry.lines;
-      if (sum.cost !== null) sum.cost += entry.cost as Money;
-    }
-    return sum;
-  });
-}
 
 function costByField(entries: Entry[], total: Money | null) {
   const costOfFields = (...fields: TokenField[]) =>

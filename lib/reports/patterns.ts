@@ -4,7 +4,7 @@ import { loadTraffic } from "@/lib/query/replay";
 import type { Call, Pass } from "@/lib/simulate/conversation";
 import { PUBLISHED } from "@/lib/simulate/published";
 import { workloadFinder } from "@/lib/simulate/workload";
-import { always, defineReport } from "./report";
+import { defineReport } from "./report";
 
 const LARGEST_BAR = 10;
 
@@ -40,7 +40,7 @@ export const patterns = defineReport({
   summary: "How the advisor is used, by pair and by effort, beside Anthropic's published figures.",
   options: queryOptions,
   tables: ["by_pair", "by_effort", "calls_histogram"],
-  isHeavy: always,
+  thread: () => "replay",
   async run(ledger, query) {
     const { calls, passes, book } = await loadTraffic(ledger, query);
     const workloadOf = workloadFinder(book);

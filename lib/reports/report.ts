@@ -7,11 +7,12 @@ export interface Report<Schema extends z.ZodObject = z.ZodObject, Answer = unkno
   options: Schema;
   /** The lists in the answer that export as CSV. The first is the default. */
   tables?: string[];
-  /** Its work grows with the data, so the server runs it off the thread that serves pages. */
-  isHeavy?(options: z.output<Schema>): boolean;
+  /**
+   * Work that grows with the data is kept off the thread that serves pages. Replays share one thread, which holds the
+   * calls in memory. Scans have another, so that a list never waits for a replay.
+   */
+  thread?(options: z.output<Schema>): "replay" | "scan" | undefined;
   run(ledger: Ledger, options: z.output<Schema>): Promise<Answer>;
 }
 
 export const defineReport = <Schema extends z.ZodObject, Answer>(report: Report<Schema, Answer>) => report;
-
-export const always = () => true;

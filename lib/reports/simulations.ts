@@ -13,13 +13,13 @@ import { PUBLISHED } from "@/lib/simulate/published";
 import { simulateUses } from "@/lib/simulate/uses";
 import { workloadFinder } from "@/lib/simulate/workload";
 import { SIZE_STEPS } from "@/lib/usage/line";
-import { always, defineReport } from "./report";
+import { defineReport } from "./report";
 
 export const caching = defineReport({
   summary: "What the advisor would have cost with caching off, at 5m and at 1h.",
   options: queryOptions,
   tables: ["by_model", "by_team", "by_chain_length"],
-  isHeavy: always,
+  thread: () => "replay",
   async run(ledger, query) {
     const traffic = await loadTraffic(ledger, query);
     const workloadOf = workloadFinder(ledger.book);
@@ -67,7 +67,7 @@ export const cap = defineReport({
       .describe("The cap to try."),
   }),
   tables: ["curve", "histogram", "caps_in_use"],
-  isHeavy: always,
+  thread: () => "replay",
   run: async (ledger, query) => ({
     ...scopeOf(query),
     ...simulateCap(await loadTraffic(ledger, query), query.max_tokens),
@@ -83,7 +83,7 @@ export const uses = defineReport({
     per_conversation: wholeNumber(1, 1000).optional().describe("Calls a conversation."),
   }),
   tables: ["curve"],
-  isHeavy: always,
+  thread: () => "replay",
   async run(ledger, { max_uses, per_conversation, ...query }) {
     const limits = {
       maxUses: max_uses ?? (per_conversation ? undefined : PUBLISHED.callsPerTask[0]),
@@ -97,6 +97,6 @@ export const recommendations = defineReport({
   summary: "What to change, ranked by the dollars at stake.",
   options: queryOptions,
   tables: ["recommendations"],
-  isHeavy: always,
+  thread: () => "replay",
   run: async (ledger, query) => ({ ...scopeOf(query), ...recommend(await loadTraffic(ledger, query)) }),
 });

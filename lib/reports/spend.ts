@@ -21,7 +21,8 @@ export const spend = defineReport({
     by: groupings.prefault("role,model").describe("Dimensions to group by, with commas between."),
   }),
   tables: ["rows"],
-  isHeavy: ({ by }) => by.some(({ dimension }) => dimension.on === "conversation"),
+  thread: ({ by }) =>
+    by.some(({ dimension }) => dimension.on === "conversation" || dimension.on === "time") ? "scan" : undefined,
   async run(ledger, query) {
     const { by } = query;
     const grains = new Set(by.flatMap(({ dimension }) => (dimension.on === "time" ? dimension.grain : [])));

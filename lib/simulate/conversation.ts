@@ -1,6 +1,6 @@
 import { ascending, getOrCreate, groupBy } from "@/lib/collections";
 import type { Money } from "@/lib/pricing/money";
-import { costOf, type PriceBook, type Rates } from "@/lib/pricing/price-book";
+import { costOf, type PriceBook, priceLine, type Rates } from "@/lib/pricing/price-book";
 import type { LineClass, Slice } from "@/lib/usage/line";
 import type { StoredConversation, StoredLine, StoredRecord } from "@/lib/usage/stored";
 import { addTokens, copyTokens, noTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
@@ -61,11 +61,6 @@ export interface Conversation {
 const QUARTER_HOUR_MS = 15 * 60_000;
 
 export const isPriced = (call: Call): call is PricedCall => call.cost !== null;
-
-export function priceLine(line: StoredLine, book: PriceBook) {
-  const rates = line.class.tokenless ? null : book.ratesOf(line.class, line.time);
-  return { rates, cost: rates && costOf(line.tokens, rates) };
-}
 
 /** Prompts grow as a conversation goes on, so size places what has no time of its own. */
 function inTimeOrder<Item>(
