@@ -1,6 +1,10 @@
 import { type MessagePort, parentPort, Worker } from "node:worker_threads";
 import { type BirpcReturn, createBirpc } from "birpc";
+import { LedgerError } from "./errors";
 import { packageFile } from "./paths";
+
+const OUT_OF_MEMORY =
+  "This needs more memory than Node has. Start it with more, as in NODE_OPTIONS=--max-old-space-size=8192.";
 
 /** SQLite's errors only imitate Error, and would arrive without their message. */
 const cloneable = ({ message, cause, stack }: Error) => Object.assign(new Error(message, { cause }), { stack });
@@ -24,7 +28,9 @@ interface RunningWorker<Remote extends object> {
 export function startWorker<Remote extends object>(name: WorkerName, local: object = {}): RunningWorker<Remote> {
   const worker = new Worker(packageFile("dist", "workers", `${name}.js`));
   const call = connect<Remote, object>(worker, local);
-  worker.on("error", (error) => call.$close(error));
+  worker.on("error", (error: NodeJS.ErrnoException) =>
+    call.$close(error.code === "ERR_WORKER_OUT_OF_MEMORY" ? new LedgerError("too_large", OUT_OF_MEMORY) : error),
+  );
   worker.on("exit", () => call.$close(new Error(`The ${name} thread has stopped.`)));
   return { call, stop: () => worker.terminate() };
 }

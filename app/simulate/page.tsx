@@ -4,13 +4,12 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Notes, Verdict } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
-import { count } from "@/lib/format";
+import { count, sentenceCase } from "@/lib/format";
 
 export const metadata = { title: "Recommendations" };
 
 export default definePage({ path: "/simulate", title: "Simulate", isScoped: true }, async (view) => {
-  const { verdict, recommendations, well_tuned, too_few_calls, min_calls } = await view.ask("recommendations");
-  const quiet = [...well_tuned, ...too_few_calls];
+  const { verdict, recommendations, without_recommendation: quiet } = await view.ask("recommendations");
   return (
     <>
       <Verdict>{verdict}</Verdict>
@@ -32,7 +31,7 @@ export default definePage({ path: "/simulate", title: "Simulate", isScoped: true
         <RecommendationCard key={one.kind + one.filter} view={view} recommendation={one} rank={index + 1} />
       ))}
       {quiet.length > 0 && (
-        <Card title="Workloads with no recommendation">
+        <Card title="Workloads with no recommendation" csv={view.csv("/recommendations", "without_recommendation")}>
           <Table
             label="Workloads with no recommendation"
             rows={quiet}
@@ -48,7 +47,7 @@ export default definePage({ path: "/simulate", title: "Simulate", isScoped: true
               { head: "Priced calls", figure: (row) => count(row.calls) },
               {
                 head: "Why",
-                text: (row) => (row.calls < min_calls ? "Too few calls to advise on" : "Nothing to change"),
+                text: (row) => sentenceCase(row.reason),
               },
             ]}
           />

@@ -2,6 +2,7 @@ import type { View } from "@/components/shell/view";
 import { Card } from "@/components/ui/card";
 import { Code } from "@/components/ui/code";
 import { Link } from "@/components/ui/link";
+import { describeError } from "@/lib/errors";
 import { sentenceCase } from "@/lib/format";
 import { effectOf } from "@/lib/recommend/effect";
 import type { Answer } from "@/lib/reports";
@@ -30,7 +31,11 @@ function Effect({ of: recommendation }: { of: Recommendation }) {
 }
 
 export async function TopRecommendations({ view }: { view: View }) {
-  const { recommendations, verdict } = await view.ask("recommendations");
+  const { recommendations, verdict } = await view.ask("recommendations").catch((error) => {
+    // The rest of Overview does not depend on the replay.
+    if (describeError(error).code !== "too_large") throw error;
+    return { recommendations: [], verdict: describeError(error).message };
+  });
   if (recommendations.length === 0) return <p className="text-muted">{verdict}</p>;
   return (
     <>

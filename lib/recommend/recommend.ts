@@ -57,15 +57,18 @@ export function recommend(traffic: Traffic) {
       b.finding.observations - a.finding.observations ||
       ascending(nameOf(a.workload), nameOf(b.workload)),
   );
-  const quiet = workloads.filter((workload) => !findings.some((found) => found.workload === workload));
-  const described = (keep: (calls: number) => boolean) =>
-    quiet
-      .filter(({ priced }) => keep(priced.length))
-      .map((workload) => ({ workload: nameOf(workload), filter: workload.filter, calls: workload.priced.length }));
-  const wellTuned = described((calls) => calls >= MIN_CALLS);
+  const advised = new Set(findings.map((found) => found.workload));
+  const quiet = workloads
+    .filter((workload) => !advised.has(workload))
+    .map((workload) => ({
+      workload: nameOf(workload),
+      filter: workload.filter,
+      calls: workload.priced.length,
+      reason: workload.priced.length < MIN_CALLS ? "too_few_calls" : "nothing_to_change",
+    }));
 
   let verdict = `${counted(findings.length, "change")} worth making, by the dollars at stake.`;
-  if (findings.length === 0 && wellTuned.length > 0)
+  if (findings.length === 0 && quiet.some(({ calls }) => calls >= MIN_CALLS))
     verdict = "Nothing to change: no rule finds a saving or a fault in this traffic.";
   else if (findings.length === 0)
     verdict = `Too few advisor calls to advise on: a workload needs ${MIN_CALLS} priced calls.`;
@@ -85,8 +88,6 @@ export function recommend(traffic: Traffic) {
       change_where: finding.change.where,
       change: finding.change.text,
     })),
-    well_tuned: wellTuned,
-    too_few_calls: described((calls) => calls < MIN_CALLS),
-    min_calls: MIN_CALLS,
+    without_recommendation: quiet,
   };
 }

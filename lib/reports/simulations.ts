@@ -96,7 +96,7 @@ export const uses = defineReport({
 export const recommendations = defineReport({
   summary: "What to change, ranked by the dollars at stake.",
   options: queryOptions,
-  tables: ["recommendations"],
+  tables: ["recommendations", "without_recommendation"],
   thread: () => "replay",
   run: async (ledger, query) => ({ ...scopeOf(query), ...recommend(await loadTraffic(ledger, query)) }),
 });
