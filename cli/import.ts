@@ -16,6 +16,7 @@ import { printJson, say, warn } from "./print";
 import { withProgress } from "./progress";
 
 const WATCH_EVERY_MS = 1000;
+const STANDARD_INPUT = "standard input";
 const RETRIES = 4;
 const REJECTIONS_SHOWN = 20;
 
@@ -75,13 +76,14 @@ export function addImport(program: Command) {
     if (flags.watch && paths.length < names.length)
       throw new LedgerError("invalid_request", "--watch follows files and folders, not standard input.");
     const stop = flags.watch ? stopSignal() : undefined;
-    const name = names.length > 3 ? `${names[0]} and ${names.length - 1} more` : names.join(", ");
+    const shown = names.map((one) => (one === "-" ? STANDARD_INPUT : one));
+    const name = shown.length > 3 ? `${shown[0]} and ${shown.length - 1} more` : shown.join(", ");
     const destination = server
       ? await remoteImport(server, sender, stop)
       : await ImportWriter.begin(await openStore(), { name, via: "cli", given });
     const run = new ImportRun(destination, given);
     const summary = await run.complete(async () => {
-      if (paths.length < names.length) await run.addStream("standard input", process.stdin);
+      if (paths.length < names.length) await run.addStream(STANDARD_INPUT, process.stdin);
       await withProgress((onProgress) => run.addPaths(paths, onProgress));
       if (stop) await follow(run, paths, stop);
     });

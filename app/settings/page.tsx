@@ -81,7 +81,7 @@ export default definePage({ path: "/settings", title: "Settings" }, async (view)
             {
               head: "Source",
               prose: ({ own, source, model, from }) => (
-                <span className="text-[13px] text-muted">
+                <span className="text-[13px] text-muted max-lg:whitespace-nowrap">
                   {source}{" "}
                   {own && view.canChange && (
                     <ActionButton

@@ -78,7 +78,7 @@ export function Chart({ label, rows, x, xName, ticks, unit, series, marks = [], 
         data={rows}
         title={label}
         style={{ width: "100%", height }}
-        margin={{ top: marks.length ? 22 : 8, right: 16, bottom: 0, left: 0 }}
+        margin={{ top: 8 + 14 * Math.min(marks.length, 2), right: 16, bottom: 0, left: 0 }}
         barCategoryGap="14%"
       >
         <CartesianGrid vertical={false} stroke="var(--color-line)" />
@@ -149,13 +149,19 @@ export function Chart({ label, rows, x, xName, ticks, unit, series, marks = [], 
           );
         })}
         <ReferenceLine y={0} ifOverflow="extendDomain" stroke="var(--color-other)" />
-        {marks.map((mark) => (
+        {marks.map((mark, index) => (
           <ReferenceLine
-            key={mark.label}
+            key={mark.x}
             x={mark.x}
             stroke="var(--color-ink)"
             strokeDasharray="3 3"
-            label={{ value: mark.label, position: "top", fill: "var(--color-ink)", fontSize: 12 }}
+            label={{
+              value: mark.label,
+              position: "top",
+              offset: index % 2 ? 19 : 5,
+              fill: "var(--color-ink)",
+              fontSize: 12,
+            }}
           />
         ))}
       </ComposedChart>

@@ -56,7 +56,7 @@ export function Parts({ comparison, csv }: { comparison: Comparison; csv: string
         columns={[
           {
             head: "Factor",
-            text: (row) => <span className="block max-w-44 whitespace-normal sm:max-w-none">{row.name}</span>,
+            text: (row) => <span className="block max-sm:w-44 max-sm:whitespace-normal">{row.name}</span>,
           },
           { head: "Effect", figure: (row) => signedDollars(row.change) },
           { head: "Less or more", text: (row) => <DivergingBar share={Number(row.change) / largest} /> },

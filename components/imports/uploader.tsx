@@ -89,7 +89,10 @@ export function Uploader({ thenOpenOverview }: { thenOpenOverview?: boolean }) {
         {isBusy ? (
           <label className="flex w-full max-w-sm flex-col gap-2 font-medium">
             {progress < 1 ? `Importing, ${percent(progress)}` : "Storing the last of it…"}
-            <progress className="w-full" value={progress} />
+            <progress
+              className="h-2 w-full appearance-none overflow-hidden rounded-full bg-line [&::-moz-progress-bar]:bg-link [&::-webkit-progress-bar]:bg-line [&::-webkit-progress-value]:bg-link"
+              value={progress}
+            />
           </label>
         ) : (
           <>
