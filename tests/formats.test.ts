@@ -20,6 +20,11 @@ const RESPONSES = [advised("a"), advised("b", { stop: "max_tokens" })];
 const LINES = jsonLines(RESPONSES);
 const each = (wrap) => jsonLines(RESPONSES.map(wrap));
 
+const overlapping = (wrap) =>
+  streamEvents(RESPONSES[0]).flatMap((_, index) =>
+    RESPONSES.map((response) => wrap(streamEvents(response)[index], response.id)),
+  );
+
 describe.each([65_536, 7])("in chunks of %i bytes", (chunkSize) => {
   test.each(
     Object.entries({
@@ -45,6 +50,15 @@ describe.each([65_536, 7])("in chunks of %i bytes", (chunkSize) => {
         '"latency":0',
         '"latency": NaN',
       ),
+      logfmt: RESPONSES.map(
+        (response) =>
+          `time=2026-11-02T10:00:00Z level=INFO msg="all done" response=${JSON.stringify(JSON.stringify(response))} ms=4\n`,
+      ).join(""),
+      "a metric beside the response": each((response) => ({
+        data: { model: response.model, usage: response.usage },
+        response,
+      })),
+      "streams that overlap, with ids": jsonLines(overlapping((event, reqId) => ({ reqId, event }))),
       "a transcript": each((response) => transcriptLine(response)),
       "a last line still being written": LINES + LINES.slice(0, 150),
     }),
@@ -66,6 +80,45 @@ test("a stream that broke off is unfinished", async () => {
     cost_usd: "0.00201",
     unfinished_responses: 1,
   });
+});
+
+test("streams that follow one that broke off are read whole", async () => {
+  const whole = times(150, (id) => streamEvents(advised(id))).flat();
+  expect(await totalOf(sse([streamEvents(message("broken"))[0], ...whole]))).toMatchObject({
+    advisor_usd: "11.25",
+    unfinished_responses: 1,
+  });
+});
+
+test("streams that cannot be told apart are rejected, and none gets another's usage", async () => {
+  const ledger = await openTestLedger();
+  const { rejected } = await ledger.add([...overlapping((event) => event), ...streamEvents(advised("later"))]);
+  expect(rejected).toMatchObject([{ reason: expect.stringContaining("overlap") }]);
+  expect(await ledger.total()).toMatchObject({ unfinished_responses: 2, advisor_calls: 1 });
+  await ledger.add(RESPONSES);
+  expect(await ledger.total()).toMatchObject({ cost_usd: "0.243", advisor_calls: 3 });
+});
+
+test.each([
+  ["2026-11-02 10:00:00 PM INFO %", "2026-11-02T22:00:00.000Z"],
+  ["2026-11-30 20:00:00 GMT-0800 INFO %", "2026-12-01T04:00:00.000Z"],
+  ["[2026-11-30 20:00:00.123 -08] %", "2026-12-01T04:00:00.123Z"],
+  ["2026/11/02 10:00:00 POST %", "2026-11-02T10:00:00.000Z"],
+  ['{"time":"2026-11-02 10:00:00 +0100 CET","response":%}', "2026-11-02T09:00:00.000Z"],
+  ['{"date":"2026-11-02","time":"10:00:00","response":%}', "2026-11-02T10:00:00.000Z"],
+  ['{"time":{"timestamp":1793613600.5},"response":%}', "2026-11-02T10:00:00.500Z"],
+  ['{"ts":1793613600,"data":{"created_at":"2024-01-05","response":%}}', "2026-11-02T10:00:00.000Z"],
+])("dates %s", async (line, time) => {
+  const ledger = await ledgerWith(line.replace("%", JSON.stringify(message("a"))));
+  expect((await ledger.ask("response", { id: "msg_a" })).time).toBe(time);
+});
+
+test("token counts in a line that is skipped get a notice", async () => {
+  const { notices } = await (await openTestLedger()).add([
+    message("a"),
+    { some: { unusual: JSON.stringify(message("b")) } },
+  ]);
+  expect(notices).toMatchObject([{ code: "stray_usage" }]);
 });
 
 test("batch results cost half, and errored ones nothing", async () => {
@@ -128,6 +181,7 @@ describe("a bad line is rejected with its cause, and costs no other", () => {
     [JSON.stringify(message("x", counts(7))).replace(":7", ":NaN"), "input_tokens is not a whole number"],
     [JSON.stringify(message("x", counts(LIMITS.responseTokens + 1))), "over the limit"],
     [JSON.stringify({ timestamp: "03/04/2026", response: message("x") }), "day first or month first"],
+    [`2026-11-30 20:00:00 CST ${JSON.stringify(message("x"))}`, "abbreviation"],
     [JSON.stringify({ timestamp: "2026-02-30T10:00:00Z", response: message("x") }), "is not a time"],
     [
       JSON.stringify(

@@ -1,48 +1,47 @@
 import type { LogRecord } from "@/lib/usage/record";
 import { readLabel, readTags } from "./fields";
-import { isObject, type JsonObject, unquoted } from "./json";
+import { isObject, type JsonObject, textOf, unquoted } from "./json";
 import type { Reading } from "./reader";
 import { applyRequest, type RequestFacts, readRequest } from "./request";
 
-const TIME_KEYS = [
-  "timestamp",
-  "@timestamp",
-  "time",
-  "ts",
-  "asctime",
-  "datetime",
-  "created_at",
-  "createdAt",
-  "logged_at",
-  "date",
-];
+const TIME_KEYS = ["timestamp", "@timestamp", "@t", "time", "ts", "asctime", "datetime", "logged_at"];
+/** These may be about something else in the line, such as a ticket. */
+const WEAKER_TIME_KEYS = ["created_at", "createdAt", "date"];
 const CONVERSATION_KEYS = ["conversation_id", "conversationId", "session_id", "sessionId"];
 const REQUEST_ID_KEYS = ["request_id", "requestId", "_request_id"];
 const REQUEST_KEYS = ["request", "request_body", "requestBody", "req", "params"];
 
 /** Below this, a number under "time" is a duration. */
 const SMALLEST_EPOCH = 1e8;
+const CLOCK_ALONE = /^\d\d?:\d\d/;
 
 function find<Found>(
   envelopes: JsonObject[],
   keys: string[],
-  read: (value: unknown, key: string) => Found | undefined,
+  read: (value: unknown, key: string, envelope: JsonObject) => Found | undefined,
 ) {
   for (const envelope of envelopes) {
     for (const key of keys) {
-      const found = envelope[key] === undefined ? undefined : read(envelope[key], key);
+      const found = envelope[key] === undefined ? undefined : read(envelope[key], key, envelope);
       if (found !== undefined) return found;
     }
   }
   return undefined;
 }
 
-export const conversationIn = (envelopes: JsonObject[]) => find(envelopes, CONVERSATION_KEYS, readLabel);
+const labelUnder = (value: unknown, key: string) => readLabel(value, key);
+
+export const conversationIn = (envelopes: JsonObject[]) => find(envelopes, CONVERSATION_KEYS, labelUnder);
 
 export function timeIn(envelopes: JsonObject[], reading: Reading): number | undefined {
-  return find(envelopes, TIME_KEYS, (value, key) =>
-    key === "time" && typeof value === "number" && value < SMALLEST_EPOCH ? undefined : reading.time(value, key),
-  );
+  function read(value: unknown, key: string, envelope: JsonObject) {
+    if (key === "time" && typeof value === "number" && value < SMALLEST_EPOCH) return undefined;
+    if (key === "time" && CLOCK_ALONE.test(textOf(value)) && textOf(envelope.date))
+      return reading.time(`${envelope.date} ${value}`, "date");
+    // Loguru and MongoDB wrap their times.
+    return reading.time(isObject(value) ? (value.timestamp ?? value.$date ?? value) : value, key);
+  }
+  return find(envelopes, TIME_KEYS, read) ?? find(envelopes, WEAKER_TIME_KEYS, read);
 }
 
 export function requestIn(envelopes: JsonObject[]): RequestFacts | undefined {
@@ -59,7 +58,7 @@ export function applyContext(record: LogRecord, envelopes: JsonObject[], reading
   record.time = timeIn(envelopes, reading);
   record.conversation = conversationIn(envelopes);
   record.tags = find(envelopes, ["tags"], readTags);
-  if (!record.time) record.request_id = find(envelopes, REQUEST_ID_KEYS, readLabel);
+  if (!record.time) record.request_id = find(envelopes, REQUEST_ID_KEYS, labelUnder);
   const request = requestIn(envelopes);
   if (request) applyRequest(record, request, blocks);
 }

@@ -19,7 +19,7 @@ export interface FrameSink {
 
 const COMMA = 0x2c;
 const PREFIX_BYTES = 600;
-const JSON_AFTER_TEXT = /\{\s*(?:"|$)/;
+const JSON_AFTER_TEXT = /\{\s*(?:"|$)|"\{\\"/;
 const LIST_START = /^\[\s*(?:[{["\]]|null|$)/;
 const RUNS_OUT_AT = /^Unexpected end of JSON input$| JSON at position (\d+)(?: \(line [^)]*\))?$/;
 

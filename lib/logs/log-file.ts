@@ -8,9 +8,9 @@ import type { Reader, Reading } from "./reader";
 import { READERS } from "./readers";
 import { printedObjectReason } from "./readers/unusable";
 import { addNotice, addRejection, emptyReport, type FileReport, type NoticeCode } from "./report";
-import { readTime } from "./time";
+import { readTime, timeInPrefix } from "./time";
 import { TranscriptSkimmer } from "./transcript-skimmer";
-import { hasCounts } from "./usage";
+import { mentionsCounts } from "./usage";
 
 const BREAKAGE_REASONS = {
   invalid: "It starts as JSON and does not parse. The line may be torn, or have a stray comma or quote.",
@@ -23,8 +23,6 @@ const NOT_A_LOG =
 const LOG_SIGNS = /"(?:usage|response|timestamp|sessionId|parentUuid)\\?"|input_tokens|['"]msg_/;
 const STREAM_FIELD = /^(?:event|id|retry):/;
 const PREFIX_OF_OTHER_DATA = /(?:request|req|prompt|input|content|text|args|messages|tool\w*)\W*$/i;
-const TIME_IN_PREFIX =
-  /^\W?(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d)?|\d\d?[/.]\d\d?[/.]\d{4})/;
 
 /** Reads one file's UTF-8 bytes into records, and keeps count of what it could not use. */
 export class LogFile implements FrameSink, Reading {
@@ -58,6 +56,7 @@ export class LogFile implements FrameSink, Reading {
   /** In a folder, a file that is no log is skipped. One that was named on its own is a mistake to point out. */
   finish(inFolder: boolean): FileReport {
     this.framer.end();
+    for (const reader of this.readers) reader.end?.();
     const { report } = this;
     if (this.hasRecords || this.looksLikeLog) return { ...report, filesRead: 1 };
     if (inFolder)
@@ -91,8 +90,8 @@ export class LogFile implements FrameSink, Reading {
     const value = unquoted(framed);
     if (!isObject(value) || (prefix && PREFIX_OF_OTHER_DATA.test(prefix))) return this.skip();
     try {
-      if (this.read(value, prefix ? [{ timestamp: TIME_IN_PREFIX.exec(prefix)?.[1] }] : [])) return;
-      if (hasCounts(value.usage) || hasCounts(value)) this.notice("stray_usage");
+      if (this.read(value, prefix ? [{ timestamp: timeInPrefix(prefix) }] : [])) return;
+      if (mentionsCounts(value)) this.notice("stray_usage");
       // What is left of a wrapper once its list has been read is no line of its own.
       if (!Object.values(value).some((inner) => Array.isArray(inner) && inner.length === 0)) this.skip();
     } catch (error) {

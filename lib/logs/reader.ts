@@ -22,6 +22,8 @@ export interface Reader {
   read(value: JsonObject, envelopes: JsonObject[]): boolean;
   /** True while later lines depend on earlier ones, so that a grown file must be read from its start. */
   remembers?(): boolean;
+  /** The file has ended. */
+  end?(): void;
 }
 
 export type ReaderFactory = (reading: Reading) => Reader;

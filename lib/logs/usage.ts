@@ -7,6 +7,13 @@ import { isObject, type JsonObject, objectOf } from "./json";
 export const hasCounts = (usage: unknown): usage is JsonObject =>
   isObject(usage) && ("input_tokens" in usage || "output_tokens" in usage || "iterations" in usage);
 
+/** Whether token counts lie anywhere inside, in JSON logged as a string too. */
+export function mentionsCounts(value: unknown, depth = 12): boolean {
+  if (typeof value === "string") return /input_tokens\\*"/.test(value);
+  if (typeof value !== "object" || value === null || depth === 0) return false;
+  return hasCounts(value) || Object.values(value as JsonObject).some((inner) => mentionsCounts(inner, depth - 1));
+}
+
 export function readIteration(counts: JsonObject, type: string, model: string | undefined, max?: number): Iteration {
   const split = objectOf(counts.cache_creation);
   const longWrites = readCount(split.ephemeral_1h_input_tokens, "ephemeral_1h_input_tokens", max);

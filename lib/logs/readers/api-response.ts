@@ -1,7 +1,8 @@
+import { isSameData } from "@/lib/collections";
 import type { LogRecord } from "@/lib/usage/record";
 import { applyContext } from "../context";
 import { readLabel } from "../fields";
-import { type JsonObject, objectOf } from "../json";
+import { type JsonObject, objectOf, unquoted } from "../json";
 import { isMessage, isSynthetic, readMessage } from "../message";
 import type { ReaderFactory, Reading } from "../reader";
 import { applyUsage, hasCounts } from "../usage";
@@ -34,7 +35,7 @@ export const apiResponseReader: ReaderFactory = (reading) => ({
 export const loneUsageReader: ReaderFactory = (reading) => ({
   read(value, envelopes) {
     // Elsewhere in a log line, token counts are as likely a metric about a response that is logged too.
-    if (envelopes.length > 0 && !("response" in (envelopes[0] as JsonObject))) return false;
+    if (envelopes.length > 0 && !isSameData(unquoted(envelopes[0]?.response), value)) return false;
     const keys = Object.keys(value);
     const usage = keys.every((key) => key === "usage" || key === "model")
       ? value.usage

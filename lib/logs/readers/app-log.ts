@@ -5,7 +5,7 @@ import { printedObjectReason } from "./unusable";
 
 /** Only these are opened, so that nothing is taken from a request, a tool's data or message content. */
 const RESPONSE_KEY =
-  /^(?:(?!tool|function|mock|expected|example)\w*(?:response|completion)(?:_?(?:body|json|data))?|res|resp|reply|result|output|message|msg|body|data|event|chunk|log|payload|jsonPayload|textPayload|extra|fields|attributes|context|meta|metadata|record|anthropic|claude|_source)$/i;
+  /^(?:(?!tool|function|mock|expected|example)\w*(?:response|completion)(?:_?(?:body|json|data))?|res|resp|reply|result|output|message|msg|body|data|event|chunk|log|payload|jsonPayload|textPayload|extra|fields|attributes|context|meta|metadata|record|anthropic|claude|llm|raw|_source)$/i;
 const MAX_ENVELOPES = 5;
 
 const isConversationPart = (value: JsonObject) =>
