@@ -8,6 +8,7 @@ import { objectOf } from "@/lib/logs/json";
 import { readRequest } from "@/lib/logs/request";
 import type { LogRecord } from "@/lib/usage/record";
 import { recordLine } from "@/lib/usage/record-format";
+import { Drops } from "./drops";
 import { recordOf, streamObserver, watched } from "./observe";
 import { Outbox, type OutboxSettings } from "./outbox";
 
@@ -30,7 +31,7 @@ export interface LedgerOptions extends Labels {
   maxQueue?: number;
   /** How long a batch waits for more. By default 1,000. */
   flushMs?: number;
-  /** By default a process warning, at most once a minute. */
+  /** By default a process warning, at most once a minute and at close. */
   onDrop?(count: number, reason: string): void;
 }
 
@@ -40,7 +41,14 @@ export interface Stats {
   dropped: number;
 }
 
-export type LedgerMiddleware = NonNullable<ClientOptions["middleware"]>[number] & {
+/** The SDK's middleware, spelt out so that it fits whichever copy or version of the SDK a project has. */
+type Middleware = <Request extends { signal?: AbortSignal | null }>(
+  request: Request,
+  next: (request: Request) => Promise<Response>,
+  context: { options?: { method: string; path: string; body?: unknown } },
+) => Promise<Response>;
+
+export type LedgerMiddleware = Middleware & {
   /** Labels the requests that `work` makes, however deep. Tags add to the outer ones. */
   with<Result>(labels: Labels, work: () => Result): Result;
   /** One try at sending what is queued. */
@@ -50,7 +58,6 @@ export type LedgerMiddleware = NonNullable<ClientOptions["middleware"]>[number] 
   stats(): Stats;
 };
 
-const WARNING_GAP_MS = 60_000;
 const MESSAGES_PATH = /^\/v1\/messages(?:\?|$)/;
 
 function destinationOf({
@@ -73,27 +80,15 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
   const scope = new AsyncLocalStorage<Labels>();
   const reading = new Set<Promise<void>>();
   const openStreams = new Set<() => void>();
-  let dropped = 0;
-  let warnedAt = 0;
-
-  function drop(count: number, reason: string) {
-    dropped += count;
-    try {
-      if (options.onDrop) return void Promise.resolve(options.onDrop(count, reason)).catch(() => {});
-      if (Date.now() - warnedAt < WARNING_GAP_MS) return;
-      warnedAt = Date.now();
-      process.emitWarning(`Advisor Ledger has dropped ${dropped} responses: ${reason}`);
-    } catch {
-      // A faulty callback must not reach the caller's request either.
-    }
-  }
+  const drops = new Drops(options.onDrop);
+  const { drop } = drops;
 
   /** Only a Rejection's message is sure to quote nothing of the response. */
-  function guarded<Result>(work: () => Result): Result | undefined {
+  function guarded<Result>(work: () => Result, lost = 1): Result | undefined {
     try {
       return work();
     } catch (error) {
-      drop(1, error instanceof Rejection ? error.message : "the response could not be read");
+      drop(lost, error instanceof Rejection ? error.message : "the response could not be read");
       return undefined;
     }
   }
@@ -106,26 +101,25 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
     maxQueue,
     flushMs,
   });
-  const stats = () => ({ sent: outbox.sent, queued: outbox.queued, dropped });
+  const stats = () => ({ sent: outbox.sent, queued: outbox.queued, dropped: drops.total });
 
-  const middleware: NonNullable<ClientOptions["middleware"]>[number] = async (request, next, { options: call }) => {
+  const middleware: Middleware = async (request, next, { options: call }) => {
     if (call?.method !== "post" || !MESSAGES_PATH.test(call.path)) return next(request);
     // Read first, since the caller may change its messages and tags while it waits.
-    const asked = guarded(() => {
-      const labels = scope.getStore() ?? options;
-      const context = {
-        time: Date.now(),
-        conversation: readLabel(labels.conversationId, "conversationId"),
-        tags: readTags(labels.tags),
-      };
-      return { facts: readRequest(objectOf(call.body)), context };
-    });
+    const time = Date.now();
+    const facts = guarded(() => readRequest(objectOf(call.body)));
+    // A label past a limit is reported, but costs only the labels.
+    const { conversationId, tags } = scope.getStore() ?? options;
+    const labels = guarded(
+      () => ({ conversation: readLabel(conversationId, "conversationId"), tags: readTags(tags) }),
+      0,
+    );
     const response = await next(request);
-    if (!asked || !response.ok || !response.body) return response;
-    const { facts, context } = asked;
+    if (!facts || !response.ok || !response.body) return response;
     return (
       guarded(() => {
-        const keep = (record: LogRecord | undefined) => record && outbox.add(recordLine({ ...record, ...context }));
+        const keep = (record: LogRecord | undefined) =>
+          record && outbox.add(recordLine({ ...record, time, ...labels }));
         if (!response.headers.get("content-type")?.includes("event-stream")) {
           const read: Promise<void> = response
             .clone()
@@ -152,12 +146,13 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
     for (const end of openStreams) end();
     await Promise.all(reading);
     await outbox.close(timeoutMs);
+    drops.warn();
     return stats();
   }
   const closeAtExit = () => void close();
   process.once("beforeExit", closeAtExit);
 
-  return Object.assign(middleware, {
+  return Object.assign(middleware satisfies NonNullable<ClientOptions["middleware"]>[number], {
     with<Result>(labels: Labels, work: () => Result) {
       const outer = scope.getStore() ?? options;
       return scope.run(

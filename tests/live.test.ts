@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Anthropic from "@anthropic-ai/sdk";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { advisorLedger } from "@/middleware";
 import { ledgerWith } from "./support/ledger";
 import { advised, counts, requestWith, SECRET, sse, streamEvents, times, transcriptLine } from "./support/logs";
@@ -83,6 +83,20 @@ test("nothing that goes wrong in logging reaches the caller, and what is dropped
     [1, expect.stringContaining("input_tokens")],
     [2, "the logger was closed"],
   ]);
+});
+
+test("a label past a limit costs no response, and the last warning has every loss", async () => {
+  const box = sandbox();
+  const warnings = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+  const ledger = advisorLedger({ file: join(box.folder, "missing", "log"), tags: { team: "x".repeat(300) } });
+  await (await clientWith(box, ledger)).beta.messages.create(REQUEST);
+  expect(await ledger.flush()).toMatchObject({ queued: 1, dropped: 0 });
+  await ledger.close(10);
+  expect(warnings.mock.calls.flat()).toEqual([
+    expect.stringContaining("longer than 256"),
+    expect.stringMatching(/ENOENT.*so far: 1/),
+  ]);
+  warnings.mockRestore();
 });
 
 test("batches, retries what may pass, and gives up what cannot", async () => {
