@@ -25,10 +25,12 @@ const options = givenOptions.extend({
     .url({ protocol: /^https?$/, error: "It is not a URL such as https://ledger.example.com." })
     .optional()
     .describe("Send to this server, without any text. The token is ADVISOR_LEDGER_TOKEN."),
-  sender: shortName.optional().describe("This machine's name on the server. By default its host name."),
+  sender: shortName
+    .optional()
+    .describe('This machine\'s name on the server. By default "files from" and its host name.'),
 });
 
-async function remoteImport(url: string, sender = hostname(), stop?: AbortSignal) {
+async function remoteImport(url: string, sender = `files from ${hostname()}`, stop?: AbortSignal) {
   const { RemoteImport } = await import("@/lib/live/remote-import");
   const onFailedAttempt = (error: Error) => warn(error.message);
   // A watch waits out a server that is down for any time.

@@ -37,7 +37,11 @@ export function addServe(program: Command) {
     const { startServer } = await import("@/server/start");
     const server = await startServer({ host, publicUrl: publicUrl ? new URL(publicUrl) : undefined }, port);
     if (flags.json) printJson({ url: server.url });
-    else say(`Advisor Ledger is at ${server.url}`, `Its data is in ${dataFolder()}`);
+    else
+      say(
+        `Advisor Ledger is at ${server.url}${publicUrl ? ` behind ${publicUrl}` : ""}`,
+        `Its data is in ${dataFolder()}`,
+      );
     await stopped;
     await server.stop();
   });

@@ -74,6 +74,7 @@ export class Store {
   /** A consistent copy, also while other processes write. */
   async backup(path: string) {
     if (existsSync(path)) throw new LedgerError("conflict", `${path} exists already. Choose another name.`);
+    if (!existsSync(dirname(path))) throw new LedgerError("not_found", `There is no folder ${dirname(path)}.`);
     // It holds the webhook's URL, so it is private. It gets its name only once it is whole.
     const partial = `${path}.partial`;
     writeFileSync(partial, "", { mode: 0o600 });

@@ -95,6 +95,15 @@ test.each([
     400,
     "form data",
   ],
+  [
+    "/imports",
+    {
+      body: '--b\r\nContent-Disposition: form-data; name="tag"\r\n\r\na=b\r\n--b--',
+      headers: { "content-type": "multipart/form-data; boundary=b" },
+    },
+    400,
+    "query string",
+  ],
   ["/prices", { method: "PUT", body: "{" }, 400, "JSON"],
   ["/prices", { method: "PUT", body: " ".repeat(2 ** 21) }, 413, "limit"],
 ])("%s %# is a clear error", async (route, init, status, message) => {

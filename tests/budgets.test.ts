@@ -11,7 +11,7 @@ const calls = (from, count, minutes = 0, options = {}) =>
 
 test("a budget follows its filter and month, and forecasts from the pace so far", async () => {
   const ledger = await ledgerWith(calls(0, 4), calls(10, 4, -3 * 1440), [record(advised("other team"))]);
-  await ledger.act("setBudget", { name: "b", monthly_usd: "0.3", filter: ["tag:team=<!channel>", "role=advisor"] });
+  await ledger.act("setBudget", { name: "b", monthly_usd: "0.3", filter: ["tag:team=<!channel>", "model=opus-5"] });
   expect(await budgetStatuses(await ledger.ledger(), NOVEMBER_11)).toMatchObject([
     { spent_usd: "0.3", forecast_usd: "0.9", forecast_over: true, exceeded: false },
   ]);

@@ -27,6 +27,11 @@ async function addForm(run: ImportRun, body: Bytes, contentType: string) {
   });
   // A file's error is the form's too, which the loop below throws.
   form.on("file", (_, file) => file.on("error", () => {}));
+  form.on("fieldsLimit", () =>
+    form.destroy(
+      new LedgerError("invalid_request", "A form takes only files. Give options such as tag in the query string."),
+    ),
+  );
   const files = on(form, "file", { close: ["close"] }) as AsyncIterable<[string, Readable, busboy.FileInfo]>;
   pipeline(Readable.from(body, { objectMode: false }), form, () => {});
   try {

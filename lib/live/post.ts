@@ -15,7 +15,10 @@ const TIMEOUT_MS = 60_000;
 export class Refusal extends LedgerError {}
 
 async function post({ url, token, sender }: LedgerServer, lines: string, signal?: AbortSignal): Promise<ImportSummary> {
-  const target = new URL(`api/v1/imports?${new URLSearchParams({ sender })}`, url.replace(/\/?$/, "/"));
+  const target = new URL(
+    `api/v1/imports?${new URLSearchParams({ sender })}`,
+    url.replace(/(?:\/api\/v1(?:\/imports)?)?\/?$/, "/"),
+  );
   const response = await fetch(target, {
     method: "POST",
     headers: { "content-type": "application/x-ndjson", ...(token && { authorization: `Bearer ${token}` }) },

@@ -40,7 +40,9 @@ export function selectionOf({ from, to, tz, filter }: Query, book: PriceBook): S
 
   for (const alternatives of groupBy(filter, ({ name }) => name).values()) {
     const { dimension } = alternatives[0];
-    const values = new Set(alternatives.map(({ value }) => ("isModel" in dimension ? book.canonical(value) : value)));
+    const values = new Set(
+      alternatives.flatMap(({ value }) => ("isModel" in dimension ? modelsNamed(value, book) : [value])),
+    );
     if (dimension.on === "slice") sliceTests.push((slice) => values.has(dimension.of(slice, book) ?? null));
     else if (dimension.on === "class") classTests.push((line) => values.has(dimension.of(line, book) ?? null));
     else if (dimension.on === "conversation") conversations = [...values].filter((name) => name !== null);
@@ -49,6 +51,10 @@ export function selectionOf({ from, to, tz, filter }: Query, book: PriceBook): S
   const isAllTime = !from && !to && !filter.some(({ dimension }) => dimension.on === "time");
   return { ranges, isAllTime, slice: allOf(sliceTests), lineClass: allOf(classTests), conversations };
 }
+
+/** The pages leave out "claude-", and people type what they see. */
+const modelsNamed = (name: string | null, book: PriceBook) =>
+  [name, name && `claude-${name}`].map((id) => book.canonical(id));
 
 function rangeOf({ dimension, value }: Filter, tz: string): TimeRange {
   if (dimension.on !== "time" || !value) return UNDATED;
