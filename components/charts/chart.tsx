@@ -2,7 +2,7 @@
 
 import { Area, Bar, CartesianGrid, ComposedChart, Line, ReferenceLine, Tooltip, XAxis, YAxis } from "recharts";
 import { Swatch } from "@/components/ui/badge";
-import { compactCount, count, dayName, dollarRange, dollars, exactDollars, percent } from "@/lib/format";
+import { count, dayName, dollarRange, dollars, exactDollars, percent } from "@/lib/format";
 
 export interface Series {
   /** A field of the rows. A range has two: its low and its high end. */
@@ -15,11 +15,10 @@ export interface Series {
 const FORMATS = {
   dollars: {
     value: dollars,
-    tick: (value: number) =>
-      Math.abs(value) >= 1000 ? `$${compactCount(value)}` : exactDollars(value).replace(/\.00$/, ""),
+    tick: (value: number) => exactDollars(value).replace(/\.00$/, ""),
   },
   percent: { value: percent, tick: percent },
-  count: { value: count, tick: compactCount },
+  count: { value: count, tick: (value: number) => count(value) },
 };
 
 interface Props {
