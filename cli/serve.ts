@@ -39,7 +39,8 @@ export function addServe(program: Command) {
     if (flags.json) printJson({ url: server.url });
     else
       say(
-        `Advisor Ledger is at ${server.url}${publicUrl ? ` behind ${publicUrl}` : ""}`,
+        `Advisor Ledger is at ${server.url}`,
+        publicUrl ? `Users reach it at ${publicUrl}` : undefined,
         `Its data is in ${dataFolder()}`,
       );
     await stopped;
