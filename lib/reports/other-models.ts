@@ -69,7 +69,7 @@ function verdictOn(swap: Swap, isAlone: boolean, logged: Money, saving: Money): 
     : `Using ${roles.filter(Boolean).join(" and ")}`;
   if (saving === 0n) return `${subject} would not have changed the cost.`;
   const share = percent(Math.abs(shareOf(saving, logged) ?? 0));
-  return `${subject} would have cost ${dollars(withoutSign(usd(saving)))} (${share}) ${saving > 0n ? "less" : "more"}${isAlone ? " than the pair" : ""}.`;
+  return `${subject} would have cost ${dollars(withoutSign(usd(saving)))} ${saving > 0n ? "less" : "more"}${isAlone ? " than the pair" : ""} (${share} of all spend).`;
 }
 
 export const otherModels = defineReport({

@@ -61,19 +61,21 @@ export default definePage({ path: "/simulate/uses", title: "Simulate", isScoped:
           </Code>
         </div>
       </Card>
-      <Card title="Saving by limit, each on its own" csv={view.csv("/simulations/uses", "curve")}>
-        <Chart
-          label="Saving by limit"
-          rows={result.curve}
-          x="limit"
-          xName="Calls allowed"
-          unit="dollars"
-          series={[
-            { field: "max_uses_saving_usd", name: "Per turn (max_uses)", colour: "first", shape: "bar" },
-            { field: "per_conversation_saving_usd", name: "Per conversation", colour: "second", shape: "bar" },
-          ]}
-        />
-      </Card>
+      {result.curve.some((point) => point.per_conversation_dropped > 0) && (
+        <Card title="Saving by limit, each on its own" csv={view.csv("/simulations/uses", "curve")}>
+          <Chart
+            label="Saving by limit"
+            rows={result.curve}
+            x="limit"
+            xName="Calls allowed"
+            unit="dollars"
+            series={[
+              { field: "max_uses_saving_usd", name: "Per turn (max_uses)", colour: "first", shape: "bar" },
+              { field: "per_conversation_saving_usd", name: "Per conversation", colour: "second", shape: "bar" },
+            ]}
+          />
+        </Card>
+      )}
       <Notes lines={[leftOutNote(result.left_out), ...result.assumptions]} />
     </>
   );
