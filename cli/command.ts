@@ -70,9 +70,12 @@ export function reportCommand<Name extends ReportName>(
     const flags = command.opts();
     const options = optionsIn(flags);
     if (options.data === "sample") await (await import("@/lib/sample/ensure")).ensureSample();
+    if (flags.csv && !flags.json) {
+      await printCsv(name, flags.csv === true ? undefined : flags.csv, options);
+      return after?.(await answer(name, options), options);
+    }
     const result = await answer(name, options);
     if (flags.json) printJson(result);
-    else if (flags.csv) await printCsv(name, flags.csv === true ? undefined : flags.csv, options);
     else {
       sayScope(result as object);
       print(result, options);
