@@ -1,7 +1,6 @@
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import * as z from "zod";
 import { ImportWriter } from "@/db/import-writer";
 import { openStore } from "@/db/open";
 import { LedgerError } from "@/lib/errors";
@@ -10,7 +9,7 @@ import { ImportRun } from "@/lib/ingest/import-run";
 import { givenFrom, givenOptions } from "@/lib/ingest/options";
 import { describeCounts, foundNothing, nothingFoundReason } from "@/lib/ingest/summary";
 import type { ImportSummary } from "@/lib/ingest/types";
-import { parseOptions, shortName } from "@/lib/options";
+import { parseOptions, serverUrl, shortName } from "@/lib/options";
 import { addOptions, stopSignal } from "./command";
 import { printJson, say, warn } from "./print";
 import { withProgress } from "./progress";
@@ -21,10 +20,7 @@ const RETRIES = 4;
 const REJECTIONS_SHOWN = 20;
 
 const options = givenOptions.extend({
-  server: z
-    .url({ protocol: /^https?$/, error: "It is not a URL such as https://ledger.example.com." })
-    .optional()
-    .describe("Send to this server, without any text. The token is ADVISOR_LEDGER_TOKEN."),
+  server: serverUrl.optional().describe("Send to this server, without any text. The token is ADVISOR_LEDGER_TOKEN."),
   sender: shortName
     .optional()
     .describe('This machine\'s name on the server. By default "files from" and its host name.'),

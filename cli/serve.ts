@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Command } from "commander";
 import * as z from "zod";
-import { parseOptions, wholeNumber } from "@/lib/options";
+import { parseOptions, serverUrl, wholeNumber } from "@/lib/options";
 import { dataFolder } from "@/lib/paths";
 import { addOptions, stopSignal } from "./command";
 import { printJson, say } from "./print";
@@ -18,10 +18,7 @@ const options = z.object({
 });
 
 const environment = z.object({
-  ADVISOR_LEDGER_URL: z
-    .url({ protocol: /^https?$/, error: "It is not a URL such as https://ledger.example.com." })
-    .or(z.literal(""))
-    .optional(),
+  ADVISOR_LEDGER_URL: serverUrl.or(z.literal("")).optional(),
 });
 
 export function addServe(program: Command) {

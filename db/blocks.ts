@@ -1,5 +1,3 @@
-export const QUARTER_HOUR_MS = 15 * 60_000;
-
 /**
  * The widths of the blocks in `totals`, in quarter hours, widest first. A day in any time zone is a dozen blocks at
  * most, so a report's cost follows the number of days and not of responses.

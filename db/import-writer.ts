@@ -1,4 +1,5 @@
 import { eq } from "drizzle-orm";
+import { utcDay } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { addSummary, emptySummary } from "@/lib/ingest/summary";
 import type { Bookmark, Destination, FilePart, ImportHeading, ImportSummary } from "@/lib/ingest/types";
@@ -38,7 +39,7 @@ export class ImportWriter implements Destination {
   static async begin(store: Store, heading: ImportHeading): Promise<ImportWriter> {
     const now = Date.now();
     const isLive = heading.via === "live";
-    const sender_day = isLive ? `${new Date(now).toISOString().slice(0, 10)} ${heading.name}` : null;
+    const sender_day = isLive ? `${utcDay(now)} ${heading.name}` : null;
     const findShared = () =>
       sender_day
         ? store.orm.select({ id: imports.id }).from(imports).where(eq(imports.sender_day, sender_day)).get()

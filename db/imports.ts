@@ -1,6 +1,7 @@
 import { desc, eq, lt } from "drizzle-orm";
 import { LedgerError } from "@/lib/errors";
 import type { ImportStatus } from "@/lib/ingest/types";
+import { BLOCK_WIDTHS } from "./blocks";
 import { HEARTBEAT_MS } from "./import-writer";
 import { Posting } from "./posting/posting";
 import { importReadings, imports } from "./schema";
@@ -72,7 +73,7 @@ export async function removeImport(store: Store, id: number) {
       }
     }
     posting.settle();
-    store.sqlite.exec(`delete from slices where id not in (select slice_id from totals where per_slice = 1 and width = 768);
-      delete from classes where id not in (select class_id from totals where per_slice = 0 and width = 768)`);
+    store.sqlite.exec(`delete from slices where id not in (select slice_id from totals where per_slice = 1 and width = ${BLOCK_WIDTHS[0]});
+      delete from classes where id not in (select class_id from totals where per_slice = 0 and width = ${BLOCK_WIDTHS[0]})`);
   });
 }

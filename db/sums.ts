@@ -1,7 +1,8 @@
+import { QUARTER_HOUR_MS } from "@/lib/calendar";
 import type { Selection, TimeRange } from "@/lib/query/selection";
 import type { LineClass, Slice } from "@/lib/usage/line";
 import { TOKEN_FIELDS, type Tokens } from "@/lib/usage/tokens";
-import { coverWithBlocks, QUARTER_HOUR_MS } from "./blocks";
+import { coverWithBlocks } from "./blocks";
 import { selectionSql } from "./selection-sql";
 import type { Store } from "./store";
 import { tokensAt } from "./stored-lines";

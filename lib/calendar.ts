@@ -2,11 +2,13 @@ import { TZDate, tzOffset } from "@date-fns/tz";
 
 // A day is its ISO text. Arithmetic on days is done in UTC, where each is 24 hours; a zone matters only at the edges.
 
+/** Every time zone's days start on a quarter hour. */
+export const QUARTER_HOUR_MS = 15 * 60_000;
 export const DAY_MS = 24 * 60 * 60_000;
 
 export type Grain = "day" | "week" | "month";
 
-const utcDay = (time: number) => new Date(time).toISOString().slice(0, 10);
+export const utcDay = (time: number) => new Date(time).toISOString().slice(0, 10);
 
 export const isoTime = (time: number | null) => (time === null ? null : new Date(time).toISOString());
 

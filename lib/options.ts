@@ -44,6 +44,8 @@ export function oneOf<const Values extends readonly [string, ...string[]]>(value
   });
 }
 
+export const serverUrl = z.url({ protocol: /^https?$/, error: "It is not a URL such as https://ledger.example.com." });
+
 export const onOrOff = z.union([z.boolean(), z.stringbool()]);
 
 export const shortName = z

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { text } from "node:stream/consumers";
 import { describeError, LedgerError } from "@/lib/errors";
-import { LIMITS, megabytes } from "@/lib/limits";
+import { LIMITS } from "@/lib/limits";
+import { readUpTo } from "@/lib/logs/bytes";
 import { isObject, parseJson } from "@/lib/logs/json";
 import { optionsIn, parseOptions } from "@/lib/options";
 import type { Call } from "./endpoint";
@@ -31,16 +31,9 @@ export function sendError(response: ServerResponse, error: unknown) {
 }
 
 async function jsonBody(request: IncomingMessage): Promise<object> {
-  let size = 0;
-  async function* limited() {
-    for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-      size += chunk.length;
-      if (size > LIMITS.jsonBodyBytes)
-        throw new LedgerError("too_large", `The body is larger than the limit of ${megabytes(LIMITS.jsonBodyBytes)}.`);
-      yield chunk;
-    }
-  }
-  const body = parseJson((await text(limited()).finally(() => request.resume())) || "{}");
+  const chunks = request.iterator({ destroyOnReturn: false });
+  const bytes = await readUpTo(chunks, LIMITS.jsonBodyBytes, "The body").finally(() => request.resume());
+  const body = parseJson(new TextDecoder().decode(bytes) || "{}");
   if (!isObject(body)) throw new LedgerError("invalid_request", "The body is not a JSON object.");
   return body;
 }

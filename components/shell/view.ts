@@ -1,5 +1,6 @@
 import { cookies, headers } from "next/headers";
 import type { SearchParams } from "nuqs/server";
+import { queryOf } from "@/components/forms/call-api";
 import { timeZone } from "@/lib/options";
 import type { Answer, RawOptions, ReportName } from "@/lib/reports";
 import { shared, VISITOR_HEADER } from "@/server/bridge";
@@ -7,7 +8,9 @@ import type { Visitor } from "@/server/gate";
 import { loadParams, type Params, withParams, ZONE_COOKIE } from "./search-params";
 
 const given = (options: RawOptions) =>
-  Object.entries(options).filter(([, value]) => value && !(Array.isArray(value) && value.length === 0));
+  Object.fromEntries(
+    Object.entries(options).filter(([, value]) => value && !(Array.isArray(value) && value.length === 0)),
+  );
 
 /** One request for a page: its URL's state, and how to ask and link within that scope. */
 export class View {
@@ -42,7 +45,7 @@ export class View {
   }
 
   ask<Name extends ReportName>(name: Name, options: RawOptions = {}): Promise<Answer<Name>> {
-    return shared.advisorLedger.ask(name, Object.fromEntries(given({ ...this.scope, tz: this.tz, ...options })));
+    return shared.advisorLedger.ask(name, given({ ...this.scope, tz: this.tz, ...options }));
   }
 
   href(path: string, changes: Partial<{ [Key in keyof Params]: Params[Key] | null }> = {}): string {
@@ -66,10 +69,7 @@ export class View {
 
   /** The same for a report that takes no period or filter. */
   wholeCsv(route: string, table: string, options: RawOptions = {}): string {
-    const pairs = given({ data: this.params.data, ...options, format: "csv", table }).flatMap(([name, value]) =>
-      [value].flat().map((one) => [name, String(one)]),
-    );
-    return `/api/v1${route}?${new URLSearchParams(pairs)}`;
+    return `/api/v1${route}?${queryOf(given({ data: this.params.data, ...options, format: "csv", table }))}`;
   }
 
   private get scope() {

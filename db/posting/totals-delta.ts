@@ -1,6 +1,7 @@
+import { QUARTER_HOUR_MS } from "@/lib/calendar";
 import { getOrCreate } from "@/lib/collections";
 import { addTokens, noTokens, TOKEN_FIELDS, type Tokens } from "@/lib/usage/tokens";
-import { BLOCK_WIDTHS, QUARTER_HOUR_MS } from "../blocks";
+import { BLOCK_WIDTHS } from "../blocks";
 import type { Store } from "../store";
 
 export interface Measures {

@@ -3,8 +3,8 @@ import { decodeBuffer } from "encoding-sniffer";
 import type * as z from "zod";
 import type { Store } from "@/db/store";
 import { LedgerError } from "@/lib/errors";
-import { LIMITS, megabytes } from "@/lib/limits";
-import { BY_BYTE_ORDER_MARK, type Bytes } from "@/lib/logs/bytes";
+import { LIMITS } from "@/lib/limits";
+import { BY_BYTE_ORDER_MARK, type Bytes, readUpTo } from "@/lib/logs/bytes";
 import { amountReader, BadCell, type billFileOptions, type DateOrder, dayReader } from "./cells";
 import { type Charge, storeCharges } from "./charges";
 
@@ -88,14 +88,6 @@ export function readConsoleCsv(bytes: Buffer, dateOrder?: DateOrder): Charge[] {
 }
 
 export async function importConsoleCsv(store: Store, bytes: Bytes, { date_order }: z.output<typeof billFileOptions>) {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of bytes) {
-    size += chunk.length;
-    if (size > LIMITS.billBytes)
-      throw new LedgerError("too_large", `The file is larger than the limit of ${megabytes(LIMITS.billBytes)}.`);
-    chunks.push(chunk);
-  }
-  const charges = readConsoleCsv(Buffer.concat(chunks), date_order);
+  const charges = readConsoleCsv(await readUpTo(bytes, LIMITS.billBytes, "The file"), date_order);
   return storeCharges(store, [...new Set(charges.map((charge) => charge.day))], charges);
 }

@@ -1,5 +1,7 @@
 import { pipeline, Readable, type Transform } from "node:stream";
 import { getEncoding } from "encoding-sniffer/sniffer";
+import { LedgerError } from "@/lib/errors";
+import { megabytes } from "@/lib/limits";
 
 export type Bytes = AsyncIterable<Buffer>;
 
@@ -38,4 +40,16 @@ export const isUtf8 = (head: Buffer) => getEncoding(head.subarray(0, 3), BY_BYTE
 export async function* transcode(bytes: Bytes): Bytes {
   const { DecodeStream } = await import("encoding-sniffer");
   for await (const text of through<string>(bytes, new DecodeStream(BY_BYTE_ORDER_MARK))) yield Buffer.from(text);
+}
+
+/** All of a small input, refused as soon as it passes the limit. `what` opens the message. */
+export async function readUpTo(bytes: Bytes, limit: number, what: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of bytes) {
+    size += chunk.length;
+    if (size > limit) throw new LedgerError("too_large", `${what} is larger than the limit of ${megabytes(limit)}.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }

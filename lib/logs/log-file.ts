@@ -33,18 +33,20 @@ export class LogFile implements FrameSink, Reading {
   private line = 0;
   private readonly skimmer = new TranscriptSkimmer();
   private records = 0;
-  private hasRecords = false;
   private hasJson = false;
   private looksLikeLog = false;
 
   constructor(
     private readonly onRecord: (record: LogRecord, line: number) => void,
     private readonly entry?: string,
-    firstLine = 1,
+    private readonly firstLine = 1,
   ) {
     this.framer = new Framer(this, firstLine);
-    // Reading resumes only in files that have shown themselves to be logs.
-    this.hasRecords = firstLine > 1;
+  }
+
+  /** Reading resumes only in files that have shown themselves to be logs. */
+  private get hasRecords() {
+    return this.records > 0 || this.firstLine > 1;
   }
 
   /** True where lines added to the file can be read without those before them. */
@@ -132,7 +134,6 @@ export class LogFile implements FrameSink, Reading {
   }
 
   emit(record: LogRecord) {
-    this.hasRecords = true;
     this.records++;
     this.onRecord(record, this.line);
   }

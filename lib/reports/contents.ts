@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { hasData } from "@/db/sums";
 import { ascending } from "@/lib/collections";
 import { timeZone } from "@/lib/options";
@@ -29,7 +28,7 @@ export const contents = defineReport({
 
 export const filterValues = defineReport({
   summary: `The dimensions in use, each with up to ${MOST_VALUES} values to filter by.`,
-  options: z.object(dataOptions.shape),
+  options: dataOptions,
   async run(ledger) {
     const { entries } = await loadSpend(ledger, { tz: "UTC", filter: [] });
     const tags = new Set(entries.flatMap((entry) => Object.keys(entry.slice.tags ?? {}).map((key) => `tag:${key}`)));

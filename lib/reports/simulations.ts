@@ -12,7 +12,7 @@ import { simulateCap } from "@/lib/simulate/cap";
 import { PUBLISHED } from "@/lib/simulate/published";
 import { simulateUses } from "@/lib/simulate/uses";
 import { workloadFinder } from "@/lib/simulate/workload";
-import { SIZE_STEPS } from "@/lib/usage/line";
+import { hasAdvisorOptions, SIZE_STEPS } from "@/lib/usage/line";
 import { defineReport } from "./report";
 
 export const caching = defineReport({
@@ -28,7 +28,7 @@ export const caching = defineReport({
       .map(([team, calls]) => ({
         team: team.name,
         filter: team.filter,
-        has_setting: team.source === "api",
+        has_setting: hasAdvisorOptions(team),
         ...costRow(calls),
       }));
     return { ...scopeOf(query), ...simulateCaching(traffic), by_team };

@@ -1,3 +1,4 @@
+import { QUARTER_HOUR_MS } from "@/lib/calendar";
 import { ascending, getOrCreate, groupBy } from "@/lib/collections";
 import type { Money } from "@/lib/pricing/money";
 import { costOf, type PriceBook, priceLine, type Rates } from "@/lib/pricing/price-book";
@@ -57,8 +58,6 @@ export interface Conversation {
   calls: Call[];
   passes: Pass[];
 }
-
-const QUARTER_HOUR_MS = 15 * 60_000;
 
 export const isPriced = (call: Call): call is PricedCall => call.cost !== null;
 

@@ -71,4 +71,4 @@ export const isUnmetered = (line: LineClass) =>
   Boolean(line.tokenless) && line.outcome !== "failed" && line.outcome !== "unanswered";
 
 /** Only API callers can set the advisor's cap, caching and `max_uses`. */
-export const hasAdvisorOptions = (slice: Slice) => slice.source === "api";
+export const hasAdvisorOptions = ({ source }: { source: Source }) => source === "api";
