@@ -5,7 +5,10 @@ import "./globals.css";
 
 export const dynamic = "force-dynamic";
 
-export const metadata: Metadata = { title: { default: "Advisor Ledger", template: "%s · Advisor Ledger" } };
+export const metadata: Metadata = {
+  title: { default: "Advisor Ledger", template: "%s · Advisor Ledger" },
+  icons: "/icon.svg",
+};
 
 export default function Layout({ children }: { children: ReactNode }) {
   return (

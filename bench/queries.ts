@@ -1,10 +1,9 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { openStoreAt } from "@/db/open";
-import { loadPriceBook } from "@/db/price-book";
+import { openStoresAt } from "@/db/open";
 import { count } from "@/lib/format";
 import { parseOptions } from "@/lib/options";
-import type { Ledger } from "@/lib/query/ledger";
+import { type Ledger, ledgerOn } from "@/lib/query/ledger";
 import { REPORTS, type ReportName } from "@/lib/reports";
 import type { Report } from "@/lib/reports/report";
 import { inTurn, printHeading, printRatio, timed } from "./measure";
@@ -18,8 +17,8 @@ const PLAIN_GROUP_BY = `select time / 86400000 as day, class_id, sum(input), sum
 
 async function ledgerOf(responses: number) {
   const path = join(await storeOf(responses), "ledger.db");
-  const store = await openStoreAt(path);
-  return { store, book: await loadPriceBook(store), bytes: statSync(path).size };
+  const store = await openStoresAt(path);
+  return { ...(await ledgerOn(store)), bytes: statSync(path).size };
 }
 
 /** The reports themselves, with no answer kept from one run to the next. */
@@ -29,7 +28,7 @@ function ask(ledger: Ledger, name: ReportName, options: object = {}) {
 }
 
 /** The cursor from which one page is left. */
-function lastPage({ store }: Ledger, list: "advice" | "conversations") {
+function lastPage({ usage: { connection: store } }: Ledger, list: "advice" | "conversations") {
   const from =
     list === "advice"
       ? "select time, record_id, position from lines where outcome is not null order by 1, 2, 3"
@@ -51,7 +50,7 @@ export async function queries(runs: number, responses: number) {
   for (const tz of ZONES) {
     const times = await inTurn(runs, {
       ours: () => ask(million, "overview", { tz }),
-      plain: () => million.store.statement(PLAIN_GROUP_BY).all(),
+      plain: () => million.usage.connection.statement(PLAIN_GROUP_BY).all(),
     });
     printRatio(tz, times.ours, times.plain, 0.1);
   }
@@ -85,5 +84,5 @@ export async function queries(runs: number, responses: number) {
     for (const name of ["caching", "cap", "uses", "otherModels", "recommendations"] as const)
       await atBothSizes(name, name, () => ({}), 11, runs);
   }
-  for (const { store } of [small, large]) store.close();
+  for (const store of [small, large]) store.close();
 }

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { openStore } from "@/db/open";
+import { openLedger } from "@/db/open";
 import { printJson, say } from "./print";
 
 export function addBackup(program: Command) {
@@ -10,7 +10,7 @@ export function addBackup(program: Command) {
     .option("--json", "Print one JSON value.")
     .action(async (name: string, flags) => {
       const file = resolve(name);
-      await (await openStore()).backup(file);
+      await (await openLedger()).backup(file);
       if (flags.json) printJson({ file });
       else say(`Backed up to ${file}.`);
     });

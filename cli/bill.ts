@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import type { Command } from "commander";
-import { openStore } from "@/db/open";
-import { billFileOptions } from "@/lib/bill/cells";
+import { openLedger } from "@/db/open";
+import { billFileOptions } from "@/lib/admin/bill/cells";
 import { parseOptions } from "@/lib/options";
 import { actionCommand, addOptions, reportCommand } from "./command";
 import { printJson, printTable, say } from "./print";
@@ -15,9 +15,9 @@ export function addBill(program: Command) {
   const optionsIn = addOptions(importing, billFileOptions);
   importing.action(async (file: string, flags) => {
     const options = parseOptions(billFileOptions, optionsIn(flags));
-    const { importConsoleCsv } = await import("@/lib/bill/console-csv");
+    const { importConsoleCsv } = await import("@/lib/admin/bill/console-csv");
     const stored = await importConsoleCsv(
-      await openStore(),
+      (await openLedger()).settings,
       file === "-" ? process.stdin : createReadStream(file),
       options,
     );

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { sendAlerts } from "@/lib/budgets/alerts";
+import { openLedger } from "@/db/open";
+import { sendAlerts } from "@/lib/admin/budgets/alerts";
 import { describeError } from "@/lib/errors";
-import { openLedger } from "@/lib/query/ledger";
 import type { Answer, RawOptions } from "@/lib/reports";
 import { actionCommand, reportCommand } from "./command";
 import { printTable, say, warn } from "./print";

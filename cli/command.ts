@@ -1,12 +1,13 @@
 import { once } from "node:events";
 import type { Command } from "commander";
 import type * as z from "zod";
-import { ACTIONS, type ActionName, act, type Result } from "@/lib/actions";
+import { openLedger } from "@/db/open";
+import { ACTIONS, type ActionName, type Result } from "@/lib/admin";
 import { machineZone } from "@/lib/calendar";
 import { periodName } from "@/lib/format";
 import { type Answer, type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
-import { answer } from "@/lib/reports/answer";
 import type { Report } from "@/lib/reports/report";
+import { act, answer } from "@/workers/in-thread";
 import { printJson, say } from "./print";
 
 const SWITCHES = ["advisor_alone", "unmetered"];
@@ -69,7 +70,7 @@ export function reportCommand<Name extends ReportName>(
   command.action(async () => {
     const flags = command.opts();
     const options = optionsIn(flags);
-    if (options.data === "sample") await (await import("@/lib/sample/ensure")).ensureSample();
+    if (options.data === "sample") await (await import("@/lib/sample/ensure")).ensureSample(await openLedger("sample"));
     if (flags.csv && !flags.json) {
       await printCsv(name, flags.csv === true ? undefined : flags.csv, options);
       return after?.(await answer(name, options), options);

@@ -1,12 +1,11 @@
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import { ImportWriter } from "@/db/import-writer";
-import { openStore } from "@/db/open";
+import { openLedger } from "@/db/open";
 import { LedgerError } from "@/lib/errors";
 import { counted } from "@/lib/format";
 import { ImportRun } from "@/lib/ingest/import-run";
-import { givenFrom, givenOptions } from "@/lib/ingest/options";
+import { defaultOptions, defaultsFrom } from "@/lib/ingest/options";
 import { describeCounts, foundNothing, nothingFoundReason } from "@/lib/ingest/summary";
 import type { ImportSummary } from "@/lib/ingest/types";
 import { parseOptions, serverUrl, shortName } from "@/lib/options";
@@ -19,7 +18,7 @@ const STANDARD_INPUT = "standard input";
 const RETRIES = 4;
 const REJECTIONS_SHOWN = 20;
 
-const options = givenOptions.extend({
+const options = defaultOptions.extend({
   server: serverUrl.optional().describe("Send to this server, without any text. The token is ADVISOR_LEDGER_TOKEN."),
   sender: shortName
     .optional()
@@ -27,7 +26,7 @@ const options = givenOptions.extend({
 });
 
 async function remoteImport(url: string, sender = `files from ${hostname()}`, stop?: AbortSignal) {
-  const { RemoteImport } = await import("@/lib/live/remote-import");
+  const { RemoteImport } = await import("@/lib/ingest/remote/remote-import");
   const onFailedAttempt = (error: Error) => warn(error.message);
   // A watch waits out a server that is down for any time.
   return new RemoteImport(
@@ -69,7 +68,7 @@ export function addImport(program: Command) {
   const optionsIn = addOptions(command.option("--watch", "Go on following the paths as they grow."), options);
   command.action(async (names: string[], flags) => {
     const { server, sender, ...rest } = parseOptions(options, optionsIn(flags));
-    const given = givenFrom(rest);
+    const given = defaultsFrom(rest);
     const paths = names.filter((name) => name !== "-");
     if (flags.watch && paths.length < names.length)
       throw new LedgerError("invalid_request", "--watch follows files and folders, not standard input.");
@@ -78,7 +77,7 @@ export function addImport(program: Command) {
     const name = shown.length > 3 ? `${shown[0]} and ${shown.length - 1} more` : shown.join(", ");
     const destination = server
       ? await remoteImport(server, sender, stop)
-      : await ImportWriter.begin(await openStore(), { name, via: "cli", given });
+      : await (await openLedger()).usage.beginImport({ name, via: "cli", given });
     const run = new ImportRun(destination, given);
     const summary = await run.complete(async () => {
       if (paths.length < names.length) await run.addStream(STANDARD_INPUT, process.stdin);

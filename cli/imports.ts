@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import { LedgerError } from "@/lib/errors";
-import { answer } from "@/lib/reports/answer";
+import { answer } from "@/workers/in-thread";
 import { actionCommand, reportCommand } from "./command";
 import { printProblems } from "./import";
 import { printTable, say, sayNextPage } from "./print";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { effectOf } from "@/lib/recommend/effect";
+import { effectOf } from "@/lib/analysis/recommend/effect";
 import { reportCommand } from "./command";
 import { say } from "./print";
 

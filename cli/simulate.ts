@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { leftOutNote, outsideApiNote } from "@/lib/analysis/simulate/notes";
 import { dollarRange, dollars, percent } from "@/lib/format";
-import { leftOutNote, outsideApiNote } from "@/lib/simulate/notes";
 import { reportCommand } from "./command";
 import { printTable, say } from "./print";
 

@@ -1,28 +1,38 @@
 import { getOrCreate } from "@/lib/collections";
 import { type DataSet, storePath } from "@/lib/paths";
-import { isRankedAtCurrentPrices, rerankIfRepriced } from "./posting/ranks";
-import { Store } from "./store";
+import { type Ledger, ledgerOn, type Stores } from "@/lib/query/ledger";
+import { Connection } from "./connection";
+import { settingsOn } from "./settings";
+import { sqliteUsage } from "./sqlite";
 
-/** Opens and migrates a store, and brings it up to this version's list prices. */
-export async function openStoreAt(path: string): Promise<Store> {
-  const store = await Store.open(path);
-  if (!isRankedAtCurrentPrices(store)) await store.write(() => rerankIfRepriced(store));
-  return store;
+/** Opens and migrates the stores in one file, and brings them up to this version's rules and list prices. */
+export async function openStoresAt(path: string): Promise<Stores> {
+  const connection = await Connection.open(path);
+  const usage = sqliteUsage(connection);
+  await usage.catchUp();
+  return {
+    usage,
+    settings: settingsOn(connection),
+    backup: (file) => connection.backup(file),
+    close: () => connection.close(),
+  };
 }
 
-const opened = new Map<DataSet, Promise<Store>>();
+const opened = new Map<DataSet, Promise<Stores>>();
 
-/** This thread's connection to one of the data folder's stores. */
-export function openStore(dataSet: DataSet = "ledger"): Promise<Store> {
-  return getOrCreate(opened, dataSet, () =>
-    openStoreAt(storePath(dataSet)).catch((error) => {
+/** This thread's connection to the real stores or the sample's, with the prices now in force. */
+export async function openLedger(dataSet: DataSet = "ledger"): Promise<Ledger> {
+  const stores = getOrCreate(opened, dataSet, () =>
+    openStoresAt(storePath(dataSet)).catch((error) => {
       opened.delete(dataSet);
       throw error;
     }),
   );
+  return ledgerOn(await stores);
 }
 
 export async function closeStores() {
-  for (const store of await Promise.allSettled(opened.values())) if (store.status === "fulfilled") store.value.close();
+  for (const stores of await Promise.allSettled(opened.values()))
+    if (stores.status === "fulfilled") stores.value.close();
   opened.clear();
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { LedgerError } from "./errors";
-import { parseUsd, usd } from "./pricing/money";
+import { parseUsd, usd } from "./usage/pricing/money";
 
 /** One text or several, as a repeated option or URL parameter gives them. */
 export const manyTexts = z.union([z.string(), z.array(z.string())]).transform((texts) => [texts].flat());

@@ -37,14 +37,14 @@ await build({
   splitting: true,
   external: ["better-sqlite3", "next", "@anthropic-ai/sdk"],
   define: {
-    "process.env.READER_VERSION": JSON.stringify(digestOf(["lib/logs", "lib/usage", "lib/ingest", "lib/limits.ts"])),
+    "process.env.READER_VERSION": JSON.stringify(digestOf(["lib/usage", "lib/ingest", "lib/limits.ts"])),
   },
 });
-await build({ ...forNode, entryPoints: ["middleware/index.ts"], outdir: "dist/middleware" });
+await build({ ...forNode, entryPoints: ["sdk/index.ts"], outdir: "dist/middleware" });
 
 if (!process.argv.includes("--no-pages")) {
-  run("tsc --project middleware");
-  renameSync("dist/types/middleware/index.d.ts", "dist/middleware/index.d.ts");
+  run("tsc --project sdk");
+  renameSync("dist/types/sdk/index.d.ts", "dist/middleware/index.d.ts");
   rmSync("dist/types", { recursive: true });
   run("next build");
   writeFileSync(BUILD_STAMP, digest);

@@ -4,7 +4,8 @@ import { join } from "node:path";
 
 export const BUILD_STAMP = "dist/build-stamp";
 
-const BUILT_FROM = "app bench cli components db lib middleware scripts server workers next.config.js package-lock.json";
+const BUILT_FROM =
+  "app bench cli components db lib public scripts sdk server workers next.config.mjs package-lock.json";
 
 const filesAt = (path) =>
   statSync(path).isDirectory()

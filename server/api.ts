@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { describeError, LedgerError } from "@/lib/errors";
+import { readUpTo } from "@/lib/ingest/framing/bytes";
+import { isObject, parseJson } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
-import { readUpTo } from "@/lib/logs/bytes";
-import { isObject, parseJson } from "@/lib/logs/json";
 import { optionsIn, parseOptions } from "@/lib/options";
 import type { Call } from "./endpoint";
 import { API_ROOT, takesJson } from "./openapi";

@@ -1,4 +1,4 @@
-import type { Act } from "@/lib/actions";
+import type { Act } from "@/lib/admin";
 import type { Ask } from "@/lib/reports";
 
 /** What pages may ask of the server around them. They are bundled apart from it, so it is handed over as a global. */

@@ -1,6 +1,6 @@
-import { sendAlerts } from "@/lib/budgets/alerts";
+import { openLedger } from "@/db/open";
+import { sendAlerts } from "@/lib/admin/budgets/alerts";
 import { describeError } from "@/lib/errors";
-import { openLedger } from "@/lib/query/ledger";
 
 const EVERY_MS = 5000;
 const AFTER_FAILURE_MS = 120_000;

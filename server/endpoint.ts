@@ -2,8 +2,8 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
-import type { Scope } from "@/lib/access/scope";
-import { ACTIONS, type ActionName } from "@/lib/actions";
+import { ACTIONS, type ActionName } from "@/lib/admin";
+import type { Scope } from "@/lib/admin/access/scope";
 import { oneOf } from "@/lib/options";
 import { type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
 import { csvPages, tableOf } from "@/lib/reports/csv";
@@ -49,7 +49,7 @@ async function sendCsv(name: ReportName, { response, options, engine }: Call) {
   return undefined;
 }
 
-export function reading(path: string, name: ReportName): Endpoint {
+export function reporting(path: string, name: ReportName): Endpoint {
   const { summary, options, tables }: Report = REPORTS[name];
   const exporting = tables && {
     format: oneOf(["json", "csv"]).default("json").describe("CSV holds one whole table."),

@@ -1,13 +1,13 @@
 import type { Readable } from "node:stream";
-import { ACTIONS, type Act, act } from "@/lib/actions";
-import type { Action } from "@/lib/actions/action";
+import { ACTIONS, type Act } from "@/lib/admin";
+import type { Action } from "@/lib/admin/action";
 import { LedgerError } from "@/lib/errors";
 import { parseOptions } from "@/lib/options";
 import { type Ask, type RawOptions, REPORTS } from "@/lib/reports";
-import { answer } from "@/lib/reports/answer";
 import type { Report } from "@/lib/reports/report";
 import { keepWorker } from "@/lib/rpc";
 import type { AnalystThread } from "@/workers/analyst";
+import { act, answer } from "@/workers/in-thread";
 import type { WriterParent, WriterThread } from "@/workers/writer";
 
 /** Decides where work runs. This thread serves every page, so it takes only what stays quick at any size. */

@@ -1,12 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import { parse, serialize } from "cookie";
 import { RateLimiterMemory } from "rate-limiter-flexible";
-import { addSession, findSessionToken, findToken, hasTokens, removeSession, type StoredToken } from "@/db/access";
-import type { Store } from "@/db/store";
-import { isLoopback } from "@/lib/access/loopback";
-import { allows, type Scope } from "@/lib/access/scope";
-import { hashOf, newSecret } from "@/lib/access/secrets";
+import { isLoopback } from "@/lib/admin/access/loopback";
+import { allows, type Scope } from "@/lib/admin/access/scope";
+import { hashOf, newSecret } from "@/lib/admin/access/secrets";
 import { LedgerError } from "@/lib/errors";
+import type { SettingsStore, StoredToken } from "@/lib/query/settings-store";
 import { type Address, cameThroughProxy, clientOf, hasOwnHost, hasOwnOrigin } from "./origin";
 
 const COOKIE = "advisor_ledger_session";
@@ -28,7 +27,7 @@ export class Gate {
   private readonly proven = new RateLimiterMemory({ points: 1, duration: 24 * 3600 });
 
   constructor(
-    private readonly store: Store,
+    private readonly settings: SettingsStore,
     private readonly address: Address,
   ) {}
 
@@ -49,7 +48,7 @@ export class Gate {
     if (isOpen) return { scope: "admin" };
     const token = bearer
       ? await this.verify(request, bearer)
-      : await findSessionToken(this.store, hashOf(sessionIn(request) ?? ""));
+      : await this.settings.findSessionToken(hashOf(sessionIn(request) ?? ""));
     if (!token)
       throw new LedgerError(
         "unauthorized",
@@ -66,7 +65,7 @@ export class Gate {
     if (!allows(token.scope, "read"))
       throw new LedgerError("forbidden", "An ingest token can only send logs. Sign in with a read or an admin token.");
     const session = newSecret("session");
-    await addSession(this.store, {
+    await this.settings.addSession({
       hash: hashOf(session),
       token_hash: token.hash,
       expires_at: Date.now() + SESSION_SECONDS * 1000,
@@ -76,13 +75,13 @@ export class Gate {
 
   async signOut(request: IncomingMessage): Promise<string> {
     const session = sessionIn(request);
-    if (session) await removeSession(this.store, hashOf(session));
+    if (session) await this.settings.removeSession(hashOf(session));
     return this.cookie(request, "", 0);
   }
 
   private async isOpenTo(request: IncomingMessage): Promise<boolean> {
     const { host, publicUrl } = this.address;
-    return isLoopback(host) && !publicUrl && !cameThroughProxy(request) && !(await hasTokens(this.store));
+    return isLoopback(host) && !publicUrl && !cameThroughProxy(request) && !(await this.settings.isClosed());
   }
 
   private async verify(request: IncomingMessage, secret: string): Promise<StoredToken> {
@@ -95,7 +94,7 @@ export class Gate {
         `Too many wrong tokens. Try again in ${Math.ceil(failed.msBeforeNext / 60_000)} min.`,
       );
     }
-    const token = await findToken(this.store, hash);
+    const token = await this.settings.findToken(hash);
     await (token ? this.proven.penalty(`${client} ${hash}`) : this.failures.penalty(client));
     if (!token) throw new LedgerError("unauthorized", "This token is wrong, or has been revoked.");
     return token;

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { billFileOptions } from "@/lib/bill/cells";
+import { billFileOptions } from "@/lib/admin/bill/cells";
 import { foundNothing, nothingFoundReason } from "@/lib/ingest/summary";
 import { uploadOptions } from "@/lib/ingest/upload";
 import packageJson from "@/package.json" with { type: "json" };
-import { acting, type Endpoint, reading } from "./endpoint";
+import { acting, type Endpoint, reporting } from "./endpoint";
 import { openApiDocument } from "./openapi";
 
 const noOptions = z.object({});
@@ -62,36 +62,36 @@ export const ENDPOINTS: Endpoint[] = [
       return { error: { code: "unreadable", message: nothingFoundReason(summary) }, ...summary };
     },
   },
-  reading("/imports", "imports"),
-  reading("/imports/{id}", "importDetails"),
+  reporting("/imports", "imports"),
+  reporting("/imports/{id}", "importDetails"),
   acting("DELETE", "/imports/{id}", "deleteImport"),
 
-  reading("/spend", "spend"),
-  reading("/overview", "overview"),
-  reading("/contents", "contents"),
-  reading("/dimensions", "filterValues"),
-  reading("/advice", "advice"),
-  reading("/outcomes", "outcomes"),
-  reading("/patterns", "patterns"),
-  reading("/responses/{id}", "response"),
-  reading("/conversations", "conversations"),
-  reading("/conversations/{id}", "conversation"),
-  reading("/simulations/caching", "caching"),
-  reading("/simulations/calculator", "calculator"),
-  reading("/simulations/cap", "cap"),
-  reading("/simulations/uses", "uses"),
-  reading("/simulations/models", "otherModels"),
-  reading("/recommendations", "recommendations"),
-  reading("/compare", "compare"),
-  reading("/changes", "changes"),
+  reporting("/spend", "spend"),
+  reporting("/overview", "overview"),
+  reporting("/contents", "contents"),
+  reporting("/dimensions", "filterValues"),
+  reporting("/advice", "advice"),
+  reporting("/outcomes", "outcomes"),
+  reporting("/patterns", "patterns"),
+  reporting("/responses/{id}", "response"),
+  reporting("/conversations", "conversations"),
+  reporting("/conversations/{id}", "conversation"),
+  reporting("/simulations/caching", "caching"),
+  reporting("/simulations/calculator", "calculator"),
+  reporting("/simulations/cap", "cap"),
+  reporting("/simulations/uses", "uses"),
+  reporting("/simulations/models", "otherModels"),
+  reporting("/recommendations", "recommendations"),
+  reporting("/compare", "compare"),
+  reporting("/changes", "changes"),
 
-  reading("/prices", "prices"),
+  reporting("/prices", "prices"),
   acting("PUT", "/prices", "setPrice"),
   acting("DELETE", "/prices", "deletePrice"),
   acting("PUT", "/discounts", "setDiscount"),
   acting("DELETE", "/discounts", "deleteDiscount"),
 
-  reading("/budgets", "budgets"),
+  reporting("/budgets", "budgets"),
   acting("PUT", "/budgets", "setBudget"),
   acting("DELETE", "/budgets", "deleteBudget"),
   acting("GET", "/webhook", "showWebhook"),
@@ -103,7 +103,7 @@ export const ENDPOINTS: Endpoint[] = [
   acting("POST", "/tokens", "createToken"),
   acting("DELETE", "/tokens", "revokeToken"),
 
-  reading("/bill", "bill"),
+  reporting("/bill", "bill"),
   {
     method: "POST",
     path: "/bill",

@@ -3,9 +3,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import helmet from "helmet";
-import { hasTokens } from "@/db/access";
-import { openStore } from "@/db/open";
-import { isLoopback } from "@/lib/access/loopback";
+import { openLedger } from "@/db/open";
+import { isLoopback } from "@/lib/admin/access/loopback";
 import { LedgerError } from "@/lib/errors";
 import { sendError, serveApi } from "./api";
 import { watchBudgets } from "./budget-watch";
@@ -39,15 +38,15 @@ const secureHeaders = helmet({
 
 /** Next's own server ends long uploads, and has no one place to check every request. So this one stands around it. */
 export async function startServer(address: Address, port: number) {
-  const store = await openStore();
-  if ((!isLoopback(address.host) || address.publicUrl) && !(await hasTokens(store))) {
+  const { settings } = await openLedger();
+  if ((!isLoopback(address.host) || address.publicUrl) && !(await settings.isClosed())) {
     throw new LedgerError(
       "refused",
       "Serving beyond this machine needs a token. Run `advisor-ledger token create NAME --scope admin` first.",
     );
   }
   const engine = new Engine();
-  const gate = new Gate(store, address);
+  const gate = new Gate(settings, address);
   const servePage = await startPages(gate, engine);
 
   const server = createServer(

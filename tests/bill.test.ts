@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { billedModelId } from "@/lib/bill/charges";
-import { importConsoleCsv, readConsoleCsv } from "@/lib/bill/console-csv";
-import { usd } from "@/lib/pricing/money";
+import { billedModelId } from "@/lib/admin/bill/charges";
+import { importConsoleCsv, readConsoleCsv } from "@/lib/admin/bill/console-csv";
+import { usd } from "@/lib/usage/pricing/money";
 import { ledgerWith } from "./support/ledger";
 import { advised, counts, message, record, times } from "./support/logs";
 import { sandbox } from "./support/sandbox";
@@ -56,7 +56,7 @@ test("billed stands against logged at list price, with reasons, and never adds i
   const csv = Buffer.from(
     `${HEADER}\n${"2026-11-02,Claude Opus 5,0.25,0.50\n".repeat(2)}2026-11-02,Claude Sonnet 5,0.03,0.06\n2026-11-02,Claude Opus 9,1,2\n`,
   );
-  for (let round = 0; round < 2; round++) await importConsoleCsv(ledger.store, [csv], {});
+  for (let round = 0; round < 2; round++) await importConsoleCsv(ledger.settings, [csv], {});
   const { rows, total } = await ledger.ask("bill");
   expect(rows).toMatchObject([
     {

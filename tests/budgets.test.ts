@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { sendAlerts } from "@/lib/budgets/alerts";
-import { budgetStatuses } from "@/lib/budgets/status";
+import { sendAlerts } from "@/lib/admin/budgets/alerts";
+import { budgetStatuses } from "@/lib/admin/budgets/status";
 import { ledgerWith } from "./support/ledger";
 import { advised, record, times } from "./support/logs";
 import { eventually, sandbox } from "./support/sandbox";

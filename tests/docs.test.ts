@@ -56,9 +56,9 @@ test("the docs have every setting and every kind of recommendation", () => {
           .map((name) => read(join(folder, name))),
       )
       .join("\n");
-  const settings = sourceOf("cli", "lib", "server", "middleware").match(/\b(?:ADVISOR_LEDGER|ANTHROPIC)_(?!ROOT)\w+/g);
+  const settings = sourceOf("cli", "lib", "server", "sdk").match(/\b(?:ADVISOR_LEDGER|ANTHROPIC)_(?!ROOT)\w+/g);
   expect(missingFrom(read("docs/operating.md"), settings)).toEqual([]);
-  const kinds = sourceOf("lib/recommend/rules")
+  const kinds = sourceOf("lib/analysis/recommend/rules")
     .match(/kind: .*/g)
     .join()
     .match(/(?<=")[a-z_]+(?=")/g);

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Anthropic from "@anthropic-ai/sdk";
 import { expect, test, vi } from "vitest";
-import { advisorLedger } from "@/middleware";
+import { advisorLedger } from "@/sdk";
 import { ledgerWith } from "./support/ledger";
 import { advised, counts, requestWith, SECRET, sse, streamEvents, times, transcriptLine } from "./support/logs";
 import { eventually, sandbox } from "./support/sandbox";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { BLOCK_WIDTHS } from "@/db/blocks";
+import { BLOCK_WIDTHS } from "@/db/sqlite/buckets";
 import { dayAt } from "@/lib/calendar";
-import { parseUsd, sumMoney, usd } from "@/lib/pricing/money";
+import { parseUsd, sumMoney, usd } from "@/lib/usage/pricing/money";
 import { ledgerWith, openTestLedger } from "./support/ledger";
 import {
   advised,

@@ -1,10 +1,9 @@
-import { openStore } from "@/db/open";
-import { revisionOf } from "@/db/settings";
+import { openLedger } from "@/db/open";
 import { parseOptions } from "@/lib/options";
 import { dataOptions } from "@/lib/query/query";
 import type { RawOptions, ReportName } from "@/lib/reports";
-import { answer } from "@/lib/reports/answer";
 import { answerParent } from "@/lib/rpc";
+import { answer } from "./in-thread";
 
 const KEPT_ANSWERS = 64;
 
@@ -13,8 +12,8 @@ const kept = new Map<string, Promise<string>>();
 const analyst = {
   /** The answer as JSON. It is kept until the store changes, so a page that is opened again costs nothing. */
   async answer(name: ReportName, options: RawOptions): Promise<string> {
-    const store = await openStore(parseOptions(dataOptions, options).data);
-    const key = JSON.stringify([await revisionOf(store), name, options]);
+    const { usage } = await openLedger(parseOptions(dataOptions, options).data);
+    const key = JSON.stringify([await usage.revision(), name, options]);
     const json = kept.get(key) ?? answer(name, options).then(JSON.stringify);
     json.catch(() => kept.delete(key));
     kept.delete(key);

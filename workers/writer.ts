@@ -1,13 +1,14 @@
-import { openStore } from "@/db/open";
-import { type ActionName, act } from "@/lib/actions";
-import { billFileOptions } from "@/lib/bill/cells";
-import { importConsoleCsv } from "@/lib/bill/console-csv";
+import { openLedger } from "@/db/open";
+import type { ActionName } from "@/lib/admin";
+import { billFileOptions } from "@/lib/admin/bill/cells";
+import { importConsoleCsv } from "@/lib/admin/bill/console-csv";
+import type { Bytes } from "@/lib/ingest/framing/bytes";
 import { importUpload } from "@/lib/ingest/upload";
-import type { Bytes } from "@/lib/logs/bytes";
 import { parseOptions } from "@/lib/options";
 import type { RawOptions } from "@/lib/reports";
 import { answerParent } from "@/lib/rpc";
 import { ensureSample } from "@/lib/sample/ensure";
+import { act } from "./in-thread";
 
 export interface WriterParent {
   /** Null at the body's end. */
@@ -23,11 +24,11 @@ async function* bodyOf(bodyId: number): Bytes {
 
 const writer = {
   act: (name: ActionName, options: RawOptions): Promise<object> => act(name, options),
-  ensureSample,
+  ensureSample: async () => ensureSample(await openLedger("sample")),
   importLogs: async (bodyId: number, options: RawOptions, contentType: string) =>
-    importUpload(await openStore(), bodyOf(bodyId), options, contentType),
+    importUpload((await openLedger()).usage, bodyOf(bodyId), options, contentType),
   importBill: async (bodyId: number, options: RawOptions) =>
-    importConsoleCsv(await openStore(), bodyOf(bodyId), parseOptions(billFileOptions, options)),
+    importConsoleCsv((await openLedger()).settings, bodyOf(bodyId), parseOptions(billFileOptions, options)),
 };
 
 export type WriterThread = typeof writer;

@@ -1,6 +1,6 @@
 import { Card } from "@/components/ui/card";
 import { Table } from "@/components/ui/table";
-import type { Part } from "@/lib/compare/decompose";
+import type { Part } from "@/lib/analysis/compare/decompose";
 import { count, dollars, dollarsInDetail, signedDollars } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 

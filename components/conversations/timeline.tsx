@@ -5,8 +5,8 @@ import { Link } from "@/components/ui/link";
 import { Pager } from "@/components/ui/pills";
 import { Table } from "@/components/ui/table";
 import { count, dollars, dollarsInDetail, duration, modelName, percent, timeName } from "@/lib/format";
-import { parseUsd, usd } from "@/lib/pricing/money";
 import type { Answer } from "@/lib/reports";
+import { parseUsd, usd } from "@/lib/usage/pricing/money";
 
 type Step = Answer<"conversation">["timeline"][number];
 

@@ -4,7 +4,7 @@ import type { View } from "@/components/shell/view";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import type { BudgetStatus } from "@/lib/budgets/status";
+import type { BudgetStatus } from "@/lib/admin/budgets/status";
 import { counted, dollars, filterName, percent } from "@/lib/format";
 
 function State({ budget }: { budget: BudgetStatus }) {

@@ -6,7 +6,7 @@ import { callApi, optionsOf } from "@/components/forms/call-api";
 import { useTask } from "@/components/forms/use-task";
 import { Code } from "@/components/ui/code";
 import { Field, SelectField } from "@/components/ui/field";
-import type { Result } from "@/lib/actions";
+import type { Result } from "@/lib/admin";
 
 const SCOPES: [string, string][] = [
   ["admin", "admin: everything"],

@@ -6,11 +6,11 @@ import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Code } from "@/components/ui/code";
 import { Notes } from "@/components/ui/prose";
+import type { Caching } from "@/lib/analysis/simulate/cache-replay";
+import { outsideApiNote } from "@/lib/analysis/simulate/notes";
+import { toolDefinition } from "@/lib/analysis/simulate/tool-definition";
 import { counted, dollars, withoutSign } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
-import type { Caching } from "@/lib/simulate/cache-replay";
-import { outsideApiNote } from "@/lib/simulate/notes";
-import { toolDefinition } from "@/lib/simulate/tool-definition";
 import { CACHING_NAMES } from "./caching-names";
 
 const SETTINGS = Object.keys(CACHING_NAMES) as Caching[];

@@ -6,11 +6,11 @@ import { Card, Columns } from "@/components/ui/card";
 import { Code } from "@/components/ui/code";
 import { Slider } from "@/components/ui/field";
 import { Facts, Notes, Verdict } from "@/components/ui/prose";
+import { CAP_CURVE } from "@/lib/analysis/simulate/cap";
+import { outsideApiNote } from "@/lib/analysis/simulate/notes";
+import { toolDefinition } from "@/lib/analysis/simulate/tool-definition";
 import { count, dollarRange, dollars, percent } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
-import { CAP_CURVE } from "@/lib/simulate/cap";
-import { outsideApiNote } from "@/lib/simulate/notes";
-import { toolDefinition } from "@/lib/simulate/tool-definition";
 
 const TICKS = [2048, 4096, 6144, 8192];
 

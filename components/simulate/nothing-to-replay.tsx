@@ -2,7 +2,7 @@ import { NoAdvisorCalls } from "@/components/shell/nothing";
 import type { View } from "@/components/shell/view";
 import { Empty } from "@/components/ui/empty";
 import { Link } from "@/components/ui/link";
-import { leftOutNote } from "@/lib/simulate/notes";
+import { leftOutNote } from "@/lib/analysis/simulate/notes";
 
 export function NothingToReplay({
   view,

@@ -2,9 +2,9 @@ import type { View } from "@/components/shell/view";
 import { Card } from "@/components/ui/card";
 import { Code } from "@/components/ui/code";
 import { Link } from "@/components/ui/link";
+import { effectOf } from "@/lib/analysis/recommend/effect";
 import { describeError } from "@/lib/errors";
 import { sentenceCase } from "@/lib/format";
-import { effectOf } from "@/lib/recommend/effect";
 import type { Answer } from "@/lib/reports";
 
 type Recommendation = Answer<"recommendations">["recommendations"][number];

@@ -1,10 +1,10 @@
-import type { RecordSink } from "@/lib/logs/read-source";
-import type { Place } from "@/lib/logs/report";
 import { mergeRecords, standingOf } from "@/lib/usage/merge";
-import type { Given, LogRecord } from "@/lib/usage/record";
-import type { Sighting } from "./types";
+import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
+import type { Place } from "./file-report";
+import type { RecordSink } from "./read-source";
+import type { LoggedCopy } from "./types";
 
-const SIGHTINGS_PER_PART = 1000;
+const COPIES_PER_PART = 1000;
 
 /** Gathers one file's records into parts, merging the lines of one response as they come. */
 export class Collector implements RecordSink {
@@ -12,8 +12,8 @@ export class Collector implements RecordSink {
   private size = 0;
 
   constructor(
-    private readonly given: Given | undefined,
-    private readonly send: (sightings: Sighting[]) => Promise<void>,
+    private readonly given: ImportDefaults | undefined,
+    private readonly send: (copies: LoggedCopy[]) => Promise<void>,
   ) {}
 
   add(record: LogRecord, place: Place) {
@@ -25,20 +25,20 @@ export class Collector implements RecordSink {
   }
 
   breathe() {
-    return this.size >= SIGHTINGS_PER_PART ? this.send(this.take()) : undefined;
+    return this.size >= COPIES_PER_PART ? this.send(this.take()) : undefined;
   }
 
-  take(): Sighting[] {
-    const sightings: Sighting[] = [];
+  take(): LoggedCopy[] {
+    const merged: LoggedCopy[] = [];
     for (const { place, copies } of this.groups.values()) {
       const record = mergeRecords(copies);
       // A sender's record may carry options of its own, and both sets must count.
       if (this.given)
         record.given = record.given ? mergeRecords([record, { ...record, given: this.given }]).given : this.given;
-      sightings.push({ record, entry: place.entry, line: place.line });
+      merged.push({ record, entry: place.entry, line: place.line });
     }
     this.groups = new Map();
     this.size = 0;
-    return sightings;
+    return merged;
   }
 }

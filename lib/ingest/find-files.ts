@@ -1,8 +1,8 @@
 import { type BigIntStats, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ascending } from "@/lib/collections";
-import { holdsNoLogs } from "@/lib/logs/read-source";
 import { unreadableReason } from "./read-file";
+import { holdsNoLogs } from "./read-source";
 
 /** File times are coarse, so a file this fresh could change again without them showing it. */
 const SETTLING_MS = 2000;

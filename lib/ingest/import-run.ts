@@ -1,18 +1,18 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
 import { describeError } from "@/lib/errors";
-import type { Bytes } from "@/lib/logs/bytes";
-import { holdsNoLogs } from "@/lib/logs/read-source";
-import { addRejection, emptyReport, type FileReport } from "@/lib/logs/report";
-import type { Given } from "@/lib/usage/record";
+import type { ImportDefaults } from "@/lib/usage/record";
+import { addRejection, emptyReport, type FileReport } from "./file-report";
 import { type Found, findFiles } from "./find-files";
+import type { Bytes } from "./framing/bytes";
 import { type FileJob, readStream } from "./read-file";
+import { holdsNoLogs } from "./read-source";
 import { readFiles } from "./reader-pool";
 import { summarize } from "./summary";
 import type { Destination, FilePart, ImportSummary } from "./types";
 
 /** A transaction's size: large enough to spread the cost of a commit, small enough to let other writers in. */
-const SIGHTINGS_PER_WRITE = 4000;
+const COPIES_PER_WRITE = 4000;
 
 /** The build puts a digest of the readers' source here, so that a better reader reads known files again. */
 const READER_VERSION = process.env.READER_VERSION ?? "unbuilt";
@@ -25,13 +25,13 @@ export class ImportRun {
   private readonly stamps = new Map<string, string>();
   private readonly pathBySerial = new Map<number, string>();
   private waiting: FilePart[] = [];
-  private waitingSightings = 0;
+  private waitingCopies = 0;
   private writing = Promise.resolve();
   private serial = 0;
 
   constructor(
     private readonly destination: Destination,
-    private readonly given?: Given,
+    private readonly given?: ImportDefaults,
   ) {}
 
   /** Runs `work`, and leaves the import done or, where that fails, interrupted. */
@@ -124,15 +124,15 @@ export class ImportRun {
       this.pathBySerial.delete(part.serial);
     }
     this.waiting.push(part);
-    this.waitingSightings += part.sightings.length + 1;
-    if (this.waitingSightings >= SIGHTINGS_PER_WRITE) await this.flush();
+    this.waitingCopies += part.copies.length + 1;
+    if (this.waitingCopies >= COPIES_PER_WRITE) await this.flush();
   }
 
   /** Writes follow one another, so that a file's end is never stored before its records, or after a failure. */
   private flush(): Promise<void> {
     const parts = this.waiting;
     this.waiting = [];
-    this.waitingSightings = 0;
+    this.waitingCopies = 0;
     if (parts.length > 0) this.writing = this.writing.then(() => this.destination.write(parts));
     return this.writing;
   }

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { Rejection, readLabel, readTags } from "@/lib/logs/fields";
-import { readTime } from "@/lib/logs/time";
 import { manyTexts } from "@/lib/options";
-import type { Given } from "@/lib/usage/record";
+import type { ImportDefaults } from "@/lib/usage/record";
+import { Rejection, readLabel, readTags } from "./parts/fields";
+import { readTime } from "./parts/time";
 
 /** Options obey the same rules as the logged values that they stand in for. */
 function asLogged<Input, Output>(read: (input: Input) => Output) {
@@ -28,7 +28,7 @@ function tagsFrom(pairs: string[]) {
   return readTags(Object.fromEntries(entries));
 }
 
-export const givenOptions = z.object({
+export const defaultOptions = z.object({
   tag: manyTexts
     .transform(asLogged(tagsFrom))
     .optional()
@@ -42,6 +42,11 @@ export const givenOptions = z.object({
   conversation: label.optional().describe("The conversation, for records that name none."),
 });
 
-export function givenFrom({ tag, model, at, conversation }: z.output<typeof givenOptions>): Given | undefined {
+export function defaultsFrom({
+  tag,
+  model,
+  at,
+  conversation,
+}: z.output<typeof defaultOptions>): ImportDefaults | undefined {
   return tag || model || at || conversation ? { time: at, model, conversation, tags: tag } : undefined;
 }

@@ -1,22 +1,22 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { crc32 } from "node:zlib";
-import type { Bytes } from "@/lib/logs/bytes";
-import { readAppended, readSource } from "@/lib/logs/read-source";
-import { addRejection, addReport, emptyReport } from "@/lib/logs/report";
-import type { Given } from "@/lib/usage/record";
+import type { ImportDefaults } from "@/lib/usage/record";
 import { Collector } from "./collector";
+import { addRejection, addReport, emptyReport } from "./file-report";
+import type { Bytes } from "./framing/bytes";
+import { readAppended, readSource } from "./read-source";
 import type { EarlierReading, FilePart } from "./types";
 
 const CHUNK_BYTES = 256 * 1024;
 
-export interface Source {
+export interface LogSource {
   serial: number;
   name: string;
   inFolder: boolean;
-  given?: Given;
+  given?: ImportDefaults;
 }
 
-export interface FileJob extends Source {
+export interface FileJob extends LogSource {
   path: string;
   cacheKey?: string;
   stamp: string | null;
@@ -27,10 +27,10 @@ export interface FileJob extends Source {
 export type SendPart = (part: FilePart, bytesRead: number) => Promise<void>;
 
 /** Reads a stream that cannot be read twice: an upload, or standard input. */
-export async function readStream({ serial, name, inFolder, given }: Source, bytes: Bytes, send: SendPart) {
-  const collector = new Collector(given, (sightings) => send({ serial, name, sightings }, 0));
+export async function readStream({ serial, name, inFolder, given }: LogSource, bytes: Bytes, send: SendPart) {
+  const collector = new Collector(given, (copies) => send({ serial, name, copies }, 0));
   const { report } = await readSource(bytes, inFolder, collector);
-  await send({ serial, name, sightings: collector.take(), end: { bookmark: { stamp: null, report } } }, 0);
+  await send({ serial, name, copies: collector.take(), end: { bookmark: { stamp: null, report } } }, 0);
 }
 
 /** Reads a file in order, and keeps a checksum of all that it has read. */
@@ -69,19 +69,19 @@ export async function readFile(job: FileJob, send: SendPart) {
   } catch (error) {
     const report = emptyReport();
     addRejection(report, { line: null }, unreadableReason(error));
-    return send({ serial, name, sightings: [], end: { bookmark: { stamp: null, report } } }, 0);
+    return send({ serial, name, copies: [], end: { bookmark: { stamp: null, report } } }, 0);
   }
   try {
     const cursor = new Cursor(descriptor);
     const resume = earlier?.bookmark.resume;
     const base = resume && (await cursor.passes(resume)) ? earlier : undefined;
     let sentOffset = 0;
-    const sendPart = (part: Pick<FilePart, "sightings" | "end">) => {
+    const sendPart = (part: Pick<FilePart, "copies" | "end">) => {
       const bytesRead = cursor.offset - sentOffset;
       sentOffset = cursor.offset;
       return send({ serial, name, baseId: base?.id, ...part }, bytesRead);
     };
-    const collector = new Collector(job.given, (sightings) => sendPart({ sightings }));
+    const collector = new Collector(job.given, (copies) => sendPart({ copies }));
     const outcome = await (base && resume
       ? readAppended(cursor.chunks(), resume.line, collector)
       : readSource(cursor.chunks(), job.inFolder, collector));
@@ -92,7 +92,7 @@ export async function readFile(job: FileJob, send: SendPart) {
       ? { offset: cursor.offset, checksum: cursor.checksum, line: outcome.nextLine }
       : undefined;
     await sendPart({
-      sightings: collector.take(),
+      copies: collector.take(),
       end: { cacheKey: job.cacheKey, bookmark: { stamp: job.stamp, resume: next, report } },
     });
   } finally {

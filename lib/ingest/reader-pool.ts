@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
-import type { Place } from "@/lib/logs/report";
 import { startWorker } from "@/lib/rpc";
+import type { Place } from "./file-report";
 import { type FileJob, readFile, type SendPart } from "./read-file";
 import type { FilePart } from "./types";
 
@@ -19,21 +19,21 @@ export interface ReaderParent {
 }
 
 /** Records cross as lines of JSON, which is quicker than a structured clone and is what the store keeps. */
-export function pack({ sightings, ...part }: FilePart) {
+export function pack({ copies, ...part }: FilePart) {
   return {
     ...part,
-    records: sightings.map(({ record }) => JSON.stringify(record)).join("\n"),
-    places: JSON.stringify(sightings.map(({ line, entry }) => ({ line, entry }))),
+    records: copies.map(({ record }) => JSON.stringify(record)).join("\n"),
+    places: JSON.stringify(copies.map(({ line, entry }) => ({ line, entry }))),
   };
 }
 
 function unpack({ records, places, ...part }: ReturnType<typeof pack>): FilePart {
   const lines = records.split("\n");
-  const sightings = (JSON.parse(places) as Place[]).map(({ line, entry }, index) => {
+  const copies = (JSON.parse(places) as Place[]).map(({ line, entry }, index) => {
     const json = lines[index] as string;
     return { record: JSON.parse(json), json, line, entry };
   });
-  return { ...part, sightings };
+  return { ...part, copies };
 }
 
 export async function readFiles(jobs: FileJob[], totalBytes: number, send: SendPart) {

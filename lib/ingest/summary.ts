@@ -1,6 +1,6 @@
 import { count, counted } from "@/lib/format";
 import { LIMITS } from "@/lib/limits";
-import { type FileReport, NOTICES } from "@/lib/logs/report";
+import { type FileReport, NOTICES } from "./file-report";
 import type { ImportSummary, RecordCounts } from "./types";
 
 const FILES_PER_NOTICE = 5;

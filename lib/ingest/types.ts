@@ -1,5 +1,5 @@
-import type { FileReport, Place } from "@/lib/logs/report";
-import type { Given, LogRecord } from "@/lib/usage/record";
+import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
+import type { FileReport, Place } from "./file-report";
 
 export type Via = "cli" | "upload" | "live" | "sample";
 export type ImportStatus = "running" | "done" | "interrupted";
@@ -7,11 +7,11 @@ export type ImportStatus = "running" | "done" | "interrupted";
 export interface ImportHeading {
   name: string;
   via: Via;
-  given?: Given;
+  given?: ImportDefaults;
 }
 
 /** A record, and where a log had it. */
-export interface Sighting extends Place {
+export interface LoggedCopy extends Place {
   record: LogRecord;
   /** The record as JSON, where that is at hand already. */
   json?: string;
@@ -38,7 +38,7 @@ export interface FilePart {
   name: string;
   /** The earlier reading that this one adds to. */
   baseId?: number;
-  sightings: Sighting[];
+  copies: LoggedCopy[];
   end?: { cacheKey?: string; bookmark: Bookmark };
 }
 

@@ -2,16 +2,15 @@ import { on } from "node:events";
 import { pipeline, Readable } from "node:stream";
 import busboy from "busboy";
 import * as z from "zod";
-import { ImportWriter } from "@/db/import-writer";
-import type { Store } from "@/db/store";
 import { describeError, LedgerError } from "@/lib/errors";
 import { LIMITS } from "@/lib/limits";
-import type { Bytes } from "@/lib/logs/bytes";
 import { parseOptions, shortName } from "@/lib/options";
+import type { UsageStore } from "@/lib/query/usage-store";
+import type { Bytes } from "./framing/bytes";
 import { ImportRun } from "./import-run";
-import { givenFrom, givenOptions } from "./options";
+import { defaultOptions, defaultsFrom } from "./options";
 
-export const uploadOptions = givenOptions.extend({
+export const uploadOptions = defaultOptions.extend({
   name: z.string().max(LIMITS.labelLength).default("upload").describe("What the import is listed as."),
   sender: shortName.optional().describe("Makes this a live batch: a sender's batches of one UTC day are one import."),
 });
@@ -51,13 +50,10 @@ async function addForm(run: ImportRun, body: Bytes, contentType: string) {
 }
 
 /** One import from a request's body: a file as it is, or a form with several. */
-export async function importUpload(store: Store, body: Bytes, raw: unknown, contentType: string) {
+export async function importUpload(usage: UsageStore, body: Bytes, raw: unknown, contentType: string) {
   const { name, sender, ...options } = parseOptions(uploadOptions, raw);
-  const given = givenFrom(options);
-  const writer = await ImportWriter.begin(
-    store,
-    sender ? { name: sender, via: "live" } : { name, via: "upload", given },
-  );
+  const given = defaultsFrom(options);
+  const writer = await usage.beginImport(sender ? { name: sender, via: "live" } : { name, via: "upload", given });
   const run = new ImportRun(writer, given);
   const isForm = /^multipart\/form-data;.*boundary=/i.test(contentType);
   return {

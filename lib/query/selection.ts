@@ -1,8 +1,8 @@
 import { addDays, DAY_MS, firstDayAfter, firstDayOf, startOfDay } from "@/lib/calendar";
 import { getOrCreate, groupBy } from "@/lib/collections";
 import { EARLIEST_TIME, LATEST_TIME } from "@/lib/limits";
-import type { PriceBook } from "@/lib/pricing/price-book";
-import type { LineClass, Slice } from "@/lib/usage/line";
+import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import type { Labels, RowKind } from "@/lib/usage/row";
 import type { Filter, Query } from "./query";
 
 /** In milliseconds; the end is not included. */
@@ -17,8 +17,8 @@ export interface Selection {
   /** Ascending, and apart from each other. */
   ranges: TimeRange[];
   isAllTime: boolean;
-  slice?: (slice: Slice) => boolean;
-  lineClass?: (lineClass: LineClass) => boolean;
+  labels?: (labels: Labels) => boolean;
+  rowKind?: (rowKind: RowKind) => boolean;
   conversations?: string[];
 }
 
@@ -34,8 +34,8 @@ export function selectionOf({ from, to, tz, filter }: Query, book: PriceBook): S
   let ranges = [UNDATED, DATED];
   if (from || to)
     ranges = overlap([DATED], [[from ? startOfDay(from, tz) : 0, to ? startOfDay(addDays(to, 1), tz) : DATED[1]]]);
-  const sliceTests: ((slice: Slice) => boolean)[] = [];
-  const classTests: ((lineClass: LineClass) => boolean)[] = [];
+  const sliceTests: ((labels: Labels) => boolean)[] = [];
+  const classTests: ((rowKind: RowKind) => boolean)[] = [];
   let conversations: string[] | undefined;
 
   for (const alternatives of groupBy(filter, ({ name }) => name).values()) {
@@ -43,13 +43,13 @@ export function selectionOf({ from, to, tz, filter }: Query, book: PriceBook): S
     const values = new Set(
       alternatives.flatMap(({ value }) => ("isModel" in dimension ? modelsNamed(value, book) : [value])),
     );
-    if (dimension.on === "slice") sliceTests.push((slice) => values.has(dimension.of(slice, book) ?? null));
-    else if (dimension.on === "class") classTests.push((line) => values.has(dimension.of(line, book) ?? null));
+    if (dimension.on === "slice") sliceTests.push((labels) => values.has(dimension.of(labels, book) ?? null));
+    else if (dimension.on === "class") classTests.push((row) => values.has(dimension.of(row, book) ?? null));
     else if (dimension.on === "conversation") conversations = [...values].filter((name) => name !== null);
     else ranges = overlap(ranges, [...new Map(alternatives.map((one) => rangeOf(one, tz)))]);
   }
   const isAllTime = !from && !to && !filter.some(({ dimension }) => dimension.on === "time");
-  return { ranges, isAllTime, slice: allOf(sliceTests), lineClass: allOf(classTests), conversations };
+  return { ranges, isAllTime, labels: allOf(sliceTests), rowKind: allOf(classTests), conversations };
 }
 
 /** The pages leave out "claude-", and people type what they see. */
@@ -69,19 +69,19 @@ function allOf<Value extends object>(tests: ((value: Value) => boolean)[]) {
 }
 
 export interface Selectable {
-  slice: Slice;
-  class: LineClass;
+  labels: Labels;
+  kind: RowKind;
   time: number | null;
   conversation: { name: string };
 }
 
 /** The same selection, for lines that are already in memory. */
-export function selects(selection: Selection, line: Selectable): boolean {
-  const time = line.time ?? 0;
+export function selects(selection: Selection, row: Selectable): boolean {
+  const time = row.time ?? 0;
   return (
     (selection.isAllTime || selection.ranges.some(([start, end]) => time >= start && time < end)) &&
-    selection.slice?.(line.slice) !== false &&
-    selection.lineClass?.(line.class) !== false &&
-    selection.conversations?.includes(line.conversation.name) !== false
+    selection.labels?.(row.labels) !== false &&
+    selection.rowKind?.(row.kind) !== false &&
+    selection.conversations?.includes(row.conversation.name) !== false
   );
 }

@@ -1,7 +1,7 @@
-import { sumLinesByClass, sumLinesByConversation } from "@/db/sums";
+import { sumLinesByClass, sumLinesByConversation } from "@/db/sqlite/sums";
 import { daysFromTo, firstDaysIn, type Grain } from "@/lib/calendar";
 import { groupBy } from "@/lib/collections";
-import { priceLine } from "@/lib/pricing/price-book";
+import { priceRow } from "@/lib/usage/pricing/price-book";
 import { datedDays, type Ledger } from "./ledger";
 import type { Query } from "./query";
 import { selectionOf } from "./selection";
@@ -12,7 +12,10 @@ const MOST_BARS = 120;
 
 /** Spend in steps that fit a chart, with a step for the quiet days too. */
 export async function loadSeries(ledger: Ledger, query: Query) {
-  const { store, book } = ledger;
+  const {
+    usage: { connection: store },
+    book,
+  } = ledger;
   const dated = await datedDays(ledger, query.tz);
   const from = query.from ?? dated?.from;
   const to = query.to ?? dated?.to;
@@ -24,12 +27,12 @@ export async function loadSeries(ledger: Ledger, query: Query) {
   const ranges = spans.map((span) => span.range);
   const sums = await (selection.conversations
     ? sumLinesByConversation(store, ranges, selection)
-    : sumLinesByClass(store, ranges, selection.slice));
+    : sumLinesByClass(store, ranges, selection.labels));
   const priced = sums
-    .filter((sum) => selection.lineClass?.(sum.class) !== false)
+    .filter((sum) => selection.rowKind?.(sum.kind) !== false)
     .map((sum) => {
       const { day, range } = spans[sum.range] as Span;
-      return Object.assign(sum, { day }, priceLine({ class: sum.class, tokens: sum.tokens, time: range[0] }, book));
+      return Object.assign(sum, { day }, priceRow({ kind: sum.kind, tokens: sum.tokens, time: range[0] }, book));
     });
   const byDay = groupBy(priced, (sum) => sum.day);
   const days = from && to && priced.length > 0 ? firstDaysIn(from, to, grain) : [];

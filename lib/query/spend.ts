@@ -1,9 +1,9 @@
-import { type LineSum, sumLines, sumLinesByConversation } from "@/db/sums";
+import { type LineSum, sumLines, sumLinesByConversation } from "@/db/sqlite/sums";
 import type { Grain } from "@/lib/calendar";
 import { getOrCreate } from "@/lib/collections";
-import type { Money } from "@/lib/pricing/money";
-import { priceLine, type Rates } from "@/lib/pricing/price-book";
-import type { Slice } from "@/lib/usage/line";
+import type { Money } from "@/lib/usage/pricing/money";
+import { priceRow, type Rates } from "@/lib/usage/pricing/price-book";
+import type { Labels } from "@/lib/usage/row";
 import type { Ledger } from "./ledger";
 import type { Query } from "./query";
 import { selectionOf } from "./selection";
@@ -38,28 +38,31 @@ export async function loadSpend(
   query: Query,
   split: { grain?: Grain; byConversation?: boolean } = {},
 ): Promise<Spend> {
-  const { store, book } = ledger;
+  const {
+    usage: { connection: store },
+    book,
+  } = ledger;
   const selection = selectionOf(query, book);
   const spans = await spansOf(ledger, selection, query.tz, split.grain);
   const ranges = spans.map((span) => span.range);
   const sums = await (split.byConversation || selection.conversations
     ? sumLinesByConversation(store, ranges, selection)
-    : sumLines(store, ranges, selection.slice));
+    : sumLines(store, ranges, selection.labels));
 
   const entries: Entry[] = [];
   const counts = { responses: 0, unpriced_responses: 0, unfinished_responses: 0, undated_responses: 0 };
-  const selectedParts = new Map<Slice, Slice["parts"]>();
+  const selectedParts = new Map<Labels, Labels["parts"]>();
   for (const sum of sums) {
     const { day, range } = spans[sum.range] as Span;
     const time = range[0] || null;
-    if (selection.lineClass?.(sum.class) !== false) {
-      entries.push(Object.assign(sum, { day, time }, priceLine({ class: sum.class, tokens: sum.tokens, time }, book)));
+    if (selection.rowKind?.(sum.kind) !== false) {
+      entries.push(Object.assign(sum, { day, time }, priceRow({ kind: sum.kind, tokens: sum.tokens, time }, book)));
     }
     if (sum.responses === 0) continue;
-    const parts = getOrCreate(selectedParts, sum.slice, () =>
-      sum.slice.parts.filter(([role, model]) => selection.lineClass?.({ role, model }) !== false),
+    const parts = getOrCreate(selectedParts, sum.labels, () =>
+      sum.labels.parts.filter(([role, model]) => selection.rowKind?.({ role, model }) !== false),
     );
-    if (selection.lineClass && parts.length === 0) continue;
+    if (selection.rowKind && parts.length === 0) continue;
     counts.responses += sum.responses;
     counts.unfinished_responses += sum.unfinished;
     if (time === null) counts.undated_responses += sum.responses;

@@ -1,16 +1,16 @@
 import { ascending, groupBy, ratio } from "@/lib/collections";
-import { type Money, shareOf, usd, usdOrNull } from "@/lib/pricing/money";
-import type { Outcome } from "@/lib/usage/advisor-calls";
-import { isUnmetered, type LineClass } from "@/lib/usage/line";
+import type { Outcome } from "@/lib/usage/derive/advisor-calls";
+import { type Money, shareOf, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { isUnmetered, type RowKind } from "@/lib/usage/row";
 import { addTokens, noTokens, promptOf, type Tokens, writesOf } from "@/lib/usage/tokens";
 import type { Spend } from "./spend";
 
 /** A priced line, or a sum of `lines` like it. */
 export interface Tallied {
-  class: LineClass;
+  kind: RowKind;
   tokens: Tokens;
   cost: Money | null;
-  lines?: number;
+  rows?: number;
 }
 
 export interface Tally {
@@ -41,20 +41,20 @@ export function tally(items: Iterable<Tallied>): Tally {
     outcomes,
     unmetered: 0,
   };
-  for (const { class: line, tokens, cost, lines = 1 } of items) {
+  for (const { kind: row, tokens, cost, rows = 1 } of items) {
     addTokens(sum.tokens, tokens);
     if (cost === null) sum.unpricedTokens += promptOf(tokens) + tokens.output;
     else {
       sum.cost = (sum.cost ?? 0n) + cost;
-      if (line.role === "advisor") sum.advisorCost += cost;
-      else if (line.role === "executor") sum.executorCost += cost;
+      if (row.role === "advisor") sum.advisorCost += cost;
+      else if (row.role === "executor") sum.executorCost += cost;
     }
-    if (!line.outcome) continue;
-    sum.calls += lines;
-    outcomes[line.outcome] += lines;
-    if (isUnmetered(line)) sum.unmetered += lines;
-    if (cost !== null) sum.pricedCalls += lines;
-    else if (!line.tokenless) sum.unpricedCalls += lines;
+    if (!row.outcome) continue;
+    sum.calls += rows;
+    outcomes[row.outcome] += rows;
+    if (isUnmetered(row)) sum.unmetered += rows;
+    if (cost !== null) sum.pricedCalls += rows;
+    else if (!row.tokenless) sum.unpricedCalls += rows;
   }
   return sum;
 }

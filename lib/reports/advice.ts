@@ -1,19 +1,19 @@
 import * as z from "zod";
-import { listCalls } from "@/db/calls";
+import { listCalls } from "@/db/sqlite/calls";
 import { isoTime } from "@/lib/calendar";
 import { ratio } from "@/lib/collections";
 import { oneOf, onOrOff, wholeNumber } from "@/lib/options";
-import { sumMoney, usd, usdOrNull } from "@/lib/pricing/money";
-import { type PriceBook, priceLine } from "@/lib/pricing/price-book";
 import { pageOf, pagingOptions } from "@/lib/query/paging";
 import { queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
 import { loadSeries } from "@/lib/query/series";
 import { type Entry, loadSpend } from "@/lib/query/spend";
 import { type Tally, tally, tallyBy, truncationRate } from "@/lib/query/tally";
-import { OUTCOMES } from "@/lib/usage/advisor-calls";
-import { isUnmetered, type LineClass } from "@/lib/usage/line";
-import type { StoredLine } from "@/lib/usage/stored";
+import { OUTCOMES } from "@/lib/usage/derive/advisor-calls";
+import { sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
+import { isUnmetered, type RowKind } from "@/lib/usage/row";
+import type { StoredRow } from "@/lib/usage/stored";
 import { promptOf } from "@/lib/usage/tokens";
 import { defineReport } from "./report";
 
@@ -34,21 +34,21 @@ const REMEDIES = new Map([
 ]);
 const UNKNOWN_REMEDY = "This code is newer than this version. See Anthropic's documentation of the advisor tool.";
 
-export function callFields(line: StoredLine, book: PriceBook) {
-  const { tokenless, outcome, errorCode, model, cap } = line.class;
+export function callFields(row: StoredRow, book: PriceBook) {
+  const { tokenless, outcome, errorCode, model, cap } = row.kind;
   return {
-    time: isoTime(line.calledAt ?? line.time),
+    time: isoTime(row.calledAt ?? row.time),
     outcome: outcome ?? null,
-    evidence: line.evidence,
+    evidence: row.evidence,
     error_code: errorCode ?? null,
-    unmetered: isUnmetered(line.class),
-    executor_model: book.canonical(line.slice.executor),
+    unmetered: isUnmetered(row.kind),
+    executor_model: book.canonical(row.labels.executor),
     advisor_model: book.canonical(model),
     max_tokens: cap ?? null,
-    prompt_tokens: tokenless ? null : promptOf(line.tokens),
-    output_tokens: tokenless ? null : line.tokens.output,
-    wait_ms: line.waitMs,
-    cost_usd: usdOrNull(priceLine(line, book).cost),
+    prompt_tokens: tokenless ? null : promptOf(row.tokens),
+    output_tokens: tokenless ? null : row.tokens.output,
+    wait_ms: row.waitMs,
+    cost_usd: usdOrNull(priceRow(row, book).cost),
   };
 }
 
@@ -65,20 +65,20 @@ export const advice = defineReport({
   // A rare filter can take a long walk to fill a page.
   thread: ({ filter, error_code, cap, unmetered }) =>
     filter.length || error_code || cap || unmetered ? "scan" : undefined,
-  async run({ store, book }, { outcome, error_code, cap, unmetered, cursor, limit, ...query }) {
+  async run({ usage: { connection: store }, book }, { outcome, error_code, cap, unmetered, cursor, limit, ...query }) {
     const selection = selectionOf(query, book);
-    const isWanted = (line: LineClass) =>
-      selection.lineClass?.(line) !== false &&
-      (!error_code || line.errorCode === error_code) &&
-      (!cap || line.cap === cap) &&
-      (!unmetered || isUnmetered(line));
-    const lineClass = error_code || cap || unmetered ? isWanted : selection.lineClass;
+    const isWanted = (row: RowKind) =>
+      selection.rowKind?.(row) !== false &&
+      (!error_code || row.errorCode === error_code) &&
+      (!cap || row.cap === cap) &&
+      (!unmetered || isUnmetered(row));
+    const rowKind = error_code || cap || unmetered ? isWanted : selection.rowKind;
     const page = {
       outcome: outcome ?? (error_code ? ("failed" as const) : undefined),
       after: cursor,
       limit: limit + 1,
     };
-    const { rows, next_cursor } = pageOf(await listCalls(store, { ...selection, lineClass }, page), limit);
+    const { rows, next_cursor } = pageOf(await listCalls(store, { ...selection, rowKind }, page), limit);
     const calls = rows.map((call) => ({
       response_id: call.responseId,
       conversation: call.conversation,
@@ -101,7 +101,7 @@ function rates(sum: Tally) {
 }
 
 /** A cap is known from the request. One read from a truncation's marker alone would always show a rate of 100%. */
-const capOf = ({ slice }: Entry) => (slice.options ? (slice.options.max_tokens ?? "none") : "not logged");
+const capOf = ({ labels }: Entry) => (labels.options ? (labels.options.max_tokens ?? "none") : "not logged");
 
 export const outcomes = defineReport({
   summary: "Truncation and failure rates by advisor model, by cap and over time.",
@@ -110,9 +110,9 @@ export const outcomes = defineReport({
   async run(ledger, query) {
     const series = await loadSeries(ledger, query);
     const { entries, counts } = await loadSpend(ledger, query);
-    const calls = entries.filter((entry) => entry.class.outcome);
+    const calls = entries.filter((entry) => entry.kind.outcome);
     const sum = tally(calls);
-    const truncated = calls.filter((entry) => entry.class.outcome === "truncated");
+    const truncated = calls.filter((entry) => entry.kind.outcome === "truncated");
     const truncatedSum = tally(truncated);
     return {
       ...scopeOf(query),
@@ -128,7 +128,7 @@ export const outcomes = defineReport({
       },
       grain: series.grain,
       series: series.steps.map((step) => ({ day: step.day, ...rates(step.sum) })),
-      by_model: tallyBy(calls, (entry) => [ledger.book.canonical(entry.class.model)]).map(({ key, sum: own }) => ({
+      by_model: tallyBy(calls, (entry) => [ledger.book.canonical(entry.kind.model)]).map(({ key, sum: own }) => ({
         advisor_model: key[0],
         ...rates(own),
       })),
@@ -136,8 +136,8 @@ export const outcomes = defineReport({
         .map(({ key, sum: own }) => ({ max_tokens: key[0], ...rates(own) }))
         .sort((a, b) => String(a.max_tokens).localeCompare(String(b.max_tokens), "en", { numeric: true })),
       errors: tallyBy(
-        calls.filter((entry) => entry.class.errorCode),
-        (entry) => [entry.class.errorCode as string],
+        calls.filter((entry) => entry.kind.errorCode),
+        (entry) => [entry.kind.errorCode as string],
       )
         .map(({ key: [error_code], sum: own }) => ({
           error_code,

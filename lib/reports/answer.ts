@@ -1,14 +1,16 @@
 import { parseOptions } from "@/lib/options";
-import { openLedger } from "@/lib/query/ledger";
+import type { OpenLedger } from "@/lib/query/ledger";
 import { dataOptions } from "@/lib/query/query";
 import { type Answer, type Ask, REPORTS } from "./index";
 import type { Report } from "./report";
 
 /** Checks the options and runs a report, in this thread. */
-export const answer: Ask = async (name, given) => {
-  const report: Report = REPORTS[name];
-  const options = parseOptions(report.options, given);
-  const { data } = parseOptions(dataOptions, given);
-  const result = (await report.run(await openLedger(data), options)) as object;
-  return (data === "sample" ? { synthetic: true, ...result } : result) as Answer<typeof name>;
-};
+export const answeringFrom =
+  (openLedger: OpenLedger): Ask =>
+  async (name, given) => {
+    const report: Report = REPORTS[name];
+    const options = parseOptions(report.options, given);
+    const { data } = parseOptions(dataOptions, given);
+    const result = (await report.run(await openLedger(data), options)) as object;
+    return (data === "sample" ? { synthetic: true, ...result } : result) as Answer<typeof name>;
+  };

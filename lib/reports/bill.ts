@@ -1,12 +1,11 @@
-import { listBilled } from "@/db/billed";
-import { billedModelId } from "@/lib/bill/charges";
+import { billedModelId } from "@/lib/admin/bill/charges";
 import { ascending, groupBy, sumOf } from "@/lib/collections";
 import { counted, dollars, percent } from "@/lib/format";
 import { day } from "@/lib/options";
-import { type Money, parseUsd, shareOf, sumMoney, usd, usdOrNull } from "@/lib/pricing/money";
 import { dataOptions } from "@/lib/query/query";
 import { type Entry, loadSpend } from "@/lib/query/spend";
 import { tally } from "@/lib/query/tally";
+import { type Money, parseUsd, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { defineReport } from "./report";
 
 /** The Console rounds each of its rows to the cent. */
@@ -24,7 +23,7 @@ function reasonsFor(entries: Entry[], difference: Money, hasModel: boolean): str
   const unfinished = sumOf(entries, (entry) => entry.unfinished);
   if (!hasModel) return ["Not billed by model: web searches, code execution or runtime"];
   if (difference < -ROUNDING) {
-    const hasClaudeCode = entries.some((entry) => entry.slice.source === "claude_code");
+    const hasClaudeCode = entries.some((entry) => entry.labels.source === "claude_code");
     return [
       hasClaudeCode
         ? "Claude Code on a subscription is not billed by the token"
@@ -74,18 +73,19 @@ export const bill = defineReport({
     to: day.optional().describe("The last UTC day, included."),
   }),
   tables: ["rows", "by_model", "by_day"],
-  async run({ store, book }, { from, to }) {
-    const billed = await listBilled(store, from, to);
+  async run(ledger, { from, to }) {
+    const { settings, book } = ledger;
+    const billed = await settings.listBilled(from, to);
     const days = new Set(billed.map((row) => row.day));
     const query = { from: billed[0]?.day, to: billed.at(-1)?.day, tz: "UTC", filter: [] };
-    const { entries } = await loadSpend({ store, book: book.atListPrices() }, query, { grain: "day" });
+    const { entries } = await loadSpend({ ...ledger, book: book.atListPrices() }, query, { grain: "day" });
     const parts: Cell[] = [
       ...billed.map((row) => ({ day: row.day, model: row.model, billed: parseUsd(row.list_usd ?? "0"), entries: [] })),
       ...entries
         .filter((entry) => days.has(entry.day ?? ""))
         .map((entry) => ({
           day: entry.day as string,
-          model: billedModelId(entry.class.model ?? "unknown"),
+          model: billedModelId(entry.kind.model ?? "unknown"),
           billed: 0n,
           entries: [entry],
         })),

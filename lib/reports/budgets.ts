@@ -1,4 +1,4 @@
-import { budgetStatuses } from "@/lib/budgets/status";
+import { budgetStatuses } from "@/lib/admin/budgets/status";
 import { dataOptions } from "@/lib/query/query";
 import { defineReport } from "./report";
 

@@ -1,16 +1,16 @@
+import { findChanges, predictCost, type SettingChange, type Switch } from "@/lib/analysis/compare/changes";
+import { callHistories } from "@/lib/analysis/recommend/workloads";
+import type { PricedCall } from "@/lib/analysis/simulate/conversation";
+import { loggedCost } from "@/lib/analysis/simulate/traffic";
+import { workloadFinder } from "@/lib/analysis/simulate/workload";
 import { dayAt, isoTime } from "@/lib/calendar";
 import { sumOf } from "@/lib/collections";
-import { findChanges, predictCost, type SettingChange, type Switch } from "@/lib/compare/changes";
 import { count, modelName, percent } from "@/lib/format";
-import { divide, type Money, usd, usdOrNull } from "@/lib/pricing/money";
-import type { PriceBook } from "@/lib/pricing/price-book";
 import { queryOptions, scopeOf } from "@/lib/query/query";
-import { loadTraffic } from "@/lib/query/replay";
-import { callHistories } from "@/lib/recommend/workloads";
-import type { PricedCall } from "@/lib/simulate/conversation";
-import { loggedCost } from "@/lib/simulate/traffic";
-import { workloadFinder } from "@/lib/simulate/workload";
+import { divide, type Money, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import { promptOf } from "@/lib/usage/tokens";
+import { loadTraffic } from "./replay";
 import { defineReport } from "./report";
 
 /** A cost within a tenth of the predicted range counts as predicted. */

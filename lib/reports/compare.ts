@@ -1,17 +1,17 @@
+import { advisorCostOf, decompose, PARTS, type Part, type Side, sideOf } from "@/lib/analysis/compare/decompose";
+import { loggedCost, type Traffic } from "@/lib/analysis/simulate/traffic";
+import { workloadFinder } from "@/lib/analysis/simulate/workload";
 import { addDays, dayAt, daysFromTo } from "@/lib/calendar";
 import { ascending, groupBy, ratio } from "@/lib/collections";
-import { advisorCostOf, decompose, PARTS, type Part, type Side, sideOf } from "@/lib/compare/decompose";
 import { dollars, percent, withoutSign } from "@/lib/format";
 import { day } from "@/lib/options";
-import { average, type Money, shareOf, usd, usdOrNull } from "@/lib/pricing/money";
 import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { filters, periodBefore, type Query, queryOptions, scopeOf } from "@/lib/query/query";
-import { loadTraffic } from "@/lib/query/replay";
 import { loadSeries } from "@/lib/query/series";
 import { loadSpend } from "@/lib/query/spend";
 import { splitFields, totalOf } from "@/lib/query/tally";
-import { loggedCost, type Traffic } from "@/lib/simulate/traffic";
-import { workloadFinder } from "@/lib/simulate/workload";
+import { average, type Money, shareOf, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { loadTraffic } from "./replay";
 import { defineReport } from "./report";
 
 const DEFAULT_DAYS = 30;

@@ -1,4 +1,4 @@
-import { hasData } from "@/db/sums";
+import { hasData } from "@/db/sqlite/sums";
 import { ascending } from "@/lib/collections";
 import { timeZone } from "@/lib/options";
 import { type Dimension, dimensionNamed, valueIn } from "@/lib/query/dimensions";
@@ -23,7 +23,11 @@ const MOST_VALUES = 200;
 export const contents = defineReport({
   summary: "Whether the store has data, and its first and last day.",
   options: dataOptions.extend({ tz: timeZone.default("UTC").describe("The time zone of the days.") }),
-  run: async (ledger, { tz }) => ({ tz, has_data: await hasData(ledger.store), dated: await datedDays(ledger, tz) }),
+  run: async (ledger, { tz }) => ({
+    tz,
+    has_data: await hasData(ledger.usage.connection),
+    dated: await datedDays(ledger, tz),
+  }),
 });
 
 export const filterValues = defineReport({
@@ -31,7 +35,7 @@ export const filterValues = defineReport({
   options: dataOptions,
   async run(ledger) {
     const { entries } = await loadSpend(ledger, { tz: "UTC", filter: [] });
-    const tags = new Set(entries.flatMap((entry) => Object.keys(entry.slice.tags ?? {}).map((key) => `tag:${key}`)));
+    const tags = new Set(entries.flatMap((entry) => Object.keys(entry.labels.tags ?? {}).map((key) => `tag:${key}`)));
     const dimensions = [...[...tags].sort(ascending), ...LISTED_DIMENSIONS].map((name) => {
       const dimension = dimensionNamed(name) as Dimension;
       const values = new Set(entries.flatMap((entry) => valueIn(entry, dimension, ledger.book) ?? []));

@@ -1,20 +1,26 @@
 import * as z from "zod";
-import { findConversation, listConversations } from "@/db/conversations";
+import { findConversation, listConversations } from "@/db/sqlite/conversations";
+import { isHit } from "@/lib/analysis/simulate/cache-replay";
+import { costRow } from "@/lib/analysis/simulate/caching";
+import {
+  type Call,
+  gapBefore,
+  isPriced,
+  prepareConversation,
+  recordsInOrder,
+} from "@/lib/analysis/simulate/conversation";
+import { workloadFinder } from "@/lib/analysis/simulate/workload";
 import { isoTime } from "@/lib/calendar";
 import { countOf } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import { oneOf } from "@/lib/options";
-import { usd, usdOrNull } from "@/lib/pricing/money";
-import { type PriceBook, priceLine } from "@/lib/pricing/price-book";
 import { pageOf, pagingOptions } from "@/lib/query/paging";
 import { dataOptions, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
 import { splitFields, tally } from "@/lib/query/tally";
-import { isHit } from "@/lib/simulate/cache-replay";
-import { costRow } from "@/lib/simulate/caching";
-import { type Call, gapBefore, isPriced, prepareConversation, recordsInOrder } from "@/lib/simulate/conversation";
-import { workloadFinder } from "@/lib/simulate/workload";
-import { hasAdvisorOptions } from "@/lib/usage/line";
+import { usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
+import { hasAdvisorOptions } from "@/lib/usage/row";
 import type { StoredConversation } from "@/lib/usage/stored";
 import { promptOf } from "@/lib/usage/tokens";
 import { defineReport } from "./report";
@@ -53,7 +59,7 @@ export const conversations = defineReport({
   }),
   tables: ["conversations"],
   thread: () => "scan",
-  async run({ store, book }, { sort, cursor, limit, ...query }) {
+  async run({ usage: { connection: store }, book }, { sort, cursor, limit, ...query }) {
     const listed = await listConversations(store, selectionOf(query, book), {
       order: sort,
       after: cursor,
@@ -69,22 +75,22 @@ function timelineOf(stored: StoredConversation, calls: Call[], book: PriceBook) 
   let cumulative = 0n;
   return recordsInOrder(stored.records).flatMap((record) =>
     // Claude Code marks a compaction without saying what it cost.
-    (record.kind === "compaction" ? [undefined] : record.lines).map((line, position) => {
+    (record.kind === "compaction" ? [undefined] : record.rows).map((row, position) => {
       const call = callAt.get(`${position} ${record.id}`);
-      const metered = line && !line.class.tokenless ? line.tokens : undefined;
-      const cost = line ? priceLine(line, book).cost : null;
+      const metered = row && !row.kind.tokenless ? row.tokens : undefined;
+      const cost = row ? priceRow(row, book).cost : null;
       cumulative += cost ?? 0n;
       return {
-        response_id: line ? record.id : null,
-        time: isoTime(call?.at ?? line?.time ?? record.time),
+        response_id: row ? record.id : null,
+        time: isoTime(call?.at ?? row?.time ?? record.time),
         thread: record.thread,
-        role: line?.class.role ?? "compaction",
-        model: book.canonical(line?.class.model),
+        role: row?.kind.role ?? "compaction",
+        model: book.canonical(row?.kind.model),
         prompt_tokens: metered ? promptOf(metered) : null,
         cache_read_tokens: metered?.cache_read ?? null,
         output_tokens: metered?.output ?? null,
-        outcome: call?.class.outcome ?? null,
-        error_code: call?.class.errorCode ?? null,
+        outcome: call?.kind.outcome ?? null,
+        error_code: call?.kind.errorCode ?? null,
         gap_ms: call ? gapBefore(call) : null,
         wait_ms: call?.waitMs ?? null,
         would_hit_5m: call && metered ? isHit(call, "5m") : null,
@@ -101,7 +107,7 @@ export const conversation = defineReport({
   options: dataOptions.extend({ id: z.string().describe("The conversation's name.") }),
   tables: ["timeline"],
   thread: () => "scan",
-  async run({ store, book }, { id }) {
+  async run({ usage: { connection: store }, book }, { id }) {
     const stored = await findConversation(store, id);
     if (!stored) throw new LedgerError("not_found", "No stored conversation has this name.");
     const { calls } = prepareConversation(stored, book);
@@ -110,7 +116,7 @@ export const conversation = defineReport({
       ...headingOf(stored, book),
       subagents: new Set(stored.records.flatMap((record) => record.thread ?? [])).size,
       caching: priced.length
-        ? { ...costRow(priced), has_setting: priced.some((call) => hasAdvisorOptions(call.slice)) }
+        ? { ...costRow(priced), has_setting: priced.some((call) => hasAdvisorOptions(call.labels)) }
         : null,
       timeline: timelineOf(stored, calls, book),
     };

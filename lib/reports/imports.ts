@@ -1,4 +1,4 @@
-import { getImport, listImports, type StoredImport } from "@/db/imports";
+import { getImport, listImports, type StoredImport } from "@/db/sqlite/imports";
 import { isoTime } from "@/lib/calendar";
 import { emptySummary } from "@/lib/ingest/summary";
 import { wholeNumber } from "@/lib/options";
@@ -28,7 +28,7 @@ export const imports = defineReport({
   summary: "Imports, newest first.",
   options: dataOptions.extend(pagingOptions),
   tables: ["imports"],
-  async run({ store }, { limit, cursor }) {
+  async run({ usage: { connection: store } }, { limit, cursor }) {
     const listed = await listImports(store, limit + 1, cursor?.[0]);
     const { rows, next_cursor } = pageOf(
       listed.map((row) => ({ ...row, cursor: [row.id] })),
@@ -42,7 +42,7 @@ export const importDetails = defineReport({
   summary: "One import, with what it skipped and rejected.",
   options: dataOptions.extend({ id: importId }),
   tables: ["rejected"],
-  async run({ store }, { id }) {
+  async run({ usage: { connection: store } }, { id }) {
     const stored = await getImport(store, id);
     const { rejected, notices } = stored.summary ?? emptySummary();
     return { ...stored.summary, ...headingOf(stored), rejected, notices };

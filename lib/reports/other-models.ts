@@ -1,18 +1,18 @@
 import * as z from "zod";
+import { advisorAlone, type Swap, statusAfter, swapModels } from "@/lib/analysis/simulate/models";
+import { basisOf, NO_QUALITY, type Traffic } from "@/lib/analysis/simulate/traffic";
+import { workloadFinder } from "@/lib/analysis/simulate/workload";
 import { ascending, groupBy, sumOf } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import { dollars, modelName, percent, withoutSign } from "@/lib/format";
 import { onOrOff } from "@/lib/options";
-import { type Money, shareOf, usd } from "@/lib/pricing/money";
-import type { PairStatus } from "@/lib/pricing/pairs";
-import type { PriceBook } from "@/lib/pricing/price-book";
 import { queryOptions, scopeOf } from "@/lib/query/query";
-import { loadTraffic } from "@/lib/query/replay";
 import { type Entry, loadSpend } from "@/lib/query/spend";
 import { tally } from "@/lib/query/tally";
-import { advisorAlone, type Swap, statusAfter, swapModels } from "@/lib/simulate/models";
-import { basisOf, NO_QUALITY, type Traffic } from "@/lib/simulate/traffic";
-import { workloadFinder } from "@/lib/simulate/workload";
+import { type Money, shareOf, usd } from "@/lib/usage/pricing/money";
+import type { PairStatus } from "@/lib/usage/pricing/pairs";
+import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import { loadTraffic } from "./replay";
 import { defineReport } from "./report";
 
 const TOKENIZER_WARNING =
@@ -47,7 +47,7 @@ function baselines({ priced, passes, book }: Traffic, otherAdvisor: string | und
 }
 
 function countByStatus(entries: Entry[], swap: Swap, book: PriceBook): Record<PairStatus, number> {
-  const byStatus = groupBy(entries, (entry) => statusAfter(entry.slice, swap, book));
+  const byStatus = groupBy(entries, (entry) => statusAfter(entry.labels, swap, book));
   if (byStatus.has("invalid") && !byStatus.has("valid") && !byStatus.has("not_covered")) {
     const pair = `${swap.executor ?? "the logged executors"} with ${swap.advisor ?? "the logged advisors"}`;
     throw new LedgerError(
@@ -92,7 +92,7 @@ export const otherModels = defineReport({
     const { entries, counts } = await loadSpend(ledger, query);
     const traffic = await loadTraffic(ledger, query);
     const pairs = isAlone ? undefined : countByStatus(entries, swap, book);
-    const savingOn = (keep: (line: { slice: Entry["slice"] }) => boolean) => {
+    const savingOn = (keep: (row: { labels: Entry["labels"] }) => boolean) => {
       if (!isAlone) return swapModels(entries.filter(keep), swap, book);
       const { pair, alone, crossesTokenizer } = advisorAlone(
         traffic.priced.filter(keep),
@@ -117,7 +117,7 @@ export const otherModels = defineReport({
       logged_usd: usd(logged),
       cost_usd: usd(logged - saving),
       saving_usd: usd(saving),
-      saving_outside_api_usd: usd(savingOn((line) => line.slice.source !== "api").saving),
+      saving_outside_api_usd: usd(savingOn((row) => row.labels.source !== "api").saving),
       invalid_responses: pairs?.invalid ?? 0,
       not_covered_responses: pairs?.not_covered ?? 0,
       unpriced_responses: counts.unpriced_responses,

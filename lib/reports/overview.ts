@@ -1,13 +1,13 @@
 import { dayAt } from "@/lib/calendar";
 import { groupBy } from "@/lib/collections";
-import { average, type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/pricing/money";
-import type { PriceBook } from "@/lib/pricing/price-book";
 import { type Dimension, dimensionNamed, valueIn } from "@/lib/query/dimensions";
 import { datedDays } from "@/lib/query/ledger";
 import { periodBefore, queryOptions, scopeOf } from "@/lib/query/query";
 import { loadSeries } from "@/lib/query/series";
 import { type Entry, loadSpend } from "@/lib/query/spend";
 import { splitFields, tallyBy, tokenFields, totalOf, truncationRate } from "@/lib/query/tally";
+import { average, type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { TokenField } from "@/lib/usage/tokens";
 import { defineReport } from "./report";
 
@@ -25,8 +25,8 @@ export const overview = defineReport({
     const { entries } = spend;
     const total = totalOf(spend);
     const before = query.from && periodBefore(query, query.from, query.to ?? dayAt(Date.now(), query.tz));
-    const missed = sumMoney(entries, (entry) => (entry.class.hidden ? entry.cost : null));
-    const unpriced = entries.filter((entry) => entry.cost === null && !entry.class.tokenless);
+    const missed = sumMoney(entries, (entry) => (entry.kind.hidden ? entry.cost : null));
+    const unpriced = entries.filter((entry) => entry.cost === null && !entry.kind.tokenless);
     return {
       ...scopeOf(query),
       dated: await datedDays(ledger, query.tz),
@@ -39,8 +39,8 @@ export const overview = defineReport({
           sumMoney(entries, (entry) => entry.cost),
         ),
       },
-      unpriced_models: [...new Set(unpriced.map((entry) => book.canonical(entry.class.model)))],
-      sources: [...new Set(entries.map((entry) => entry.slice.source))],
+      unpriced_models: [...new Set(unpriced.map((entry) => book.canonical(entry.kind.model)))],
+      sources: [...new Set(entries.map((entry) => entry.labels.source))],
       has_own_prices: book.ownPrices.length + book.discounts.length > 0,
       grain: series.grain,
       series: series.steps.map(({ day, sum }) => ({
@@ -49,8 +49,8 @@ export const overview = defineReport({
         cost_usd: sum.unpricedTokens ? usdOrNull(sum.cost) : usd(sum.cost ?? 0n),
       })),
       models: tallyBy(
-        entries.filter((entry) => !entry.class.tokenless),
-        (entry) => [entry.class.role, book.canonical(entry.class.model)],
+        entries.filter((entry) => !entry.kind.tokenless),
+        (entry) => [entry.kind.role, book.canonical(entry.kind.model)],
       ).map(({ key: [role, model], items, sum }) => ({
         role,
         model,
@@ -59,8 +59,8 @@ export const overview = defineReport({
         ...tokenFields(sum.tokens),
       })),
       pairs: tallyBy(
-        entries.filter((entry) => entry.slice.advisor),
-        ({ slice }) => [book.canonical(slice.executor), book.canonical(slice.advisor)],
+        entries.filter((entry) => entry.labels.advisor),
+        ({ labels }) => [book.canonical(labels.executor), book.canonical(labels.advisor)],
       ).map(({ key: [executor_model, advisor_model], sum }) => ({
         executor_model,
         advisor_model,
@@ -96,7 +96,7 @@ function costByField(entries: Entry[], total: Money | null) {
 function rankings(entries: Entry[], book: PriceBook) {
   const tagKeys = [
     ...groupBy(
-      entries.flatMap((entry) => Object.keys(entry.slice.tags ?? {})),
+      entries.flatMap((entry) => Object.keys(entry.labels.tags ?? {})),
       String,
     ),
   ]

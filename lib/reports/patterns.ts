@@ -1,20 +1,20 @@
+import type { Call, Pass } from "@/lib/analysis/simulate/conversation";
+import { PUBLISHED } from "@/lib/analysis/simulate/published";
+import { workloadFinder } from "@/lib/analysis/simulate/workload";
 import { groupBy, quantile, ratio, sumOf } from "@/lib/collections";
 import { queryOptions, scopeOf } from "@/lib/query/query";
-import { loadTraffic } from "@/lib/query/replay";
-import type { Call, Pass } from "@/lib/simulate/conversation";
-import { PUBLISHED } from "@/lib/simulate/published";
-import { workloadFinder } from "@/lib/simulate/workload";
+import { loadTraffic } from "./replay";
 import { defineReport } from "./report";
 
 const LARGEST_BAR = 10;
 
-const isCall = (line: Call | Pass): line is Call => "turn" in line;
+const isCall = (row: Call | Pass): row is Call => "turn" in row;
 
-function patternOf(lines: (Call | Pass)[]) {
-  const calls = lines.filter(isCall);
+function patternOf(rows: (Call | Pass)[]) {
+  const calls = rows.filter(isCall);
   const consulting = groupBy(calls, (call) => call.conversation);
-  const offered = [...new Set(lines.filter((line) => line.slice.offered).map((line) => line.conversation))];
-  const outputs = calls.filter((call) => !call.class.tokenless).map((call) => call.tokens.output);
+  const offered = [...new Set(rows.filter((row) => row.labels.offered).map((row) => row.conversation))];
+  const outputs = calls.filter((call) => !call.kind.tokenless).map((call) => call.tokens.output);
   const waits = calls.flatMap((call) => call.waitMs ?? []);
   return {
     offered_conversations: offered.length,
@@ -44,8 +44,8 @@ export const patterns = defineReport({
   async run(ledger, query) {
     const { calls, passes, book } = await loadTraffic(ledger, query);
     const workloadOf = workloadFinder(book);
-    const lines = [...calls, ...passes.filter((pass) => pass.slice.offered)];
-    const byWorkload = [...groupBy(lines, workloadOf)];
+    const rows = [...calls, ...passes.filter((pass) => pass.labels.offered)];
+    const byWorkload = [...groupBy(rows, workloadOf)];
     const byPair = groupBy(byWorkload, ([{ executor, advisor }]) => JSON.stringify([executor, advisor]));
     const sizes = groupBy(groupBy(calls, (call) => call.conversation).values(), (own) =>
       Math.min(own.length, LARGEST_BAR),
@@ -53,7 +53,7 @@ export const patterns = defineReport({
     const busiestFirst = (a: { calls: number }, b: { calls: number }) => b.calls - a.calls;
     return {
       ...scopeOf(query),
-      total: patternOf(lines),
+      total: patternOf(rows),
       published: {
         calls_per_conversation: PUBLISHED.callsPerTask,
         output_tokens: PUBLISHED.typicalOutput,
@@ -73,8 +73,8 @@ export const patterns = defineReport({
         .sort(busiestFirst),
       by_effort: [
         ...groupBy(
-          lines.filter((line) => line.slice.effort),
-          (line) => line.slice.effort as string,
+          rows.filter((row) => row.labels.effort),
+          (row) => row.labels.effort as string,
         ),
       ]
         .map(([effort, own]) => ({ effort, ...patternOf(own) }))

@@ -1,5 +1,5 @@
-import { LISTED_BY_ID, PRICES_CHECKED_ON, type Price } from "@/lib/pricing/list-prices";
 import { dataOptions } from "@/lib/query/query";
+import { LISTED_BY_ID, PRICES_CHECKED_ON, type Price } from "@/lib/usage/pricing/list-prices";
 import { defineReport } from "./report";
 
 const rowOf = (model: string, price: Price, minCachedPrompt: number, source: string, own: boolean) => ({

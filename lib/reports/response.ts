@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { findResponse } from "@/db/response";
+import { findResponse } from "@/db/sqlite/response";
 import { isoTime } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
-import { usd, usdOrNull } from "@/lib/pricing/money";
-import { priceLine, type Rates } from "@/lib/pricing/price-book";
 import { dataOptions } from "@/lib/query/query";
 import { splitFields, tally } from "@/lib/query/tally";
 import { placeRecord } from "@/lib/usage/placement";
+import { usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { priceRow, type Rates } from "@/lib/usage/pricing/price-book";
 import { TOKEN_FIELDS, type Tokens } from "@/lib/usage/tokens";
 import { callFields } from "./advice";
 import { defineReport } from "./report";
@@ -25,38 +25,38 @@ export const response = defineReport({
   summary: "One response: its iterations as tokens × rate, and where it was imported from.",
   options: dataOptions.extend({ id: z.string().describe("The response's id.") }),
   tables: ["charges", "origins"],
-  async run({ store, book }, { id }) {
+  async run({ usage: { connection: store }, book }, { id }) {
     const found = await findResponse(store, id);
     if (!found) throw new LedgerError("not_found", "No stored response has this id.");
     const { record, origins } = found;
     const place = placeRecord(record);
-    const lines = found.lines.map((line) => ({ ...line, ...priceLine(line, book) }));
-    const slice = lines[0]?.slice;
-    const iterations = lines.map((line) => ({
-      role: line.class.role,
-      model: book.canonical(line.class.model),
-      in_top_level_usage: !line.class.hidden && !line.class.tokenless,
-      cost_usd: usdOrNull(line.cost),
-      modifiers: (line.rates?.modifiers ?? []).map(({ name, promptFactor, outputFactor }) => ({
+    const rows = found.rows.map((row) => ({ ...row, ...priceRow(row, book) }));
+    const labels = rows[0]?.labels;
+    const iterations = rows.map((row) => ({
+      role: row.kind.role,
+      model: book.canonical(row.kind.model),
+      in_top_level_usage: !row.kind.hidden && !row.kind.tokenless,
+      cost_usd: usdOrNull(row.cost),
+      modifiers: (row.rates?.modifiers ?? []).map(({ name, promptFactor, outputFactor }) => ({
         name,
         prompt_factor: promptFactor,
         output_factor: outputFactor,
       })),
-      charges: chargesOf(line.tokens, line.rates),
-      call: line.class.outcome ? callFields(line, book) : null,
+      charges: chargesOf(row.tokens, row.rates),
+      call: row.kind.outcome ? callFields(row, book) : null,
     }));
     return {
       id,
       kind: record.kind,
-      time: isoTime(lines[0]?.time ?? place.time),
+      time: isoTime(rows[0]?.time ?? place.time),
       time_source: place.timeSource,
-      ...splitFields(tally(lines)),
+      ...splitFields(tally(rows)),
       conversation: place.conversation,
       thread: place.thread,
       source: record.source ?? "api",
       project: record.project ?? null,
       branch: record.branch ?? null,
-      tags: slice?.tags ?? {},
+      tags: labels?.tags ?? {},
       effort: record.effort ?? null,
       service_tier: record.service_tier ?? null,
       stop_reason: record.stop_reason ?? null,

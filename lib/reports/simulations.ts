@@ -1,18 +1,18 @@
 import * as z from "zod";
+import { recommend } from "@/lib/analysis/recommend/recommend";
+import { costRow, simulateCaching } from "@/lib/analysis/simulate/caching";
+import { calculateCaching } from "@/lib/analysis/simulate/calculator";
+import { simulateCap } from "@/lib/analysis/simulate/cap";
+import { PUBLISHED } from "@/lib/analysis/simulate/published";
+import { simulateUses } from "@/lib/analysis/simulate/uses";
+import { workloadFinder } from "@/lib/analysis/simulate/workload";
 import { groupBy } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import { wholeNumber } from "@/lib/options";
-import type { Rates } from "@/lib/pricing/price-book";
 import { dataOptions, queryOptions, scopeOf } from "@/lib/query/query";
-import { loadTraffic } from "@/lib/query/replay";
-import { recommend } from "@/lib/recommend/recommend";
-import { costRow, simulateCaching } from "@/lib/simulate/caching";
-import { calculateCaching } from "@/lib/simulate/calculator";
-import { simulateCap } from "@/lib/simulate/cap";
-import { PUBLISHED } from "@/lib/simulate/published";
-import { simulateUses } from "@/lib/simulate/uses";
-import { workloadFinder } from "@/lib/simulate/workload";
-import { hasAdvisorOptions, SIZE_STEPS } from "@/lib/usage/line";
+import type { Rates } from "@/lib/usage/pricing/price-book";
+import { hasAdvisorOptions, SIZE_STEPS } from "@/lib/usage/row";
+import { loadTraffic } from "./replay";
 import { defineReport } from "./report";
 
 export const caching = defineReport({

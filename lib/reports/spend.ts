@@ -1,10 +1,10 @@
 import { ascending } from "@/lib/collections";
 import { manyTexts } from "@/lib/options";
-import { usdOrNull } from "@/lib/pricing/money";
 import { dimensionNamed, valueIn } from "@/lib/query/dimensions";
 import { queryOptions, scopeOf, unknownDimension } from "@/lib/query/query";
 import { loadSpend } from "@/lib/query/spend";
 import { splitFields, tallyBy, tokenFields, totalOf } from "@/lib/query/tally";
+import { usdOrNull } from "@/lib/usage/pricing/money";
 import { defineReport } from "./report";
 
 const groupings = manyTexts.transform((texts, context) =>
@@ -37,7 +37,7 @@ export const spend = defineReport({
     if (timeColumn >= 0)
       groups.sort((a, b) => ascending(a.key[timeColumn] ?? "undated", b.key[timeColumn] ?? "undated"));
     const rows = groups
-      .filter(({ items }) => items.some((entry) => !entry.class.tokenless))
+      .filter(({ items }) => items.some((entry) => !entry.kind.tokenless))
       .map(({ key, sum }) => ({
         ...(Object.fromEntries(by.map(({ name }, index) => [name, key[index]])) as object),
         cost_usd: usdOrNull(sum.cost),

@@ -1,5 +1,5 @@
-import { meanOutputUnder } from "@/lib/simulate/cap";
-import { PUBLISHED } from "@/lib/simulate/published";
+import { meanOutputUnder } from "@/lib/analysis/simulate/cap";
+import { PUBLISHED } from "@/lib/analysis/simulate/published";
 import type { Dice } from "./dice";
 import type { Habits } from "./teams";
 

@@ -1,23 +1,21 @@
-import { saveBudget } from "@/db/budgets";
-import { ImportWriter } from "@/db/import-writer";
-import { listImports, removeImport } from "@/db/imports";
-import { openStore } from "@/db/open";
+import { listImports, removeImport } from "@/db/sqlite/imports";
 import { DAY_MS } from "@/lib/calendar";
 import { ImportRun } from "@/lib/ingest/import-run";
+import type { Ledger } from "@/lib/query/ledger";
 import { sampleLogs } from "./logs";
 
 const NAME = "synthetic sample";
 
 /** Fills the sample's own store, once, through the same importer as real logs. */
-export async function ensureSample() {
-  const store = await openStore("sample");
+export async function ensureSample({ usage, settings }: Ledger) {
+  const store = usage.connection;
   const earlier = await listImports(store, 100);
   if (earlier.some(({ status }) => status === "done")) return;
   for (const { id, status } of earlier) if (status === "interrupted") await removeImport(store, id);
 
   const budget = { filter: [], tz: "UTC", monthly_usd: null, max_truncation_percent: null };
-  await saveBudget(store, { ...budget, name: "All advisor spend", monthly_usd: "600", filter: ["role=advisor"] });
-  await saveBudget(store, {
+  await settings.saveBudget({ ...budget, name: "All advisor spend", monthly_usd: "600", filter: ["role=advisor"] });
+  await settings.saveBudget({
     ...budget,
     name: "Support",
     monthly_usd: "80",
@@ -30,6 +28,6 @@ export async function ensureSample() {
   async function* bytes() {
     for (const text of sampleLogs({ seed: 1, end, days: 60, scale: 1 })) yield Buffer.from(text);
   }
-  const run = new ImportRun(await ImportWriter.begin(store, { name: NAME, via: "sample" }));
+  const run = new ImportRun(await usage.beginImport({ name: NAME, via: "sample" }));
   await run.complete(() => run.addStream(NAME, bytes()));
 }

@@ -1,5 +1,5 @@
 import { ascending, groupBy, isSameData, sumOf } from "@/lib/collections";
-import type { Advice, Fallback, Given, LogRecord, Tags, Usage } from "./record";
+import type { Advice, Fallback, ImportDefaults, LogRecord, Tags, Usage } from "./record";
 import { promptOf } from "./tokens";
 
 const SCALAR_FIELDS = [
@@ -17,6 +17,8 @@ const SCALAR_FIELDS = [
   "service_tier",
   "inference_geo",
   "speed",
+  "region",
+  "unseen_attempts",
   "advisor_model",
   "thinking",
   "clear_thinking",
@@ -96,7 +98,7 @@ function uniteTags(holders: { tags?: Tags }[]): Tags {
   return Object.fromEntries(entries.sort((a, b) => ascending(a[0], b[0]) || ascending(b[1], a[1])));
 }
 
-function mergeGiven(givens: Given[] | undefined): Given | undefined {
+function mergeGiven(givens: ImportDefaults[] | undefined): ImportDefaults | undefined {
   return (
     givens && {
       time: smallest(givens, "time"),

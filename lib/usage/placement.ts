@@ -1,4 +1,4 @@
-import { timeInId } from "./id-time";
+import { timeInId } from "./derive/id-time";
 import type { LogRecord } from "./record";
 
 export type TimeSource = "logged" | "given" | "inferred";

@@ -80,6 +80,10 @@ export const logRecordSchema = z.object({
   service_tier: maybeLabel,
   inference_geo: maybeLabel,
   speed: maybeLabel,
+  /** A cloud endpoint that costs more than the global one. Only the request shows it. */
+  region: z.optional(z.enum(["regional", "government"])),
+  /** Attempts were billed before this one, and whatever logged it could not see their usage. */
+  unseen_attempts: flag,
   advisor_model: maybeLabel,
   advisor_options: z.optional(optionsSchema),
   thinking: flag,
@@ -102,5 +106,5 @@ export type Usage = z.infer<typeof usageSchema>;
 export type Advice = z.infer<typeof adviceSchema>;
 export type AdvisorOptions = z.infer<typeof optionsSchema>;
 export type Fallback = NonNullable<LogRecord["fallbacks"]>[number];
-export type Given = NonNullable<LogRecord["given"]>;
+export type ImportDefaults = NonNullable<LogRecord["given"]>;
 export type Tags = Record<string, string>;

@@ -1,5 +1,5 @@
 import { ascending, getOrCreate } from "@/lib/collections";
-import { normalizeModelId } from "@/lib/pricing/model-id";
+import { normalizeModelId } from "./pricing/model-id";
 import type { Iteration, LogRecord } from "./record";
 import { addTokens, hasTokens, noTokens, type Tokens, writesOf } from "./tokens";
 

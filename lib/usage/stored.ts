@@ -1,13 +1,13 @@
-import type { Evidence } from "./advisor-calls";
-import type { LineClass, Slice } from "./line";
+import type { Evidence } from "./derive/advisor-calls";
 import type { TimeSource } from "./placement";
 import type { LogRecord } from "./record";
+import type { Labels, RowKind } from "./row";
 import type { Tokens } from "./tokens";
 
 /** A line as the store gives it back. Equal slices and classes are the same object. */
-export interface StoredLine {
-  slice: Slice;
-  class: LineClass;
+export interface StoredRow {
+  labels: Labels;
+  kind: RowKind;
   tokens: Tokens;
   /** Its response's time. */
   time: number | null;
@@ -23,7 +23,7 @@ export interface StoredRecord {
   time: number | null;
   timeSource: TimeSource | null;
   continuesTurn: boolean;
-  lines: StoredLine[];
+  rows: StoredRow[];
 }
 
 export interface StoredConversation {

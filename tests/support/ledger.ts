@@ -1,9 +1,8 @@
-import { ImportWriter } from "@/db/import-writer";
-import { openStoreAt } from "@/db/open";
-import { loadPriceBook } from "@/db/price-book";
-import { ACTIONS } from "@/lib/actions";
+import { openStoresAt } from "@/db/open";
+import { ACTIONS } from "@/lib/admin";
 import { ImportRun } from "@/lib/ingest/import-run";
 import { parseOptions } from "@/lib/options";
+import { ledgerOn } from "@/lib/query/ledger";
 import { REPORTS } from "@/lib/reports";
 import { jsonLines } from "./logs";
 
@@ -13,20 +12,24 @@ async function* chunksOf(log, size) {
 }
 
 export async function openTestLedger(path = ":memory:") {
-  const store = await openStoreAt(path);
+  const stores = await openStoresAt(path);
   async function importing(given, work) {
-    const writer = await ImportWriter.begin(store, { name: "test", via: "cli", given });
+    const writer = await stores.usage.beginImport({ name: "test", via: "cli", given });
     const run = new ImportRun(writer, given);
     return { id: writer.id, ...(await run.complete(() => work(run))) };
   }
-  const ledger = async () => ({ store, book: await loadPriceBook(store) });
+  const ledger = () => ledgerOn(stores);
   const ask = async (name, options = {}) =>
     REPORTS[name].run(await ledger(), parseOptions(REPORTS[name].options, options));
   return {
-    store,
+    ...stores,
+    store: stores.usage.connection,
     ledger,
     ask,
-    act: (name, options = {}) => ACTIONS[name].run(store, parseOptions(ACTIONS[name].options, options)),
+    act(name, options = {}) {
+      const parsed = parseOptions(ACTIONS[name].options, options);
+      return ledger().then((opened) => ACTIONS[name].run(opened, parsed));
+    },
     /** Takes records, text or bytes. */
     add: (log, { given = undefined, chunkSize = 65_536 } = {}) =>
       importing(given, (run) => run.addStream("log", chunksOf(log, chunkSize))),

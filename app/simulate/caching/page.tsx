@@ -7,9 +7,9 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Notes, Verdict } from "@/components/ui/prose";
 import { type Column, Table } from "@/components/ui/table";
+import type { costRow } from "@/lib/analysis/simulate/caching";
+import { leftOutNote } from "@/lib/analysis/simulate/notes";
 import { count, counted, dollars, modelName, percent } from "@/lib/format";
-import type { costRow } from "@/lib/simulate/caching";
-import { leftOutNote } from "@/lib/simulate/notes";
 
 export const metadata = { title: "Caching" };
 

@@ -5,8 +5,8 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Notes } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
+import { leftOutNote } from "@/lib/analysis/simulate/notes";
 import { count, percent } from "@/lib/format";
-import { leftOutNote } from "@/lib/simulate/notes";
 
 export const metadata = { title: "Cap" };
 

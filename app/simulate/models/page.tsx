@@ -6,9 +6,9 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Facts, Notes, Verdict } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
+import { leftOutNote } from "@/lib/analysis/simulate/notes";
 import { describeError } from "@/lib/errors";
 import { counted, dollars, pairName, UNKNOWN } from "@/lib/format";
-import { leftOutNote } from "@/lib/simulate/notes";
 
 export const metadata = { title: "Other models" };
 

@@ -5,9 +5,9 @@ import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
 import { Card } from "@/components/ui/card";
 import { Code } from "@/components/ui/code";
 import { Facts, Notes, Verdict } from "@/components/ui/prose";
+import { leftOutNote, outsideApiNote } from "@/lib/analysis/simulate/notes";
+import { toolDefinition } from "@/lib/analysis/simulate/tool-definition";
 import { count, dollars } from "@/lib/format";
-import { leftOutNote, outsideApiNote } from "@/lib/simulate/notes";
-import { toolDefinition } from "@/lib/simulate/tool-definition";
 
 export const metadata = { title: "Fewer calls" };
 

@@ -1,0 +1,109 @@
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import Database from "better-sqlite3";
+import { type BetterSQLite3Database, drizzle } from "drizzle-orm/better-sqlite3";
+import { getOrCreate } from "@/lib/collections";
+import { LedgerError } from "@/lib/errors";
+import type { Labels, RowKind } from "@/lib/usage/row";
+import { pendingStatements } from "./migrate";
+import { Catalog } from "./sqlite/catalog";
+
+const READ_TIMEOUT_MS = 10_000;
+const WRITE_TIMEOUT_MS = 15 * 60_000;
+const CACHE_KIB = 32 * 1024;
+
+/** One SQLite file. Only the modules in db/ reach inside it. */
+export class Connection {
+  readonly orm: BetterSQLite3Database;
+  readonly slices = new Catalog<Labels>(this, "slices");
+  readonly classes = new Catalog<RowKind>(this, "classes");
+  private readonly statements = new Map<string, Database.Statement>();
+
+  private constructor(readonly sqlite: Database.Database) {
+    this.orm = drizzle(sqlite);
+  }
+
+  static async open(path: string): Promise<Connection> {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    const sqlite = new Database(path, { timeout: READ_TIMEOUT_MS });
+    try {
+      const isCurrent = pendingStatements(sqlite).length === 0;
+      const store = new Connection(sqlite);
+      await store.whenFree(() => sqlite.pragma("journal_mode = WAL"));
+      sqlite.exec(`PRAGMA synchronous = FULL; PRAGMA cache_size = -${CACHE_KIB}; PRAGMA wal_autocheckpoint = 8000;
+        PRAGMA journal_size_limit = 67108864`);
+      if (!isCurrent) await store.write(() => sqlite.exec(pendingStatements(sqlite).join(";\n")));
+      return store;
+    } catch (error) {
+      sqlite.close();
+      throw error;
+    }
+  }
+
+  statement(sql: string): Database.Statement {
+    return getOrCreate(this.statements, sql, () => this.sqlite.prepare(sql));
+  }
+
+  /** Runs on one snapshot, whatever other processes commit meanwhile. */
+  read<Result>(work: () => Result): Result {
+    return this.sqlite.transaction(() => {
+      this.slices.refresh();
+      this.classes.refresh();
+      return work();
+    })();
+  }
+
+  /** All or nothing, and on disk when it resolves. */
+  write<Result>(work: () => Result): Promise<Result> {
+    return this.whenFree(() => this.sqlite.transaction(work).immediate());
+  }
+
+  /** All or nothing, but sure to be on disk only once a later `write` is. */
+  writeAhead<Result>(work: () => Result): Promise<Result> {
+    return this.whenFree(() => {
+      this.sqlite.pragma("synchronous = NORMAL");
+      try {
+        return this.sqlite.transaction(work).immediate();
+      } finally {
+        this.sqlite.pragma("synchronous = FULL");
+      }
+    });
+  }
+
+  /** A consistent copy, also while other processes write. */
+  async backup(path: string) {
+    if (existsSync(path)) throw new LedgerError("conflict", `${path} exists already. Choose another name.`);
+    if (!existsSync(dirname(path))) throw new LedgerError("not_found", `There is no folder ${dirname(path)}.`);
+    // It holds the webhook's URL, so it is private. It gets its name only once it is whole.
+    const partial = `${path}.partial`;
+    writeFileSync(partial, "", { mode: 0o600 });
+    try {
+      this.sqlite.prepare("vacuum into ?").run(partial);
+      renameSync(partial, path);
+    } finally {
+      rmSync(partial, { force: true });
+    }
+  }
+
+  close() {
+    this.sqlite.close();
+  }
+
+  /** Waits for another writer without blocking this thread, as SQLite's own wait would. */
+  private async whenFree<Result>(work: () => Result): Promise<Result> {
+    const deadline = Date.now() + WRITE_TIMEOUT_MS;
+    for (;;) {
+      this.sqlite.pragma("busy_timeout = 0");
+      try {
+        return work();
+      } catch (error) {
+        const isBusy = error instanceof Database.SqliteError && error.code.startsWith("SQLITE_BUSY");
+        if (!isBusy || Date.now() > deadline) throw error;
+      } finally {
+        this.sqlite.pragma(`busy_timeout = ${READ_TIMEOUT_MS}`);
+      }
+      await sleep(2 + Math.random() * 8);
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { and, eq, gt, lt } from "drizzle-orm";
+import type { AccessSettings } from "@/lib/query/settings-store";
+import type { Connection } from "../connection";
+import { sessions, tokens } from "./schema";
+
+export function accessSettings(connection: Connection): AccessSettings {
+  const { orm } = connection;
+  return {
+    addToken: (token) =>
+      connection.write(() => orm.insert(tokens).values(token).onConflictDoNothing().run().changes > 0),
+    listTokens: async () => orm.select().from(tokens).orderBy(tokens.name).all(),
+    isClosed: async () => connection.statement("select 1 from tokens limit 1").get() !== undefined,
+    findToken: async (hash) => orm.select().from(tokens).where(eq(tokens.hash, hash)).get(),
+    removeToken: (name) => connection.write(() => orm.delete(tokens).where(eq(tokens.name, name)).run().changes > 0),
+    addSession: (session) =>
+      connection.write(() => {
+        orm.delete(sessions).where(lt(sessions.expires_at, Date.now())).run();
+        orm.insert(sessions).values(session).run();
+      }),
+    // A session is only as good as its token, so revoking the one ends the other.
+    async findSessionToken(hash) {
+      const isLive = and(eq(sessions.hash, hash), gt(sessions.expires_at, Date.now()));
+      return orm.select().from(sessions).innerJoin(tokens, eq(tokens.hash, sessions.token_hash)).where(isLive).get()
+        ?.tokens;
+    },
+    removeSession: (hash) => connection.write(() => orm.delete(sessions).where(eq(sessions.hash, hash)).run()),
+  };
+}

@@ -1,0 +1,55 @@
+import { integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { Scope } from "@/lib/admin/access/scope";
+
+// What users set. A `from_day` of "" means always.
+
+export const settings = sqliteTable("settings", { key: text().primaryKey(), value: text().notNull() });
+
+export const ownPrices = sqliteTable(
+  "own_prices",
+  {
+    model: text().notNull(),
+    from_day: text().notNull(),
+    input: text().notNull(),
+    cache_read: text().notNull(),
+    output: text().notNull(),
+    min_cached_prompt: integer(),
+  },
+  (table) => [primaryKey({ columns: [table.model, table.from_day] })],
+);
+
+export const discounts = sqliteTable("discounts", { from_day: text().primaryKey(), percent: text().notNull() });
+
+export const tokens = sqliteTable("tokens", {
+  name: text().primaryKey(),
+  scope: text().$type<Scope>().notNull(),
+  hash: text().notNull().unique(),
+  created_at: integer().notNull(),
+});
+
+export const sessions = sqliteTable("sessions", {
+  hash: text().primaryKey(),
+  token_hash: text().notNull(),
+  expires_at: integer().notNull(),
+});
+
+export const budgets = sqliteTable("budgets", {
+  name: text().primaryKey(),
+  monthly_usd: text(),
+  max_truncation_percent: real(),
+  filter: text({ mode: "json" }).$type<string[]>().notNull(),
+  tz: text().notNull(),
+});
+
+export const budgetAlerts = sqliteTable(
+  "budget_alerts",
+  { budget: text().notNull(), month: text().notNull(), threshold: text().notNull() },
+  (table) => [primaryKey({ columns: [table.budget, table.month, table.threshold] })],
+);
+
+/** Anthropic's cost report. It stands beside logged spend and never adds into it. `model` is "" for other charges. */
+export const billed = sqliteTable(
+  "billed",
+  { day: text().notNull(), model: text().notNull(), list_usd: text(), charged_usd: text() },
+  (table) => [primaryKey({ columns: [table.day, table.model] })],
+);

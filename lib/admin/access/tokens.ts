@@ -1,0 +1,42 @@
+import * as z from "zod";
+import { defineAction, removed } from "@/lib/admin/action";
+import { isoTime } from "@/lib/calendar";
+import { LedgerError } from "@/lib/errors";
+import { oneOf, shortName } from "@/lib/options";
+import { SCOPES } from "./scope";
+import { hashOf, newSecret } from "./secrets";
+
+const name = shortName.describe("The token's name.");
+
+export const showTokens = defineAction({
+  summary: "The tokens' names and scopes.",
+  options: z.object({}),
+  run: async ({ settings }) => ({
+    tokens: (await settings.listTokens()).map((token) => ({
+      name: token.name,
+      scope: token.scope,
+      created_at: isoTime(token.created_at),
+    })),
+  }),
+});
+
+export const createToken = defineAction({
+  summary: "Create a token. It is shown once, and from then on every request needs one.",
+  options: z.object({ name, scope: oneOf(SCOPES).describe("ingest, read or admin.") }),
+  async run({ settings }, wanted) {
+    const token = newSecret("al");
+    if (!(await settings.addToken({ ...wanted, hash: hashOf(token), created_at: Date.now() }))) {
+      throw new LedgerError(
+        "conflict",
+        `There is a token named "${wanted.name}" already. Revoke it, or choose another name.`,
+      );
+    }
+    return { ...wanted, token };
+  },
+});
+
+export const revokeToken = defineAction({
+  summary: "Revoke a token, and end the browser sessions that it began.",
+  options: z.object({ name }),
+  run: async ({ settings }, token) => removed(await settings.removeToken(token.name), `token "${token.name}"`),
+});

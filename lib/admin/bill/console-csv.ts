@@ -1,0 +1,97 @@
+import { parse } from "csv-parse/sync";
+import { decodeBuffer } from "encoding-sniffer";
+import type * as z from "zod";
+import { LedgerError } from "@/lib/errors";
+import { BY_BYTE_ORDER_MARK, type Bytes, readUpTo } from "@/lib/ingest/framing/bytes";
+import { LIMITS } from "@/lib/limits";
+import type { SettingsStore } from "@/lib/query/settings-store";
+import { amountReader, BadCell, type billFileOptions, type DateOrder, dayReader } from "./cells";
+import { type Charge, storeCharges } from "./charges";
+
+const HEADER_LINE = /^.*usage[_ ]date[_ ]utc.*$/im;
+const NOT_A_COST_REPORT =
+  "This is not the Console's cost report: it needs the columns usage_date_utc, model and cost_usd. Export it from the Cost page as CSV.";
+
+const unreadable = (message: string) => new LedgerError("unreadable", `${message} Nothing was stored.`);
+const columnName = (cell: string) => cell.toLowerCase().replaceAll(" ", "_");
+
+/** The rows under the header, wherever it is, and however the cells are separated. */
+function readRows(text: string) {
+  const header = HEADER_LINE.exec(text);
+  const delimiter = header && /[,;\t|]/.exec(header[0])?.[0];
+  if (!header || !delimiter) throw unreadable(NOT_A_COST_REPORT);
+  const linesAbove = text.slice(0, header.index).split("\n").length - 1;
+  let parsed: { record: string[]; info: { lines: number } }[];
+  try {
+    const options = {
+      delimiter,
+      record_delimiter: ["\r\n", "\n", "\r"],
+      info: true,
+      relax_column_count: true,
+      relax_quotes: true,
+    };
+    parsed = parse(text.slice(header.index), options) as never;
+  } catch (error) {
+    throw unreadable(`Line ${linesAbove + Number((error as { lines: number }).lines)}: a quote is never closed.`);
+  }
+  const [first, ...rest] = parsed.map(({ record, info }) => ({
+    line: linesAbove + info.lines,
+    cells: record.map((cell) => cell.trim().replace(/^--$/, "")),
+  }));
+  const names = first?.cells.map(columnName) ?? [];
+  if (!names.includes("model") || !(names.includes("cost_usd") || names.includes("list_price_usd")))
+    throw unreadable(NOT_A_COST_REPORT);
+  const rows = rest.map(({ line, cells }) => {
+    if (cells.slice(names.length).some(Boolean)) throw unreadable(`Line ${line}: it has more cells than the header.`);
+    const cell = (name: string) => cells[names.indexOf(name)] ?? "";
+    return {
+      line,
+      day: cell("usage_date_utc"),
+      model: cell("model"),
+      charged: cell("cost_usd"),
+      list: cell("list_price_usd"),
+    };
+  });
+  // A spreadsheet adds blank rows, notes and totals; joined exports repeat the header.
+  const isCharge = ({ day, model, charged, list }: (typeof rows)[number]) =>
+    columnName(day) !== "usage_date_utc" &&
+    (/^\d/.test(day) || ((charged || list) && (model || day) && !/\b(?:sub)?total|^sum\b/i.test(`${day} ${model}`)));
+  return { rows: rows.filter(isCharge), delimiter };
+}
+
+export function readConsoleCsv(bytes: Buffer, dateOrder?: DateOrder): Charge[] {
+  const { rows, delimiter } = readRows(decodeBuffer(bytes, BY_BYTE_ORDER_MARK));
+  if (rows.length === 0) throw unreadable("The file has no rows under its header.");
+  const readDay = dayReader(
+    rows.map((row) => row.day),
+    dateOrder,
+  );
+  const readAmount = amountReader(
+    rows.flatMap((row) => [row.charged, row.list]),
+    delimiter === ",",
+  );
+  return rows.map(({ line, day, model, charged, list }) => {
+    try {
+      if (!charged && !list) throw new BadCell("it has no amount.");
+      if (model.length > LIMITS.labelLength)
+        throw new BadCell(`the model is longer than ${LIMITS.labelLength} characters.`);
+      return {
+        day: readDay(day),
+        model: model || null,
+        list: list ? readAmount(list) : null,
+        charged: charged ? readAmount(charged) : null,
+      };
+    } catch (error) {
+      throw error instanceof BadCell ? unreadable(`Line ${line}: ${error.message}`) : error;
+    }
+  });
+}
+
+export async function importConsoleCsv(
+  settings: SettingsStore,
+  bytes: Bytes,
+  { date_order }: z.output<typeof billFileOptions>,
+) {
+  const charges = readConsoleCsv(await readUpTo(bytes, LIMITS.billBytes, "The file"), date_order);
+  return storeCharges(settings, [...new Set(charges.map((charge) => charge.day))], charges);
+}

@@ -1,0 +1,43 @@
+import { parseOptions } from "@/lib/options";
+import type { OpenLedger } from "@/lib/query/ledger";
+import type { RawOptions } from "@/lib/reports";
+import { createToken, revokeToken, showTokens } from "./access/tokens";
+import type { Action } from "./action";
+import { clearBill, fetchBill } from "./bill/actions";
+import { deleteBudget, deleteWebhook, setBudget, setWebhook, showWebhook, testWebhook } from "./budgets/actions";
+import { deleteImport } from "./imports";
+import { deleteDiscount, deletePrice, setDiscount, setPrice } from "./prices";
+
+export const ACTIONS = {
+  deleteImport,
+  setPrice,
+  deletePrice,
+  setDiscount,
+  deleteDiscount,
+  setBudget,
+  deleteBudget,
+  showWebhook,
+  setWebhook,
+  deleteWebhook,
+  testWebhook,
+  showTokens,
+  createToken,
+  revokeToken,
+  fetchBill,
+  clearBill,
+};
+
+export type ActionName = keyof typeof ACTIONS;
+
+export type Result<Name extends ActionName> = Awaited<ReturnType<(typeof ACTIONS)[Name]["run"]>>;
+
+export type Act = <Name extends ActionName>(name: Name, options: RawOptions) => Promise<Result<Name>>;
+
+/** Checks the options and runs an action, in this thread. */
+export const actingOn =
+  (openLedger: OpenLedger): Act =>
+  async (name, given) => {
+    const action: Action = ACTIONS[name];
+    const options = parseOptions(action.options, given);
+    return (await action.run(await openLedger(), options)) as never;
+  };

@@ -1,0 +1,61 @@
+import type { Call, Pass } from "@/lib/analysis/simulate/conversation";
+import { isPriced } from "@/lib/analysis/simulate/conversation";
+import { loggedCost, outputCost } from "@/lib/analysis/simulate/traffic";
+import { sumOf } from "@/lib/collections";
+import { divide, type Money } from "@/lib/usage/pricing/money";
+import { promptOf } from "@/lib/usage/tokens";
+
+/** One side of a comparison. Calls are the priced ones; conversations are those that offered or consulted the advisor. */
+export interface Side {
+  conversations: number;
+  calls: number;
+  promptTokens: number;
+  outputTokens: number;
+  promptCost: Money;
+  outputCost: Money;
+}
+
+export const PARTS = ["conversations", "calls_per_conversation", "prompt_size", "advice_length", "rate"] as const;
+export type Part = (typeof PARTS)[number];
+
+export function sideOf(allCalls: Call[], passes: Pass[]): Side {
+  const calls = allCalls.filter(isPriced);
+  const output = outputCost(calls);
+  return {
+    conversations: new Set([...allCalls, ...passes].map((row) => row.conversation)).size,
+    calls: calls.length,
+    promptTokens: sumOf(calls, (call) => promptOf(call.tokens)),
+    outputTokens: sumOf(calls, (call) => call.tokens.output),
+    promptCost: loggedCost(calls) - output,
+    outputCost: output,
+  };
+}
+
+export const advisorCostOf = (side: Side) => side.promptCost + side.outputCost;
+
+/** With nothing to scale from, the amount stays, and the difference falls to a later part. */
+function scaled(amount: Money, to: number, from: number): Money {
+  return from === 0 || to === from ? amount : divide(amount * BigInt(to), from);
+}
+
+/**
+ * Splits the change in advisor spend by moving from one side to the other a factor at a time, in the order of PARTS.
+ * Each part is the step between two totals, so the parts add up exactly.
+ */
+export function decompose(before: Side, after: Side): Record<Part, Money> {
+  const [start, end] = [advisorCostOf(before), advisorCostOf(after)];
+  let steps = [before.conversations === 0 ? end : start, end, end, end];
+  if (before.calls > 0) {
+    const prompts = scaled(before.promptCost, after.promptTokens, before.promptTokens);
+    steps = [
+      scaled(start, after.conversations, before.conversations),
+      scaled(start, after.calls, before.calls),
+      prompts + scaled(before.outputCost, after.calls, before.calls),
+      prompts + scaled(before.outputCost, after.outputTokens, before.outputTokens),
+    ];
+  }
+  const totals = [start, ...steps, end];
+  return Object.fromEntries(
+    PARTS.map((part, index) => [part, (totals[index + 1] as Money) - (totals[index] as Money)]),
+  ) as Record<Part, Money>;
+}

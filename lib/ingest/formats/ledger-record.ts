@@ -1,0 +1,18 @@
+import { Rejection } from "@/lib/ingest/parts/fields";
+import { logRecordSchema } from "@/lib/usage/record";
+import { RECORD_FORMAT } from "@/lib/usage/record-format";
+import type { ReaderFactory } from "./reader";
+
+/** The text-free records that the SDK middleware and `import --server` write. Unknown keys are dropped. */
+export const ledgerRecordReader: ReaderFactory = (context) => ({
+  read(value) {
+    if (!("advisor_ledger" in value)) return false;
+    if (value.advisor_ledger !== RECORD_FORMAT) {
+      throw new Rejection("A newer Advisor Ledger wrote this record. Upgrade this one to read it.");
+    }
+    const parsed = logRecordSchema.safeParse(value);
+    if (!parsed.success) throw new Rejection(`The record's ${String(parsed.error.issues[0]?.path[0])} is not valid.`);
+    context.emit(parsed.data);
+    return true;
+  },
+});

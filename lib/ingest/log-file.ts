@@ -1,0 +1,172 @@
+import { createHash } from "node:crypto";
+import { isObject, type JsonObject, parseJson, unquoted } from "@/lib/json";
+import { LIMITS, megabytes } from "@/lib/limits";
+import type { LogRecord } from "@/lib/usage/record";
+import { addNotice, addRejection, emptyReport, type FileReport, type NoticeCode } from "./file-report";
+import { READERS } from "./formats";
+import type { Reader, ReaderContext } from "./formats/reader";
+import { printedObjectReason } from "./formats/unusable";
+import { type Breakage, Framer, type FrameSink } from "./framing/framer";
+import { TranscriptSkimmer } from "./framing/transcript-skimmer";
+import { Rejection } from "./parts/fields";
+import { readTime, timeInPrefix } from "./parts/time";
+import { mentionsCounts } from "./parts/usage";
+
+const BREAKAGE_REASONS = {
+  invalid: "It starts as JSON and does not parse. The line may be torn, or have a stray comma or quote.",
+  too_large: `The record is larger than the limit of ${megabytes(LIMITS.recordBytes)}.`,
+  too_deep: `It nests deeper than the limit of ${LIMITS.nesting} levels.`,
+};
+const NOT_A_LOG =
+  "The file is empty or holds no JSON. Logs are JSON, JSON Lines or saved streams, in UTF-8 or in UTF-16 with a byte-order mark.";
+
+const LOG_SIGNS = /"(?:usage|response|timestamp|sessionId|parentUuid)\\?"|input_tokens|['"]msg_/;
+const STREAM_FIELD = /^(?:event|id|retry):/;
+const PREFIX_OF_OTHER_DATA = /(?:request|req|prompt|input|content|text|args|messages|tool\w*)\W*$/i;
+
+/** Reads one file's UTF-8 bytes into records, and keeps count of what it could not use. */
+export class LogFile implements FrameSink, ReaderContext {
+  readonly framer: Framer;
+  private readonly report = emptyReport();
+  private readonly readers: Reader[] = READERS.map((createReader) => createReader(this));
+  private readonly timesSeen = new Map<number, number>();
+  private line = 0;
+  private readonly skimmer = new TranscriptSkimmer();
+  private records = 0;
+  private hasJson = false;
+  private looksLikeLog = false;
+
+  constructor(
+    private readonly onRecord: (record: LogRecord, line: number) => void,
+    private readonly entry?: string,
+    private readonly firstLine = 1,
+  ) {
+    this.framer = new Framer(this, firstLine);
+  }
+
+  /** Reading resumes only in files that have shown themselves to be logs. */
+  private get hasRecords() {
+    return this.records > 0 || this.firstLine > 1;
+  }
+
+  /** True where lines added to the file can be read without those before them. */
+  get canResume() {
+    const remembers = this.timesSeen.size > 0 || this.readers.some((reader) => reader.remembers?.());
+    return this.hasRecords && this.framer.isSettled && !remembers;
+  }
+
+  /** In a folder, a file that is no log is skipped. One that was named on its own is a mistake to point out. */
+  finish(inFolder: boolean): FileReport {
+    this.framer.end();
+    for (const reader of this.readers) reader.end?.();
+    const { report } = this;
+    if (this.hasRecords || this.looksLikeLog) return { ...report, filesRead: 1 };
+    if (inFolder)
+      return {
+        ...emptyReport(),
+        filesSkipped: 1,
+        notices: this.hasJson ? report.notices.filter((code) => code !== "cut_off") : [],
+      };
+    if (report.rejectedCount === 0 && this.hasJson) addNotice(report, "no_responses");
+    else if (report.rejectedCount === 0) addRejection(report, { entry: this.entry, line: null }, NOT_A_LOG);
+    return { ...report, filesSkipped: 1 };
+  }
+
+  skims(bytes: Buffer, line: number) {
+    const skimmed = this.skimmer.skim(bytes);
+    if (typeof skimmed !== "object") {
+      this.hasJson ||= skimmed !== undefined;
+      if (skimmed === "user") this.skip();
+      return skimmed !== undefined;
+    }
+    const value = parseJson(skimmed.json);
+    const { records } = this;
+    if (value !== undefined) this.value(value, line, "");
+    if (this.records === records) this.skimmer.forget();
+    return value !== undefined;
+  }
+
+  value(framed: unknown, line: number, prefix: string) {
+    this.hasJson = true;
+    this.line = line;
+    const value = unquoted(framed);
+    if (!isObject(value) || (prefix && PREFIX_OF_OTHER_DATA.test(prefix))) return this.skip();
+    try {
+      if (this.read(value, prefix ? [{ timestamp: timeInPrefix(prefix) }] : [])) return;
+      if (mentionsCounts(value)) this.notice("stray_usage");
+      // What is left of a wrapper once its list has been read is no line of its own.
+      if (!Object.values(value).some((inner) => Array.isArray(inner) && inner.length === 0)) this.skip();
+    } catch (error) {
+      if (!(error instanceof Rejection)) throw error;
+      this.looksLikeLog = true;
+      this.reject(line, error.message);
+    }
+  }
+
+  claimsText(text: string, line: number) {
+    if (STREAM_FIELD.test(text) && !text.includes("{")) return true;
+    // Inside JSON that follows the text, such signs are only somebody's words.
+    const reason = printedObjectReason(text.split('{"', 1)[0] as string);
+    if (reason) {
+      this.looksLikeLog = true;
+      this.reject(line, reason);
+    }
+    return reason !== undefined;
+  }
+
+  plainLine() {
+    this.skip();
+  }
+
+  broken(breakage: Breakage, text: string, line: number, prefix: string) {
+    const hasLogSigns = LOG_SIGNS.test(text);
+    if (prefix && !prefix.startsWith("data:") && !hasLogSigns && breakage !== "too_large") return this.skip();
+    this.looksLikeLog ||= hasLogSigns || breakage === "too_large";
+    if (breakage === "cut_off") {
+      this.hasJson = true;
+      return this.notice("cut_off");
+    }
+    this.reject(line, (!text.startsWith('{"') && printedObjectReason(text)) || BREAKAGE_REASONS[breakage]);
+  }
+
+  read(value: JsonObject, envelopes: JsonObject[]) {
+    return this.readers.some((reader) => reader.read(value, envelopes));
+  }
+
+  emit(record: LogRecord) {
+    this.records++;
+    this.onRecord(record, this.line);
+  }
+
+  skip() {
+    this.report.linesSkipped++;
+  }
+
+  notice(code: NoticeCode) {
+    addNotice(this.report, code);
+  }
+
+  time(value: unknown, field: string) {
+    const logged = readTime(value, field);
+    if (logged?.lacksOffset) this.notice("no_offset");
+    return logged?.time;
+  }
+
+  identify(facts: unknown) {
+    const digest = createHash("sha256").update(JSON.stringify(facts)).digest();
+    // A number keeps this map small. Should two collide, their ids still differ by the digest.
+    const key = digest.readUIntBE(0, 6);
+    const earlier = this.timesSeen.get(key) ?? 0;
+    if (earlier === 0 && this.timesSeen.size >= LIMITS.recordsWithoutId) {
+      throw new Rejection(
+        `The file has over ${LIMITS.recordsWithoutId.toLocaleString("en-US")} different records without an id. Split it.`,
+      );
+    }
+    this.timesSeen.set(key, earlier + 1);
+    return `noid_${digest.toString("hex", 0, 12)}_${earlier}`;
+  }
+
+  private reject(line: number, reason: string) {
+    addRejection(this.report, { entry: this.entry, line }, reason);
+  }
+}

@@ -1,0 +1,64 @@
+import type { ReaderContext } from "@/lib/ingest/formats/reader";
+import { isObject, type JsonObject, textOf, unquoted } from "@/lib/json";
+import type { LogRecord } from "@/lib/usage/record";
+import { readLabel, readTags } from "./fields";
+import { applyRequest, type RequestFacts, readRequest } from "./request";
+
+const TIME_KEYS = ["timestamp", "@timestamp", "@t", "time", "ts", "asctime", "datetime", "logged_at"];
+/** These may be about something else in the line, such as a ticket. */
+const WEAKER_TIME_KEYS = ["created_at", "createdAt", "date"];
+const CONVERSATION_KEYS = ["conversation_id", "conversationId", "session_id", "sessionId"];
+const REQUEST_ID_KEYS = ["request_id", "requestId", "_request_id"];
+const REQUEST_KEYS = ["request", "request_body", "requestBody", "req", "params"];
+
+/** Below this, a number under "time" is a duration. */
+const SMALLEST_EPOCH = 1e8;
+const CLOCK_ALONE = /^\d\d?:\d\d/;
+
+function find<Found>(
+  envelopes: JsonObject[],
+  keys: string[],
+  read: (value: unknown, key: string, envelope: JsonObject) => Found | undefined,
+) {
+  for (const envelope of envelopes) {
+    for (const key of keys) {
+      const found = envelope[key] === undefined ? undefined : read(envelope[key], key, envelope);
+      if (found !== undefined) return found;
+    }
+  }
+  return undefined;
+}
+
+const labelUnder = (value: unknown, key: string) => readLabel(value, key);
+
+export const conversationIn = (envelopes: JsonObject[]) => find(envelopes, CONVERSATION_KEYS, labelUnder);
+
+export function timeIn(envelopes: JsonObject[], context: ReaderContext): number | undefined {
+  function read(value: unknown, key: string, envelope: JsonObject) {
+    if (key === "time" && typeof value === "number" && value < SMALLEST_EPOCH) return undefined;
+    if (key === "time" && CLOCK_ALONE.test(textOf(value)) && textOf(envelope.date))
+      return context.time(`${envelope.date} ${value}`, "date");
+    // Loguru and MongoDB wrap their times.
+    return context.time(isObject(value) ? (value.timestamp ?? value.$date ?? value) : value, key);
+  }
+  return find(envelopes, TIME_KEYS, read) ?? find(envelopes, WEAKER_TIME_KEYS, read);
+}
+
+export function requestIn(envelopes: JsonObject[]): RequestFacts | undefined {
+  return find(envelopes, REQUEST_KEYS, (value) => {
+    const logged = unquoted(value);
+    const request = isObject(logged) && "body" in logged ? unquoted(logged.body) : logged;
+    const isRequest = isObject(request) && ("messages" in request || "tools" in request || "model" in request);
+    return isRequest ? readRequest(request) : undefined;
+  });
+}
+
+/** Adds what the objects around a response say of it: its time, conversation, tags and request. */
+export function applyContext(record: LogRecord, envelopes: JsonObject[], context: ReaderContext, blocks?: unknown) {
+  record.time = timeIn(envelopes, context);
+  record.conversation = conversationIn(envelopes);
+  record.tags = find(envelopes, ["tags"], readTags);
+  if (!record.time) record.request_id = find(envelopes, REQUEST_ID_KEYS, labelUnder);
+  const request = requestIn(envelopes);
+  if (request) applyRequest(record, request, blocks);
+}

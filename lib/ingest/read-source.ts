@@ -1,0 +1,98 @@
+import { LIMITS } from "@/lib/limits";
+import type { LogRecord } from "@/lib/usage/record";
+import { addRejection, addReport, emptyReport, type FileReport, type Place } from "./file-report";
+import { containerOf, gunzip, SIGNATURE_BYTES, UnpackBudget, unzip } from "./framing/archive";
+import { type Bytes, isUtf8, peek, transcode } from "./framing/bytes";
+import { LogFile } from "./log-file";
+import { Rejection } from "./parts/fields";
+
+/** Claude Code keeps tools' output under tool-results, where a response-shaped object is only a tool's data. */
+const NO_LOGS_FOLDER = /(?:^|[/\\])(?:__MACOSX|\.git|node_modules|tool-results)(?:[/\\]|$)/;
+
+export const holdsNoLogs = (path: string) => NO_LOGS_FOLDER.test(path);
+
+export interface RecordSink {
+  add(record: LogRecord, place: Place): void;
+  /** Awaited between chunks, which is what keeps memory flat. */
+  breathe(): Promise<void> | void;
+}
+
+export interface SourceOutcome {
+  report: FileReport;
+  /** The number of the next line, where what is appended later can be read on its own. */
+  nextLine?: number;
+}
+
+interface Position {
+  inFolder: boolean;
+  entry?: string;
+  depth: number;
+  budget: UnpackBudget;
+}
+
+/** Reads a file of any supported form, found from its content. */
+export function readSource(bytes: Bytes, inFolder: boolean, sink: RecordSink): Promise<SourceOutcome> {
+  const budget = new UnpackBudget();
+  async function* counted() {
+    for await (const chunk of bytes) {
+      budget.packedBytes += chunk.length;
+      yield chunk;
+    }
+  }
+  return readAny(counted(), sink, { inFolder, depth: 0, budget });
+}
+
+/** Reads what was appended to a plain file, from the `nextLine` of an earlier reading. */
+export function readAppended(bytes: Bytes, firstLine: number, sink: RecordSink): Promise<SourceOutcome> {
+  return readText(bytes, sink, { inFolder: true }, firstLine);
+}
+
+async function readAny(source: Bytes, sink: RecordSink, position: Position): Promise<SourceOutcome> {
+  const report = emptyReport();
+  try {
+    const { head, bytes } = await peek(source, SIGNATURE_BYTES);
+    const container = containerOf(head);
+    if (!container) {
+      return isUtf8(head)
+        ? await readText(bytes, sink, position)
+        : { report: (await readText(transcode(bytes), sink, position)).report };
+    }
+    if (position.depth >= LIMITS.archiveDepth) {
+      throw new Rejection(`Archives are nested deeper than the limit of ${LIMITS.archiveDepth}.`);
+    }
+    const inside = { ...position, depth: position.depth + 1 };
+    if (container === "gzip") return { report: (await readAny(gunzip(bytes, position.budget), sink, inside)).report };
+    for await (const { name, bytes: entryBytes } of unzip(bytes, position.budget)) {
+      const entry = position.entry ? `${position.entry}/${name}` : name;
+      if (holdsNoLogs(name)) report.filesSkipped++;
+      else addReport(report, (await readAny(entryBytes, sink, { ...inside, inFolder: true, entry })).report);
+    }
+  } catch (error) {
+    if (!(error instanceof Rejection)) throw error;
+    addRejection(report, { entry: position.entry, line: null }, error.message);
+  }
+  return { report };
+}
+
+async function readText(
+  bytes: Bytes,
+  sink: RecordSink,
+  { inFolder, entry }: Pick<Position, "inFolder" | "entry">,
+  firstLine?: number,
+): Promise<SourceOutcome> {
+  const file = new LogFile((record, line) => sink.add(record, { entry, line }), entry, firstLine);
+  try {
+    for await (const chunk of bytes) {
+      file.framer.push(chunk);
+      await sink.breathe();
+    }
+  } catch (error) {
+    if (!(error instanceof Rejection)) throw error;
+    // The archive around the text gave out. What was read before that still counts.
+    const report = file.finish(true);
+    addRejection(report, { entry, line: null }, error.message);
+    return { report };
+  }
+  const nextLine = file.canResume ? file.framer.line : undefined;
+  return { report: file.finish(inFolder), nextLine };
+}
