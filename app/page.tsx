@@ -4,7 +4,7 @@ import { Budgets } from "@/components/overview/budgets";
 import { Gaps } from "@/components/overview/gaps";
 import { Headline } from "@/components/overview/headline";
 import { Models, Pairs } from "@/components/overview/models";
-import { Ranking } from "@/components/overview/ranking";
+import { Ranking, RankingApart } from "@/components/overview/ranking";
 import { NoAdvisorCalls, NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
 import { TopRecommendations } from "@/components/simulate/recommendations";
@@ -55,10 +55,15 @@ export default definePage({ path: "/", title: "Overview", isScoped: true }, asyn
         </Card>
       )}
       {budgets.length > 0 && <Budgets view={view} budgets={budgets} />}
-      {overview.rankings.length > 0 && (
+      {overview.rankings.length + overview.rankings_apart.length > 0 && (
         <Columns>
           {overview.rankings.map((ranking) => (
-            <Ranking key={ranking.dimension} view={view} ranking={ranking} />
+            <Ranking key={ranking.dimension} view={view} ranking={ranking} hasMore={ranking.more > 0} />
+          ))}
+          {overview.rankings_apart.map((dimension) => (
+            <Suspense key={dimension}>
+              <RankingApart view={view} dimension={dimension} />
+            </Suspense>
           ))}
         </Columns>
       )}

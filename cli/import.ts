@@ -1,14 +1,19 @@
+import { statSync } from "node:fs";
 import { hostname } from "node:os";
+import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { openLedger } from "@/db/open";
 import { LedgerError } from "@/lib/errors";
 import { counted } from "@/lib/format";
+import { HeldFiles } from "@/lib/ingest/held-files";
 import { ImportRun } from "@/lib/ingest/import-run";
 import { defaultOptions, defaultsFrom } from "@/lib/ingest/options";
+import { fileNameOf, folderNameOf } from "@/lib/ingest/private-names";
 import { describeCounts, foundNothing, nothingFoundReason } from "@/lib/ingest/summary";
 import type { ImportSummary } from "@/lib/ingest/types";
 import { parseOptions, serverUrl, shortName } from "@/lib/options";
+import type { ImportDefaults } from "@/lib/usage/record";
 import { addOptions, stopSignal } from "./command";
 import { printJson, say, warn } from "./print";
 import { withProgress } from "./progress";
@@ -25,25 +30,43 @@ const options = defaultOptions.extend({
     .describe('This machine\'s name on the server. By default "files from" and its host name.'),
 });
 
-async function remoteImport(url: string, sender = `files from ${hostname()}`, stop?: AbortSignal) {
+async function remoteImport(
+  url: string,
+  defaults: ImportDefaults | undefined,
+  sender = `files from ${hostname()}`,
+  stop?: AbortSignal,
+) {
   const { RemoteImport } = await import("@/lib/ingest/remote/remote-import");
   const onFailedAttempt = (error: Error) => warn(error.message);
   // A watch waits out a server that is down for any time.
   return new RemoteImport(
     { url, sender, token: process.env.ADVISOR_LEDGER_TOKEN },
+    defaults,
     stop ? { retries: 10, forever: true, signal: stop, onFailedAttempt } : { retries: RETRIES },
   );
+}
+
+function storedNameOf(path: string): string {
+  if (path === "-") return STANDARD_INPUT;
+  return statSync(path, { throwIfNoEntry: false })?.isFile() ? fileNameOf(path) : folderNameOf(resolve(path));
+}
+
+function listed(names: string[]): string {
+  const distinct = [...new Set(names)];
+  return distinct.length > 3 ? `${distinct[0]} and ${distinct.length - 1} more` : distinct.join(", ");
 }
 
 async function follow(run: ImportRun, paths: string[], stop: AbortSignal) {
   warn(`Watching ${paths.join(", ")}. Press Ctrl-C to stop.`);
   let shown = "";
-  for (let changed = true; ; changed = await run.addPaths(paths)) {
+  for (let changed = true, isLastRound = false; ; changed = await run.addPaths(paths)) {
     const counts = changed ? describeCounts(await run.conclude("running")) : shown;
     if (counts !== shown) warn(counts);
     shown = counts;
-    if (stop.aborted) return;
+    if (isLastRound) return;
     await sleep(WATCH_EVERY_MS, undefined, { signal: stop }).catch(() => {});
+    // One more round after the signal, for the lines written just before it.
+    isLastRound = stop.aborted;
   }
 }
 
@@ -68,26 +91,26 @@ export function addImport(program: Command) {
   const optionsIn = addOptions(command.option("--watch", "Go on following the paths as they grow."), options);
   command.action(async (names: string[], flags) => {
     const { server, sender, ...rest } = parseOptions(options, optionsIn(flags));
-    const given = defaultsFrom(rest);
+    const defaults = defaultsFrom(rest);
     const paths = names.filter((name) => name !== "-");
     if (flags.watch && paths.length < names.length)
       throw new LedgerError("invalid_request", "--watch follows files and folders, not standard input.");
     const stop = flags.watch ? stopSignal() : undefined;
-    const shown = names.map((one) => (one === "-" ? STANDARD_INPUT : one));
-    const name = shown.length > 3 ? `${shown[0]} and ${shown.length - 1} more` : shown.join(", ");
+    const held = stop && new HeldFiles();
+    const name = listed(names.map(storedNameOf));
     const destination = server
-      ? await remoteImport(server, sender, stop)
-      : await (await openLedger()).usage.beginImport({ name, via: "cli", given });
-    const run = new ImportRun(destination, given);
+      ? await remoteImport(server, defaults, sender, stop)
+      : await (await openLedger()).usage.beginImport({ name, via: "cli", defaults });
+    const run = new ImportRun(destination, held);
     const summary = await run.complete(async () => {
       if (paths.length < names.length) await run.addStream(STANDARD_INPUT, process.stdin);
       await withProgress((onProgress) => run.addPaths(paths, onProgress));
-      if (stop) await follow(run, paths, stop);
+      if (stop) await follow(run, paths, stop).finally(() => held?.close());
     });
 
     printProblems(summary, REJECTIONS_SHOWN);
     const isEmpty = foundNothing(summary) && !stop;
-    if (isEmpty && summary.rejected_count === 0) warn(`${name}: ${nothingFoundReason(summary)}`);
+    if (isEmpty && summary.rejected_count === 0) warn(`${listed(names)}: ${nothingFoundReason(summary)}`);
     if (flags.json) printJson({ id: "id" in destination ? destination.id : undefined, ...summary });
     else say(describeCounts(summary));
     if (isEmpty || summary.rejected_count > 0) process.exitCode = 1;

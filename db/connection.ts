@@ -1,23 +1,35 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { type BetterSQLite3Database, drizzle } from "drizzle-orm/better-sqlite3";
 import { getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
-import type { Labels, RowKind } from "@/lib/usage/row";
-import { pendingStatements } from "./migrate";
-import { Catalog } from "./sqlite/catalog";
+import { erasePaths, isMigrated, migrate } from "./migrate";
 
 const READ_TIMEOUT_MS = 10_000;
 const WRITE_TIMEOUT_MS = 15 * 60_000;
 const CACHE_KIB = 32 * 1024;
 
+const SAY_WAITING_AFTER_MS = 2000;
+
+/** SQLite's own message names neither the folder nor a remedy. */
+function prepareFolder(path: string) {
+  const folder = dirname(path);
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const needed of [folder, path].filter(existsSync)) accessSync(needed, constants.R_OK | constants.W_OK);
+  } catch (error) {
+    throw new LedgerError(
+      "conflict",
+      `The data folder ${folder} cannot be written (${(error as NodeJS.ErrnoException).code}). Give this user write access to it and its files, or name another in ADVISOR_LEDGER_DATA.`,
+    );
+  }
+}
+
 /** One SQLite file. Only the modules in db/ reach inside it. */
 export class Connection {
   readonly orm: BetterSQLite3Database;
-  readonly slices = new Catalog<Labels>(this, "slices");
-  readonly classes = new Catalog<RowKind>(this, "classes");
   private readonly statements = new Map<string, Database.Statement>();
 
   private constructor(readonly sqlite: Database.Database) {
@@ -25,15 +37,16 @@ export class Connection {
   }
 
   static async open(path: string): Promise<Connection> {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    if (path !== ":memory:") prepareFolder(path);
     const sqlite = new Database(path, { timeout: READ_TIMEOUT_MS });
     try {
-      const isCurrent = pendingStatements(sqlite).length === 0;
+      const isCurrent = isMigrated(sqlite);
       const store = new Connection(sqlite);
       await store.whenFree(() => sqlite.pragma("journal_mode = WAL"));
       sqlite.exec(`PRAGMA synchronous = FULL; PRAGMA cache_size = -${CACHE_KIB}; PRAGMA wal_autocheckpoint = 8000;
         PRAGMA journal_size_limit = 67108864`);
-      if (!isCurrent) await store.write(() => sqlite.exec(pendingStatements(sqlite).join(";\n")));
+      if (!isCurrent) await store.write(() => migrate(sqlite));
+      await store.whenFree(() => erasePaths(store));
       return store;
     } catch (error) {
       sqlite.close();
@@ -47,11 +60,7 @@ export class Connection {
 
   /** Runs on one snapshot, whatever other processes commit meanwhile. */
   read<Result>(work: () => Result): Result {
-    return this.sqlite.transaction(() => {
-      this.slices.refresh();
-      this.classes.refresh();
-      return work();
-    })();
+    return this.sqlite.transaction(work)();
   }
 
   /** All or nothing, and on disk when it resolves. */
@@ -92,14 +101,23 @@ export class Connection {
 
   /** Waits for another writer without blocking this thread, as SQLite's own wait would. */
   private async whenFree<Result>(work: () => Result): Promise<Result> {
-    const deadline = Date.now() + WRITE_TIMEOUT_MS;
-    for (;;) {
+    const start = performance.now();
+    for (let hasSaid = false; ; ) {
       this.sqlite.pragma("busy_timeout = 0");
       try {
         return work();
       } catch (error) {
         const isBusy = error instanceof Database.SqliteError && error.code.startsWith("SQLITE_BUSY");
-        if (!isBusy || Date.now() > deadline) throw error;
+        if (!isBusy) throw error;
+        const waited = performance.now() - start;
+        if (waited > WRITE_TIMEOUT_MS)
+          throw new LedgerError(
+            "conflict",
+            "Another process has held the store for 15 minutes. Stop it, and try again.",
+          );
+        if (waited > SAY_WAITING_AFTER_MS && !hasSaid)
+          console.error("Waiting for another process to finish writing to the store…");
+        hasSaid ||= waited > SAY_WAITING_AFTER_MS;
       } finally {
         this.sqlite.pragma(`busy_timeout = ${READ_TIMEOUT_MS}`);
       }

@@ -5,11 +5,22 @@ import { Connection } from "./connection";
 import { settingsOn } from "./settings";
 import { sqliteUsage } from "./sqlite";
 
+/** Says nothing for a store that is done in one step. */
+function progressInTenths() {
+  let said = -1;
+  return (share: number) => {
+    const tenths = Math.floor(share * 10);
+    if (tenths > said && (said >= 0 || share < 1))
+      console.error(`Bringing the store up to date for this version: ${tenths * 10}%`);
+    said = Math.max(said, tenths);
+  };
+}
+
 /** Opens and migrates the stores in one file, and brings them up to this version's rules and list prices. */
 export async function openStoresAt(path: string): Promise<Stores> {
   const connection = await Connection.open(path);
   const usage = sqliteUsage(connection);
-  await usage.catchUp();
+  await usage.catchUp(progressInTenths());
   return {
     usage,
     settings: settingsOn(connection),

@@ -1,7 +1,7 @@
 import { execSync } from "node:child_process";
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
-import { BUILD_STAMP, digestOf, sourceDigest } from "./sources.js";
+import { BUILD_STAMP, sourceDigest } from "./sources.js";
 
 const run = (command) => execSync(command, { stdio: "inherit", env: { ...process.env, NEXT_TELEMETRY_DISABLED: "1" } });
 
@@ -36,9 +36,6 @@ await build({
   chunkNames: "chunks/[name]-[hash]",
   splitting: true,
   external: ["better-sqlite3", "next", "@anthropic-ai/sdk"],
-  define: {
-    "process.env.READER_VERSION": JSON.stringify(digestOf(["lib/usage", "lib/ingest", "lib/limits.ts"])),
-  },
 });
 await build({ ...forNode, entryPoints: ["sdk/index.ts"], outdir: "dist/middleware" });
 

@@ -67,6 +67,7 @@ export const ENDPOINTS: Endpoint[] = [
   acting("DELETE", "/imports/{id}", "deleteImport"),
 
   reporting("/spend", "spend"),
+  reporting("/ranking", "ranking"),
   reporting("/overview", "overview"),
   reporting("/contents", "contents"),
   reporting("/dimensions", "filterValues"),

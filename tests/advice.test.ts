@@ -70,7 +70,7 @@ test("a later import adds what was lacking, never overrides the log, and can be 
   const log = [{ tags: { team: "logged" }, response: counts(1_000_000) }];
   const ledger = await ledgerWith(log);
   const { id } = await ledger.add(log, {
-    given: { model: "claude-opus-5", time: Date.UTC(2026, 10, 2), tags: { team: "given", env: "prod" } },
+    defaults: { model: "claude-opus-5", time: Date.UTC(2026, 10, 2), tags: { team: "given", env: "prod" } },
   });
   const rows = async () => (await ledger.ask("spend", { by: "model,day,tag:team,tag:env" })).rows;
   expect(await rows()).toMatchObject([

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { createProgram } from "@/cli/program";
-import { DIMENSION_NAMES } from "@/lib/query/dimensions";
+import { DIMENSION_NAMES } from "@/lib/usage/dimensions";
 import { ENDPOINTS } from "@/server/routes";
 import { totalOf } from "./support/ledger";
 import { sandbox } from "./support/sandbox";

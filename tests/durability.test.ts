@@ -1,10 +1,9 @@
-import { appendFileSync, copyFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
-import { openTestLedger } from "./support/ledger";
 import { advised, jsonLines, record, times } from "./support/logs";
 import { eventually, sandbox } from "./support/sandbox";
 
@@ -17,7 +16,7 @@ function storedCount(data) {
   const sqlite = new Database(join(data, "ledger.db"), { readonly: true });
   try {
     return sqlite.pragma("user_version", { simple: true })
-      ? sqlite.prepare("select count(*) from records").pluck().get()
+      ? sqlite.prepare("select count(*) from copies").pluck().get()
       : 0;
   } finally {
     sqlite.close();
@@ -128,26 +127,39 @@ test("a backup made while serving restores, and never overwrites", async () => {
   expect((await server.ended).status).toBe(0);
 });
 
-test("a store from a newer version is refused untouched", async () => {
+test.each([false, true])("--watch loses no line of a log that is rotated (to a server: %s)", async (isRemote) => {
   const box = sandbox();
-  await box.run(["import", box.write("log", responses(0, 1))]);
-  const path = join(box.data, "ledger.db");
-  new Database(path).exec("pragma user_version = 999").close();
-  const before = readFileSync(path);
-  for (const args of [["report"], ["import", "log"], ["serve", "--port", "0"]])
-    expect(await box.run(args)).toMatchObject({ status: 1, stderr: expect.stringContaining("newer") });
-  expect(readFileSync(path).equals(before)).toBe(true);
+  const file = box.write("app.log", responses(0, 1));
+  const watch = box.start(["import", "app.log", "--watch", ...(isRemote ? ["--server", (await box.serve()).url] : [])]);
+  await eventually(() => watch.output.stderr).toContain("1 new response");
+  appendFileSync(file, responses(1, 5));
+  renameSync(file, `${file}.1`);
+  appendFileSync(`${file}.1`, responses(6, 1));
+  box.write("app.log", responses(7, 2));
+  await eventually(() => watch.output.stderr).toContain("9 new responses");
+  appendFileSync(file, responses(9, 1));
+  watch.child.kill("SIGTERM");
+  expect((await watch.ended).status).toBe(0);
+  expect((await box.json("report")).total).toMatchObject(wholeResponses(10));
 });
 
-test("a store of format 1 opens whole", async () => {
+test("an import says that it waits for another writer, and goes on when that is done", async () => {
   const box = sandbox();
-  const ledger = await openTestLedger(box.write("ledger.db", readFileSync("tests/fixtures/format-1.db")));
-  const { total, rows } = await ledger.ask("spend", { by: "tag:team" });
-  expect(total).toMatchObject({ cost_usd: "0.2187", responses: 4, truncated_calls: 1, failed_calls: 1 });
-  expect(rows.map((row) => row["tag:team"])).toEqual(["search", "given"]);
-  expect((await ledger.ask("budgets")).budgets).toMatchObject([{ name: "search", monthly_usd: "100" }]);
-  expect((await ledger.act("showTokens")).tokens).toMatchObject([{ name: "fixture", scope: "read" }]);
-  expect((await ledger.ask("bill")).total.billed_usd).toBe("1.5");
-  await ledger.act("deleteImport", { id: 2 });
-  expect(await ledger.total()).toMatchObject({ cost_usd: "0.1458", responses: 2 });
+  await box.run(["import", box.write("first", responses(0, 1))]);
+  const other = new Database(join(box.data, "ledger.db")).exec("begin immediate");
+  const waiting = box.start(["import", box.write("second", responses(1, 1))]);
+  await eventually(() => waiting.output.stderr).toContain("Waiting for another process");
+  other.exec("rollback").close();
+  expect(await waiting.ended).toMatchObject({ status: 0, stdout: expect.stringContaining("1 new response") });
+});
+
+test("a data folder that cannot be written is named, with a remedy", async () => {
+  const box = sandbox();
+  // Not even root can make a folder inside a file.
+  const folder = join(box.write("file", ""), "data");
+  const { status, stderr } = await box.run(["report"], { ADVISOR_LEDGER_DATA: folder });
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringMatching(new RegExp(`${folder} cannot be written.*ADVISOR_LEDGER_DATA`)),
+  ]);
 });

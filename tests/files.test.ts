@@ -1,14 +1,14 @@
 import { appendFileSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { openTestLedger } from "./support/ledger";
-import { advised, counts, jsonLines, message, sse, streamEvents, transcriptLine } from "./support/logs";
+import { ledgerWith, openTestLedger } from "./support/ledger";
+import { advised, counts, jsonLines, message, sse, streamEvents, times, transcriptLine } from "./support/logs";
+import { playRuns } from "./support/runs";
 import { sandbox } from "./support/sandbox";
+import { storedCopies } from "./support/stored";
 
 // A file is skipped only once its times are a moment old.
 beforeEach(() => vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 600_000 }));
 afterEach(() => vi.useRealTimers());
-
-const sightingsIn = (ledger) => ledger.store.sqlite.prepare("select count(*) from sightings").pluck().get();
 
 test("a folder's logs are read, and its other files skipped", async () => {
   const { write, folder } = sandbox();
@@ -38,21 +38,51 @@ test("an unchanged file is not read again, but reports the same and outlives the
     responses_known: 1,
     rejected: first.rejected,
   });
-  expect([first.rejected_count, sightingsIn(ledger)]).toEqual([1, 1]);
+  expect([first.rejected_count, await storedCopies(ledger)]).toEqual([1, 1]);
   await ledger.act("deleteImport", { id: first.id });
   expect((await ledger.total()).cost_usd).toBe("0.081");
 });
 
-test("a file is read again after new options, a removal or a better reader", async () => {
-  const file = sandbox().write("log", [advised("a")]);
+test("a file is read again after a removal, and one that is skipped still takes the import's options", async () => {
+  const file = sandbox().write("log", [advised("a"), advised("b")]);
   const ledger = await openTestLedger();
   await ledger.act("deleteImport", await ledger.addPaths([file]));
-  expect((await ledger.addPaths([file])).responses_new).toBe(1);
-  await ledger.addPaths([file], { tags: { team: "x" } });
-  expect((await ledger.total({ filter: "tag:team=x" })).responses).toBe(1);
-  ledger.store.sqlite.exec("update readings set cache_key = replace(cache_key, 'unbuilt', 'older')");
-  await ledger.addPaths([file]);
-  expect(sightingsIn(ledger)).toBe(3);
+  expect((await ledger.addPaths([file])).responses_new).toBe(2);
+  const labelled = (team) => ledger.addPaths([file], { tags: { team }, conversation: team });
+  const labels = async () => (await ledger.ask("spend", { by: "tag:team,conversation" })).rows;
+  expect(await labelled("x")).toMatchObject({ responses_known: 2, responses_changed: 2 });
+  expect(await labelled("x")).toMatchObject({ responses_known: 2, responses_changed: 0 });
+  await labelled("y");
+  const latest = await labelled("x");
+  expect(await labels()).toMatchObject([{ "tag:team": "x", conversation: "x" }]);
+  await ledger.act("deleteImport", latest);
+  expect(await labels()).toMatchObject([{ "tag:team": "y", conversation: "y" }]);
+  expect(await storedCopies(ledger)).toBe(2);
+});
+
+test("in a folder, a file of broken JSON lines is named, and a settings file is not", async () => {
+  const { write, folder } = sandbox();
+  const broken = write("a.jsonl", '{"a": 1,,}\n{"b": \n');
+  write("tsconfig.json", '{\n  // A comment.\n  "strict": true,\n}\n');
+  expect(await (await openTestLedger()).addPaths([folder])).toMatchObject({
+    files_skipped: 1,
+    rejected: [
+      { file: broken, line: 1 },
+      { file: broken, line: 2 },
+    ],
+  });
+});
+
+test("a growing Agent SDK log, and the same records sent again, are stored once", async () => {
+  const file = sandbox().write("log", "");
+  const { outputs } = playRuns(times(5, () => ({ how: "resume", sizes: [1, 2] })));
+  const [followed, once] = [await openTestLedger(), await ledgerWith(outputs.flat())];
+  for (const output of outputs) {
+    appendFileSync(file, jsonLines(output));
+    await followed.addPaths([file]);
+    await followed.add(readFileSync(file));
+  }
+  expect(await storedCopies(followed)).toBe(await storedCopies(once));
 });
 
 test("of a grown file only the end is read, and a rewritten one is read whole", async () => {
@@ -62,7 +92,7 @@ test("of a grown file only the end is read, and a rewritten one is read whole", 
   await ledger.addPaths([file]);
   appendFileSync(file, jsonLines([message("b", counts(1000))]));
   expect(await ledger.addPaths([file])).toMatchObject({ responses_new: 1, responses_known: 1 });
-  expect(sightingsIn(ledger)).toBe(2);
+  expect(await storedCopies(ledger)).toBe(2);
 
   const { atime, mtime } = statSync(file);
   write("log", readFileSync(file, "utf8").replace("msg_a", "msg_c"));
@@ -71,6 +101,10 @@ test("of a grown file only the end is read, and a rewritten one is read whole", 
 });
 
 test.each([
+  [
+    "a transcript with running totals",
+    jsonLines(playRuns([{ sideCall: 1 }, { how: "resume", sideCall: 2 }]).transcripts[0]),
+  ],
   ["a stream", sse(streamEvents(advised("a")))],
   ["records without ids", jsonLines([{ model: "claude-opus-5", usage: counts(1000) }]).repeat(3)],
   [
@@ -85,5 +119,6 @@ test.each([
     await followed.addPaths([file]);
   }
   await once.add(text);
-  expect(await followed.total()).toEqual(await once.total());
+  const byDay = (ledger) => ledger.ask("spend", { by: "day,project,role" });
+  expect(await byDay(followed)).toEqual(await byDay(once));
 });

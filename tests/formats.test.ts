@@ -15,6 +15,7 @@ import {
   times,
   transcriptLine,
 } from "./support/logs";
+import { storedText } from "./support/stored";
 
 const RESPONSES = [advised("a"), advised("b", { stop: "max_tokens" })];
 const LINES = jsonLines(RESPONSES);
@@ -71,7 +72,7 @@ describe.each([65_536, 7])("in chunks of %i bytes", (chunkSize) => {
       truncated_calls: 1,
       unfinished_responses: 0,
     });
-    expect(ledger.store.sqlite.serialize().includes(SECRET)).toBe(false);
+    expect(await storedText(ledger)).not.toContain(SECRET);
   });
 });
 
@@ -196,6 +197,22 @@ describe("a bad line is rejected with its cause, and costs no other", () => {
       JSON.stringify({ object: "chat.completion", model: "claude-opus-5", usage: { prompt_tokens: 1 } }),
       "OpenAI's shape",
     ],
+    [JSON.stringify(record(message("x"))).slice(9), "start of the line may be lost"],
+    [JSON.stringify(message("x")).slice(60, -3), "does not parse"],
+    [JSON.stringify(message("x")).slice(-30), "start of the line may be lost"],
+    [
+      JSON.stringify({ [`${SECRET.replaceAll("-", "_")}_response`]: JSON.stringify(message("x")).slice(0, 80) }),
+      "The response is logged as a string",
+    ],
+    [
+      JSON.stringify({ model: "claude-opus-5", usage: counts(900, 1, { input_token_details: { cache_read: 800 } }) }),
+      "response_metadata",
+    ],
+    [JSON.stringify({ usage: { inputTokens: 900, inputTokenDetails: { cacheReadTokens: 800 } } }), "providerMetadata"],
+    [
+      JSON.stringify(message("x", counts(900, 1, { cache_read_input_tokens: 800, total_tokens: 901 }))),
+      "includes the cache",
+    ],
     [`{"a":${"[".repeat(5000)}${"]".repeat(5000)}}`, "nests deeper"],
   ])("%#: %$", async (line, cause) => {
     const summary = await (await openTestLedger()).add(
@@ -207,6 +224,13 @@ describe("a bad line is rejected with its cause, and costs no other", () => {
     });
     expect(JSON.stringify(summary)).not.toContain(SECRET);
   });
+});
+
+test("a torn last line is rejected once it has its newline, and until then is still being written", async () => {
+  const torn = LINES + JSON.stringify(message("x")).slice(0, -8);
+  const ledger = await openTestLedger();
+  expect(await ledger.add(`${torn}\n`)).toMatchObject({ rejected: [{ line: 3 }], notices: [] });
+  expect(await ledger.add(torn)).toMatchObject({ rejected: [], notices: [{ code: "cut_off" }] });
 });
 
 test("a record of 32 MB is read, and one past the limit is refused", async () => {

@@ -45,6 +45,14 @@ test.each([
   ["global.anthropic.claude-haiku-4-5-20251001-v1:0", "1"],
   ["us.anthropic.claude-haiku-4-5-20251001-v1:0", "1.1"],
   ["eu.anthropic.claude-opus-4-1-20250805-v1:0", "15"],
+  ["in.anthropic.claude-opus-5", "5.5"],
+  ["us-gov.anthropic.claude-opus-5", "6"],
+  ["arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-opus-5-v1", "5.5"],
+  ["arn:aws:bedrock:us-east-1::foundation-model/anthropic.claude-opus-5-v1:0", "5"],
+  ["anthropic/claude-4.5-haiku-20251001", "1"],
+  ["claude-3.5-haiku", "0.8"],
+  ["anthropic/claude-opus-5-fast", "10"],
+  ["claude-mythos-preview", "25"],
 ])("knows %s", async (model, cost) => expect(await costOn(model, counts(MILLION))).toBe(cost));
 
 test("an unknown model is unpriced, not free, and is never matched by prefix", async () => {
@@ -55,14 +63,51 @@ test("an unknown model is unpriced, not free, and is never matched by prefix", a
   expect(rows).toMatchObject([{ model: "claude-opus-5-9", cost_usd: null, input_tokens: 7 }]);
 });
 
-test("a response takes the rates of its UTC day, and an undated one the newest", async () => {
+test("a response takes the rates of its UTC day, and an undated one today's", async () => {
   const read = counts(0, 0, { cache_read_input_tokens: MILLION });
   expect(await costOn("claude-sonnet-5-5", read, "2026-10-07T01:00:00+02:00")).toBe("0.2");
   expect(await costOn("claude-sonnet-5-5", read, "2026-10-07T00:00:00Z")).toBe("0.1");
   expect(await costOn("claude-sonnet-5-5", read, null)).toBe("0.1");
 });
 
+test("a discount from a future day does not reach an undated response", async () => {
+  const ledger = await ledgerWith([message("a", counts(MILLION))]);
+  await ledger.act("setDiscount", { percent: "50", from: "2099-01-01" });
+  expect((await ledger.total()).cost_usd).toBe("2");
+});
+
+test("a 5-minute write of 3-haiku has a price of its own", async () =>
+  expect(await costOn("claude-3-haiku-20240307", counts(0, 0, { cache_creation_input_tokens: MILLION }))).toBe("0.3"));
+
 describe("modifiers", () => {
+  test.each([
+    [{ model: "eu.anthropic.claude-sonnet-5" }, "2.2"],
+    [{ modelId: "us-gov.anthropic.claude-sonnet-5" }, "2.4"],
+    [
+      {
+        url: "https://europe-west1-aiplatform.googleapis.com/v1/projects/p/locations/europe-west1/publishers/anthropic",
+        body: { messages: [] },
+      },
+      "2.2",
+    ],
+    [
+      {
+        url: "https://aiplatform.googleapis.com/v1/projects/p/locations/global/publishers/anthropic",
+        body: { messages: [] },
+      },
+      "2",
+    ],
+  ])("the region in the request %j makes it %s", async (request, cost) =>
+    expect((await totalOf([record(message("a", counts(MILLION)), 0, { request })])).cost_usd).toBe(cost),
+  );
+
+  test("a Managed Agents thread takes those of its agent's model", async () => {
+    const model = { id: "claude-opus-5", speed: "fast", inference_geo: "us" };
+    expect(
+      (await totalOf([{ type: "session_thread", id: "t", agent: { model }, usage: counts(MILLION) }])).cost_usd,
+    ).toBe("11");
+  });
+
   test("batch and region reach the advisor, and fast mode does not", async () => {
     const response = advised("a", { model: "claude-opus-5" });
     Object.assign(response.usage, { service_tier: "batch", inference_geo: "us", speed: "fast" });
@@ -73,6 +118,8 @@ describe("modifiers", () => {
     ["claude-haiku-5-5", counts(100_000), "2026-11-02", "0.01"],
     ["claude-haiku-5-5", counts(100_001), "2026-11-02", "0.0500005"],
     ["claude-opus-4-6", counts(MILLION, MILLION), "2026-03-12", "47.5"],
+    ["claude-opus-4-6", counts(MILLION, 0, { speed: "fast" }), "2026-02-20", "60"],
+    ["claude-opus-4-6", counts(MILLION, 0, { speed: "fast" }), "2026-02-21", "30"],
     ["claude-opus-4-6", counts(MILLION, MILLION), "2026-03-13", "30"],
     [
       "claude-haiku-5-5",

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { BLOCK_WIDTHS } from "@/db/sqlite/buckets";
 import { dayAt } from "@/lib/calendar";
+import { selectionOf } from "@/lib/query/selection";
 import { parseUsd, sumMoney, usd } from "@/lib/usage/pricing/money";
+import { priceRow } from "@/lib/usage/pricing/price-book";
 import { ledgerWith, openTestLedger } from "./support/ledger";
 import {
   advised,
@@ -16,8 +17,7 @@ import {
   streamEvents,
   transcriptLine,
 } from "./support/logs";
-
-const holds = (numRuns, ...args) => fc.assert(fc.asyncProperty(...args), { seed: 20_261_231, numRuns });
+import { holds, stateOf } from "./support/properties";
 
 const tokens = fc.integer({ min: 0, max: 90_000 });
 const ZONES = fc.constantFrom("UTC", "America/Los_Angeles", "Asia/Kathmandu", "Pacific/Chatham");
@@ -56,17 +56,6 @@ const distinct = fc
   .array(facts, { minLength: 1, maxLength: 30, size: "max" })
   .map((all) => all.map((one, id) => ({ ...one, id, form: "record" })));
 
-async function stateOf(ledger) {
-  const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
-  return {
-    spend: await ledger.ask("spend", { by: "role,model,day,conversation,tag:team,tag:extra,source,agent" }),
-    overview: (await ledger.ask("overview")).total,
-    calls: sorted((await ledger.ask("advice")).calls),
-    conversations: sorted((await ledger.ask("conversations")).conversations),
-    caching: (await ledger.ask("caching")).scenarios,
-  };
-}
-
 test("totals do not depend on order, repetition, files or chunks", () => {
   const reshuffled = logs.chain((log) =>
     fc.tuple(fc.constant(log), fc.shuffledSubarray([...log, ...log], { minLength: 2 * log.length })),
@@ -89,7 +78,7 @@ test("removing an import is as if it had never happened", () =>
   holds(50, logs, logs, logs, async (before, mistake, after) => {
     const ledger = await ledgerWith(before);
     const { id } = await ledger.add(mistake, {
-      given: { tags: { extra: "wrong" }, time: Date.UTC(2026, 0, 1), conversation: "wrong" },
+      defaults: { tags: { extra: "wrong" }, time: Date.UTC(2026, 0, 1), conversation: "wrong" },
     });
     await ledger.add(after);
     await stateOf(ledger);
@@ -126,9 +115,9 @@ test("a chart's steps equal the report by day, with and without a filter", () =>
     },
   ));
 
-test("the summary tables equal the rows they sum after merges, removals and price changes", () =>
-  holds(30, logs, logs, logs, async (...three) => {
-    const ledger = await ledgerWith(...three);
+test("sums and the order of conversations equal those of the rows, after merges, removals and price changes", () =>
+  holds(30, logs, logs, logs, ZONES, async (first, second, third, tz) => {
+    const ledger = await ledgerWith(first, second, third);
     await ledger.act("setPrice", {
       model: "claude-opus-5",
       from: "2026-11-02",
@@ -137,23 +126,20 @@ test("the summary tables equal the rows they sum after merges, removals and pric
       output: "31",
     });
     await ledger.act("deleteImport", { id: 2 });
-    const rows = (sql) => ledger.store.sqlite.prepare(sql).raw().all();
-    for (const [width, perSlice] of BLOCK_WIDTHS.flatMap((one) => [
-      [one, 0],
-      [one, 1],
-    ])) {
-      expect(
-        rows(`select block, slice_id, class_id, lines, responses, unfinished, input, output from totals
-        where per_slice = ${perSlice} and width = ${width} order by 1, 2, 3`),
-      ).toEqual(
-        rows(`select time / ${width * 900_000}, slice_id * ${perSlice}, class_id, count(*), sum(responses), sum(unfinished),
-          sum(input), sum(output) from lines group by 1, 2, 3`),
-      );
+    const opened = await ledger.ledger();
+    const byDay = {};
+    for await (const { records } of ledger.usage.scan(await selectionOf(opened, { tz, filter: [] }))) {
+      for (const row of records.flatMap(({ rows }) => rows).filter(({ kind }) => !kind.tokenless)) {
+        const key = `${row.time && dayAt(row.time, tz)} ${row.labels.tags?.team ?? null}`;
+        byDay[key] = (byDay[key] ?? 0n) + priceRow(row, opened.book).cost;
+      }
     }
-    const { conversations } = await ledger.ask("conversations");
-    expect(rows("select name, cost_rank, calls from conversations order by cost_rank desc, id desc")).toEqual(
-      conversations.map((row) => [row.conversation, Math.round(row.cost_usd * 1e9), row.advisor_calls]),
+    const { rows } = await ledger.ask("spend", { by: "day,tag:team", tz });
+    expect(Object.fromEntries(rows.map((row) => [`${row.day} ${row["tag:team"]}`, parseUsd(row.cost_usd)]))).toEqual(
+      byDay,
     );
+    const costs = (await ledger.ask("conversations")).conversations.map((row) => Number(row.cost_usd));
+    expect(costs).toEqual(costs.toSorted((a, b) => b - a));
   }));
 
 test("joined pages equal the whole list", () =>
@@ -296,11 +282,7 @@ test("skimming a transcript gives what parsing all of it does, torn lines includ
     const outcomeOf = async (log) => {
       const ledger = await openTestLedger();
       const summary = await ledger.add(log);
-      return [
-        summary,
-        ledger.store.sqlite.prepare("select key, time from records order by 1").all(),
-        await ledger.ask("spend", { by: "project,role" }),
-      ];
+      return [summary, await ledger.ask("conversations"), await ledger.ask("spend", { by: "project,role" })];
     };
     // The skimmer knows no line that starts with a space.
     expect(await outcomeOf(text)).toEqual(await outcomeOf(text.replace(/^\{/gm, " {")));

@@ -28,6 +28,7 @@ const ITEMS = {
   write_1h: "Cache write, 1h",
   output: "Output",
   searches: "Web searches",
+  reported: "Reported by the client, beyond its tokens",
 };
 const TIME_SOURCES = { logged: "", given: " (given at import)", inferred: " (inferred from its id)" };
 
@@ -66,8 +67,12 @@ function Iteration({ view, iteration, formatCost }: IterationProps) {
           <div key={item} className="col-span-full grid grid-cols-subgrid">
             <span className="text-left text-muted max-sm:col-span-full">{ITEMS[item]}</span>
             <span className="max-sm:text-left">
-              {count(amount)} × {exactDollars(rate_usd)}{" "}
-              <span className="text-muted">/ {item === "searches" ? "1,000" : "M"}</span>
+              {item !== "reported" && (
+                <>
+                  {count(amount)} × {exactDollars(rate_usd)}{" "}
+                  <span className="text-muted">/ {item === "searches" ? "1,000" : "M"}</span>
+                </>
+              )}
             </span>
             <span>{formatCost(cost)}</span>
           </div>

@@ -6,7 +6,7 @@ import { Pager, Pills } from "@/components/ui/pills";
 import { Table } from "@/components/ui/table";
 import { count, dollarsInDetail, pairName, sentenceCase, timeName } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
-import { OUTCOMES } from "@/lib/usage/derive/advisor-calls";
+import { OUTCOMES } from "@/lib/usage/row";
 
 type Call = Omit<Answer<"advice">["calls"][number], "response_id" | "conversation" | "time_source">;
 

@@ -23,6 +23,7 @@ export function Gaps({ view, overview }: { view: View; overview: Answer<"overvie
     unmetered: <Link href={view.href("/advice#calls", { unmetered: "true" })}>See the calls</Link>,
     unfinished: howToMend,
     undated: howToMend,
+    may_repeat: howToMend,
   };
   return (
     <ul

@@ -2,16 +2,24 @@ import { SplitBar } from "@/components/charts/split-bar";
 import type { View } from "@/components/shell/view";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { count, dimensionName, dollars, percent } from "@/lib/format";
+import { dimensionName, dollars, percent } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
+
+/** For a dimension with so many values that the page does not wait for it. */
+export async function RankingApart({ view, dimension }: { view: View; dimension: string }) {
+  const ranking = await view.ask("ranking", { dimension, top: "8" });
+  return <Ranking view={view} ranking={ranking} hasMore={ranking.has_more} />;
+}
 
 /** One ranked list serves every dimension. A click on a row filters by it. */
 export function Ranking({
   view,
-  ranking: { dimension, rows, more },
+  ranking: { dimension, rows },
+  hasMore,
 }: {
   view: View;
-  ranking: Answer<"overview">["rankings"][number];
+  ranking: Pick<Answer<"ranking">, "dimension" | "rows">;
+  hasMore: boolean;
 }) {
   const name = dimensionName(dimension);
   return (
@@ -40,7 +48,7 @@ export function Ranking({
           </li>
         ))}
       </ol>
-      {more > 0 && <p className="text-[13px] text-muted">The CSV has {count(more)} more.</p>}
+      {hasMore && <p className="text-[13px] text-muted">The CSV has the rest.</p>}
     </Card>
   );
 }

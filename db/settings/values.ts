@@ -2,24 +2,30 @@ import { eq } from "drizzle-orm";
 import type { Connection } from "@/db/connection";
 import { settings } from "./schema";
 
-type Key = "revision" | "ranked_prices" | "webhook_url" | "webhook_error";
+type Key =
+  | "revision"
+  | "ranked_prices"
+  | "derive_version"
+  | "has_deleted_paths"
+  | "linked_up_to"
+  | "many_valued"
+  | "import_rank"
+  | "webhook_url"
+  | "webhook_error";
 
 export function readSetting(store: Connection, key: Key): string | undefined {
   return store.statement("select value from settings where key = ?").pluck().get(key) as string | undefined;
 }
 
-/** Inside a write. */
+/** Call it inside a write transaction. */
 export function putSetting(store: Connection, key: Key, value: string | undefined) {
   if (value === undefined) store.orm.delete(settings).where(eq(settings.key, key)).run();
   else store.statement("insert or replace into settings values (?, ?)").run(key, value);
 }
 
-/** Changes whenever a figure might, so that an answer can be kept until then. */
-export const revisionOf = async (store: Connection) => readSetting(store, "revision") ?? "0";
-
-/** Inside a write. */
-export function bumpRevision(store: Connection): number {
-  const revision = Number(readSetting(store, "revision") ?? 0) + 1;
-  putSetting(store, "revision", String(revision));
-  return revision;
+/** Call it inside a write transaction. */
+export function nextNumber(store: Connection, key: "revision" | "import_rank"): number {
+  const next = Number(readSetting(store, key) ?? 0) + 1;
+  putSetting(store, key, String(next));
+  return next;
 }

@@ -1,31 +1,42 @@
-import type { Connection } from "@/db/connection";
-import type { Labels, RowKind } from "@/lib/usage/row";
+import { getOrCreate } from "@/lib/collections";
+import type { Labels, Names, RowKind, Setup } from "@/lib/usage/row";
+import type { Connection } from "../connection";
 
-/** The values of `slices` or `classes` by id. An id always means the same value, so each is parsed once. */
-export class Catalog<Value extends Labels | RowKind> {
-  private readonly values = new Map<number, Value>();
-  private lastId = 0;
+/** A tag can differ on every response, so only so many labels stay in memory. */
+const LABELS_KEPT = 50_000;
 
-  constructor(
-    private readonly store: Connection,
-    private readonly table: "slices" | "classes",
-  ) {}
+/**
+ * Kinds and labels by id. A committed id always means the same value, so each is parsed once. One that is used
+ * inside a write must not outlive it, since the id of a row that is rolled back does get used again.
+ */
+export class Catalog {
+  private readonly kinds = new Map<number, RowKind>();
+  private readonly setups = new Map<number, Setup>();
+  private readonly labelsByNames = new Map<number, Map<number, Labels>>();
 
-  /** Call only where no write is under way: the id of a row that is rolled back does get used again. */
-  refresh() {
-    const added = this.store.statement(`select id, body from ${this.table} where id > ? order by id`).all(this.lastId);
-    for (const { id, body } of added as { id: number; body: string }[]) {
-      this.values.set(id, JSON.parse(body));
-      this.lastId = id;
-    }
+  constructor(private readonly connection: Connection) {}
+
+  kind(id: number): RowKind {
+    return this.kinds.get(id) ?? getOrCreate(this.kinds, id, () => this.read("kinds", id));
   }
 
-  get(id: number): Value {
-    return this.values.get(id) as Value;
+  labels(setupId: number, namesId: number): Labels {
+    const known = this.labelsByNames.get(namesId)?.get(setupId);
+    if (known) return known;
+    if (this.labelsByNames.size >= LABELS_KEPT) this.labelsByNames.clear();
+    const labels = {
+      ...getOrCreate(this.setups, setupId, () => this.read<Setup>("setups", setupId)),
+      ...this.names(namesId),
+    };
+    getOrCreate(this.labelsByNames, namesId, () => new Map()).set(setupId, labels);
+    return labels;
   }
 
-  /** A JSON list for `json_each`, or null where every id will do. */
-  idsWhere(matches: ((value: Value) => boolean) | undefined): string | null {
-    return matches ? JSON.stringify([...this.values].filter(([, value]) => matches(value)).map(([id]) => id)) : null;
+  names(id: number): Names {
+    return this.read("names", id);
+  }
+
+  private read<Value>(table: string, id: number): Value {
+    return JSON.parse(this.connection.statement(`select body from ${table} where id = ?`).pluck().get(id) as string);
   }
 }

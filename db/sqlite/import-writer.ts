@@ -1,108 +1,109 @@
 import { eq } from "drizzle-orm";
-import type { Connection } from "@/db/connection";
 import { utcDay } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { addSummary, emptySummary } from "@/lib/ingest/summary";
 import type { Bookmark, Destination, FilePart, ImportHeading, ImportSummary } from "@/lib/ingest/types";
-import { Posting } from "./posting/posting";
+import type { Connection } from "../connection";
+import { nextNumber } from "../settings/values";
+import { appendCopies } from "./copies/append";
+import { COPIES_OF_PASSES } from "./copies/holdings";
+import { applyDefaults } from "./copies/reuse";
+import { deriveStale } from "./derived/catch-up";
+import { Deriver } from "./derived/deriver";
+import { HEARTBEAT_MS } from "./imports";
 import { imports } from "./schema";
 
-export const HEARTBEAT_MS = 5000;
-
-/** A reading and all that it builds on. */
+/** A pass and all that it builds on. */
 const LINEAGE = `with recursive lineage(id, base_id) as (
-  select id, base_id from readings where id = ? union all select readings.id, readings.base_id from readings
-  join lineage on readings.id = lineage.base_id) select id from lineage`;
+  select id, base_id from passes where id = ? union all select passes.id, passes.base_id from passes
+  join lineage on passes.id = lineage.base_id) select id from lineage`;
 
-const COUNT_BY_KIND = `select kind, count(*) from records where id in (
-  select record_id from json_each(?) cross join sightings on reading_id = value) group by kind`;
+const COUNT_HELD = `select count(distinct response), count(*) filter (where response is null and body ->> 'kind' = 'run')
+  from copies where id in (${COPIES_OF_PASSES})`;
 
 const removedMeanwhile = () =>
   new LedgerError("conflict", "An import that this one builds on was removed meanwhile. Import again.");
 
-/** One import into a store. */
+/** One import into a store, or one batch of a live one. */
 export class ImportWriter implements Destination {
-  private readonly readingBySerial = new Map<number, number>();
-  private readonly ownReadings = new Set<number>();
+  private readonly passBySerial = new Map<number, number>();
+  private readonly ownPasses = new Set<number>();
   private readonly heartbeat: NodeJS.Timeout;
-  private newResponses = 0;
+  private readonly derived = { added: 0, changed: 0 };
+  private rank: number | undefined;
 
   private constructor(
-    private readonly store: Connection,
+    private readonly connection: Connection,
     readonly id: number,
-    private readonly isLive: boolean,
+    private readonly heading: ImportHeading,
   ) {
     // A beat that cannot be written only makes the import look interrupted until it ends.
     this.heartbeat = setInterval(() => this.update({}).catch(() => {}), HEARTBEAT_MS).unref();
   }
 
-  static async begin(store: Connection, heading: ImportHeading): Promise<ImportWriter> {
+  static async begin(connection: Connection, heading: ImportHeading): Promise<ImportWriter> {
+    const { orm } = connection;
+    const { name, via, defaults } = heading;
     const now = Date.now();
-    const isLive = heading.via === "live";
-    const sender_day = isLive ? `${utcDay(now)} ${heading.name}` : null;
+    const sender_day = via === "live" ? `${utcDay(now)} ${name}` : null;
     const findShared = () =>
       sender_day
-        ? store.orm.select({ id: imports.id }).from(imports).where(eq(imports.sender_day, sender_day)).get()
+        ? orm.select({ id: imports.id }).from(imports).where(eq(imports.sender_day, sender_day)).get()
         : undefined;
     // A sender is answered batch by batch and retries what was not, so its import is never half done.
-    const row = {
-      ...heading,
-      sender_day,
-      status: isLive ? "done" : "running",
-      started_at: now,
-      heartbeat_at: now,
-      pid: process.pid,
-    } as const;
+    const own = sender_day ? ({ status: "done" } as const) : ({ status: "running", given: defaults } as const);
+    const row = { name, via, sender_day, ...own, started_at: now, heartbeat_at: now, pid: process.pid };
     const { id } =
-      findShared() ??
-      (await store.write(() => findShared() ?? store.orm.insert(imports).values(row).returning().get()));
-    return new ImportWriter(store, id, isLive);
+      findShared() ?? (await connection.write(() => findShared() ?? orm.insert(imports).values(row).returning().get()));
+    return new ImportWriter(connection, id, heading);
   }
 
   async recall(cacheKey: string) {
-    const latest = this.store.statement(
-      "select id, bookmark from readings where cache_key = ? order by id desc limit 1",
+    const latest = this.connection.statement(
+      "select id, bookmark from passes where cache_key = ? order by id desc limit 1",
     );
     const found = latest.get(cacheKey) as { id: number; bookmark: string } | undefined;
     return found && { id: found.id, bookmark: JSON.parse(found.bookmark) as Bookmark };
   }
 
-  async reuse(readingIds: number[]) {
-    await this.store.writeAhead(() => {
-      for (const id of readingIds) this.adopt(id);
+  reuse(passIds: number[]) {
+    return this.deriving(() => {
+      for (const id of passIds) this.adopt(id);
     });
   }
 
-  async write(parts: FilePart[]) {
-    const newResponses = await this.store.writeAhead(() => {
-      if (!this.store.statement("select 1 from imports where id = ?").get(this.id)) throw removedMeanwhile();
-      const posting = new Posting(this.store);
-      let added = 0;
-      for (const part of parts) {
-        const readingId = this.readingBySerial.get(part.serial) ?? this.startReading(part);
-        added += posting.addSightings(readingId, part.copies);
-        if (part.end) this.endReading(part, readingId);
-      }
-      posting.settle();
-      return added;
+  write(parts: FilePart[]) {
+    return this.deriving((deriver) => {
+      const batches = parts.map((part) => {
+        const passId = this.passBySerial.get(part.serial) ?? this.startPass(part);
+        if (part.end) this.endPass(part, passId);
+        return { passId, copies: part.copies };
+      });
+      appendCopies(this.connection, deriver, batches, this.heading.defaults);
     });
-    this.newResponses += newResponses;
   }
 
   async counts() {
-    const rows = this.store
-      .statement(COUNT_BY_KIND)
+    await this.finishDeriving();
+    const [held, runs] = this.connection
+      .statement(COUNT_HELD)
       .raw()
-      .all(JSON.stringify([...this.ownReadings]));
-    const { response = 0, run = 0 } = Object.fromEntries(rows as [string, number][]);
-    return { responses_new: this.newResponses, responses_known: response - this.newResponses, runs: run };
+      .get(JSON.stringify([...this.ownPasses])) as [number, number];
+    // A copy that shows two stored responses to be one lowers the store's count.
+    const added = Math.max(0, this.derived.added);
+    return {
+      responses_new: added,
+      responses_known: Math.max(0, held - added),
+      responses_changed: this.derived.changed,
+      runs,
+    };
   }
 
   async conclude(summary: ImportSummary, status: "running" | "done") {
     if (status === "done") clearInterval(this.heartbeat);
-    await this.store.write(() => {
+    await this.connection.write(() => {
       const earlier =
-        this.isLive && this.store.orm.select().from(imports).where(eq(imports.id, this.id)).get()?.summary;
+        this.isLive && this.connection.orm.select().from(imports).where(eq(imports.id, this.id)).get()?.summary;
       this.set({ status, summary: addSummary(earlier || emptySummary(), summary) });
     });
   }
@@ -110,48 +111,84 @@ export class ImportWriter implements Destination {
   async interrupt(error: string) {
     clearInterval(this.heartbeat);
     if (!this.isLive) await this.update({ status: "interrupted", error });
+    await this.finishDeriving();
+  }
+
+  private get isLive() {
+    return this.heading.via === "live";
+  }
+
+  private async deriving(work: (deriver: Deriver) => void) {
+    const { connection } = this;
+    const counts = await connection.writeAhead(() => {
+      if (!connection.statement("select 1 from imports where id = ?").get(this.id)) throw removedMeanwhile();
+      this.rank ??= nextNumber(connection, "import_rank");
+      const deriver = new Deriver(connection, { importId: this.id, countsChanges: this.mayRelabel });
+      work(deriver);
+      deriver.finish();
+      return deriver.counts;
+    });
+    this.count(counts);
+  }
+
+  private async finishDeriving() {
+    this.count(await deriveStale(this.connection, [this.id], this.mayRelabel));
+  }
+
+  private get mayRelabel() {
+    return this.heading.defaults !== undefined;
+  }
+
+  private count({ added, changed }: Deriver["counts"]) {
+    this.derived.added += added;
+    this.derived.changed += changed;
   }
 
   private update(values: Partial<typeof imports.$inferInsert>) {
-    return this.store.write(() => this.set(values));
+    return this.connection.write(() => this.set(values));
   }
 
   private set(values: Partial<typeof imports.$inferInsert>) {
-    this.store.orm
+    this.connection.orm
       .update(imports)
       .set({ ...values, heartbeat_at: Date.now() })
       .where(eq(imports.id, this.id))
       .run();
   }
 
-  private startReading({ serial, name, baseId }: FilePart): number {
+  private startPass({ serial, name, baseId }: FilePart): number {
     if (baseId) this.adopt(baseId);
-    const id = this.store.statement("insert into readings (name, base_id) values (?, ?)").run(name, baseId ?? null)
+    const id = this.connection.statement("insert into passes (name, base_id) values (?, ?)").run(name, baseId ?? null)
       .lastInsertRowid as number;
-    this.link(id);
-    this.readingBySerial.set(serial, id);
+    this.hold(id);
+    this.passBySerial.set(serial, id);
     return id;
   }
 
-  private endReading({ serial, end }: FilePart, readingId: number) {
-    this.readingBySerial.delete(serial);
+  private endPass({ serial, end }: FilePart, passId: number) {
+    this.passBySerial.delete(serial);
     if (!end?.cacheKey) return;
-    this.store
-      .statement("update readings set cache_key = ?, bookmark = ? where id = ?")
-      .run(end.cacheKey, JSON.stringify(end.bookmark), readingId);
+    this.connection
+      .statement("update passes set cache_key = ?, bookmark = ? where id = ?")
+      .run(end.cacheKey, JSON.stringify(end.bookmark), passId);
   }
 
-  private adopt(readingId: number) {
-    if (this.ownReadings.has(readingId)) return;
-    const lineage = this.store.statement(LINEAGE).pluck().all(readingId) as number[];
+  /** Counts an earlier import's pass as this one's too, under this one's defaults. */
+  private adopt(passId: number) {
+    if (this.ownPasses.has(passId)) return;
+    const lineage = this.connection.statement(LINEAGE).pluck().all(passId) as number[];
     if (lineage.length === 0) throw removedMeanwhile();
-    for (const id of lineage) this.link(id);
+    for (const id of lineage.filter((other) => !this.ownPasses.has(other))) {
+      if (this.heading.defaults) applyDefaults(this.connection, this.id, id, this.heading.defaults);
+      this.hold(id);
+    }
   }
 
-  private link(readingId: number) {
-    this.store
-      .statement("insert or ignore into import_readings (import_id, reading_id) values (?, ?)")
-      .run(this.id, readingId);
-    this.ownReadings.add(readingId);
+  private hold(passId: number) {
+    const defaults = JSON.stringify(this.heading.defaults) ?? null;
+    this.connection
+      .statement("insert or replace into import_passes values (?, ?, ?, ?)")
+      .run(this.id, passId, this.rank, defaults);
+    this.ownPasses.add(passId);
   }
 }

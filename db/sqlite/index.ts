@@ -1,16 +1,41 @@
 import type { UsageStore } from "@/lib/query/usage-store";
 import type { Connection } from "../connection";
-import { revisionOf } from "../settings/values";
-import { scanConversations } from "./conversations";
+import { readSetting } from "../settings/values";
+import { Catalog } from "./catalog";
+import { retractImport } from "./copies/retract";
+import { catchUp } from "./derived/catch-up";
 import { ImportWriter } from "./import-writer";
-import { isRankedAtCurrentPrices, rerankIfRepriced } from "./posting/ranks";
+import { findImport, listImports } from "./imports";
+import { listCalls } from "./queries/calls";
+import { findConversation, listConversations, scanConversations } from "./queries/conversations";
+import { findResponse } from "./queries/response";
+import { costliest, datedExtent, sum } from "./queries/sums";
+import { dimensionsInUse, valuesOf } from "./queries/values";
 
-export const sqliteUsage = (connection: Connection): UsageStore => ({
-  connection,
-  beginImport: (heading) => ImportWriter.begin(connection, heading),
-  scan: (selection, only) => scanConversations(connection, selection, only),
-  revision: () => revisionOf(connection),
-  async catchUp() {
-    if (!isRankedAtCurrentPrices(connection)) await connection.write(() => rerankIfRepriced(connection));
-  },
-});
+export function sqliteUsage(connection: Connection): UsageStore {
+  const catalog = new Catalog(connection);
+  const read = async <Result>(work: () => Result) => connection.read(work);
+  return {
+    beginImport: (heading) => ImportWriter.begin(connection, heading),
+    imports: async (page) => listImports(connection, page),
+    findImport: async (id) => findImport(connection, id),
+    retract: (importId) => connection.write(() => retractImport(connection, importId)),
+
+    sum: (selection, groupBy) => read(() => sum(connection, catalog, selection, groupBy)),
+    costliest: (selection, dimension, options) =>
+      read(() => costliest(connection, catalog, selection, dimension, options)),
+    values: async (dimension, options) => valuesOf(connection, dimension, options),
+    dimensions: () => read(() => dimensionsInUse(connection)),
+    datedExtent: () => read(() => datedExtent(connection)),
+    hasData: async () => connection.statement("select 1 from totals limit 1").get() !== undefined,
+
+    calls: (selection, page) => read(() => listCalls(connection, catalog, selection, page)),
+    conversations: (selection, page) => read(() => listConversations(connection, catalog, selection, page)),
+    findConversation: (name) => read(() => findConversation(connection, catalog, name)),
+    findResponse: (id) => read(() => findResponse(connection, id)),
+    scan: (selection, only) => scanConversations(connection, catalog, selection, only),
+
+    revision: async () => readSetting(connection, "revision") ?? "0",
+    catchUp: (onProgress) => catchUp(connection, onProgress),
+  };
+}

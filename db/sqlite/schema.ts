@@ -3,21 +3,25 @@ import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm
 import type { Bookmark, ImportStatus, ImportSummary, Via } from "@/lib/ingest/types";
 import type { ImportDefaults } from "@/lib/usage/record";
 
-// Drizzle cannot say WITHOUT ROWID: the migrations add it to `lines`, `totals`, `links` and `import_readings`.
+// Drizzle cannot say WITHOUT ROWID. The migrations add it to every table here whose key is not one integer.
 
 const count = () => integer().notNull();
-const tokenColumns = () => ({
+const measureColumns = () => ({
   input: count(),
   cache_read: count(),
   write_5m: count(),
   write_1h: count(),
   output: count(),
   searches: count(),
+  nanodollars: count(),
+  missed_input: count(),
+  missed_5m: count(),
+  missed_1h: count(),
 });
 /** An id that is never used twice, so that other processes may remember it. */
 const lastingId = () => integer().primaryKey({ autoIncrement: true });
 
-// What the logs said. Everything under "derived" follows from these.
+// What the logs said. Everything after these tables follows from them.
 
 export const imports = sqliteTable("imports", {
   id: lastingId(),
@@ -34,117 +38,110 @@ export const imports = sqliteTable("imports", {
   error: text(),
 });
 
-/** One pass over a file, or over what was appended to it since the `base` reading. Imports share readings. */
-export const readings = sqliteTable(
-  "readings",
+/** One pass over a file, or over what was appended to it since the `base` pass. Imports share passes. */
+export const passes = sqliteTable(
+  "passes",
   {
     id: lastingId(),
     name: text().notNull(),
     base_id: integer(),
-    /** Set once the file has been read to its end. */
+    /** A digest of the file's path and the reader's version. Set once the file has been read to its end. */
     cache_key: text(),
     bookmark: text({ mode: "json" }).$type<Bookmark>(),
   },
-  (table) => [index("readings_by_key").on(table.cache_key)],
+  (table) => [index("passes_by_key").on(table.cache_key).where(sql`cache_key is not null`)],
 );
 
-export const importReadings = sqliteTable(
-  "import_readings",
-  { import_id: integer().notNull(), reading_id: integer().notNull() },
+export const importPasses = sqliteTable(
+  "import_passes",
+  {
+    import_id: integer().notNull(),
+    pass_id: integer().notNull(),
+    /** Orders imports by when they began, and the batches of a live one among them. */
+    rank: integer().notNull(),
+    defaults: text(),
+  },
   (table) => [
-    primaryKey({ columns: [table.import_id, table.reading_id] }),
-    index("imports_by_reading").on(table.reading_id),
+    primaryKey({ columns: [table.import_id, table.pass_id] }),
+    index("imports_by_pass").on(table.pass_id),
+    index("passes_with_defaults").on(table.rank).where(sql`defaults is not null`),
   ],
 );
 
-export const sightings = sqliteTable(
-  "sightings",
+/** Each different thing that a log said of a record, once. */
+export const copies = sqliteTable(
+  "copies",
   {
     id: integer().primaryKey(),
-    record_id: integer().notNull(),
-    reading_id: integer().notNull(),
-    entry: text(),
-    line: integer(),
+    /** Copies that are derived together. Null until they have been linked. */
+    group_id: integer(),
+    checksum: integer().notNull(),
+    /** The id of the first copy of the same response. Null for runs and compactions. */
+    response: integer(),
     /** A LogRecord as JSON. */
     body: text().notNull(),
   },
+  (table) => [index("copies_by_group").on(table.group_id, table.checksum)],
+);
+
+/** Which copies a pass held, for a block of copies with neighbouring ids. That keeps a repeated import small. */
+export const holdings = sqliteTable(
+  "holdings",
+  {
+    id: integer().primaryKey(),
+    pass_id: integer().notNull(),
+    block: integer().notNull(),
+    /** The file inside an archive. */
+    entry: text(),
+    /** Those that the sender of the records was given. */
+    defaults: text(),
+    /** JSON: the line of each copy, under its place in the block. */
+    lines: text().notNull(),
+  },
   (table) => [
-    index("sightings_by_record").on(table.record_id),
-    index("sightings_by_reading").on(table.reading_id, table.record_id),
+    index("holdings_by_block").on(table.block),
+    index("holdings_by_pass").on(table.pass_id),
+    index("holdings_with_defaults").on(table.block).where(sql`defaults is not null`),
   ],
 );
 
 // Derived. A time of 0 means undated.
 
-export const records = sqliteTable(
-  "records",
-  {
-    id: integer().primaryKey(),
-    key: text().notNull().unique(),
-    kind: text().notNull(),
-    conversation_id: integer().notNull(),
-    thread: text(),
-    time: integer().notNull(),
-    time_source: text(),
-    continues_turn: integer().notNull(),
-  },
-  (table) => [index("records_by_conversation").on(table.conversation_id, table.time)],
+/** For each key of `linksOf`, one copy that has it, which leads to the group of all that do. */
+export const links = sqliteTable("links", { key: text().primaryKey(), copy_id: integer().notNull() });
+
+/** Keys that copies want and none has yet. */
+export const wantedLinks = sqliteTable(
+  "wanted_links",
+  { key: text().notNull(), copy_id: integer().notNull() },
+  (table) => [primaryKey({ columns: [table.key, table.copy_id] })],
 );
 
-/** Ties between records: the halves of a paused advisor call, and a run to the responses it showed. */
-export const links = sqliteTable(
-  "links",
-  { ref: text().notNull(), side: text().notNull(), record_id: integer().notNull(), called_at: integer() },
+/** Groups that have changed since they were derived. The import that changed them derives them before it ends. */
+export const staleGroups = sqliteTable("stale_groups", {
+  group_id: integer().primaryKey(),
+  import_id: integer().notNull(),
+  changes: count(),
+});
+
+export const kinds = sqliteTable("kinds", { id: lastingId(), body: text().notNull().unique() });
+
+export const setups = sqliteTable("setups", { id: lastingId(), body: text().notNull().unique() });
+
+export const names = sqliteTable(
+  "names",
+  { id: lastingId(), body: text().notNull().unique(), in_totals: integer().notNull().default(0) },
+  (table) => [index("names_in_totals").on(table.id).where(sql`in_totals = 1`)],
+);
+
+/** The dimensions of each of `kinds`, `setups` and `names`. The dimension says which of them the owner is in. */
+export const dimensionValues = sqliteTable(
+  "dimension_values",
+  { dimension: text().notNull(), owner_id: integer().notNull(), value: text().notNull() },
   (table) => [
-    primaryKey({ columns: [table.ref, table.side, table.record_id] }),
-    index("links_by_record").on(table.record_id),
+    primaryKey({ columns: [table.dimension, table.owner_id] }),
+    index("owners_by_value").on(table.dimension, table.value),
   ],
-);
-
-export const slices = sqliteTable("slices", { id: lastingId(), body: text().notNull().unique() });
-
-export const classes = sqliteTable("classes", { id: lastingId(), body: text().notNull().unique() });
-
-export const lines = sqliteTable(
-  "lines",
-  {
-    record_id: integer().notNull(),
-    position: integer().notNull(),
-    time: integer().notNull(),
-    slice_id: integer().notNull(),
-    class_id: integer().notNull(),
-    /** 1 on a response's first line, so that sums count each response once. */
-    responses: count(),
-    unfinished: count(),
-    ...tokenColumns(),
-    outcome: text(),
-    evidence: text(),
-    called_at: integer(),
-    wait_ms: integer(),
-  },
-  (table) => [
-    primaryKey({ columns: [table.record_id, table.position] }),
-    index("calls_by_time").on(table.time).where(sql`outcome is not null`),
-    index("calls_by_outcome").on(table.outcome, table.time).where(sql`outcome is not null`),
-  ],
-);
-
-/** The sums of `lines` in blocks of `width` quarter hours, at each of a few widths, for each slice and over all. */
-export const totals = sqliteTable(
-  "totals",
-  {
-    /** 0 on the sums over all slices, whose `slice_id` is 0 too. */
-    per_slice: integer().notNull(),
-    width: integer().notNull(),
-    block: integer().notNull(),
-    slice_id: integer().notNull(),
-    class_id: integer().notNull(),
-    lines: count(),
-    responses: count(),
-    unfinished: count(),
-    ...tokenColumns(),
-  },
-  (table) => [primaryKey({ columns: [table.per_slice, table.width, table.block, table.slice_id, table.class_id] })],
 );
 
 /** Orders the list of conversations. The ranks are whole nano-dollars and are never shown as money. */
@@ -153,13 +150,10 @@ export const conversations = sqliteTable(
   {
     id: integer().primaryKey(),
     name: text().notNull().unique(),
+    group_id: integer().notNull(),
     known: integer().notNull(),
-    /** The store's revision when this conversation last changed. */
-    revision: integer().notNull(),
-    records: count(),
-    runs: count(),
-    lines: count(),
-    advised_lines: count(),
+    /** It offered or consulted the advisor. */
+    advised: integer().notNull(),
     calls: count(),
     flags: count(),
     cost_rank: count(),
@@ -167,9 +161,74 @@ export const conversations = sqliteTable(
     share_rank: real().generatedAlwaysAs(sql`coalesce(1.0 * advisor_rank / nullif(cost_rank, 0), 0)`),
   },
   (table) => [
+    index("conversations_by_group").on(table.group_id),
     index("conversations_by_cost").on(table.cost_rank),
     index("conversations_by_share").on(table.share_rank),
     index("conversations_by_calls").on(table.calls),
     index("conversations_by_flags").on(table.flags),
+  ],
+);
+
+/** All of a conversation's records and rows as one JSON value, which a replay reads far quicker than rows. */
+export const timelines = sqliteTable("timelines", { conversation_id: integer().primaryKey(), body: text().notNull() });
+
+/** Kept in the order of their names, so that one customer's rows lie together, however many customers there are. */
+export const usageRows = sqliteTable(
+  "usage_rows",
+  {
+    names_id: count(),
+    kind_id: count(),
+    time: count(),
+    conversation_id: count(),
+    position: count(),
+    setup_id: count(),
+    ...measureColumns(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.names_id, table.kind_id, table.time, table.conversation_id, table.position] }),
+    index("rows_by_conversation").on(table.conversation_id),
+  ],
+);
+
+/** The rows that are advisor calls, for their list. */
+export const calls = sqliteTable(
+  "calls",
+  {
+    conversation_id: count(),
+    position: count(),
+    time: count(),
+    outcome: text().notNull(),
+    names_id: count(),
+    kind_id: count(),
+    setup_id: count(),
+    /** Its record as a timeline has it, with this row alone. */
+    body: text().notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.conversation_id, table.position] }),
+    index("calls_by_time").on(table.time),
+    index("calls_by_outcome").on(table.outcome, table.time),
+  ],
+);
+
+/** The sums of `usage_rows` in buckets of `width` quarter hours, at each of a few widths, by labels and over all. */
+export const totals = sqliteTable(
+  "totals",
+  {
+    /** 0 on the sums over all labels, whose `setup_id` and `names_id` are 0 too. */
+    by_labels: count(),
+    width: count(),
+    bucket: count(),
+    setup_id: count(),
+    /** The row's names without those that have many values. */
+    names_id: count(),
+    kind_id: count(),
+    rows: count(),
+    ...measureColumns(),
+  },
+  (table) => [
+    primaryKey({
+      columns: [table.by_labels, table.width, table.bucket, table.setup_id, table.names_id, table.kind_id],
+    }),
   ],
 );

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { removeImport } from "@/db/sqlite/imports";
-import { importId } from "@/lib/reports/imports";
+import { LedgerError } from "@/lib/errors";
+import { importId, importNumbered } from "@/lib/query/imports";
 import { defineAction } from "./action";
 
 export const deleteImport = defineAction({
@@ -8,7 +8,10 @@ export const deleteImport = defineAction({
   options: z.object({ id: importId }),
   isHeavy: true,
   async run({ usage }, { id }) {
-    await removeImport(usage.connection, id);
+    if ((await importNumbered(usage, id)).status === "running") {
+      throw new LedgerError("conflict", `Import ${id} is still running. Stop it or let it finish, then remove it.`);
+    }
+    await usage.retract(id);
     return { message: `Removed import ${id}.` };
   },
 });

@@ -6,6 +6,8 @@ export const NOTICES = {
   stray_usage:
     'Lines with token counts but no response were skipped. To count them, log the whole response under "response".',
   other_maker: "Responses of other makers' models, in OpenAI's shape, were skipped.",
+  no_identity:
+    "Records with neither an id nor a time cannot be told from equal ones stored earlier, and count as those. If they are new, import them with --at and their day.",
   no_responses: "The file holds no response.",
 } as const;
 

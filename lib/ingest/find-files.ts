@@ -7,10 +7,20 @@ import { holdsNoLogs } from "./read-source";
 /** File times are coarse, so a file this fresh could change again without them showing it. */
 const SETTLING_MS = 2000;
 
-export type Found =
-  | { kind: "file"; path: string; inFolder: boolean; size: number; stamp: string; isSettled: boolean }
-  | { kind: "pipe"; path: string }
-  | { kind: "unreadable"; path: string; reason: string };
+export interface FoundFile {
+  kind: "file";
+  path: string;
+  inFolder: boolean;
+  /** Its device and inode, which stay the same when it is renamed. */
+  identity: string;
+  size: number;
+  changedAt: number;
+  stamp: string;
+  isSettled: boolean;
+  descriptor?: number;
+}
+
+export type Found = FoundFile | { kind: "pipe"; path: string } | { kind: "unreadable"; path: string; reason: string };
 
 /** The files at some paths, each once. Folders recurse, and links are followed. */
 export function findFiles(paths: string[]): Found[] {
@@ -20,7 +30,7 @@ export function findFiles(paths: string[]): Found[] {
   function visit(path: string, inFolder: boolean) {
     try {
       const stats = statSync(path, { bigint: true });
-      const identity = stats.ino ? `${stats.dev}:${stats.ino}` : path;
+      const identity = identityOf(path, stats);
       if (seen.has(identity)) return;
       seen.add(identity);
       if (stats.isDirectory()) {
@@ -38,12 +48,16 @@ export function findFiles(paths: string[]): Found[] {
   return found;
 }
 
-function fileAt(path: string, inFolder: boolean, stats: BigIntStats): Found {
+const identityOf = (path: string, stats: BigIntStats) => (stats.ino ? `${stats.dev}:${stats.ino}` : path);
+
+export function fileAt(path: string, inFolder: boolean, stats: BigIntStats): FoundFile {
   const stamp = [stats.size, stats.mtimeNs, stats.ctimeNs, stats.ino].join(":");
   return {
     kind: "file",
     path,
     inFolder,
+    identity: identityOf(path, stats),
+    changedAt: Number(stats.ctimeMs),
     size: Number(stats.size),
     stamp,
     isSettled: Date.now() - Number(stats.ctimeMs) > SETTLING_MS,

@@ -1,12 +1,14 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
 import { describeError } from "@/lib/errors";
-import type { ImportDefaults } from "@/lib/usage/record";
+import { READER_VERSION } from "@/lib/usage/copy";
 import { addRejection, emptyReport, type FileReport } from "./file-report";
-import { type Found, findFiles } from "./find-files";
+import { type FoundFile, findFiles } from "./find-files";
 import type { Bytes } from "./framing/bytes";
+import type { HeldFiles } from "./held-files";
+import { digestOf } from "./made-up-ids";
+import { fileNameOf, withoutPaths } from "./private-names";
 import { type FileJob, readStream } from "./read-file";
-import { holdsNoLogs } from "./read-source";
 import { readFiles } from "./reader-pool";
 import { summarize } from "./summary";
 import type { Destination, FilePart, ImportSummary } from "./types";
@@ -14,16 +16,13 @@ import type { Destination, FilePart, ImportSummary } from "./types";
 /** A transaction's size: large enough to spread the cost of a commit, small enough to let other writers in. */
 const COPIES_PER_WRITE = 4000;
 
-/** The build puts a digest of the readers' source here, so that a better reader reads known files again. */
-const READER_VERSION = process.env.READER_VERSION ?? "unbuilt";
-
 export type OnProgress = (bytesRead: number, totalBytes: number) => void;
 
 /** One import: takes files and streams, and writes their records to a destination in batches. */
 export class ImportRun {
   private readonly reports = new Map<string | number, { name: string; report: FileReport }>();
   private readonly stamps = new Map<string, string>();
-  private readonly pathBySerial = new Map<number, string>();
+  private readonly identityBySerial = new Map<number, string>();
   private waiting: FilePart[] = [];
   private waitingCopies = 0;
   private writing = Promise.resolve();
@@ -31,7 +30,7 @@ export class ImportRun {
 
   constructor(
     private readonly destination: Destination,
-    private readonly given?: ImportDefaults,
+    private readonly held?: HeldFiles,
   ) {}
 
   /** Runs `work`, and leaves the import done or, where that fails, interrupted. */
@@ -41,22 +40,29 @@ export class ImportRun {
       return await this.conclude("done");
     } catch (error) {
       // Where even this cannot be written, the stopped heartbeat shows the import as interrupted.
-      await this.destination.interrupt?.(describeError(error).message).catch(() => {});
+      await this.destination.interrupt?.(withoutPaths(describeError(error).message)).catch(() => {});
       throw error;
     }
   }
 
+  /** What it resolves to names files in full, for the terminal. What it stores does not. */
   async conclude(status: "running" | "done"): Promise<ImportSummary> {
     await this.flush();
-    const summary = summarize(this.reports.values(), await this.destination.counts());
-    await this.destination.conclude?.(summary, status);
-    return summary;
+    const counts = await this.destination.counts();
+    const reports = [...this.reports.values()];
+    await this.destination.conclude?.(
+      summarize(
+        reports.map(({ name, report }) => ({ name: fileNameOf(name), report })),
+        counts,
+      ),
+      status,
+    );
+    return summarize(reports, counts);
   }
 
   async addStream(name: string, bytes: Bytes, inFolder = false) {
     const serial = ++this.serial;
-    if (inFolder && holdsNoLogs(name)) return;
-    await readStream({ serial, name, inFolder, given: this.given }, bytes, (part) => this.take(part));
+    await readStream({ serial, name, inFolder }, bytes, (part) => this.take(part));
   }
 
   /** Can be called again to follow a folder. Resolves to whether any file was new or had changed. */
@@ -64,19 +70,21 @@ export class ImportRun {
     const jobs: FileJob[] = [];
     const unchanged: number[] = [];
     let totalBytes = 0;
-    for (const found of findFiles(paths)) {
+    const all = findFiles(paths);
+    for (const found of this.held?.include(all) ?? all) {
       if (found.kind === "pipe") await this.addStream(found.path, createReadStream(found.path));
-      else if (found.kind === "unreadable") addRejection(this.reportOn(found.path), { line: null }, found.reason);
-      else if (this.stamps.get(found.path) !== found.stamp) {
-        if (found.isSettled) this.stamps.set(found.path, found.stamp);
+      else if (found.kind === "unreadable")
+        addRejection(this.reportOn(found.path, found.path), { line: null }, found.reason);
+      else if (this.stamps.get(found.identity) !== found.stamp) {
+        if (found.isSettled) this.stamps.set(found.identity, found.stamp);
         const job = await this.jobFor(found);
         const { earlier } = job;
         if (earlier?.bookmark.stamp === found.stamp) {
-          this.reportOn(found.path, earlier.bookmark.report);
+          this.reportOn(found.identity, found.path, earlier.bookmark.report);
           unchanged.push(earlier.id);
         } else {
-          this.reportOn(found.path);
-          this.pathBySerial.set(job.serial, found.path);
+          this.reportOn(found.identity, found.path);
+          this.identityBySerial.set(job.serial, found.identity);
           jobs.push(job);
           totalBytes += Math.abs(found.size - (earlier?.bookmark.resume?.offset ?? 0));
         }
@@ -93,37 +101,36 @@ export class ImportRun {
     return jobs.length + unchanged.length > 0;
   }
 
-  private async jobFor({ path, inFolder, stamp, isSettled }: Found & { kind: "file" }): Promise<FileJob> {
-    const { given } = this;
-    const cacheKey = JSON.stringify([READER_VERSION, resolve(path), inFolder, given]);
+  private async jobFor({ path, inFolder, identity, descriptor, stamp, isSettled }: FoundFile): Promise<FileJob> {
+    const cacheKey = digestOf([READER_VERSION, resolve(path), identity, inFolder]);
     const earlier = await this.destination.recall(cacheKey);
     return {
       serial: ++this.serial,
       name: path,
       path,
       inFolder,
-      given,
+      descriptor,
       cacheKey,
       stamp: isSettled ? stamp : null,
       earlier,
     };
   }
 
-  /** Keyed by path, so that a followed file has one report, and the reports keep the order of the files. */
-  private reportOn(path: string, report = emptyReport()): FileReport {
-    this.reports.set(path, { name: path, report });
+  /** Keyed by the file, so that a followed one has one report, and the reports keep the order of the files. */
+  private reportOn(key: string, path: string, report = emptyReport()): FileReport {
+    this.reports.set(key, { name: path, report });
     return report;
   }
 
   private async take(part: FilePart) {
     if (part.end) {
-      this.reports.set(this.pathBySerial.get(part.serial) ?? part.serial, {
+      this.reports.set(this.identityBySerial.get(part.serial) ?? part.serial, {
         name: part.name,
         report: part.end.bookmark.report,
       });
-      this.pathBySerial.delete(part.serial);
+      this.identityBySerial.delete(part.serial);
     }
-    this.waiting.push(part);
+    this.waiting.push({ ...part, name: fileNameOf(part.name) });
     this.waitingCopies += part.copies.length + 1;
     if (this.waitingCopies >= COPIES_PER_WRITE) await this.flush();
   }

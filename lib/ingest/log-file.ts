@@ -1,35 +1,43 @@
-import { createHash } from "node:crypto";
 import { isObject, type JsonObject, parseJson, unquoted } from "@/lib/json";
 import { LIMITS, megabytes } from "@/lib/limits";
+import { NO_ID, READER_VERSION } from "@/lib/usage/copy";
 import type { LogRecord } from "@/lib/usage/record";
 import { addNotice, addRejection, emptyReport, type FileReport, type NoticeCode } from "./file-report";
 import { READERS } from "./formats";
-import type { Reader, ReaderContext } from "./formats/reader";
+import type { Reader, ReaderContext, SessionSoFar } from "./formats/reader";
 import { printedObjectReason } from "./formats/unusable";
 import { type Breakage, Framer, type FrameSink } from "./framing/framer";
 import { TranscriptSkimmer } from "./framing/transcript-skimmer";
+import { MadeUpIds } from "./made-up-ids";
 import { Rejection } from "./parts/fields";
 import { readTime, timeInPrefix } from "./parts/time";
-import { mentionsCounts } from "./parts/usage";
+import { mentionsCounts, refuseCacheInInput } from "./parts/usage";
 
 const BREAKAGE_REASONS = {
   invalid: "It starts as JSON and does not parse. The line may be torn, or have a stray comma or quote.",
+  torn: "It holds token counts and does not parse. The start of the line may be lost.",
   too_large: `The record is larger than the limit of ${megabytes(LIMITS.recordBytes)}.`,
   too_deep: `It nests deeper than the limit of ${LIMITS.nesting} levels.`,
 };
 const NOT_A_LOG =
   "The file is empty or holds no JSON. Logs are JSON, JSON Lines or saved streams, in UTF-8 or in UTF-16 with a byte-order mark.";
 
-const LOG_SIGNS = /"(?:usage|response|timestamp|sessionId|parentUuid)\\?"|input_tokens|['"]msg_/;
+const LOG_SIGNS = /"(?:usage|response|timestamp|sessionId|parentUuid)\\?"|put_?[tT]okens|['"]msg_/;
 const STREAM_FIELD = /^(?:event|id|retry):/;
 const PREFIX_OF_OTHER_DATA = /(?:request|req|prompt|input|content|text|args|messages|tool\w*)\W*$/i;
+
+export interface ResumePoint {
+  line: number;
+  sessions: [string, SessionSoFar][];
+}
 
 /** Reads one file's UTF-8 bytes into records, and keeps count of what it could not use. */
 export class LogFile implements FrameSink, ReaderContext {
   readonly framer: Framer;
   private readonly report = emptyReport();
   private readonly readers: Reader[] = READERS.map((createReader) => createReader(this));
-  private readonly timesSeen = new Map<number, number>();
+  private readonly madeUpIds = new MadeUpIds();
+  readonly sessions: Map<string, SessionSoFar>;
   private line = 0;
   private readonly skimmer = new TranscriptSkimmer();
   private records = 0;
@@ -39,20 +47,22 @@ export class LogFile implements FrameSink, ReaderContext {
   constructor(
     private readonly onRecord: (record: LogRecord, line: number) => void,
     private readonly entry?: string,
-    private readonly firstLine = 1,
+    private readonly resumed?: ResumePoint,
   ) {
-    this.framer = new Framer(this, firstLine);
+    this.framer = new Framer(this, resumed?.line);
+    this.sessions = new Map(structuredClone(resumed?.sessions));
   }
 
   /** Reading resumes only in files that have shown themselves to be logs. */
   private get hasRecords() {
-    return this.records > 0 || this.firstLine > 1;
+    return this.records > 0 || this.resumed !== undefined;
   }
 
-  /** True where lines added to the file can be read without those before them. */
-  get canResume() {
-    const remembers = this.timesSeen.size > 0 || this.readers.some((reader) => reader.remembers?.());
-    return this.hasRecords && this.framer.isSettled && !remembers;
+  /** Present where lines added to the file can be read without those before them. */
+  get resumePoint(): ResumePoint | undefined {
+    const remembers = this.madeUpIds.isInUse || this.readers.some((reader) => reader.remembers?.());
+    if (!this.hasRecords || !this.framer.isSettled || remembers) return undefined;
+    return { line: this.framer.line, sessions: [...this.sessions] };
   }
 
   /** In a folder, a file that is no log is skipped. One that was named on its own is a mistake to point out. */
@@ -74,6 +84,8 @@ export class LogFile implements FrameSink, ReaderContext {
 
   skims(bytes: Buffer, line: number) {
     const skimmed = this.skimmer.skim(bytes);
+    // The first line of a session says where it began.
+    if (skimmed === "user" && this.sessions.size === 0) return false;
     if (typeof skimmed !== "object") {
       this.hasJson ||= skimmed !== undefined;
       if (skimmed === "user") this.skip();
@@ -93,6 +105,7 @@ export class LogFile implements FrameSink, ReaderContext {
     if (!isObject(value) || (prefix && PREFIX_OF_OTHER_DATA.test(prefix))) return this.skip();
     try {
       if (this.read(value, prefix ? [{ timestamp: timeInPrefix(prefix) }] : [])) return;
+      refuseCacheInInput(value);
       if (mentionsCounts(value)) this.notice("stray_usage");
       // What is left of a wrapper once its list has been read is no line of its own.
       if (!Object.values(value).some((inner) => Array.isArray(inner) && inner.length === 0)) this.skip();
@@ -121,7 +134,10 @@ export class LogFile implements FrameSink, ReaderContext {
   broken(breakage: Breakage, text: string, line: number, prefix: string) {
     const hasLogSigns = LOG_SIGNS.test(text);
     if (prefix && !prefix.startsWith("data:") && !hasLogSigns && breakage !== "too_large") return this.skip();
-    this.looksLikeLog ||= hasLogSigns || breakage === "too_large";
+    // Settings files may be broken too, but they put their first brace on a line of its own.
+    const isJsonLine =
+      !prefix && breakage === "invalid" && (text.startsWith('{"') || (line === 1 && /^\{[ \t]*\S/.test(text)));
+    this.looksLikeLog ||= hasLogSigns || isJsonLine || breakage === "too_large" || breakage === "torn";
     if (breakage === "cut_off") {
       this.hasJson = true;
       return this.notice("cut_off");
@@ -135,6 +151,8 @@ export class LogFile implements FrameSink, ReaderContext {
 
   emit(record: LogRecord) {
     this.records++;
+    record.reader ??= READER_VERSION;
+    if (record.id.startsWith(NO_ID) && !record.time && record.usage) this.notice("no_identity");
     this.onRecord(record, this.line);
   }
 
@@ -152,18 +170,8 @@ export class LogFile implements FrameSink, ReaderContext {
     return logged?.time;
   }
 
-  identify(facts: unknown) {
-    const digest = createHash("sha256").update(JSON.stringify(facts)).digest();
-    // A number keeps this map small. Should two collide, their ids still differ by the digest.
-    const key = digest.readUIntBE(0, 6);
-    const earlier = this.timesSeen.get(key) ?? 0;
-    if (earlier === 0 && this.timesSeen.size >= LIMITS.recordsWithoutId) {
-      throw new Rejection(
-        `The file has over ${LIMITS.recordsWithoutId.toLocaleString("en-US")} different records without an id. Split it.`,
-      );
-    }
-    this.timesSeen.set(key, earlier + 1);
-    return `noid_${digest.toString("hex", 0, 12)}_${earlier}`;
+  identify(record: LogRecord, facts: unknown) {
+    this.madeUpIds.assign(record, facts);
   }
 
   private reject(line: number, reason: string) {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { manyTexts } from "@/lib/options";
+import { withMaker } from "@/lib/usage/pricing/model-id";
 import type { ImportDefaults } from "@/lib/usage/record";
 import { Rejection, readLabel, readTags } from "./parts/fields";
 import { readTime } from "./parts/time";
@@ -33,7 +34,10 @@ export const defaultOptions = z.object({
     .transform(asLogged(tagsFrom))
     .optional()
     .describe("KEY=VALUE, for records without that tag. Repeatable."),
-  model: label.optional().describe("The executor, for records that name none."),
+  model: label
+    .transform((name) => name && withMaker(name))
+    .optional()
+    .describe("The executor, for records that name none."),
   at: z
     .string()
     .transform(asLogged((text) => readTime(text, `"${text}"`)?.time))

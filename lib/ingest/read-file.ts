@@ -1,11 +1,10 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { crc32 } from "node:zlib";
-import type { ImportDefaults } from "@/lib/usage/record";
 import { Collector } from "./collector";
 import { addRejection, addReport, emptyReport } from "./file-report";
 import type { Bytes } from "./framing/bytes";
 import { readAppended, readSource } from "./read-source";
-import type { EarlierReading, FilePart } from "./types";
+import type { EarlierPass, FilePart } from "./types";
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -13,22 +12,23 @@ export interface LogSource {
   serial: number;
   name: string;
   inFolder: boolean;
-  given?: ImportDefaults;
 }
 
 export interface FileJob extends LogSource {
   path: string;
+  /** Present where a watch holds the file open, since it may lose its path. */
+  descriptor?: number;
   cacheKey?: string;
   stamp: string | null;
-  earlier?: EarlierReading;
+  earlier?: EarlierPass;
 }
 
 /** `bytesRead` counts those since the part before. */
 export type SendPart = (part: FilePart, bytesRead: number) => Promise<void>;
 
 /** Reads a stream that cannot be read twice: an upload, or standard input. */
-export async function readStream({ serial, name, inFolder, given }: LogSource, bytes: Bytes, send: SendPart) {
-  const collector = new Collector(given, (copies) => send({ serial, name, copies }, 0));
+export async function readStream({ serial, name, inFolder }: LogSource, bytes: Bytes, send: SendPart) {
+  const collector = new Collector((copies) => send({ serial, name, copies }, 0));
   const { report } = await readSource(bytes, inFolder, collector);
   await send({ serial, name, copies: collector.take(), end: { bookmark: { stamp: null, report } } }, 0);
 }
@@ -65,7 +65,7 @@ export async function readFile(job: FileJob, send: SendPart) {
   const { serial, name, earlier } = job;
   let descriptor: number;
   try {
-    descriptor = openSync(job.path, "r");
+    descriptor = job.descriptor ?? openSync(job.path, "r");
   } catch (error) {
     const report = emptyReport();
     addRejection(report, { line: null }, unreadableReason(error));
@@ -81,22 +81,25 @@ export async function readFile(job: FileJob, send: SendPart) {
       sentOffset = cursor.offset;
       return send({ serial, name, baseId: base?.id, ...part }, bytesRead);
     };
-    const collector = new Collector(job.given, (copies) => sendPart({ copies }));
+    const collector = new Collector((copies) => sendPart({ copies }));
     const outcome = await (base && resume
-      ? readAppended(cursor.chunks(), resume.line, collector)
+      ? readAppended(cursor.chunks(), resume, collector)
       : readSource(cursor.chunks(), job.inFolder, collector));
 
     const report = base?.bookmark.report ?? emptyReport();
     addReport(report, base ? { ...outcome.report, filesRead: 0 } : outcome.report);
-    const next = outcome.nextLine
-      ? { offset: cursor.offset, checksum: cursor.checksum, line: outcome.nextLine }
-      : undefined;
+    const copies = collector.take();
+    const { resumePoint } = outcome;
+    const next =
+      resumePoint && !collector.remembers
+        ? { ...resumePoint, offset: cursor.offset, checksum: cursor.checksum }
+        : undefined;
     await sendPart({
-      copies: collector.take(),
+      copies,
       end: { cacheKey: job.cacheKey, bookmark: { stamp: job.stamp, resume: next, report } },
     });
   } finally {
-    closeSync(descriptor);
+    if (job.descriptor === undefined) closeSync(descriptor);
   }
 }
 

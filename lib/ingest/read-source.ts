@@ -3,8 +3,9 @@ import type { LogRecord } from "@/lib/usage/record";
 import { addRejection, addReport, emptyReport, type FileReport, type Place } from "./file-report";
 import { containerOf, gunzip, SIGNATURE_BYTES, UnpackBudget, unzip } from "./framing/archive";
 import { type Bytes, isUtf8, peek, transcode } from "./framing/bytes";
-import { LogFile } from "./log-file";
+import { LogFile, type ResumePoint } from "./log-file";
 import { Rejection } from "./parts/fields";
+import { fileNameOf } from "./private-names";
 
 /** Claude Code keeps tools' output under tool-results, where a response-shaped object is only a tool's data. */
 const NO_LOGS_FOLDER = /(?:^|[/\\])(?:__MACOSX|\.git|node_modules|tool-results)(?:[/\\]|$)/;
@@ -19,8 +20,8 @@ export interface RecordSink {
 
 export interface SourceOutcome {
   report: FileReport;
-  /** The number of the next line, where what is appended later can be read on its own. */
-  nextLine?: number;
+  /** Present where what is appended later can be read on its own. */
+  resumePoint?: ResumePoint;
 }
 
 interface Position {
@@ -42,9 +43,9 @@ export function readSource(bytes: Bytes, inFolder: boolean, sink: RecordSink): P
   return readAny(counted(), sink, { inFolder, depth: 0, budget });
 }
 
-/** Reads what was appended to a plain file, from the `nextLine` of an earlier reading. */
-export function readAppended(bytes: Bytes, firstLine: number, sink: RecordSink): Promise<SourceOutcome> {
-  return readText(bytes, sink, { inFolder: true }, firstLine);
+/** Reads what was appended to a plain file, since an earlier pass. */
+export function readAppended(bytes: Bytes, resumed: ResumePoint, sink: RecordSink): Promise<SourceOutcome> {
+  return readText(bytes, sink, { inFolder: true }, resumed);
 }
 
 async function readAny(source: Bytes, sink: RecordSink, position: Position): Promise<SourceOutcome> {
@@ -63,7 +64,7 @@ async function readAny(source: Bytes, sink: RecordSink, position: Position): Pro
     const inside = { ...position, depth: position.depth + 1 };
     if (container === "gzip") return { report: (await readAny(gunzip(bytes, position.budget), sink, inside)).report };
     for await (const { name, bytes: entryBytes } of unzip(bytes, position.budget)) {
-      const entry = position.entry ? `${position.entry}/${name}` : name;
+      const entry = position.entry ? `${position.entry}/${fileNameOf(name)}` : fileNameOf(name);
       if (holdsNoLogs(name)) report.filesSkipped++;
       else addReport(report, (await readAny(entryBytes, sink, { ...inside, inFolder: true, entry })).report);
     }
@@ -78,9 +79,9 @@ async function readText(
   bytes: Bytes,
   sink: RecordSink,
   { inFolder, entry }: Pick<Position, "inFolder" | "entry">,
-  firstLine?: number,
+  resumed?: ResumePoint,
 ): Promise<SourceOutcome> {
-  const file = new LogFile((record, line) => sink.add(record, { entry, line }), entry, firstLine);
+  const file = new LogFile((record, line) => sink.add(record, { entry, line }), entry, resumed);
   try {
     for await (const chunk of bytes) {
       file.framer.push(chunk);
@@ -93,6 +94,6 @@ async function readText(
     addRejection(report, { entry, line: null }, error.message);
     return { report };
   }
-  const nextLine = file.canResume ? file.framer.line : undefined;
-  return { report: file.finish(inFolder), nextLine };
+  const { resumePoint } = file;
+  return { report: file.finish(inFolder), resumePoint };
 }

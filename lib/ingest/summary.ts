@@ -8,6 +8,7 @@ const FILES_PER_NOTICE = 5;
 export const emptySummary = (): ImportSummary => ({
   responses_new: 0,
   responses_known: 0,
+  responses_changed: 0,
   runs: 0,
   files_read: 0,
   files_skipped: 0,
@@ -19,7 +20,8 @@ export const emptySummary = (): ImportSummary => ({
 
 export function addSummary(total: ImportSummary, more: ImportSummary): ImportSummary {
   const { rejected, notices, ...counts } = more;
-  for (const [key, added] of Object.entries(counts) as [keyof typeof counts, number][]) total[key] += added;
+  for (const [key, added] of Object.entries(counts) as [keyof typeof counts, number][])
+    total[key] = (total[key] ?? 0) + added;
   total.rejected.push(...rejected.slice(0, LIMITS.listedRejections - total.rejected.length));
   for (const notice of notices) {
     const known = total.notices.find(({ code }) => code === notice.code);
@@ -49,7 +51,9 @@ export function summarize(
         line,
         reason,
       })),
-      notices: report.notices.map((code) => ({ code, message: NOTICES[code], files: [name], file_count: 1 })),
+      notices: report.notices
+        .filter((code) => code !== "no_identity" || counts.responses_known > 0)
+        .map((code) => ({ code, message: NOTICES[code], files: [name], file_count: 1 })),
     });
   }
   return total;
@@ -69,6 +73,7 @@ export function describeCounts(summary: ImportSummary): string {
   ].filter(Boolean);
   return [
     `${counted(responses_new, "new response")} and ${count(responses_known)} already known, from ${counted(files_read, "file")}.`,
+    summary.responses_changed > 0 && `Corrected the labels of ${counted(summary.responses_changed, "response")}.`,
     skipped.length > 0 && `Skipped ${skipped.join(" and ")} about other things.`,
     rejected_count > 0 && `Rejected ${count(rejected_count)}.`,
   ]

@@ -1,5 +1,6 @@
 import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
 import type { FileReport, Place } from "./file-report";
+import type { ResumePoint } from "./log-file";
 
 export type Via = "cli" | "upload" | "live" | "sample";
 export type ImportStatus = "running" | "done" | "interrupted";
@@ -7,7 +8,7 @@ export type ImportStatus = "running" | "done" | "interrupted";
 export interface ImportHeading {
   name: string;
   via: Via;
-  given?: ImportDefaults;
+  defaults?: ImportDefaults;
 }
 
 /** A record, and where a log had it. */
@@ -21,12 +22,13 @@ export interface LoggedCopy extends Place {
 export interface Bookmark {
   /** Size, times and inode. Null where the file changed too recently for its times to prove anything. */
   stamp: string | null;
-  resume?: { offset: number; checksum: number; line: number };
-  /** For the whole file, earlier readings included. */
+  resume?: { offset: number; checksum: number } & ResumePoint;
+  /** For the whole file, earlier passes included. */
   report: FileReport;
 }
 
-export interface EarlierReading {
+/** One pass over a file, or over what was appended to it since the pass before. Imports share them. */
+export interface EarlierPass {
   id: number;
   bookmark: Bookmark;
 }
@@ -36,7 +38,7 @@ export interface FilePart {
   /** Tells this file from the import's others. */
   serial: number;
   name: string;
-  /** The earlier reading that this one adds to. */
+  /** The earlier pass that this one adds to. */
   baseId?: number;
   copies: LoggedCopy[];
   end?: { cacheKey?: string; bookmark: Bookmark };
@@ -45,6 +47,8 @@ export interface FilePart {
 export interface ImportSummary {
   responses_new: number;
   responses_known: number;
+  /** Those of the known whose tags, model, time or conversation this import's defaults corrected. */
+  responses_changed: number;
   /** Results of `claude -p` runs, whose totals can hold more than their responses. */
   runs: number;
   files_read: number;
@@ -55,13 +59,13 @@ export interface ImportSummary {
   notices: { code: string; message: string; files: string[]; file_count: number }[];
 }
 
-export type RecordCounts = Pick<ImportSummary, "responses_new" | "responses_known" | "runs">;
+export type RecordCounts = Pick<ImportSummary, "responses_new" | "responses_known" | "responses_changed" | "runs">;
 
 /** Where an import's records go: this machine's store, or a server. */
 export interface Destination {
-  recall(cacheKey: string): Promise<EarlierReading | undefined>;
-  /** Counts earlier readings of unchanged files as this import's own. */
-  reuse?(readingIds: number[]): Promise<void>;
+  recall(cacheKey: string): Promise<EarlierPass | undefined>;
+  /** Counts earlier passes over unchanged files as this import's own. */
+  reuse?(passIds: number[]): Promise<void>;
   write(parts: FilePart[]): Promise<void>;
   counts(): Promise<RecordCounts>;
   /** Resolves once the summary, and all that was written before it, is durable. */

@@ -9,6 +9,8 @@ import type { UsageStore } from "@/lib/query/usage-store";
 import type { Bytes } from "./framing/bytes";
 import { ImportRun } from "./import-run";
 import { defaultOptions, defaultsFrom } from "./options";
+import { fileNameOf } from "./private-names";
+import { holdsNoLogs } from "./read-source";
 
 export const uploadOptions = defaultOptions.extend({
   name: z.string().max(LIMITS.labelLength).default("upload").describe("What the import is listed as."),
@@ -35,11 +37,13 @@ async function addForm(run: ImportRun, body: Bytes, contentType: string) {
   pipeline(Readable.from(body, { objectMode: false }), form, () => {});
   try {
     for await (const [field, file, { filename = "file" }] of files) {
-      await run.addStream(
-        filename.slice(-LIMITS.labelLength),
-        file.iterator({ destroyOnReturn: false }),
-        field === "folder",
-      );
+      const inFolder = field === "folder";
+      if (!inFolder || !holdsNoLogs(filename))
+        await run.addStream(
+          fileNameOf(filename).slice(-LIMITS.labelLength),
+          file.iterator({ destroyOnReturn: false }),
+          inFolder,
+        );
       file.resume();
     }
   } catch (error) {
@@ -52,12 +56,16 @@ async function addForm(run: ImportRun, body: Bytes, contentType: string) {
 /** One import from a request's body: a file as it is, or a form with several. */
 export async function importUpload(usage: UsageStore, body: Bytes, raw: unknown, contentType: string) {
   const { name, sender, ...options } = parseOptions(uploadOptions, raw);
-  const given = defaultsFrom(options);
-  const writer = await usage.beginImport(sender ? { name: sender, via: "live" } : { name, via: "upload", given });
-  const run = new ImportRun(writer, given);
+  const defaults = defaultsFrom(options);
+  const writer = await usage.beginImport(
+    sender ? { name: sender, via: "live", defaults } : { name: fileNameOf(name), via: "upload", defaults },
+  );
+  const run = new ImportRun(writer);
   const isForm = /^multipart\/form-data;.*boundary=/i.test(contentType);
   return {
     id: writer.id,
-    ...(await run.complete(() => (isForm ? addForm(run, body, contentType) : run.addStream(sender ?? name, body)))),
+    ...(await run.complete(() =>
+      isForm ? addForm(run, body, contentType) : run.addStream(fileNameOf(sender ?? name), body),
+    )),
   };
 }

@@ -1,4 +1,4 @@
-import { counted } from "@/lib/format";
+import { counted, dollars } from "@/lib/format";
 import type { Total } from "./tally";
 
 const GAPS = [
@@ -12,7 +12,7 @@ const GAPS = [
     kind: "unmetered",
     field: "unmetered_calls",
     noun: "unmetered call",
-    why: "the log shows the advice but not its cost.",
+    why: "the log shows a billed call but not its cost.",
   },
   {
     kind: "unfinished",
@@ -30,9 +30,15 @@ const GAPS = [
 
 /** What a total lacks or cannot place, to stand beside it. */
 export function gapsIn(total: Total) {
-  return GAPS.filter(({ field }) => total[field] > 0).map(({ kind, field, noun, why }) => ({
+  const counts = GAPS.filter(({ field }) => total[field] > 0).map(({ kind, field, noun, why }) => ({
     kind,
     what: counted(total[field], noun),
     why,
   }));
+  const repeated = {
+    kind: "may_repeat",
+    what: `${dollars(total.may_repeat_usd)} may count twice`,
+    why: "a run's totals include earlier runs that its output does not name. Import its transcript to settle it.",
+  } as const;
+  return [...counts, ...(Number(total.may_repeat_usd) > 0 ? [repeated] : [])];
 }

@@ -1,4 +1,3 @@
-import { datedExtent } from "@/db/sqlite/sums";
 import { dayAt } from "@/lib/calendar";
 import type { DataSet } from "@/lib/paths";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
@@ -27,6 +26,6 @@ export const ledgerOn = async (stores: Stores): Promise<Ledger> => ({
 
 /** The first and last day with data, in a zone. */
 export async function datedDays({ usage }: Ledger, tz: string): Promise<{ from: string; to: string } | null> {
-  const extent = await datedExtent(usage.connection);
+  const extent = await usage.datedExtent();
   return extent && { from: dayAt(extent[0], tz), to: dayAt(extent[1] - 1, tz) };
 }

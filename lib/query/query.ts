@@ -1,31 +1,29 @@
 import * as z from "zod";
 import { addDays, daysFromTo } from "@/lib/calendar";
 import { day, manyTexts, oneOf, timeZone } from "@/lib/options";
-import { DIMENSION_NAMES, type Dimension, dimensionNamed } from "./dimensions";
+import { DIMENSION_NAMES, dimensionNamed } from "@/lib/usage/dimensions";
 
 export interface Filter {
   name: string;
-  dimension: Dimension;
   /** Null selects what has no value. */
   value: string | null;
 }
 
-export const unknownDimension = (name: string) =>
-  `"${name}" is not a dimension. Use one of ${DIMENSION_NAMES.join(", ")}.`;
+const unknownDimension = (name: string) => `"${name}" is not a dimension. Use one of ${DIMENSION_NAMES.join(", ")}.`;
 
 function readFilter(text: string): Filter | string {
   const [, name, given] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (!name) return `"${text}" is not DIMENSION=VALUE.`;
   const dimension = dimensionNamed(name);
-  if (!dimension) return unknownDimension(name);
+  if (!dimension || dimension.internal) return unknownDimension(name);
   const value = given?.normalize("NFC") || null;
-  if ("values" in dimension && dimension.values && !dimension.values.includes(value ?? "")) {
+  if (dimension.values && !dimension.values.includes(value ?? "")) {
     return `"${given}" is no ${name}. Use one of ${dimension.values.join(", ")}.`;
   }
   if (dimension.on === "time" && value && !day.safeParse(dimension.grain === "month" ? `${value}-01` : value).success) {
     return `"${value}" is no ${name}. Write it like ${dimension.grain === "month" ? "2026-11" : "2026-11-02"}.`;
   }
-  return { name, dimension, value };
+  return { name: name.normalize("NFC"), value };
 }
 
 export const filters = manyTexts.transform((texts, context) =>
@@ -37,7 +35,15 @@ export const filters = manyTexts.transform((texts, context) =>
   }),
 );
 
-export const filterText = ({ name, value }: Pick<Filter, "name" | "value">) => `${name}=${value ?? ""}`;
+export const dimensionOption = z
+  .string("It is missing.")
+  .trim()
+  .normalize("NFC")
+  .refine((name) => dimensionNamed(name) && !dimensionNamed(name)?.internal, {
+    error: ({ input }) => unknownDimension(String(input)),
+  });
+
+export const filterText = ({ name, value }: Filter) => `${name}=${value ?? ""}`;
 
 export const dataOptions = z.object({
   data: oneOf(["ledger", "sample"]).default("ledger").describe("The real store, or the synthetic sample."),

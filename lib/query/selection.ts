@@ -1,25 +1,31 @@
-import { addDays, DAY_MS, firstDayAfter, firstDayOf, startOfDay } from "@/lib/calendar";
-import { getOrCreate, groupBy } from "@/lib/collections";
+import { addDays, DAY_MS, firstDayAfter, firstDayOf, type Grain, startOfDay } from "@/lib/calendar";
+import { groupBy } from "@/lib/collections";
 import { EARLIEST_TIME, LATEST_TIME } from "@/lib/limits";
-import type { PriceBook } from "@/lib/usage/pricing/price-book";
-import type { Labels, RowKind } from "@/lib/usage/row";
-import type { Filter, Query } from "./query";
+import { dimensionOf, valueIn } from "@/lib/usage/dimensions";
+import type { UsageRow } from "@/lib/usage/row";
+import type { Ledger } from "./ledger";
+import type { Query } from "./query";
 
 /** In milliseconds; the end is not included. */
 export type TimeRange = [start: number, end: number];
 
-/** Undated lines lie at time 0. */
+/** Undated rows lie at time 0. */
 export const UNDATED: TimeRange = [0, DAY_MS];
 const DATED: TimeRange = [EARLIEST_TIME, LATEST_TIME + DAY_MS];
 
-/** A query as tests on lines. An absent test passes everything. */
+/** A row must have one of the values, as logged. Null stands for none. */
+export interface Condition {
+  dimension: string;
+  values: (string | null)[];
+}
+
+/** A query as plain data, which each store turns into its own SQL. */
 export interface Selection {
   /** Ascending, and apart from each other. */
   ranges: TimeRange[];
+  /** The ranges leave nothing out. */
   isAllTime: boolean;
-  labels?: (labels: Labels) => boolean;
-  rowKind?: (rowKind: RowKind) => boolean;
-  conversations?: string[];
+  where: Condition[];
 }
 
 export function overlap(some: TimeRange[], others: TimeRange[]): TimeRange[] {
@@ -30,58 +36,46 @@ export function overlap(some: TimeRange[], others: TimeRange[]): TimeRange[] {
 }
 
 /** Different dimensions must all match; the values of one are alternatives. */
-export function selectionOf({ from, to, tz, filter }: Query, book: PriceBook): Selection {
-  let ranges = [UNDATED, DATED];
-  if (from || to)
-    ranges = overlap([DATED], [[from ? startOfDay(from, tz) : 0, to ? startOfDay(addDays(to, 1), tz) : DATED[1]]]);
-  const sliceTests: ((labels: Labels) => boolean)[] = [];
-  const classTests: ((rowKind: RowKind) => boolean)[] = [];
-  let conversations: string[] | undefined;
-
-  for (const alternatives of groupBy(filter, ({ name }) => name).values()) {
-    const { dimension } = alternatives[0];
-    const values = new Set(
-      alternatives.flatMap(({ value }) => ("isModel" in dimension ? modelsNamed(value, book) : [value])),
-    );
-    if (dimension.on === "slice") sliceTests.push((labels) => values.has(dimension.of(labels, book) ?? null));
-    else if (dimension.on === "class") classTests.push((row) => values.has(dimension.of(row, book) ?? null));
-    else if (dimension.on === "conversation") conversations = [...values].filter((name) => name !== null);
-    else ranges = overlap(ranges, [...new Map(alternatives.map((one) => rangeOf(one, tz)))]);
+export async function selectionOf(ledger: Ledger, { from, to, tz, filter }: Query): Promise<Selection> {
+  const selection: Selection = { ranges: [UNDATED, DATED], isAllTime: true, where: [] };
+  function keepTo(ranges: TimeRange[]) {
+    selection.ranges = overlap(selection.ranges, ranges);
+    selection.isAllTime = false;
   }
-  const isAllTime = !from && !to && !filter.some(({ dimension }) => dimension.on === "time");
-  return { ranges, isAllTime, labels: allOf(sliceTests), rowKind: allOf(classTests), conversations };
+  if (from || to) keepTo([[from ? startOfDay(from, tz) : DATED[0], to ? startOfDay(addDays(to, 1), tz) : DATED[1]]]);
+  for (const [name, alternatives] of groupBy(filter, (one) => one.name)) {
+    const dimension = dimensionOf(name);
+    const values = alternatives.map(({ value }) => value);
+    if (dimension.on === "time") keepTo([...new Map(values.map((value) => rangeOf(value, dimension.grain, tz)))]);
+    else
+      selection.where.push({
+        dimension: name,
+        values: dimension.isModel ? await spellingsOf(ledger, name, values) : values,
+      });
+  }
+  return selection;
 }
 
-/** The pages leave out "claude-", and people type what they see. */
-const modelsNamed = (name: string | null, book: PriceBook) =>
-  [name, name && `claude-${name}`].map((id) => book.canonical(id));
-
-function rangeOf({ dimension, value }: Filter, tz: string): TimeRange {
-  if (dimension.on !== "time" || !value) return UNDATED;
-  const first = firstDayOf(value, dimension.grain);
-  return [startOfDay(first, tz), startOfDay(firstDayAfter(first, dimension.grain), tz)];
+/** Logs spell one model in many ways, and the pages leave out "claude-". */
+async function spellingsOf({ usage, book }: Ledger, dimension: string, names: (string | null)[]) {
+  const wanted = new Set(names.flatMap((name) => [name, name && `claude-${name}`].map((id) => book.canonical(id))));
+  return [null, ...(await usage.values(dimension))].filter((logged) => wanted.has(book.canonical(logged)));
 }
 
-function allOf<Value extends object>(tests: ((value: Value) => boolean)[]) {
-  if (tests.length === 0) return undefined;
-  const verdicts = new Map<Value, boolean>();
-  return (value: Value) => getOrCreate(verdicts, value, () => tests.every((test) => test(value)));
+function rangeOf(value: string | null, grain: Grain, tz: string): TimeRange {
+  if (!value) return UNDATED;
+  const first = firstDayOf(value, grain);
+  return [startOfDay(first, tz), startOfDay(firstDayAfter(first, grain), tz)];
 }
 
-export interface Selectable {
-  labels: Labels;
-  kind: RowKind;
-  time: number | null;
-  conversation: { name: string };
-}
+export type Selectable = Pick<UsageRow, "labels" | "kind" | "time"> & { conversation: { name: string } };
 
-/** The same selection, for lines that are already in memory. */
-export function selects(selection: Selection, row: Selectable): boolean {
+/** The same selection, for the rows of a conversation that a store has handed over whole. */
+export function selects({ ranges, isAllTime, where }: Selection, row: Selectable): boolean {
   const time = row.time ?? 0;
-  return (
-    (selection.isAllTime || selection.ranges.some(([start, end]) => time >= start && time < end)) &&
-    selection.labels?.(row.labels) !== false &&
-    selection.rowKind?.(row.kind) !== false &&
-    selection.conversations?.includes(row.conversation.name) !== false
-  );
+  if (!isAllTime && !ranges.some(([start, end]) => time >= start && time < end)) return false;
+  for (const { dimension, values } of where) {
+    if (!values.includes(dimension === "conversation" ? row.conversation.name : valueIn(row, dimension))) return false;
+  }
+  return true;
 }

@@ -1,11 +1,10 @@
 import { ascending, groupBy, ratio } from "@/lib/collections";
-import type { Outcome } from "@/lib/usage/derive/advisor-calls";
 import { type Money, shareOf, usd, usdOrNull } from "@/lib/usage/pricing/money";
-import { isUnmetered, type RowKind } from "@/lib/usage/row";
+import { isUnmetered, type Outcome, type RowKind } from "@/lib/usage/row";
 import { addTokens, noTokens, promptOf, type Tokens, writesOf } from "@/lib/usage/tokens";
 import type { Spend } from "./spend";
 
-/** A priced line, or a sum of `lines` like it. */
+/** A priced row, or a sum of `rows` like it. */
 export interface Tallied {
   kind: RowKind;
   tokens: Tokens;
@@ -25,6 +24,7 @@ export interface Tally {
   calls: number;
   outcomes: Record<Outcome, number>;
   unmetered: number;
+  mayRepeat: Money;
 }
 
 export function tally(items: Iterable<Tallied>): Tally {
@@ -40,21 +40,23 @@ export function tally(items: Iterable<Tallied>): Tally {
     calls: 0,
     outcomes,
     unmetered: 0,
+    mayRepeat: 0n,
   };
-  for (const { kind: row, tokens, cost, rows = 1 } of items) {
+  for (const { kind, tokens, cost, rows = 1 } of items) {
     addTokens(sum.tokens, tokens);
     if (cost === null) sum.unpricedTokens += promptOf(tokens) + tokens.output;
     else {
       sum.cost = (sum.cost ?? 0n) + cost;
-      if (row.role === "advisor") sum.advisorCost += cost;
-      else if (row.role === "executor") sum.executorCost += cost;
+      if (kind.role === "advisor") sum.advisorCost += cost;
+      else if (kind.role === "executor") sum.executorCost += cost;
     }
-    if (!row.outcome) continue;
+    if (kind.mayRepeat) sum.mayRepeat += cost ?? 0n;
+    if (isUnmetered(kind)) sum.unmetered += rows;
+    if (!kind.outcome) continue;
     sum.calls += rows;
-    outcomes[row.outcome] += rows;
-    if (isUnmetered(row)) sum.unmetered += rows;
+    outcomes[kind.outcome] += rows;
     if (cost !== null) sum.pricedCalls += rows;
-    else if (!row.tokenless) sum.unpricedCalls += rows;
+    else if (!kind.tokenless) sum.unpricedCalls += rows;
   }
   return sum;
 }
@@ -106,6 +108,7 @@ export function totalOf({ entries, counts }: Spend) {
     unknown_calls: sum.outcomes.unknown,
     unmetered_calls: sum.unmetered,
     truncation_rate: truncationRate(sum),
+    may_repeat_usd: usd(sum.mayRepeat),
     unpriced_tokens: sum.unpricedTokens,
   };
 }

@@ -1,16 +1,107 @@
-import type { Connection } from "@/db/connection";
-import type { Destination, ImportHeading } from "@/lib/ingest/types";
-import type { StoredConversation } from "@/lib/usage/stored";
-import type { Selection } from "./selection";
+import type { Destination, ImportHeading, ImportStatus, ImportSummary, Via } from "@/lib/ingest/types";
+import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
+import type { Outcome, RowKind, UsageRow } from "@/lib/usage/row";
+import type { StoredConversation, StoredRecord, TimeSource } from "@/lib/usage/stored";
+import type { MissedTokens, Tokens } from "@/lib/usage/tokens";
+import type { Selection, TimeRange } from "./selection";
 
-/** All that the logs said, and what follows from it. */
+/** The rows of one kind that share a range of time and the values asked for. */
+export interface TokenSum {
+  /** The index of the range in the selection. */
+  range: number;
+  /** As logged, in the order of `groupBy`. */
+  values: (string | null)[];
+  kind: RowKind;
+  rows: number;
+  tokens: Tokens;
+  missed: MissedTokens;
+}
+
+/** `after` is the cursor of the last row of the page before. */
+export interface Page {
+  after?: number[];
+  limit: number;
+}
+
+export type Paged<Row> = Row & { cursor: number[] };
+
+export interface ListedCall extends UsageRow {
+  responseId: string;
+  conversation: string;
+  timeSource: TimeSource | null;
+}
+
+export type ConversationOrder = "cost" | "advisor_share" | "calls" | "flags";
+
+export interface Origin {
+  import_id: number;
+  via: Via;
+  imported_at: number;
+  file: string;
+  line: number | null;
+}
+
+export interface FoundResponse extends StoredRecord {
+  merged: LogRecord;
+  conversation: string;
+  origins: Origin[];
+}
+
+export interface StoredImport {
+  id: number;
+  name: string;
+  via: Via;
+  status: ImportStatus;
+  started_at: number;
+  given: ImportDefaults | null;
+  summary: ImportSummary | null;
+  error: string | null;
+}
+
+export interface DimensionInUse {
+  name: string;
+  /** It has so many values that a sum by it reads the rows, so a page should not wait for one. */
+  hasManyValues: boolean;
+}
+
+/** All that the logs said, and what follows from it. It speaks of tokens only: money is worked out above it. */
 export interface UsageStore {
-  connection: Connection;
+  /** The same records again add nothing. */
   beginImport(heading: ImportHeading): Promise<Destination & { id: number }>;
+  /** Newest first. */
+  imports(page: Page): Promise<Paged<StoredImport>[]>;
+  findImport(id: number): Promise<StoredImport | undefined>;
+  /** Takes back all that only this import said, at once or not at all. */
+  retract(importId: number): Promise<void>;
+
+  /** The ranges must start and end on quarter hours. Kinds are always kept apart, so `groupBy` has none of theirs. */
+  sum(selection: Selection, groupBy: string[]): Promise<TokenSum[]>;
+  /** The costliest values of a dimension. No rate may change within one of the ranges. */
+  costliest(
+    selection: Selection,
+    dimension: string,
+    options: { book: PriceBook; search?: string; limit: number },
+  ): Promise<(string | null)[]>;
+  /** The values in use as logged, in alphabetical order. */
+  values(dimension: string, options?: { search?: string; limit?: number }): Promise<string[]>;
+  /** The dimensions that some row has a value of, times and conversations apart. */
+  dimensions(): Promise<DimensionInUse[]>;
+  /** From the first to the last quarter hour with data. Null where nothing is dated. */
+  datedExtent(): Promise<TimeRange | null>;
+  hasData(): Promise<boolean>;
+
+  /** Advisor calls, newest first and undated last. */
+  calls(selection: Selection, page: Page & { outcome?: Outcome }): Promise<Paged<ListedCall>[]>;
+  /** Whole conversations that have a selected row, highest first. */
+  conversations(selection: Selection, page: Page & { order: ConversationOrder }): Promise<Paged<StoredConversation>[]>;
+  findConversation(name: string): Promise<StoredConversation | undefined>;
+  findResponse(id: string): Promise<FoundResponse | undefined>;
   /** Whole conversations that have a selected row, one at a time. `advised` keeps to those that offered or consulted the advisor. */
   scan(selection: Selection, only?: "advised"): AsyncIterable<StoredConversation>;
+
   /** Changes whenever a figure might. */
   revision(): Promise<string>;
-  /** Brings what is derived up to this version's rules and the prices in force. */
-  catchUp(): Promise<void>;
+  /** Brings what is derived up to this version's rules and the prices in force. It can be killed and called again. */
+  catchUp(onProgress?: (share: number) => void): Promise<void>;
 }

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { listCalls } from "@/db/sqlite/calls";
 import { isoTime } from "@/lib/calendar";
 import { ratio } from "@/lib/collections";
 import { oneOf, onOrOff, wholeNumber } from "@/lib/options";
@@ -9,11 +8,9 @@ import { selectionOf } from "@/lib/query/selection";
 import { loadSeries } from "@/lib/query/series";
 import { type Entry, loadSpend } from "@/lib/query/spend";
 import { type Tally, tally, tallyBy, truncationRate } from "@/lib/query/tally";
-import { OUTCOMES } from "@/lib/usage/derive/advisor-calls";
 import { sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
-import { isUnmetered, type RowKind } from "@/lib/usage/row";
-import type { StoredRow } from "@/lib/usage/stored";
+import { isUnmetered, OUTCOMES, type UsageRow } from "@/lib/usage/row";
 import { promptOf } from "@/lib/usage/tokens";
 import { defineReport } from "./report";
 
@@ -23,7 +20,10 @@ const REMEDIES = new Map([
     "too_many_requests",
     "The advisor model's rate limit was hit. Ask for a higher one, or run fewer conversations at once.",
   ],
-  ["overloaded", "The advisor model had no capacity. Priority Tier is per model, so the executor's does not cover it."],
+  [
+    "overloaded",
+    "The advisor model had no capacity. The executor went on without advice, so retry the tasks that need it.",
+  ],
   [
     "prompt_too_long",
     "The transcript did not fit the advisor's context. Compact sooner, or choose an advisor with a larger one.",
@@ -34,7 +34,7 @@ const REMEDIES = new Map([
 ]);
 const UNKNOWN_REMEDY = "This code is newer than this version. See Anthropic's documentation of the advisor tool.";
 
-export function callFields(row: StoredRow, book: PriceBook) {
+export function callFields(row: UsageRow, book: PriceBook) {
   const { tokenless, outcome, errorCode, model, cap } = row.kind;
   return {
     time: isoTime(row.calledAt ?? row.time),
@@ -65,20 +65,18 @@ export const advice = defineReport({
   // A rare filter can take a long walk to fill a page.
   thread: ({ filter, error_code, cap, unmetered }) =>
     filter.length || error_code || cap || unmetered ? "scan" : undefined,
-  async run({ usage: { connection: store }, book }, { outcome, error_code, cap, unmetered, cursor, limit, ...query }) {
-    const selection = selectionOf(query, book);
-    const isWanted = (row: RowKind) =>
-      selection.rowKind?.(row) !== false &&
-      (!error_code || row.errorCode === error_code) &&
-      (!cap || row.cap === cap) &&
-      (!unmetered || isUnmetered(row));
-    const rowKind = error_code || cap || unmetered ? isWanted : selection.rowKind;
+  async run(ledger, { outcome, error_code, cap, unmetered, cursor, limit, ...query }) {
+    const { usage, book } = ledger;
+    const selection = await selectionOf(ledger, query);
+    for (const [dimension, value] of Object.entries({ error_code, cap, unmetered: unmetered && "yes" })) {
+      if (value) selection.where.push({ dimension, values: [String(value)] });
+    }
     const page = {
       outcome: outcome ?? (error_code ? ("failed" as const) : undefined),
       after: cursor,
       limit: limit + 1,
     };
-    const { rows, next_cursor } = pageOf(await listCalls(store, { ...selection, rowKind }, page), limit);
+    const { rows, next_cursor } = pageOf(await usage.calls(selection, page), limit);
     const calls = rows.map((call) => ({
       response_id: call.responseId,
       conversation: call.conversation,
@@ -101,7 +99,8 @@ function rates(sum: Tally) {
 }
 
 /** A cap is known from the request. One read from a truncation's marker alone would always show a rate of 100%. */
-const capOf = ({ labels }: Entry) => (labels.options ? (labels.options.max_tokens ?? "none") : "not logged");
+const capOf = ({ by: { requested_cap: cap } }: Entry) =>
+  Number(cap) || (cap ? ("none" as const) : ("not logged" as const));
 
 export const outcomes = defineReport({
   summary: "Truncation and failure rates by advisor model, by cap and over time.",
@@ -109,7 +108,7 @@ export const outcomes = defineReport({
   tables: ["by_model", "by_cap", "errors", "series"],
   async run(ledger, query) {
     const series = await loadSeries(ledger, query);
-    const { entries, counts } = await loadSpend(ledger, query);
+    const { entries, counts } = await loadSpend(ledger, query, { by: ["requested_cap"] });
     const calls = entries.filter((entry) => entry.kind.outcome);
     const sum = tally(calls);
     const truncated = calls.filter((entry) => entry.kind.outcome === "truncated");

@@ -23,7 +23,7 @@ function reasonsFor(entries: Entry[], difference: Money, hasModel: boolean): str
   const unfinished = sumOf(entries, (entry) => entry.unfinished);
   if (!hasModel) return ["Not billed by model: web searches, code execution or runtime"];
   if (difference < -ROUNDING) {
-    const hasClaudeCode = entries.some((entry) => entry.labels.source === "claude_code");
+    const hasClaudeCode = entries.some((entry) => entry.by.source === "claude_code");
     return [
       hasClaudeCode
         ? "Claude Code on a subscription is not billed by the token"
@@ -78,7 +78,10 @@ export const bill = defineReport({
     const billed = await settings.listBilled(from, to);
     const days = new Set(billed.map((row) => row.day));
     const query = { from: billed[0]?.day, to: billed.at(-1)?.day, tz: "UTC", filter: [] };
-    const { entries } = await loadSpend({ ...ledger, book: book.atListPrices() }, query, { grain: "day" });
+    const { entries } = await loadSpend({ ...ledger, book: book.atListPrices() }, query, {
+      grain: "day",
+      by: ["source"],
+    });
     const parts: Cell[] = [
       ...billed.map((row) => ({ day: row.day, model: row.model, billed: parseUsd(row.list_usd ?? "0"), entries: [] })),
       ...entries

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { findConversation, listConversations } from "@/db/sqlite/conversations";
 import { isHit } from "@/lib/analysis/simulate/cache-replay";
 import { costRow } from "@/lib/analysis/simulate/caching";
 import {
@@ -59,8 +58,9 @@ export const conversations = defineReport({
   }),
   tables: ["conversations"],
   thread: () => "scan",
-  async run({ usage: { connection: store }, book }, { sort, cursor, limit, ...query }) {
-    const listed = await listConversations(store, selectionOf(query, book), {
+  async run(ledger, { sort, cursor, limit, ...query }) {
+    const { usage, book } = ledger;
+    const listed = await usage.conversations(await selectionOf(ledger, query), {
       order: sort,
       after: cursor,
       limit: limit + 1,
@@ -107,8 +107,8 @@ export const conversation = defineReport({
   options: dataOptions.extend({ id: z.string().describe("The conversation's name.") }),
   tables: ["timeline"],
   thread: () => "scan",
-  async run({ usage: { connection: store }, book }, { id }) {
-    const stored = await findConversation(store, id);
+  async run({ usage, book }, { id }) {
+    const stored = await usage.findConversation(id);
     if (!stored) throw new LedgerError("not_found", "No stored conversation has this name.");
     const { calls } = prepareConversation(stored, book);
     const priced = calls.filter(isPriced);

@@ -10,6 +10,7 @@ import { otherModels } from "./other-models";
 import { overview } from "./overview";
 import { patterns } from "./patterns";
 import { prices } from "./prices";
+import { ranking } from "./ranking";
 import { response } from "./response";
 import { caching, calculator, cap, recommendations, uses } from "./simulations";
 import { spend } from "./spend";
@@ -17,6 +18,7 @@ import { spend } from "./spend";
 export const REPORTS = {
   overview,
   spend,
+  ranking,
   advice,
   outcomes,
   patterns,

@@ -12,6 +12,7 @@ import { tally } from "@/lib/query/tally";
 import { type Money, shareOf, usd } from "@/lib/usage/pricing/money";
 import type { PairStatus } from "@/lib/usage/pricing/pairs";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import type { Labels, Source } from "@/lib/usage/row";
 import { loadTraffic } from "./replay";
 import { defineReport } from "./report";
 
@@ -46,7 +47,11 @@ function baselines({ priced, passes, book }: Traffic, otherAdvisor: string | und
     }));
 }
 
-function countByStatus(entries: Entry[], swap: Swap, book: PriceBook): Record<PairStatus, number> {
+function countByStatus(
+  entries: (Entry & { labels: Labels })[],
+  swap: Swap,
+  book: PriceBook,
+): Record<PairStatus, number> {
   const byStatus = groupBy(entries, (entry) => statusAfter(entry.labels, swap, book));
   if (byStatus.has("invalid") && !byStatus.has("valid") && !byStatus.has("not_covered")) {
     const pair = `${swap.executor ?? "the logged executors"} with ${swap.advisor ?? "the logged advisors"}`;
@@ -89,10 +94,19 @@ export const otherModels = defineReport({
       throw new LedgerError("refused", "The advisor alone has no executor. Choose one or the other.");
     const swap = { executor: pricedModel(book, executor), advisor: pricedModel(book, advisor) };
     const isAlone = Boolean(advisor_alone) || (!executor && !advisor);
-    const { entries, counts } = await loadSpend(ledger, query);
+    const spend = await loadSpend(ledger, query, { by: ["source", "executor_model", "advisor_model"] });
+    const { counts } = spend;
+    const entries = spend.entries.map((entry) => ({
+      ...entry,
+      labels: {
+        source: entry.by.source as Source,
+        executor: entry.by.executor_model ?? undefined,
+        advisor: entry.by.advisor_model ?? undefined,
+      },
+    }));
     const traffic = await loadTraffic(ledger, query);
     const pairs = isAlone ? undefined : countByStatus(entries, swap, book);
-    const savingOn = (keep: (row: { labels: Entry["labels"] }) => boolean) => {
+    const savingOn = (keep: (row: { labels: Labels }) => boolean) => {
       if (!isAlone) return swapModels(entries.filter(keep), swap, book);
       const { pair, alone, crossesTokenizer } = advisorAlone(
         traffic.priced.filter(keep),

@@ -1,13 +1,12 @@
 import { dayAt } from "@/lib/calendar";
-import { groupBy } from "@/lib/collections";
-import { type Dimension, dimensionNamed, valueIn } from "@/lib/query/dimensions";
+import { sumOf } from "@/lib/collections";
 import { datedDays } from "@/lib/query/ledger";
 import { periodBefore, queryOptions, scopeOf } from "@/lib/query/query";
 import { loadSeries } from "@/lib/query/series";
 import { type Entry, loadSpend } from "@/lib/query/spend";
 import { splitFields, tallyBy, tokenFields, totalOf, truncationRate } from "@/lib/query/tally";
+import { isTag } from "@/lib/usage/dimensions";
 import { average, type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
-import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { TokenField } from "@/lib/usage/tokens";
 import { defineReport } from "./report";
 
@@ -21,7 +20,11 @@ export const overview = defineReport({
   async run(ledger, query) {
     const { book } = ledger;
     const series = await loadSeries(ledger, query);
-    const spend = await loadSpend(ledger, query);
+    const ranked = (await ledger.usage.dimensions()).filter(({ name }) => isTag(name) || name === "project");
+    const [quick, slow] = [false, true].map((many) =>
+      ranked.filter(({ hasManyValues }) => hasManyValues === many).map(({ name }) => name),
+    ) as [string[], string[]];
+    const spend = await loadSpend(ledger, query, { by: ["source", "executor_model", "advisor_model", ...quick] });
     const { entries } = spend;
     const total = totalOf(spend);
     const before = query.from && periodBefore(query, query.from, query.to ?? dayAt(Date.now(), query.tz));
@@ -40,7 +43,7 @@ export const overview = defineReport({
         ),
       },
       unpriced_models: [...new Set(unpriced.map((entry) => book.canonical(entry.kind.model)))],
-      sources: [...new Set(entries.map((entry) => entry.labels.source))],
+      sources: [...new Set(entries.map((entry) => entry.by.source as string))],
       has_own_prices: book.ownPrices.length + book.discounts.length > 0,
       grain: series.grain,
       series: series.steps.map(({ day, sum }) => ({
@@ -59,8 +62,8 @@ export const overview = defineReport({
         ...tokenFields(sum.tokens),
       })),
       pairs: tallyBy(
-        entries.filter((entry) => entry.labels.advisor),
-        ({ labels }) => [book.canonical(labels.executor), book.canonical(labels.advisor)],
+        entries.filter((entry) => entry.by.advisor_model),
+        ({ by }) => [by.executor_model ?? null, by.advisor_model ?? null],
       ).map(({ key: [executor_model, advisor_model], sum }) => ({
         executor_model,
         advisor_model,
@@ -68,7 +71,8 @@ export const overview = defineReport({
         per_call_usd: usdOrNull(average(sum.advisorCost, sum.pricedCalls)),
         truncation_rate: truncationRate(sum),
       })),
-      rankings: rankings(entries, book),
+      rankings: rankings(entries, quick),
+      rankings_apart: slow.slice(0, RANKED_TAG_KEYS),
     };
   },
 });
@@ -93,21 +97,15 @@ function costByField(entries: Entry[], total: Money | null) {
 }
 
 /** One list for projects and one for each of the most used tags. */
-function rankings(entries: Entry[], book: PriceBook) {
-  const tagKeys = [
-    ...groupBy(
-      entries.flatMap((entry) => Object.keys(entry.labels.tags ?? {})),
-      String,
-    ),
-  ]
-    .sort(
-      ([a, usesOfA], [b, usesOfB]) => Number(b === "team") - Number(a === "team") || usesOfB.length - usesOfA.length,
-    )
-    .slice(0, RANKED_TAG_KEYS)
-    .map(([key]) => `tag:${key}`);
-  return [...tagKeys, "project"].flatMap((dimension) => {
-    const named = dimensionNamed(dimension) as Dimension;
-    const groups = tallyBy(entries, (entry) => [valueIn(entry, named, book)]);
+function rankings(entries: Entry[], dimensions: string[]) {
+  const usesOf = (tag: string) =>
+    tag === "tag:team" ? Number.MAX_VALUE : sumOf(entries, (entry) => (entry.by[tag] ? entry.rows : 0));
+  const tags = dimensions
+    .filter(isTag)
+    .sort((a, b) => usesOf(b) - usesOf(a))
+    .slice(0, RANKED_TAG_KEYS);
+  return [...tags, ...dimensions.filter((name) => !isTag(name))].flatMap((dimension) => {
+    const groups = tallyBy(entries, (entry) => [entry.by[dimension] ?? null]);
     if (groups.every(({ key }) => key[0] === null)) return [];
     const rows = groups.slice(0, RANKED_ROWS).map(({ key: [value], sum }) => ({ value, ...splitFields(sum) }));
     return { dimension, rows, more: groups.length - rows.length };

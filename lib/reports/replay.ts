@@ -5,10 +5,11 @@ import type { Query } from "@/lib/query/query";
 import { selectionOf, selects } from "@/lib/query/selection";
 
 /** Chains, turns and budgets are built on whole conversations; the query then chooses which calls are counted. */
-export async function loadTraffic({ usage, book }: Ledger, query: Query): Promise<Traffic> {
-  const selection = selectionOf(query, book);
+export async function loadTraffic(ledger: Ledger, query: Query): Promise<Traffic> {
+  const { usage, book } = ledger;
+  const selection = await selectionOf(ledger, query);
   const conversations: Conversation[] = [];
-  for await (const stored of usage.scan(selectionOf({ tz: "UTC", filter: [] }, book), "advised"))
+  for await (const stored of usage.scan(await selectionOf(ledger, { tz: "UTC", filter: [] }), "advised"))
     conversations.push(prepareConversation(stored, book));
   return trafficOf(conversations, book, (row) => selects(selection, row));
 }

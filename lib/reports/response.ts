@@ -1,10 +1,8 @@
 import * as z from "zod";
-import { findResponse } from "@/db/sqlite/response";
 import { isoTime } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { dataOptions } from "@/lib/query/query";
 import { splitFields, tally } from "@/lib/query/tally";
-import { placeRecord } from "@/lib/usage/placement";
 import { usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { priceRow, type Rates } from "@/lib/usage/pricing/price-book";
 import { TOKEN_FIELDS, type Tokens } from "@/lib/usage/tokens";
@@ -13,23 +11,25 @@ import { defineReport } from "./report";
 
 /** Tokens × rate, for each kind of token used. The rate is per million tokens, or per thousand searches. */
 function chargesOf(tokens: Tokens, rates: Rates | null) {
-  return TOKEN_FIELDS.filter((field) => tokens[field] > 0).map((field) => ({
+  const charges = TOKEN_FIELDS.filter((field) => tokens[field] > 0).map((field) => ({
     item: field,
     count: tokens[field],
     rate_usd: rates && usd(rates[field] * (field === "searches" ? 1000n : 1_000_000n)),
     cost_usd: rates && usd(rates[field] * BigInt(tokens[field])),
   }));
+  if (!tokens.nanodollars) return charges;
+  const cost_usd = rates && usd(rates.nanodollar * BigInt(tokens.nanodollars));
+  return [...charges, { item: "reported" as const, count: 1, rate_usd: null, cost_usd }];
 }
 
 export const response = defineReport({
   summary: "One response: its iterations as tokens × rate, and where it was imported from.",
   options: dataOptions.extend({ id: z.string().describe("The response's id.") }),
   tables: ["charges", "origins"],
-  async run({ usage: { connection: store }, book }, { id }) {
-    const found = await findResponse(store, id);
+  async run({ usage, book }, { id }) {
+    const found = await usage.findResponse(id);
     if (!found) throw new LedgerError("not_found", "No stored response has this id.");
-    const { record, origins } = found;
-    const place = placeRecord(record);
+    const { merged: record, origins } = found;
     const rows = found.rows.map((row) => ({ ...row, ...priceRow(row, book) }));
     const labels = rows[0]?.labels;
     const iterations = rows.map((row) => ({
@@ -48,11 +48,11 @@ export const response = defineReport({
     return {
       id,
       kind: record.kind,
-      time: isoTime(rows[0]?.time ?? place.time),
-      time_source: place.timeSource,
+      time: isoTime(found.time),
+      time_source: found.timeSource,
       ...splitFields(tally(rows)),
-      conversation: place.conversation,
-      thread: place.thread,
+      conversation: found.conversation,
+      thread: found.thread,
       source: record.source ?? "api",
       project: record.project ?? null,
       branch: record.branch ?? null,

@@ -1,4 +1,3 @@
-import { listImports, removeImport } from "@/db/sqlite/imports";
 import { DAY_MS } from "@/lib/calendar";
 import { ImportRun } from "@/lib/ingest/import-run";
 import type { Ledger } from "@/lib/query/ledger";
@@ -8,10 +7,9 @@ const NAME = "synthetic sample";
 
 /** Fills the sample's own store, once, through the same importer as real logs. */
 export async function ensureSample({ usage, settings }: Ledger) {
-  const store = usage.connection;
-  const earlier = await listImports(store, 100);
+  const earlier = await usage.imports({ limit: 100 });
   if (earlier.some(({ status }) => status === "done")) return;
-  for (const { id, status } of earlier) if (status === "interrupted") await removeImport(store, id);
+  for (const { id, status } of earlier) if (status === "interrupted") await usage.retract(id);
 
   const budget = { filter: [], tz: "UTC", monthly_usd: null, max_truncation_percent: null };
   await settings.saveBudget({ ...budget, name: "All advisor spend", monthly_usd: "600", filter: ["role=advisor"] });

@@ -1,5 +1,7 @@
 import { ascending, groupBy, isSameData, sumOf } from "@/lib/collections";
-import type { Advice, Fallback, ImportDefaults, LogRecord, Tags, Usage } from "./record";
+import { readerOf } from "./copy";
+import { LOGGED_LABELS } from "./dimensions";
+import type { Advice, Fallback, LogRecord, Tags, Usage } from "./record";
 import { promptOf } from "./tokens";
 
 const SCALAR_FIELDS = [
@@ -9,9 +11,8 @@ const SCALAR_FIELDS = [
   "model",
   "conversation",
   "first_tool_id",
-  "project",
-  "branch",
-  "effort",
+  "previous_id",
+  ...LOGGED_LABELS,
   "stop_reason",
   "refusal_category",
   "service_tier",
@@ -23,13 +24,41 @@ const SCALAR_FIELDS = [
   "thinking",
   "clear_thinking",
   "consultation",
+  "reported_nanodollars",
+  "cache_miss_reason",
+  "reader",
 ] as const;
-
-/** Copies with the same standing can be merged early and still give what one merge of every copy would. */
-export const standingOf = (record: LogRecord) => `${record.thread ? "subagent" : "main"} ${record.source}`;
 
 /** Merges every logged copy of one record. The result does not depend on their order or repetition. */
 export function mergeRecords(copies: [LogRecord, ...LogRecord[]]): LogRecord {
+  if (copies.length === 1) return copies[0];
+  const reader = readerOf(copies[0]);
+  if (copies.every((copy) => readerOf(copy) === reader)) return mergeEquals(copies);
+  return [...groupBy(copies, readerOf)]
+    .sort(([a], [b]) => a - b)
+    .map(([, same]) => mergeEquals(same))
+    .reduce(replaceOlder);
+}
+
+/** A newer reader's word replaces an older one's. What only the older copy has came from a fuller log, and stays. */
+function replaceOlder(older: LogRecord, newer: LogRecord): LogRecord {
+  const both = mergeEquals([older, newer]);
+  const isAsFull = newer.usage && (!older.usage || fullnessOf(newer.usage) >= fullnessOf(older.usage));
+  const { service_tier, inference_geo, speed, usage } = isAsFull ? newer : both;
+  return {
+    ...both,
+    ...Object.fromEntries(Object.entries(newer).filter(([, value]) => value != null)),
+    ...{ service_tier, inference_geo, speed, usage },
+    // A log of part of a response, such as a fork's copy, does not outrank the rest for being read later.
+    time: both.time,
+    conversation: both.conversation,
+    thread: both.thread,
+    advice: both.advice,
+    tags: both.tags && { ...both.tags, ...newer.tags },
+  };
+}
+
+function mergeEquals(copies: [LogRecord, ...LogRecord[]]): LogRecord {
   if (copies.length === 1) return copies[0];
   const main = copies.filter((copy) => !copy.thread);
   const merged: LogRecord = { kind: smallest(copies, "kind") ?? copies[0].kind, id: copies[0].id };
@@ -43,7 +72,9 @@ export function mergeRecords(copies: [LogRecord, ...LogRecord[]]): LogRecord {
   merged.usage = present(copies, "usage")?.reduce(fullerUsage);
   merged.advisor_options = present(copies, "advisor_options")?.reduce(smallerAsJson);
   merged.tags = present(copies, "tags") && { ...uniteTags(copies), ...uniteTags(main) };
-  merged.given = mergeGiven(present(copies, "given"));
+  merged.tool_calls = present(copies, "tool_calls")?.reduce(longerAsJson);
+  merged.run = present(copies, "run")?.reduce(longerAsJson);
+  merged.former_ids = unite(present(copies, "former_ids"), String, ([id]) => id);
   merged.advice = unite(present(copies, "advice"), (advice) => advice.id, mergeAdvice);
   merged.fallbacks = unite(present(copies, "fallbacks"), (fallback) => fallback.from, mergeFallback);
   merged.run_responses = unite(present(copies, "run_responses"), String, ([id]) => id);
@@ -82,10 +113,17 @@ function unite<Item>(
 const smallerAsJson = <Value>(a: Value, b: Value) =>
   isSameData(a, b) || JSON.stringify(a) <= JSON.stringify(b) ? a : b;
 
+function longerAsJson<Value>(a: Value, b: Value): Value {
+  const lead = JSON.stringify(a).length - JSON.stringify(b).length;
+  return lead === 0 ? smallerAsJson(a, b) : lead > 0 ? a : b;
+}
+
+/** Iterations count for most, and then a stop reason. */
+const fullnessOf = (usage: Usage) => (usage.itemised ? 2 : 0) + (usage.final ? 1 : 0);
+
 function fullerUsage(a: Usage, b: Usage): Usage {
   const lead =
-    Number(a.itemised ?? false) - Number(b.itemised ?? false) ||
-    Number(a.final ?? false) - Number(b.final ?? false) ||
+    fullnessOf(a) - fullnessOf(b) ||
     sumOf(a.iterations, (pass) => pass.output) - sumOf(b.iterations, (pass) => pass.output) ||
     sumOf(a.iterations, promptOf) - sumOf(b.iterations, promptOf) ||
     sumOf(a.iterations, (pass) => pass.searches) - sumOf(b.iterations, (pass) => pass.searches);
@@ -96,17 +134,6 @@ function uniteTags(holders: { tags?: Tags }[]): Tags {
   const entries = holders.flatMap((holder) => Object.entries(holder.tags ?? {}));
   // The last entry of a key wins, so the smallest value goes last.
   return Object.fromEntries(entries.sort((a, b) => ascending(a[0], b[0]) || ascending(b[1], a[1])));
-}
-
-function mergeGiven(givens: ImportDefaults[] | undefined): ImportDefaults | undefined {
-  return (
-    givens && {
-      time: smallest(givens, "time"),
-      model: smallest(givens, "model"),
-      conversation: smallest(givens, "conversation"),
-      tags: uniteTags(givens),
-    }
-  );
 }
 
 function mergeAdvice(same: [Advice, ...Advice[]]): Advice {

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { EARLIEST_TIME, LATEST_TIME, LIMITS } from "@/lib/limits";
+import { LOGGED_LABELS, type LoggedLabel } from "./dimensions";
 
 const label = z.string().check(z.minLength(1), z.maxLength(LIMITS.labelLength));
 const maybeLabel = z.optional(label);
@@ -55,6 +56,32 @@ const optionsSchema = z.object({
   caching: z.optional(z.enum(["5m", "1h"])),
 });
 
+/** What a `claude -p` result or a `cost-state` line says, as one iteration for each model. */
+const runSchema = z.object({
+  /** The running total, which may include earlier runs. */
+  totals: listOf(iterationSchema),
+  /** The part of it that this run added, where the log tells. */
+  share: z.optional(listOf(iterationSchema)),
+  /** The sum of this run's main thread. Only a result has it. */
+  main_thread: z.optional(iterationSchema),
+  /** The iterations of the last request, where the output shows no response to give them to. */
+  last_request: z.optional(listOf(iterationSchema)),
+  /** When the count began. A fork carries on its parent's count, under the same time. */
+  count_began: maybeTime,
+});
+
+/** The ids of tool calls, which tie the requests of one conversation together. */
+const toolCallsSchema = z.object({
+  first_in_history: maybeLabel,
+  last_in_history: maybeLabel,
+  made: z.optional(listOf(label)),
+});
+
+const loggedLabels = Object.fromEntries(LOGGED_LABELS.map((name) => [name, maybeLabel])) as Record<
+  LoggedLabel,
+  typeof maybeLabel
+>;
+
 /**
  * What one log said of one response, run total or compaction: counts, ids, times and labels, and never text.
  * It is what the store keeps and what senders post, so a change here must still read the old shape.
@@ -62,18 +89,26 @@ const optionsSchema = z.object({
 export const logRecordSchema = z.object({
   kind: z.enum(["response", "run", "compaction"]),
   id: label,
+  /** The READER_VERSION that read it. Absent means 1. */
+  reader: z.optional(count),
+  /** The ids under which reader 1 stored the same lines. */
+  former_ids: z.optional(listOf(label)),
+  /** How many equal copies came before it in its file. That matters only under an id that responses share. */
+  repeat: z.optional(count),
   source: z.optional(z.enum(["claude_code", "managed_agents"])),
   time: maybeTime,
   request_id: maybeLabel,
   model: maybeLabel,
   conversation: maybeLabel,
+  /** The message whose server-held thread the request continued. */
+  previous_id: maybeLabel,
+  tool_calls: z.optional(toolCallsSchema),
+  /** All that reader 1 kept of tool calls: the first in the history, or else in the response. */
   first_tool_id: maybeLabel,
   /** A subagent's id; absent on the main thread. */
   thread: maybeLabel,
-  project: maybeLabel,
-  branch: maybeLabel,
+  ...loggedLabels,
   tags: maybeTags,
-  effort: maybeLabel,
   /** Null is a logged null, which marks an unfinished response. */
   stop_reason: z.optional(z.nullable(label)),
   refusal_category: maybeLabel,
@@ -92,11 +127,16 @@ export const logRecordSchema = z.object({
   /** A Managed Agents thread that is itself an advisor call. */
   consultation: flag,
   usage: z.optional(usageSchema),
+  /** The cost that a client reported for the request. It can include an advisor that its tokens leave out. */
+  reported_nanodollars: z.optional(z.int().check(z.gte(0))),
+  /** Which part of the prompt changed, by the API's own account. */
+  cache_miss_reason: maybeLabel,
   advice: z.optional(listOf(adviceSchema)),
   fallbacks: z.optional(listOf(z.object({ from: label, to: maybeLabel, category: maybeLabel }))),
+  run: z.optional(runSchema),
   /** For a run: the responses that its output showed. */
   run_responses: z.optional(z.array(label)),
-  /** The import's options, which count only where the logs say nothing. */
+  /** The defaults of the import that sent it. A store keeps them beside the copy, not in it. */
   given: z.optional(z.object({ time: maybeTime, model: maybeLabel, conversation: maybeLabel, tags: maybeTags })),
 });
 

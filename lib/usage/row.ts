@@ -1,6 +1,7 @@
-import type { Evidence, Outcome } from "./derive/advisor-calls";
+import type { LoggedLabels } from "./dimensions";
+import type { Region } from "./pricing/model-id";
 import type { AdvisorOptions, Tags } from "./record";
-import type { Tokens } from "./tokens";
+import type { MissedTokens, Tokens } from "./tokens";
 
 export const ROLES = ["executor", "advisor", "compaction", "other", "unattributed"] as const;
 export type Role = (typeof ROLES)[number];
@@ -8,67 +9,95 @@ export type Role = (typeof ROLES)[number];
 export const SOURCES = ["api", "claude_code", "managed_agents"] as const;
 export type Source = (typeof SOURCES)[number];
 
-/** The prompt sizes at which some model's price steps up. A new one needs the stored lines derived again. */
+export const OUTCOMES = ["answered", "truncated", "failed", "unanswered", "unknown"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+/** Why a call counts as truncated. */
+export type Evidence = "stop_reason" | "marker" | "output_at_cap";
+
+export const API_MISS_CAUSES = ["system_changed", "tools_changed", "messages_changed"] as const;
+export type MissCause =
+  "never_cached" | "model_changed" | "expired" | (typeof API_MISS_CAUSES)[number] | "prefix_changed";
+
+/** The prompt sizes at which some model's price steps up. A new one needs a new DERIVE_VERSION. */
 export const SIZE_STEPS = [200_000, 100_000] as const;
 export type SizeStep = (typeof SIZE_STEPS)[number];
 
-/** The facts that, with a date, settle a line's rates. Models stand as logged, so that a later price can match them. */
+/** The facts that, with a date, settle a row's rates. Models stand as logged, so that a later price can match them. */
 export interface RateKey {
   role: Role;
   model: string | null;
   batch?: true;
   usOnly?: true;
   fast?: true;
-  regional?: true;
+  region?: Region;
   promptOver?: SizeStep;
   /** An attempt declined before any output: its refusal category. */
   declined?: string;
 }
 
-/** What sort of line this is. Lines of one class and slice are summed together. */
+/** What the first row of a record says of all of it, so that a sum of rows can count responses. */
+export interface Opening {
+  /** The role and model of each of its priced rows. */
+  parts: [Role, string | null][];
+  unfinished?: true;
+  /** It is what a run used beyond responses that are counted already, so it is no further response. */
+  remainderOnly?: true;
+}
+
+/** What sort of row this is. Rows of one kind are summed together. */
 export interface RowKind extends RateKey {
-  /** The top-level `usage` leaves this line out. */
+  /** The top-level `usage` leaves this row out. */
   hidden?: true;
-  /** The line is an advisor call without an iteration, so it has no tokens. */
+  /** A call that has no iteration, and so no tokens. */
   tokenless?: true;
+  /** It sums several passes, so the size of a prompt is unknown. */
+  summed?: true;
+  /** Part of a running total whose earlier runs cannot be found, and may be stored too. */
+  mayRepeat?: true;
   outcome?: Outcome;
   errorCode?: string;
   cap?: number;
+  miss?: MissCause;
+  opens?: Opening;
 }
 
-/** Whose traffic a line is, and under which settings it ran. */
-export interface Labels {
+/** The models and settings that a row ran under. There are few of these, however large the traffic. */
+export interface Setup {
   source: Source;
-  project?: string;
-  branch?: string;
   subagent?: true;
-  tags?: Tags;
   executor?: string;
   advisor?: string;
   /** Present where the request was logged. */
   options?: AdvisorOptions;
   offered?: true;
-  effort?: string;
   priority?: true;
   thinking?: true;
   clearThinking?: "all" | "some";
-  /** The role and model of each iteration in the response, so that a filter on them can count responses. */
-  parts: [Role, string | null][];
 }
 
-/** One row of the ledger: an iteration, a run's remainder, or an advisor call that has no iteration. */
+/** Whose traffic a row is. Users choose these names, so there may be one for every response. */
+export type Names = LoggedLabels & { tags?: Tags };
+
+export type Labels = Setup & Names;
+
+/** One row of the ledger: an iteration, a run's remainder, or a call that has no iteration. */
 export interface UsageRow {
   labels: Labels;
   kind: RowKind;
   tokens: Tokens;
+  /** Its record's time. */
+  time: number | null;
   evidence: Evidence | null;
   calledAt: number | null;
   waitMs: number | null;
+  /** Present where `kind.miss` is. */
+  missed?: MissedTokens;
 }
 
-/** Advice that cost something the log does not show. */
-export const isUnmetered = (row: RowKind) =>
-  Boolean(row.tokenless) && row.outcome !== "failed" && row.outcome !== "unanswered";
+/** A call that cost something the log does not show. */
+export const isUnmetered = (kind: RowKind) =>
+  Boolean(kind.tokenless) && kind.outcome !== "failed" && kind.outcome !== "unanswered";
 
 /** Only API callers can set the advisor's cap, caching and `max_uses`. */
 export const hasAdvisorOptions = ({ source }: { source: Source }) => source === "api";

@@ -1,33 +1,24 @@
-import type { Evidence } from "./derive/advisor-calls";
-import type { TimeSource } from "./placement";
 import type { LogRecord } from "./record";
-import type { Labels, RowKind } from "./row";
-import type { Tokens } from "./tokens";
+import type { UsageRow } from "./row";
 
-/** A line as the store gives it back. Equal slices and classes are the same object. */
-export interface StoredRow {
-  labels: Labels;
-  kind: RowKind;
-  tokens: Tokens;
-  /** Its response's time. */
-  time: number | null;
-  evidence: Evidence | null;
-  calledAt: number | null;
-  waitMs: number | null;
-}
+export type TimeSource = "logged" | "given" | "inferred";
 
+/** A record as `derive` makes it and a store gives it back. From a store, equal kinds are the same object. */
 export interface StoredRecord {
   id: string;
   kind: LogRecord["kind"];
   thread: string | null;
   time: number | null;
   timeSource: TimeSource | null;
+  /** The turn goes on in the next response. */
   continuesTurn: boolean;
-  rows: StoredRow[];
+  rows: UsageRow[];
 }
 
-export interface StoredConversation {
+export interface StoredConversation<Record extends StoredRecord = StoredRecord> {
   name: string;
+  /** False where nothing named a conversation, so that a response is its own. */
   known: boolean;
-  records: StoredRecord[];
+  /** In time order, the undated first. */
+  records: Record[];
 }

@@ -13,9 +13,9 @@ async function* chunksOf(log, size) {
 
 export async function openTestLedger(path = ":memory:") {
   const stores = await openStoresAt(path);
-  async function importing(given, work) {
-    const writer = await stores.usage.beginImport({ name: "test", via: "cli", given });
-    const run = new ImportRun(writer, given);
+  async function importing(defaults, work) {
+    const writer = await stores.usage.beginImport({ name: "test", via: "cli", defaults });
+    const run = new ImportRun(writer);
     return { id: writer.id, ...(await run.complete(() => work(run))) };
   }
   const ledger = () => ledgerOn(stores);
@@ -23,7 +23,6 @@ export async function openTestLedger(path = ":memory:") {
     REPORTS[name].run(await ledger(), parseOptions(REPORTS[name].options, options));
   return {
     ...stores,
-    store: stores.usage.connection,
     ledger,
     ask,
     act(name, options = {}) {
@@ -31,9 +30,9 @@ export async function openTestLedger(path = ":memory:") {
       return ledger().then((opened) => ACTIONS[name].run(opened, parsed));
     },
     /** Takes records, text or bytes. */
-    add: (log, { given = undefined, chunkSize = 65_536 } = {}) =>
-      importing(given, (run) => run.addStream("log", chunksOf(log, chunkSize))),
-    addPaths: (paths, given = undefined) => importing(given, (run) => run.addPaths(paths)),
+    add: (log, { defaults = undefined, chunkSize = 65_536 } = {}) =>
+      importing(defaults, (run) => run.addStream("log", chunksOf(log, chunkSize))),
+    addPaths: (paths, defaults = undefined) => importing(defaults, (run) => run.addPaths(paths)),
     total: async (options = {}) => (await ask("spend", options)).total,
   };
 }

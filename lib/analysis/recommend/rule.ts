@@ -1,7 +1,6 @@
 import { type ToolSettings, toolDefinition } from "@/lib/analysis/simulate/tool-definition";
-import type { Outcome } from "@/lib/usage/derive/advisor-calls";
 import type { Money } from "@/lib/usage/pricing/money";
-import type { Source } from "@/lib/usage/row";
+import type { Outcome, Source } from "@/lib/usage/row";
 import type { Workload } from "./workloads";
 
 /** With fewer priced calls than this, a pattern is as likely chance. */

@@ -2,8 +2,8 @@ import { QUARTER_HOUR_MS } from "@/lib/calendar";
 import { ascending, getOrCreate, groupBy } from "@/lib/collections";
 import type { Money } from "@/lib/usage/pricing/money";
 import { costOf, type PriceBook, priceRow, type Rates } from "@/lib/usage/pricing/price-book";
-import type { Labels, RowKind } from "@/lib/usage/row";
-import type { StoredConversation, StoredRecord, StoredRow } from "@/lib/usage/stored";
+import type { Labels, RowKind, UsageRow } from "@/lib/usage/row";
+import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
 import { addTokens, copyTokens, noTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
 
 /** What calls and passes share. */
@@ -146,7 +146,7 @@ export function prepareConversation({ name, known, records }: StoredConversation
   return conversation;
 }
 
-function addPass(conversation: Conversation, row: StoredRow, followsAdvice: boolean, book: PriceBook) {
+function addPass(conversation: Conversation, row: UsageRow, followsAdvice: boolean, book: PriceBook) {
   const time = row.time && row.time - (row.time % QUARTER_HOUR_MS);
   let pass = conversation.passes
     .slice(-8)

@@ -1,16 +1,23 @@
 import { getOrCreate } from "@/lib/collections";
-import { timeIn } from "@/lib/ingest/parts/context";
+import { digestOf } from "@/lib/ingest/made-up-ids";
+import { applyRequestId, timeIn } from "@/lib/ingest/parts/context";
 import { readLabel } from "@/lib/ingest/parts/fields";
 import { isMessage, isSynthetic, readMessage } from "@/lib/ingest/parts/message";
 import { OpenStream } from "@/lib/ingest/parts/stream";
-import { applyModifiers, readIterations } from "@/lib/ingest/parts/usage";
-import { isObject, type JsonObject, objectOf } from "@/lib/json";
+import { applyModifiers, readIteration, readIterations } from "@/lib/ingest/parts/usage";
+import { isObject, type JsonObject, objectOf, textOf } from "@/lib/json";
+import { LIMITS } from "@/lib/limits";
+import { NO_ID } from "@/lib/usage/copy";
 import type { Iteration, LogRecord } from "@/lib/usage/record";
+import { hasTokens } from "@/lib/usage/tokens";
 import { compactionAt, projectOf } from "./claude-code";
 import type { ReaderContext, ReaderFactory } from "./reader";
-import { readModelUsage, sinceLastResult } from "./run-totals";
+import { readModelUsage } from "./run-totals";
 
 const LINE_TYPES = /^(?:system|assistant|user|stream_event|result)$/;
+
+/** From this version of Claude Code on, the totals of a resumed run include the runs before it. */
+const CARRIES_TOTALS_FROM = "2.1.277";
 
 /** One session's output. A run lasts until its `result` line. */
 class Session {
@@ -18,7 +25,8 @@ class Session {
   private model: string | undefined;
   private lastTime: number | undefined;
   private responses = new Set<string>();
-  private lastTotals: Iteration[] = [];
+  private countsFromZero = false;
+  private results = 0;
   /** The latest response of each thread; the main thread's key is undefined. */
   private readonly streams = new Map<string | undefined, OpenStream>();
 
@@ -39,9 +47,15 @@ class Session {
     else if (line.subtype === "compact_boundary" && this.lastTime) {
       this.context.emit(compactionAt(time ?? this.lastTime + 1, this.id, thread));
     } else {
-      if (line.subtype === "init") this.project = projectOf(line.cwd);
+      if (line.subtype === "init") this.readInit(line);
       this.context.skip();
     }
+  }
+
+  private readInit({ cwd, claude_code_version }: JsonObject) {
+    this.project ??= projectOf(cwd);
+    const version = textOf(claude_code_version);
+    this.countsFromZero = version !== "" && version.localeCompare(CARRIES_TOTALS_FROM, "en", { numeric: true }) < 0;
   }
 
   private streamOf(thread: string | undefined, id: string | undefined): OpenStream | undefined {
@@ -50,13 +64,15 @@ class Session {
   }
 
   private readOpening(line: JsonObject, message: JsonObject, thread: string | undefined, time: number | undefined) {
-    const id = readLabel(message.id, "id") ?? this.context.identify([message.usage, message.model, time]);
-    const stream = this.streamOf(thread, id) as OpenStream;
+    const request_id = readLabel(line.request_id, "request_id");
+    const named: LogRecord = { kind: "response", id: readLabel(message.id, "id") ?? "", conversation: this.id };
+    applyRequestId(named, request_id);
+    if (!named.id) this.context.identify(named, [message.usage, message.model, time]);
+    const stream = this.streamOf(thread, named.id) as OpenStream;
     const record = readMessage(message, stream.order, time);
     stream.usage = objectOf(message.usage);
     if (!thread) this.model = record.model;
-    const request_id = time ? undefined : readLabel(line.request_id, "request_id");
-    this.emit({ ...record, id, time, request_id }, thread);
+    this.emit({ ...record, ...named, time }, thread);
   }
 
   private readEvent(event: JsonObject, id: string | undefined, thread: string | undefined, time: number | undefined) {
@@ -68,33 +84,44 @@ class Session {
     const usage = objectOf(result.usage);
     const lastResponse = this.streams.get(undefined)?.id;
     const iterations = readIterations(usage.iterations);
-    const totals = readModelUsage(result.modelUsage, result, this.model);
-    const added =
-      isObject(result.model_usage_since_last_result) && result.result_index !== 0
-        ? readModelUsage(result.model_usage_since_last_result, result, this.model)
-        : sinceLastResult(totals, this.lastTotals, result, this.model);
+    const stop_reason = readLabel(result.stop_reason, "stop_reason") ?? "end_turn";
     if (lastResponse && iterations.length) {
-      const stop_reason = readLabel(result.stop_reason, "stop_reason") ?? "end_turn";
       this.emit(
         { kind: "response", id: lastResponse, stop_reason, usage: { itemised: true, final: true, iterations } },
         undefined,
       );
     }
-    if (added.length) {
+    const main_thread = readIteration(usage, "run_total", this.model, LIMITS.summedTokens);
+    const logged = readModelUsage(result.modelUsage, result, this.model);
+    const totals = logged.length > 0 ? logged : [main_thread].filter(hasTokens);
+    if (totals.length > 0) {
+      const last_request = !lastResponse && iterations.length ? iterations : undefined;
       const run: LogRecord = {
         kind: "run",
-        id: `run_${this.context.identify([this.id, result.uuid ?? lastResponse, totals])}`,
+        id: "",
         time,
         model: this.model,
-        usage: { itemised: true, summed: true, iterations: added },
+        stop_reason: last_request && stop_reason,
+        run: { totals, share: logged.length > 0 ? this.shareOf(result, totals) : totals, main_thread, last_request },
         run_responses: [...this.responses],
       };
+      const facts = [this.id, result.uuid ?? lastResponse, totals];
+      // A result with a uuid is one run, however often a log repeats it.
+      if (result.uuid) run.id = `${NO_ID}${digestOf(facts)}_0`;
+      else this.context.identify(run, facts);
       applyModifiers(run, usage);
-      this.emit(run, undefined);
+      this.emit({ ...run, id: `run_${run.id}`, former_ids: undefined }, undefined);
     }
-    this.lastTotals = totals;
+    this.results++;
     this.responses = new Set();
     this.streams.clear();
+  }
+
+  /** What the run added to its totals, where the output itself tells. */
+  private shareOf(result: JsonObject, totals: Iteration[]): Iteration[] | undefined {
+    const { model_usage_since_last_result: share, result_index = this.results } = result;
+    if (isObject(share)) return readModelUsage(share, result, this.model);
+    return this.countsFromZero && result_index === 0 ? totals : undefined;
   }
 
   private emit(record: LogRecord, thread: string | undefined) {

@@ -14,7 +14,7 @@ function emit(context: ReaderContext, record: LogRecord, envelopes: JsonObject[]
   const loggedModel = record.model;
   applyContext(record, envelopes, context, blocks);
   const { usage, service_tier, inference_geo, speed, time } = record;
-  record.id ||= context.identify([usage?.iterations, service_tier, inference_geo, speed, loggedModel, time]);
+  if (!record.id) context.identify(record, [usage?.iterations, service_tier, inference_geo, speed, loggedModel, time]);
   context.emit(record);
 }
 

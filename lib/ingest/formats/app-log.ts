@@ -12,7 +12,7 @@ const isConversationPart = (value: JsonObject) =>
   "role" in value || "tool_use_id" in value || (typeof value.type === "string" && /^user$|tool/.test(value.type));
 
 /** The JSON inside a string: an object, an object after a few words, or a whole saved stream. */
-function valuesInText(text: string, key: string): unknown[] {
+function valuesInText(text: string): unknown[] {
   if (/^(?:event|data):/.test(text)) return text.split("\n").map((line) => parseJson(line.replace(/^data:/, "")));
   const start = /^[^{]{0,200}(?=\{\s*")/.exec(text)?.[0];
   const mayHoldResponse = start !== undefined && !/(?:request|prompt|input|content|text)\W*$/i.test(start);
@@ -21,9 +21,7 @@ function valuesInText(text: string, key: string): unknown[] {
   const reason = printedObjectReason(text.slice(0, 2000));
   if (reason) throw new Rejection(reason);
   if (mayHoldResponse && /"id":\s*"msg_/.test(text)) {
-    throw new Rejection(
-      `The response under "${key.slice(0, 40)}" is not valid JSON. The logger may have cut it short.`,
-    );
+    throw new Rejection("The response is logged as a string that is not valid JSON. The logger may have cut it short.");
   }
   return [];
 }
@@ -37,7 +35,7 @@ export const appLogReader: ReaderFactory = (context) => ({
       const inner = value[key];
       if (!inner || !RESPONSE_KEY.test(key)) continue;
       const isEventList = Array.isArray(inner) && key === "response";
-      const candidates = typeof inner === "string" ? valuesInText(inner, key) : isEventList ? inner : [inner];
+      const candidates = typeof inner === "string" ? valuesInText(inner) : isEventList ? inner : [inner];
       for (const candidate of candidates) {
         if (isObject(candidate) && context.read(candidate, [value, ...envelopes])) found = true;
       }

@@ -1,14 +1,22 @@
+import { getOrCreate } from "@/lib/collections";
+import { digestOf } from "@/lib/ingest/made-up-ids";
+import { applyRequestId } from "@/lib/ingest/parts/context";
 import { readLabel } from "@/lib/ingest/parts/fields";
 import { type CallOrder, isMessage, isSynthetic, readMessage } from "@/lib/ingest/parts/message";
 import { type JsonObject, objectOf, textOf } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
-import type { ReaderFactory } from "./reader";
+import type { ReaderFactory, SessionSoFar } from "./reader";
+import { readModelUsage } from "./run-totals";
 
-/** The last part of a working directory. The rest can name a person, and is not kept. */
+const WORKTREE = /[/\\]\.claude[/\\]worktrees(?:[/\\].*)?$/s;
+const HOME_FOLDER = /^(?:[A-Za-z]:|\/mnt\/[a-z]|\/var)?[/\\](?:(?:home|Users)[/\\][^/\\]+|root)[/\\]*$/i;
+const LINE_TYPES = /^(?:assistant|user|system|progress|cost-state)$/;
+
+/** The last part of a working directory. The rest can name a person, as a home folder does, and is not kept. */
 export function projectOf(cwd: unknown): string | undefined {
   if (typeof cwd !== "string") return undefined;
-  const last = cwd.slice(Math.max(cwd.lastIndexOf("/"), cwd.lastIndexOf("\\")) + 1);
-  return readLabel(last || cwd.split(/[/\\]/).findLast(Boolean), "cwd");
+  const folder = cwd.replace(WORKTREE, "");
+  return HOME_FOLDER.test(folder) ? "~" : readLabel(folder.split(/[/\\]/).findLast(Boolean), "cwd");
 }
 
 export function compactionAt(time: number, conversation: string | undefined, thread: string | undefined): LogRecord {
@@ -20,41 +28,71 @@ function threadOf(line: JsonObject): string | undefined {
   return readLabel(line.agentId, "agentId") ?? (line.isSidechain === true ? "sidechain" : undefined);
 }
 
+/** Older versions log some of a subagent's responses only inside the main thread's `progress` lines. */
+function unwrapped(line: JsonObject): JsonObject {
+  if (line.type !== "progress") return line;
+  const data = objectOf(line.data);
+  return { ...line, ...objectOf(data.message), agentId: data.agentId, isSidechain: true };
+}
+
 /** Claude Code's transcripts, which write a response as one line per content block. */
 export const claudeCodeReader: ReaderFactory = (context) => {
   let latest = { id: undefined as unknown, order: [] as CallOrder };
 
-  function readAssistant(line: JsonObject, message: JsonObject) {
-    if (message.id !== latest.id) latest = { id: message.id, order: [] };
+  function readAssistant(
+    line: JsonObject,
+    message: JsonObject,
+    conversation: string | undefined,
+    session: SessionSoFar,
+  ) {
+    const id = message.id ?? line.requestId;
+    if (id !== latest.id) latest = { id, order: [] };
     const time = context.time(line.timestamp, "timestamp");
     const record = readMessage(message, latest.order, time);
-    record.id ||= context.identify([record.usage?.iterations, record.model, time]);
     record.source = "claude_code";
     record.time = time;
-    record.request_id = time ? undefined : readLabel(line.requestId, "requestId");
-    record.conversation = readLabel(line.sessionId, "sessionId");
+    applyRequestId(record, readLabel(line.requestId, "requestId"));
+    record.conversation = conversation;
     record.thread = threadOf(line);
-    record.project = projectOf(line.cwd);
+    record.project = session.project;
     record.branch = readLabel(line.gitBranch, "gitBranch");
     record.effort = readLabel(line.effort, "effort");
     record.advisor_model = readLabel(line.advisorModel, "advisorModel");
+    if (!record.id) context.identify(record, [record.usage?.iterations, record.model, time]);
+    if (!record.thread && time) session.lastResponseAt = Math.max(time, session.lastResponseAt ?? 0);
     context.emit(record);
   }
 
+  /** The session's running total, which includes the calls that leave no response. */
+  function readCostState(line: JsonObject, conversation: string | undefined, session: SessionSoFar) {
+    const totals = readModelUsage(line.modelUsage, {}, undefined);
+    if (totals.length === 0) return context.skip();
+    const count_began = context.time(line.startTime, "startTime");
+    context.emit({
+      kind: "run",
+      id: `total_${digestOf([conversation, count_began, totals])}`,
+      source: "claude_code",
+      time: session.lastResponseAt,
+      conversation,
+      project: session.project,
+      run: { totals, count_began },
+    });
+  }
+
   return {
-    read(line) {
-      const isTranscriptLine =
-        "parentUuid" in line || ("sessionId" in line && /^(?:assistant|user|system|progress)$/.test(textOf(line.type)));
-      if (!isTranscriptLine) return false;
+    read(logged) {
+      if (!("parentUuid" in logged || ("sessionId" in logged && LINE_TYPES.test(textOf(logged.type))))) return false;
+      const line = unwrapped(logged);
+      const conversation = readLabel(line.sessionId, "sessionId");
+      const session = getOrCreate(context.sessions, conversation ?? "", (): SessionSoFar => ({}));
+      session.project ??= projectOf(line.cwd);
       const isCompaction = line.type === "system" && line.subtype === "compact_boundary";
       const compactedAt = isCompaction && context.time(line.timestamp, "timestamp");
-      if (compactedAt) {
-        context.emit(compactionAt(compactedAt, readLabel(line.sessionId, "sessionId"), threadOf(line)));
-      } else if (line.type === "assistant" && isMessage(line.message) && !isSynthetic(objectOf(line.message))) {
-        readAssistant(line, line.message);
-      } else {
-        context.skip();
-      }
+      if (compactedAt) context.emit(compactionAt(compactedAt, conversation, threadOf(line)));
+      else if (line.type === "cost-state") readCostState(line, conversation, session);
+      else if (line.type === "assistant" && isMessage(line.message) && !isSynthetic(objectOf(line.message))) {
+        readAssistant(line, line.message, conversation, session);
+      } else context.skip();
       return true;
     },
     remembers: () => latest.order.length > 0,

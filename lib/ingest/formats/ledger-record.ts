@@ -1,4 +1,5 @@
 import { Rejection } from "@/lib/ingest/parts/fields";
+import { readerOf } from "@/lib/usage/copy";
 import { logRecordSchema } from "@/lib/usage/record";
 import { RECORD_FORMAT } from "@/lib/usage/record-format";
 import type { ReaderFactory } from "./reader";
@@ -7,12 +8,12 @@ import type { ReaderFactory } from "./reader";
 export const ledgerRecordReader: ReaderFactory = (context) => ({
   read(value) {
     if (!("advisor_ledger" in value)) return false;
-    if (value.advisor_ledger !== RECORD_FORMAT) {
+    if (value.advisor_ledger !== 1 && value.advisor_ledger !== RECORD_FORMAT) {
       throw new Rejection("A newer Advisor Ledger wrote this record. Upgrade this one to read it.");
     }
     const parsed = logRecordSchema.safeParse(value);
     if (!parsed.success) throw new Rejection(`The record's ${String(parsed.error.issues[0]?.path[0])} is not valid.`);
-    context.emit(parsed.data);
+    context.emit({ ...parsed.data, reader: readerOf(parsed.data) });
     return true;
   },
 });

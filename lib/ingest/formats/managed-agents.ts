@@ -1,7 +1,8 @@
 import { Rejection, readCount, readLabel } from "@/lib/ingest/parts/fields";
-import { readIteration } from "@/lib/ingest/parts/usage";
+import { applyModifiers, readIteration } from "@/lib/ingest/parts/usage";
 import { isObject, objectOf } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
+import type { LogRecord } from "@/lib/usage/record";
 import type { ReaderFactory } from "./reader";
 
 /** The threads of a Managed Agents session. Each stands as one response, and a consultation as one advisor call. */
@@ -22,7 +23,7 @@ export const managedAgentsReader: ReaderFactory = (context) => ({
     }
     const tools = objectOf(objectOf(thread.usage).server_tool_use);
     if (pass) pass.searches = readCount(tools.web_search_requests, "web_search_requests");
-    context.emit({
+    const record: LogRecord = {
       kind: "response",
       id,
       source: "managed_agents",
@@ -34,7 +35,9 @@ export const managedAgentsReader: ReaderFactory = (context) => ({
       advisor_model: isAdvisor ? model : undefined,
       consultation: isAdvisor || undefined,
       usage: pass && { summed: true, iterations: [pass] },
-    });
+    };
+    applyModifiers(record, objectOf(agent.model));
+    context.emit(record);
     return true;
   },
 });

@@ -2,6 +2,12 @@ import type { NoticeCode } from "@/lib/ingest/file-report";
 import type { JsonObject } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
 
+export interface SessionSoFar {
+  project?: string;
+  /** When the main thread's latest response began. */
+  lastResponseAt?: number;
+}
+
 /** What the readers of one file share. */
 export interface ReaderContext {
   emit(record: LogRecord): void;
@@ -10,8 +16,10 @@ export interface ReaderContext {
   notice(code: NoticeCode): void;
   /** Takes a logged time; one without an offset is UTC, and the import says so. */
   time(value: unknown, field: string): number | undefined;
-  /** An id for a record that has none: its facts, and how many equal ones came before it in the file. */
-  identify(facts: unknown): string;
+  /** Gives an id to a record that has none: its request's, else one from its facts and its place among equal ones. */
+  identify(record: LogRecord, facts: unknown): void;
+  /** What the file has shown of each session so far. It is kept for when the file has grown. */
+  readonly sessions: Map<string, SessionSoFar>;
   /** Offers a value found inside another to the readers. Returns whether one knew it. */
   read(value: JsonObject, envelopes: JsonObject[]): boolean;
 }

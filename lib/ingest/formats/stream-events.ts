@@ -29,7 +29,7 @@ export const streamEventsReader: ReaderFactory = (context) => {
     const record = readMessage(message);
     applyContext(record, envelopes, context);
     record.stop_reason ??= null;
-    record.id ||= context.identify([record.usage?.iterations, record.model, record.time]);
+    if (!record.id) context.identify(record, [record.usage?.iterations, record.model, record.time]);
     lane.current = new OpenStream(record.id, objectOf(message.usage), requestIn(envelopes));
     context.emit(record);
   }

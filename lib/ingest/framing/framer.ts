@@ -3,8 +3,9 @@ import { LIMITS } from "@/lib/limits";
 import { LineSplitter } from "./line-splitter";
 import { holdsRecords } from "./lists";
 import { CLOSE_BRACE, CLOSE_BRACKET, OPEN_BRACE, OPEN_BRACKET, OpenValue, QUOTE } from "./open-value";
+import { hasTornCounts, isBeingWritten } from "./torn";
 
-export type Breakage = "invalid" | "too_large" | "too_deep" | "cut_off";
+export type Breakage = "invalid" | "torn" | "too_large" | "too_deep" | "cut_off";
 
 /** `prefix` is the text before a value on its line, such as a logger's time or the "data:" of a stream. */
 export interface FrameSink {
@@ -21,7 +22,6 @@ const COMMA = 0x2c;
 const PREFIX_BYTES = 600;
 const JSON_AFTER_TEXT = /\{\s*(?:"|$)|"\{\\"/;
 const LIST_START = /^\[\s*(?:[{["\]]|null|$)/;
-const RUNS_OUT_AT = /^Unexpected end of JSON input$| JSON at position (\d+)(?: \(line [^)]*\))?$/;
 
 /** Blanks, commas between items, a byte-order mark (also mid-file, after `cat`), and the NULs that a crash leaves. */
 const isGap = (byte: number) => byte <= 0x20 || byte === COMMA || byte === 0xef || byte === 0xbb || byte === 0xbf;
@@ -63,7 +63,7 @@ export class Framer {
 
   end() {
     this.splitter.end();
-    if (this.value) this.abandon(this.value, runsOut(this.value.text()) ? "cut_off" : "invalid");
+    if (this.value) this.abandon(this.value, isBeingWritten(this.value.text()) ? "cut_off" : "invalid");
     else if (this.openLists > 0) this.sink.broken("cut_off", "", this.line, "");
   }
 
@@ -143,11 +143,12 @@ export class Framer {
     const head = piece.toString("latin1", at, at + PREFIX_BYTES);
     const isClaimed = this.sink.claimsText(head, this.line);
     const jsonStart = isClaimed ? -1 : head.search(JSON_AFTER_TEXT);
-    if (jsonStart >= 0) {
+    if (!isClaimed && hasTornCounts(piece.subarray(at), jsonStart >= 0)) {
+      this.sink.broken("torn", "", this.line, "");
+    } else if (jsonStart >= 0) {
       this.prefix += head.slice(0, jsonStart).slice(0, 2 * PREFIX_BYTES - this.prefix.length);
       return at + jsonStart;
-    }
-    if (!isClaimed && !this.lineHadValue) this.sink.plainLine();
+    } else if (!isClaimed && !this.lineHadValue) this.sink.plainLine();
     this.restIsIgnored = true;
     return piece.length;
   }
@@ -189,16 +190,5 @@ export class Framer {
       }
     }
     this.sink.value(value, line, prefix);
-  }
-}
-
-/** Whether the text is good JSON as far as it goes, as a record still being written is. */
-function runsOut(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return false;
-  } catch (error) {
-    const match = RUNS_OUT_AT.exec((error as Error).message);
-    return match !== null && Number(match[1] ?? text.length) >= text.trimEnd().length;
   }
 }

@@ -1,3 +1,5 @@
+import { LINES_APART_MS } from "@/lib/ingest/collector";
+
 const USER_HEAD = /^\{"parentUuid":[^{]*"type":"user","message":\{"role":"user",/;
 const USER_TAIL = /,"(?:sessionId|version|gitBranch|slug|timestamp)":"[^"\\]*"\}\r?$/;
 /** Part of how every transcript line opens. Further in, it shows that another line has run into a torn one. */
@@ -8,7 +10,7 @@ const ASSISTANT_HEAD =
   /^\{"parentUuid":(?:null|"[\w-]*"),([^{]*"message":\{[^{[]*"id":"msg_[^{[]*"content":\[)\{"type":"(?:text|thinking|tool_use)",/;
 const CONTENT_END = '}],"stop_reason":';
 const NEXT_BLOCK = '},{"';
-const STAMP = /,"uuid":"[\w-]*","timestamp":"([\d-]{10}T\d\d)(:[0-5]\d:[0-5]\d\.\d{3})Z"/;
+const STAMP = /,"uuid":"[\w-]*","timestamp":"([\d-]{10}T\d\d:[0-5]\d:[0-5]\d\.\d{3}Z)"/;
 const NOT_ASCII = /[\x80-\xff]/;
 
 /** A `user` line, which holds no response; a line that says nothing new; or a line's JSON without its text. */
@@ -23,7 +25,7 @@ function isUserLine(line: Buffer): boolean {
  * This passes over it in lines of exactly the known shape. Any other line, torn ones too, is left to be parsed whole.
  */
 export class TranscriptSkimmer {
-  private latest: { head: string; beforeStamp: string; afterStamp: string; hour: string; minutes: string } | undefined;
+  private latest: { head: string; beforeStamp: string; afterStamp: string; time: number } | undefined;
 
   skim(line: Buffer): Skimmed | undefined {
     if (line[2] !== 0x70) return this.forget();
@@ -38,14 +40,15 @@ export class TranscriptSkimmer {
     const stamp = STAMP.exec(rest);
     if (!stamp || content.includes(NEXT_BLOCK) || content.includes(LINE_OPENING)) return this.forget();
 
-    const [whole, hour = "", minutes = ""] = stamp;
+    const [whole, timestamp = ""] = stamp;
+    const time = Date.parse(timestamp);
     const [beforeStamp, afterStamp] = [rest.slice(0, stamp.index), rest.slice(stamp.index + whole.length)];
     const { latest } = this;
     // Of a response's equal lines, only the earliest time counts.
-    const isLater = latest?.hour === hour && latest.minutes <= minutes;
+    const isLater = latest && time >= latest.time && time - latest.time < LINES_APART_MS;
     if (isLater && latest.head === head && latest.beforeStamp === beforeStamp && latest.afterStamp === afterStamp)
       return "repeat";
-    this.latest = { head, beforeStamp, afterStamp, hour, minutes };
+    this.latest = { head, beforeStamp, afterStamp, time };
     const json = `{"parentUuid":null,${head}${rest}`;
     return { json: NOT_ASCII.test(json) ? Buffer.from(json, "latin1").toString() : json };
   }

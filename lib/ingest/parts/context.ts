@@ -1,5 +1,5 @@
 import type { ReaderContext } from "@/lib/ingest/formats/reader";
-import { isObject, type JsonObject, textOf, unquoted } from "@/lib/json";
+import { isObject, type JsonObject, objectOf, textOf, unquoted } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
 import { readLabel, readTags } from "./fields";
 import { applyRequest, type RequestFacts, readRequest } from "./request";
@@ -48,9 +48,20 @@ export function requestIn(envelopes: JsonObject[]): RequestFacts | undefined {
   return find(envelopes, REQUEST_KEYS, (value) => {
     const logged = unquoted(value);
     const request = isObject(logged) && "body" in logged ? unquoted(logged.body) : logged;
-    const isRequest = isObject(request) && ("messages" in request || "tools" in request || "model" in request);
-    return isRequest ? readRequest(request) : undefined;
+    const isRequest =
+      isObject(request) &&
+      ("messages" in request ||
+        "tools" in request ||
+        "model" in request ||
+        "modelId" in request ||
+        "thread" in request);
+    return isRequest ? readRequest(request, textOf(objectOf(logged).url)) : undefined;
   });
+}
+
+/** An app's own request id may cover several responses, so it is kept only for one that has no id itself. */
+export function applyRequestId(record: LogRecord, requestId: string | undefined) {
+  if (!record.id || requestId?.startsWith("req_")) record.request_id = requestId;
 }
 
 /** Adds what the objects around a response say of it: its time, conversation, tags and request. */
@@ -58,7 +69,7 @@ export function applyContext(record: LogRecord, envelopes: JsonObject[], context
   record.time = timeIn(envelopes, context);
   record.conversation = conversationIn(envelopes);
   record.tags = find(envelopes, ["tags"], readTags);
-  if (!record.time) record.request_id = find(envelopes, REQUEST_ID_KEYS, labelUnder);
+  applyRequestId(record, find(envelopes, REQUEST_ID_KEYS, labelUnder));
   const request = requestIn(envelopes);
   if (request) applyRequest(record, request, blocks);
 }

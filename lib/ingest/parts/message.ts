@@ -35,6 +35,7 @@ export function readMessage(message: JsonObject, order: CallOrder = [], lineTime
   };
   applyStop(record, message);
   applyUsage(record, message.usage);
+  applyDiagnostics(record, message);
   for (const block of objectsOf(message.content)) applyBlock(record, block, order, lineTime);
   return record;
 }
@@ -42,6 +43,11 @@ export function readMessage(message: JsonObject, order: CallOrder = [], lineTime
 export function applyStop(record: LogRecord, { stop_reason, stop_details }: JsonObject) {
   record.stop_reason = stop_reason === null ? null : readLabel(stop_reason, "stop_reason");
   record.refusal_category = readLabel(objectOf(stop_details).category, "stop_details.category");
+}
+
+export function applyDiagnostics(record: LogRecord, { diagnostics }: JsonObject) {
+  if (diagnostics)
+    record.cache_miss_reason = readLabel(objectOf(objectOf(diagnostics).cache_miss_reason).type, "cache_miss_reason");
 }
 
 export function applyBlock(record: LogRecord, block: JsonObject, order: CallOrder, lineTime?: number) {

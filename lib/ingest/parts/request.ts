@@ -1,25 +1,40 @@
-import { isObject, type JsonObject, objectOf, objectsOf } from "@/lib/json";
+import { isObject, type JsonObject, objectOf, objectsOf, textOf } from "@/lib/json";
+import { LIMITS } from "@/lib/limits";
+import { type Region, regionInId } from "@/lib/usage/pricing/model-id";
 import type { LogRecord } from "@/lib/usage/record";
 import { readCount, readLabel } from "./fields";
 
 export interface RequestFacts {
   fields: Pick<
     LogRecord,
-    "advisor_model" | "advisor_options" | "effort" | "thinking" | "clear_thinking" | "first_tool_id"
+    "advisor_model" | "advisor_options" | "effort" | "thinking" | "clear_thinking" | "previous_id" | "region"
   >;
   model: string | undefined;
-  /** Without the history, a response's own tool call may not be its conversation's first. */
-  hasHistory: boolean;
+  /** The first and last tool call in its history. Absent where the history was not logged. */
+  history: LogRecord["tool_calls"];
 }
 
-export function readRequest(request: JsonObject): RequestFacts {
+const VERTEX_LOCATION = /googleapis\.com\/.*\blocations\/([\w-]+)/;
+
+/** Vertex has the region in its URL, and Bedrock in the model's id there. */
+export function regionInUrl(url: string): Region | undefined {
+  const location = VERTEX_LOCATION.exec(url)?.[1];
+  if (location) return location === "global" ? undefined : "regional";
+  return regionInId(url.replaceAll(/%2F/gi, "/"));
+}
+
+export function readRequest(request: JsonObject, url = ""): RequestFacts {
   const advisor = objectsOf(request.tools).find(({ type }) => typeof type === "string" && type.startsWith("advisor_"));
   const edits = objectsOf(objectOf(request.context_management).edits);
   const clearing = edits.find(({ type }) => typeof type === "string" && type.startsWith("clear_thinking"));
   const keepsAll = clearing?.keep === "all" || objectOf(clearing?.keep).type === "all";
+  const model = readLabel(request.model ?? request.modelId, "request.model");
+  const calls = objectsOf(request.messages).flatMap(({ content }) => toolCallsIn(content));
   return {
-    model: readLabel(request.model, "request.model"),
-    hasHistory: Array.isArray(request.messages),
+    model,
+    history: Array.isArray(request.messages)
+      ? { first_in_history: idOf(calls[0]), last_in_history: idOf(calls.at(-1)) }
+      : undefined,
     fields: {
       advisor_model: readLabel(advisor?.model, "The advisor's model"),
       advisor_options: advisor && {
@@ -30,7 +45,8 @@ export function readRequest(request: JsonObject): RequestFacts {
       effort: readLabel(objectOf(request.output_config).effort, "effort"),
       thinking: (isObject(request.thinking) && request.thinking.type !== "disabled") || undefined,
       clear_thinking: clearing && (keepsAll ? "all" : "some"),
-      first_tool_id: firstToolIdIn(objectsOf(request.messages)),
+      previous_id: readLabel(objectOf(request.thread).previous_message_id, "previous_message_id"),
+      region: regionInId(model) ?? regionInUrl(url || textOf(request.url)),
     },
   };
 }
@@ -39,14 +55,14 @@ export function applyRequest(record: LogRecord, request: RequestFacts, responseB
   Object.assign(record, request.fields);
   // Only for a response that names no model: its own may be more exact, or a fallback.
   if (record.usage) record.model ??= request.model;
-  if (request.hasHistory) record.first_tool_id ??= firstToolIdIn([{ content: responseBlocks }]);
+  if (!request.history) return;
+  const made = toolCallsIn(responseBlocks)
+    .flatMap((call) => idOf(call) ?? [])
+    .slice(0, LIMITS.iterations);
+  record.tool_calls = { ...request.history, made: made.length > 0 ? made : undefined };
 }
 
-/** The API makes tool ids unique, so the first one names a conversation that nothing else does. */
-function firstToolIdIn(messages: JsonObject[]): string | undefined {
-  for (const { content } of messages) {
-    const call = objectsOf(content).find(({ type }) => type === "tool_use" || type === "server_tool_use");
-    if (call) return readLabel(call.id, "A tool call's id");
-  }
-  return undefined;
-}
+export const toolCallsIn = (blocks: unknown) =>
+  objectsOf(blocks).filter(({ type }) => type === "tool_use" || type === "server_tool_use");
+
+const idOf = (call: JsonObject | undefined) => readLabel(call?.id, "A tool call's id");

@@ -1,8 +1,7 @@
 import { type JsonObject, objectOf } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
-import { readLabel } from "./fields";
-import { applyBlock, applyStop, type CallOrder } from "./message";
-import { applyRequest, type RequestFacts } from "./request";
+import { applyBlock, applyDiagnostics, applyStop, type CallOrder } from "./message";
+import { applyRequest, type RequestFacts, toolCallsIn } from "./request";
 import { applyUsage } from "./usage";
 
 const EVENT_TYPES = /^(?:message_(?:start|delta|stop)|content_block_(?:start|delta|stop)|ping)$/;
@@ -12,15 +11,13 @@ export const isStreamEvent = (value: JsonObject) => typeof value.type === "strin
 /** A response between its first event and its last. Each event gives a partial record, and merging makes them one. */
 export class OpenStream {
   readonly order: CallOrder = [];
-  private awaitsFirstTool: boolean;
+  private readonly toolCalls: JsonObject[] = [];
 
   constructor(
     readonly id: string,
     public usage: JsonObject = {},
     private readonly request?: RequestFacts,
-  ) {
-    this.awaitsFirstTool = Boolean(request?.hasHistory && !request.fields.first_tool_id);
-  }
+  ) {}
 
   /** What an event after `message_start` adds, if anything. */
   read(event: JsonObject, lineTime?: number): LogRecord | undefined {
@@ -30,15 +27,16 @@ export class OpenStream {
       this.usage = { ...this.usage, ...Object.fromEntries(counted) };
       applyStop(record, objectOf(event.delta));
       applyUsage(record, this.usage);
+      applyDiagnostics(record, { ...objectOf(event.delta), ...event });
       return record;
     }
     if (event.type !== "content_block_start") return undefined;
     const block = objectOf(event.content_block);
     applyBlock(record, block, this.order, lineTime);
-    if (this.request && this.awaitsFirstTool && readLabel(block.id, "A tool call's id")) {
-      applyRequest(record, this.request, [block]);
-      this.awaitsFirstTool = !record.first_tool_id;
+    if (this.request?.history && toolCallsIn([block]).length > 0) {
+      this.toolCalls.push({ type: block.type, id: block.id });
+      applyRequest(record, this.request, this.toolCalls);
     }
-    return record.advice || record.fallbacks || record.first_tool_id ? record : undefined;
+    return record.advice || record.fallbacks || record.tool_calls ? record : undefined;
   }
 }

@@ -9,9 +9,34 @@ export const hasCounts = (usage: unknown): usage is JsonObject =>
 
 /** Whether token counts lie anywhere inside, in JSON logged as a string too. */
 export function mentionsCounts(value: unknown, depth = 12): boolean {
-  if (typeof value === "string") return /input_tokens\\*"/.test(value);
+  if (typeof value === "string") return /input_?[tT]okens\\*"/.test(value);
   if (typeof value !== "object" || value === null || depth === 0) return false;
-  return hasCounts(value) || Object.values(value as JsonObject).some((inner) => mentionsCounts(inner, depth - 1));
+  return (
+    hasCounts(value) ||
+    "inputTokens" in value ||
+    Object.values(value as JsonObject).some((inner) => mentionsCounts(inner, depth - 1))
+  );
+}
+
+const CACHE_IN_INPUT =
+  "Its input count includes the cache, so it cannot be priced. Log Anthropic's own usage: response_metadata.usage in LangChain, or providerMetadata.anthropic.usage in the AI SDK.";
+const DETAILS_OF_INPUT = ["input_token_details", "input_tokens_details", "inputTokenDetails", "cachedInputTokens"];
+
+/** Anthropic's input count leaves the cache out. Frameworks add it in, and say so by details of it or by their total. */
+function includesCache(usage: JsonObject): boolean {
+  if (usage.total_tokens !== undefined) {
+    const count = (field: string) => (typeof usage[field] === "number" ? usage[field] : 0);
+    const cached = count("cache_read_input_tokens") + count("cache_creation_input_tokens");
+    const input = count("input_tokens");
+    if (cached > 0 && input >= cached && usage.total_tokens === input + count("output_tokens")) return true;
+  }
+  return DETAILS_OF_INPUT.some((key) => usage[key] !== undefined);
+}
+
+/** For a value that no reader knew. */
+export function refuseCacheInInput(value: JsonObject) {
+  if ([value, value.usage, value.usage_metadata].some((usage) => isObject(usage) && includesCache(usage)))
+    throw new Rejection(CACHE_IN_INPUT);
 }
 
 export function readIteration(counts: JsonObject, type: string, model: string | undefined, max?: number): Iteration {
@@ -48,6 +73,7 @@ export function readIterations(list: unknown): Iteration[] {
 
 /** Puts a `usage` object on the record: its iterations where it has any, else its top level, and never both. */
 export function applyUsage(record: LogRecord, usage: JsonObject) {
+  if (includesCache(usage)) throw new Rejection(CACHE_IN_INPUT);
   const topLevel = readIteration(usage, "message", undefined);
   const itemised = readIterations(usage.iterations);
   const iterations = itemised.length ? itemised : [topLevel];

@@ -1,30 +1,36 @@
 import { LedgerError } from "@/lib/errors";
-import type { Destination, EarlierReading, FilePart, RecordCounts } from "@/lib/ingest/types";
+import type { Destination, EarlierPass, FilePart, RecordCounts } from "@/lib/ingest/types";
+import { overlaid } from "@/lib/usage/copy";
+import type { ImportDefaults } from "@/lib/usage/record";
 import { recordLine } from "@/lib/usage/record-format";
 import { type LedgerServer, postRecords } from "./post";
 
 /** An import that is read here and stored by a server. Only text-free records leave this machine. */
 export class RemoteImport implements Destination {
-  private readonly bookmarks = new Map<string, EarlierReading>();
-  private readonly total: RecordCounts = { responses_new: 0, responses_known: 0, runs: 0 };
+  private readonly bookmarks = new Map<string, EarlierPass>();
+  private readonly total: RecordCounts = { responses_new: 0, responses_known: 0, responses_changed: 0, runs: 0 };
 
   constructor(
     private readonly server: LedgerServer,
+    private readonly defaults: ImportDefaults | undefined,
     private readonly patience: Parameters<typeof postRecords>[2],
   ) {}
 
-  /** Only this process's own readings: the server may since have removed what an earlier one sent. */
+  /** Only this process's own passes: the server may since have removed what an earlier one sent. */
   async recall(cacheKey: string) {
     return this.bookmarks.get(cacheKey);
   }
 
   async write(parts: FilePart[]) {
-    const lines = parts.flatMap((part) => part.copies.map(({ record }) => recordLine(record)));
+    const lines = parts.flatMap((part) =>
+      part.copies.map(({ record }) => recordLine({ ...record, given: overlaid(record.given, this.defaults) })),
+    );
     if (lines.length > 0) {
       const stored = await postRecords(this.server, lines.join(""), this.patience);
       if (stored.rejected_count > 0)
         throw new LedgerError("upstream", `The server rejected records: ${stored.rejected[0]?.reason}`);
-      for (const count of ["responses_new", "responses_known", "runs"] as const) this.total[count] += stored[count];
+      for (const count of ["responses_new", "responses_known", "responses_changed", "runs"] as const)
+        this.total[count] += stored[count];
     }
     for (const { serial, end } of parts)
       if (end?.cacheKey) this.bookmarks.set(end.cacheKey, { id: serial, bookmark: end.bookmark });

@@ -1,11 +1,6 @@
 import { ascending, countOf } from "@/lib/collections";
 import type { Advice, Iteration, LogRecord } from "@/lib/usage/record";
-
-export const OUTCOMES = ["answered", "truncated", "failed", "unanswered", "unknown"] as const;
-export type Outcome = (typeof OUTCOMES)[number];
-
-/** Why a call counts as truncated. */
-export type Evidence = "stop_reason" | "marker" | "output_at_cap";
+import type { Evidence, Outcome } from "@/lib/usage/row";
 
 export interface AdvisorCall {
   outcome: Outcome;
@@ -20,8 +15,17 @@ export interface AdvisorCall {
 
 /** What other responses logged of a call that a paused turn split in two. */
 export interface OtherHalves {
-  returnedElsewhere(callId: string): boolean;
-  calledElsewhereAt(callId: string): number | null;
+  returned: Set<string>;
+  calledAt: Map<string, number>;
+}
+
+export function halvesIn(records: LogRecord[]): OtherHalves {
+  const halves: OtherHalves = { returned: new Set(), calledAt: new Map() };
+  for (const { id, returned, called_at } of records.flatMap((record) => record.advice ?? [])) {
+    if (returned) halves.returned.add(id);
+    else if (called_at) halves.calledAt.set(id, Math.min(called_at, halves.calledAt.get(id) ?? called_at));
+  }
+  return halves;
 }
 
 /** Pairs a response's advisor blocks with its advisor iterations: the nth successful result has the nth iteration. */
@@ -32,9 +36,9 @@ export function advisorCallsOf(record: LogRecord, others: OtherHalves): AdvisorC
   let withoutResult = waiting.length - countOf(blocks, (advice) => Boolean(advice.returned && !advice.error_code));
   for (const advice of blocks) {
     if (advice.returned) {
-      const calledAt = advice.called ? advice.called_at : (others.calledElsewhereAt(advice.id) ?? undefined);
+      const calledAt = advice.called ? advice.called_at : others.calledAt.get(advice.id);
       calls.push(judge(record, { ...advice, called_at: calledAt }, advice.error_code ? undefined : waiting.shift()));
-    } else if (!others.returnedElsewhere(advice.id)) {
+    } else if (!others.returned.has(advice.id)) {
       // An iteration with no result shows that this call ran, and that only its result's line is missing.
       calls.push(judge(record, advice, withoutResult-- > 0 ? waiting.shift() : undefined));
     }

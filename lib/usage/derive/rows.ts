@@ -1,9 +1,15 @@
 import { ascending } from "@/lib/collections";
-import { isRegionalId, normalizeModelId } from "@/lib/usage/pricing/model-id";
-import type { Iteration, LogRecord } from "@/lib/usage/record";
-import { type Labels, type Role, type RowKind, SIZE_STEPS, type UsageRow } from "@/lib/usage/row";
-import { noTokens, promptOf } from "@/lib/usage/tokens";
+import { isEvent } from "@/lib/usage/copy";
+import { LOGGED_LABELS } from "@/lib/usage/dimensions";
+import { isFastId, normalizeModelId, regionInId } from "@/lib/usage/pricing/model-id";
+import { NANODOLLAR } from "@/lib/usage/pricing/money";
+import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
+import type { ImportDefaults, Iteration, LogRecord } from "@/lib/usage/record";
+import { type Labels, type Opening, type Role, type RowKind, SIZE_STEPS, type UsageRow } from "@/lib/usage/row";
+import { noTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
 import { type AdvisorCall, advisorCallsOf, type OtherHalves } from "./advisor-calls";
+import type { Merged } from "./merged";
+import type { Remainder } from "./runs";
 
 const ROLE_BY_TYPE = new Map<string, Role>([
   ["message", "executor"],
@@ -13,60 +19,96 @@ const ROLE_BY_TYPE = new Map<string, Role>([
 ]);
 
 const UNKNOWN_CATEGORY = "unknown";
+/** Clients round the cost that they report to the micro-dollar. */
+const ROUNDING_NANODOLLARS = 1000;
 
-/** A response's lines: its iterations in order, then the advisor calls that have none. */
-export function responseRows(record: LogRecord, others: OtherHalves): UsageRow[] {
-  const iterations = record.usage?.iterations ?? [];
-  const executor = executorOf(record);
+/** A response's rows: its iterations in order, then the calls that have none. */
+export function responseRows(merged: Merged, others: OtherHalves): UsageRow[] {
+  const { record, defaults, time } = merged;
+  const executor = executorOf(record, defaults);
   const calls = advisorCallsOf(record, others);
   const advisor = calls.find((call) => call.iteration?.model)?.iteration?.model ?? offeredModelOf(record);
-  const classes = iterations.map((iteration, index) => classify(record, iteration, index, executor, advisor));
-  const labels = labelsOf(record, executor, advisor, classes);
+  const labels = labelsOf(merged, executor, advisor);
 
-  const rows = iterations.map((iteration, index) => {
-    const rowKind = classes[index] as RowKind;
+  const rows = (record.usage?.iterations ?? []).map((iteration, index) => {
+    const kind = classify(record, iteration, index, executor, advisor);
     const call = calls.find((candidate) => candidate.iteration === iteration);
-    const hasOtherAdvisor = call && rowKind.model && rowKind.model !== advisor;
-    return rowOf(hasOtherAdvisor ? { ...labels, advisor: rowKind.model ?? advisor } : labels, rowKind, iteration, call);
+    const otherAdvisor = call && kind.model !== advisor && kind.model;
+    return rowOf(otherAdvisor ? { ...labels, advisor: otherAdvisor } : labels, kind, iteration, time, call);
   });
   for (const call of calls) {
-    if (call.iteration) continue;
-    rows.push(rowOf(labels, { role: "advisor", model: advisor ?? null, tokenless: true }, noTokens(), call));
+    if (!call.iteration)
+      rows.push(rowOf(labels, { role: "advisor", model: advisor ?? null, tokenless: true }, noTokens(), time, call));
   }
+  if (record.unseen_attempts)
+    rows.push(rowOf(labels, { role: "executor", model: null, tokenless: true }, noTokens(), time));
   return rows;
 }
 
-/** The lines of what a run used beyond its responses. */
-export function remainderRows(run: LogRecord, remainders: Iteration[]): UsageRow[] {
-  const labels = labelsOf(run, run.model, undefined, []);
-  return remainders.map((remainder) => {
-    const rowKind = withModifiers(run, { role: "unattributed", model: remainder.model ?? null, hidden: true });
-    const isMainModel = normalizeModelId(remainder.model ?? "") === normalizeModelId(run.model ?? "");
-    if (!isMainModel) rowKind.fast = undefined;
-    return rowOf(labels, rowKind, remainder, undefined);
+/** What a client's own figure for a request holds beyond its tokens at list price, such as an advisor's cost. */
+export function reportedRows({ record }: Merged, rows: UsageRow[], listPrices: PriceBook): UsageRow[] {
+  const [first] = rows;
+  if (!first || !record.reported_nanodollars || record.usage?.itemised) return [];
+  const { cost } = priceRow(first, listPrices);
+  const nanodollars = cost === null ? 0 : record.reported_nanodollars - Number(cost / NANODOLLAR);
+  if (nanodollars <= ROUNDING_NANODOLLARS) return [];
+  const kind: RowKind = { role: "unattributed", model: first.kind.model, hidden: true, summed: true };
+  return [rowOf(first.labels, kind, { ...noTokens(), nanodollars }, first.time)];
+}
+
+/** The rows of what a run used beyond its responses. */
+export function remainderRows(merged: Merged, { parts, mainModel }: Remainder): UsageRow[] {
+  const labels = labelsOf(merged, mainModel, undefined);
+  return parts.map(({ tokens, mayRepeat }) => {
+    const kind = withModifiers(merged.record, {
+      role: "unattributed",
+      model: tokens.model ?? null,
+      hidden: true,
+      summed: true,
+    });
+    if (normalizeModelId(tokens.model ?? "") !== normalizeModelId(mainModel ?? "")) kind.fast = undefined;
+    if (mayRepeat) kind.mayRepeat = true;
+    return rowOf(labels, kind, tokens, merged.time);
   });
 }
 
-function rowOf(labels: Labels, rowKind: RowKind, tokens: UsageRow["tokens"], call: AdvisorCall | undefined): UsageRow {
+/** Marks a record's first row. `counted` says which rows decide whether the record is unpriced. */
+export function open(rows: UsageRow[], traits: Omit<Opening, "parts">, counted = rows) {
+  const parts: Opening["parts"] = [];
+  for (const { kind } of counted) {
+    if (!kind.tokenless && !parts.some(([role, model]) => role === kind.role && model === kind.model))
+      parts.push([kind.role, kind.model]);
+  }
+  if (rows[0]) rows[0].kind.opens = { parts, ...traits };
+}
+
+function rowOf(labels: Labels, kind: RowKind, tokens: Tokens, time: number | null, call?: AdvisorCall): UsageRow {
+  if (call)
+    Object.assign(kind, { outcome: call.outcome, errorCode: call.errorCode ?? undefined, cap: call.cap ?? undefined });
   return {
     labels,
-    kind: call
-      ? { ...rowKind, outcome: call.outcome, errorCode: call.errorCode ?? undefined, cap: call.cap ?? undefined }
-      : rowKind,
+    kind,
     tokens,
+    time,
     evidence: call?.evidence ?? null,
     calledAt: call?.calledAt ?? null,
     waitMs: call?.waitMs ?? null,
   };
 }
 
+/** An event gives one sum for a request that may have consulted, and so have had several passes. */
+const isSummed = (record: LogRecord) => record.usage?.summed || (isEvent(record) && !record.usage?.itemised);
+
 /** Claude Code's setting can be an alias such as "opus", which names no one model. */
 const offeredModelOf = ({ advisor_model }: LogRecord) => (/\d/.test(advisor_model ?? "") ? advisor_model : undefined);
 
 /** A stream opens under the model that was asked, while the response belongs to the one that took over. */
-function executorOf({ fallbacks, usage, model, given, consultation }: LogRecord): string | undefined {
+function executorOf(
+  { fallbacks, usage, model, consultation }: LogRecord,
+  defaults: ImportDefaults,
+): string | undefined {
   const lastHop = usage?.final && fallbacks?.find((hop) => !fallbacks.some((next) => next.from === hop.to));
-  return lastHop?.to ?? model ?? (consultation ? undefined : given?.model);
+  return lastHop?.to ?? model ?? (consultation ? undefined : defaults.model);
 }
 
 function classify(record: LogRecord, iteration: Iteration, index: number, executor?: string, advisor?: string) {
@@ -78,7 +120,8 @@ function classify(record: LogRecord, iteration: Iteration, index: number, execut
   const model = (role === "compaction" ? (executor ?? iteration.model) : (iteration.model ?? inherited)) ?? null;
   const rowKind = withModifiers(record, { role, model });
 
-  if (!record.usage?.summed) rowKind.promptOver = SIZE_STEPS.find((step) => promptOf(iteration) > step);
+  if (isSummed(record)) rowKind.summed = true;
+  else rowKind.promptOver = SIZE_STEPS.find((step) => promptOf(iteration) > step);
   const isReplaced = precedesFallback && isLastAttempt(iterations, index);
   if (isReplaced || (role !== "executor" && !record.consultation)) rowKind.hidden = true;
   if (iteration.output === 0 && isReplaced) rowKind.declined = fallbackCategory(record, model);
@@ -101,44 +144,34 @@ function fallbackCategory({ fallbacks = [] }: LogRecord, model: string | null): 
   return (hop ?? (fallbacks.length === 1 ? fallbacks[0] : undefined))?.category ?? UNKNOWN_CATEGORY;
 }
 
-function withModifiers(record: LogRecord, rowKind: RowKind): RowKind {
-  if (record.service_tier === "batch") rowKind.batch = true;
-  if (record.inference_geo === "us") rowKind.usOnly = true;
-  if (record.speed === "fast") rowKind.fast = true;
-  if (isRegionalId(rowKind.model) || isRegionalId(record.model)) rowKind.regional = true;
-  return rowKind;
+function withModifiers(record: LogRecord, kind: RowKind): RowKind {
+  if (record.service_tier === "batch") kind.batch = true;
+  if (record.inference_geo === "us") kind.usOnly = true;
+  if (record.speed === "fast" || isFastId(kind.model)) kind.fast = true;
+  const region = regionInId(kind.model) ?? regionInId(record.model) ?? record.region;
+  if (region) kind.region = region;
+  return kind;
 }
 
-function labelsOf(
-  record: LogRecord,
-  executor: string | undefined,
-  advisor: string | undefined,
-  classes: RowKind[],
-): Labels {
-  const parts: Labels["parts"] = [];
-  for (const { role, model } of classes) {
-    if (!parts.some((part) => part[0] === role && part[1] === model)) parts.push([role, model]);
-  }
-  return {
+function labelsOf({ record, defaults }: Merged, executor: string | undefined, advisor: string | undefined): Labels {
+  const labels: Labels = {
     source: record.source ?? "api",
-    project: record.project,
-    branch: record.branch,
     subagent: record.thread ? true : undefined,
-    tags: tagsOf(record),
     executor,
     advisor,
     options: record.advisor_options,
     offered: record.advisor_model || record.advisor_options ? true : undefined,
-    effort: record.effort,
     priority: record.service_tier === "priority" || undefined,
     thinking: record.thinking,
     clearThinking: record.clear_thinking,
-    parts,
+    tags: tagsOf(record, defaults),
   };
+  for (const name of LOGGED_LABELS) labels[name] = record[name];
+  return labels;
 }
 
-function tagsOf({ tags, given }: LogRecord) {
-  if (!tags && !given?.tags) return undefined;
-  const entries = Object.entries({ ...given?.tags, ...tags }).sort(([a], [b]) => ascending(a, b));
+function tagsOf({ tags }: LogRecord, defaults: ImportDefaults) {
+  if (!tags && !defaults.tags) return undefined;
+  const entries = Object.entries({ ...defaults.tags, ...tags }).sort(([a], [b]) => ascending(a, b));
   return entries.length ? Object.fromEntries(entries) : undefined;
 }

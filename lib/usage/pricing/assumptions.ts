@@ -4,6 +4,8 @@ export const ASSUMED = {
   reachesAdvisor: { batch: true, usOnly: true, fast: false, promptSize: true },
   /** For the 5-6 models, and for a model that a user adds without saying. */
   minCachedPrompt: 512,
+  /** USD per million tokens. */
+  mythosPreviewCacheRead: "2.50",
   /** Without iterations, a response that searched or fetched sums several passes, so no size tier applies. */
   webToolsHidePromptSize: true,
 } as const;

@@ -4,7 +4,7 @@ import { ASSUMED } from "./assumptions";
 export const PRICES_CHECKED_ON = "2026-12-31";
 
 const PRICING_PAGE = "platform.claude.com/docs, pricing";
-const RESELLERS = `${PRICING_PAGE}; cache reads and fast mode from resellers' pages`;
+const RESELLERS = `${PRICING_PAGE}; fast mode from resellers' pages`;
 const NOT_RECHECKED = `${PRICING_PAGE}; not rechecked`;
 
 /** USD per million tokens, from a UTC day on. */
@@ -13,6 +13,8 @@ export interface Price {
   input: string;
   cacheRead: string;
   output: string;
+  /** Where a 5-minute cache write is not the usual multiple of input. */
+  write5m?: string;
 }
 
 export interface ListedModel {
@@ -56,7 +58,7 @@ export const LISTED_MODELS: ListedModel[] = [
   model(["opus-4-5"], ["5", "0.50", "25"], 4096),
   model(["opus-4-1", "opus-4"], ["15", "1.50", "75"], 1024),
   model(["3-opus"], ["15", "1.50", "75"], 1024, { source: NOT_RECHECKED }),
-  model(["sonnet-5-6"], ["2", "0.10", "10"], ASSUMED.minCachedPrompt, { source: RESELLERS }),
+  model(["sonnet-5-6"], ["2", "0.10", "10"], ASSUMED.minCachedPrompt),
   model(["sonnet-5-5"], ["2", "0.10", "10"], 512, { pairLine: 4, prices: [
     { input: "2", cacheRead: "0.20", output: "10" },
     { from: "2026-10-07", input: "2", cacheRead: "0.10", output: "10" },
@@ -69,14 +71,27 @@ export const LISTED_MODELS: ListedModel[] = [
   model(["haiku-5-5"], ["0.10", "0.01", "0.50"], 512, { pairLine: 6, longPrompt: { over: 100_000, promptFactor: "5", outputFactor: "5" } }),
   model(["haiku-4-5"], ["1", "0.10", "5"], 4096, { pairLine: 8, neverAdvises: true }),
   model(["3-5-haiku"], ["0.80", "0.08", "4"], 2048, { source: NOT_RECHECKED }),
+  model(["3-haiku"], ["0.25", "0.03", "1.25"], 2048, { source: NOT_RECHECKED, prices: [
+    { input: "0.25", cacheRead: "0.03", output: "1.25", write5m: "0.30" },
+  ] }),
+  model(["mythos-preview"], ["25", ASSUMED.mythosPreviewCacheRead, "125"], 2048, { version: 5 }),
 ];
 
 export const LISTED_BY_ID = new Map<string, ListedModel>(
   LISTED_MODELS.flatMap((listed) => listed.names.map((name) => [`claude-${name}`, listed] as const)),
 );
 
-export const FACTORS = { write5m: "1.25", write1h: "2", batch: "0.5", usOnly: "1.1", regional: "1.1" } as const;
+export const FACTORS = {
+  write5m: "1.25",
+  write1h: "2",
+  batch: "0.5",
+  usOnly: "1.1",
+  regional: "1.1",
+  government: "1.2",
+} as const;
 export const REGIONAL_FROM_VERSION = 4.5;
+/** From this UTC day on, fast mode costs the same whatever the prompt's size. */
+export const FAST_MODE_FLAT_FROM = "2026-02-21";
 export const USD_PER_SEARCH = "0.01";
 
 /** Which attempts that were declined before any output are billed, from a UTC day on. Before these, all were. */

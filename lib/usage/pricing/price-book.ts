@@ -1,10 +1,17 @@
 import { ascending, getOrCreate } from "@/lib/collections";
 import type { RateKey, RowKind } from "@/lib/usage/row";
-import { TOKEN_FIELDS, type TokenField, type Tokens } from "@/lib/usage/tokens";
+import {
+  MISSED_PARTS_PER_TOKEN,
+  type MissedTokens,
+  TOKEN_FIELDS,
+  type TokenField,
+  type Tokens,
+} from "@/lib/usage/tokens";
 import { ASSUMED } from "./assumptions";
 import {
   DECLINED_BILLING,
   FACTORS,
+  FAST_MODE_FLAT_FROM,
   LISTED_BY_ID,
   LISTED_MODELS,
   type ListedModel,
@@ -13,7 +20,7 @@ import {
   USD_PER_SEARCH,
 } from "./list-prices";
 import { normalizeModelId } from "./model-id";
-import { type Money, parseUsd, times, usd } from "./money";
+import { divide, type Money, NANODOLLAR, parseUsd, times, usd } from "./money";
 
 /** A model that a user added, or their own rates for a listed one. */
 export interface OwnPrice extends Price {
@@ -27,7 +34,7 @@ export interface Discount {
 }
 
 /** The cost of one token of each field, and the modifiers that went into it. */
-export type Rates = Record<TokenField, Money> & { modifiers: Modifier[] };
+export type Rates = Record<TokenField, Money> & { nanodollar: Money; modifiers: Modifier[] };
 
 export interface Modifier {
   name: string;
@@ -38,13 +45,19 @@ export interface Modifier {
 export function costOf(tokens: Tokens, rates: Rates): Money {
   let cost = 0n;
   for (const field of TOKEN_FIELDS) if (tokens[field] !== 0) cost += BigInt(tokens[field]) * rates[field];
-  return cost;
+  return tokens.nanodollars ? cost + BigInt(tokens.nanodollars) * rates.nanodollar : cost;
 }
 
 /** Both are null where the line is unpriced, or has no tokens. */
 export function priceRow(row: { kind: RowKind; tokens: Tokens; time: number | null }, book: PriceBook) {
   const rates = row.kind.tokenless ? null : book.ratesOf(row.kind, row.time);
   return { rates, cost: rates && costOf(row.tokens, rates) };
+}
+
+/** What the missed tokens of a cache miss cost beyond a read. */
+export function wasteOf(missed: MissedTokens, rates: Rates): Money {
+  const beyondRead = (field: keyof MissedTokens) => BigInt(missed[field]) * (rates[field] - rates.cache_read);
+  return divide(beyondRead("input") + beyondRead("write_5m") + beyondRead("write_1h"), MISSED_PARTS_PER_TOKEN);
 }
 
 const startOf = (day: string | undefined) => (day ? Date.parse(day) : 0);
@@ -67,6 +80,7 @@ export class PriceBook {
     this.ownPrices = oldestFirst(ownPrices);
     this.discounts = oldestFirst(discounts);
     const days = [
+      FAST_MODE_FLAT_FROM,
       ...LISTED_MODELS.flatMap((listed) => [listed.longPrompt?.before, ...listed.prices.map((price) => price.from)]),
       ...[...DECLINED_BILLING, ...ownPrices, ...discounts].map((dated) => dated.from),
     ];
@@ -93,9 +107,10 @@ export class PriceBook {
     return own?.minCachedPrompt ?? LISTED_BY_ID.get(id)?.minCachedPrompt ?? ASSUMED.minCachedPrompt;
   }
 
-  /** The start of the stretch of unchanged rates around a time. What is undated takes the newest. */
+  /** The start of the stretch of unchanged rates around a time. What is undated takes today's. */
   periodOf(time: number | null): number {
-    return this.changes.findLast((change) => time === null || change <= time) ?? 0;
+    const moment = time ?? Date.now();
+    return this.changes.findLast((change) => change <= moment) ?? 0;
   }
 
   priceOf(logged: string | null, time: number | null): Price | undefined {
@@ -130,10 +145,11 @@ export class PriceBook {
     return {
       input,
       cache_read: perToken(price.cacheRead, "promptFactor"),
-      write_5m: times(input, FACTORS.write5m),
+      write_5m: price.write5m ? perToken(price.write5m, "promptFactor") : times(input, FACTORS.write5m),
       write_1h: times(input, FACTORS.write1h),
       output: perToken(price.output, "outputFactor"),
       searches: times(parseUsd(USD_PER_SEARCH), discountFactor),
+      nanodollar: times(NANODOLLAR, discountFactor),
       modifiers,
     };
   }
@@ -148,14 +164,17 @@ function modifiersOf(rateKey: RateKey, listed: ListedModel | undefined, time: nu
   }
   if (rateKey.batch && reaches("batch")) modifiers.push(uniform("Batch", FACTORS.batch));
   if (rateKey.usOnly && reaches("usOnly")) modifiers.push(uniform("US-only inference", FACTORS.usOnly));
-  if (rateKey.fast && reaches("fast") && listed?.fastFactor) modifiers.push(uniform("Fast mode", listed.fastFactor));
+  const fastFactor = rateKey.fast && reaches("fast") && listed?.fastFactor;
+  if (fastFactor) modifiers.push(uniform("Fast mode", fastFactor));
   // A model that the list lacks is taken to be newer than those in it.
-  if (rateKey.regional && (!listed || listed.version >= REGIONAL_FROM_VERSION)) {
-    modifiers.push(uniform("Bedrock regional endpoint", FACTORS.regional));
+  if (rateKey.region && (!listed || listed.version >= REGIONAL_FROM_VERSION)) {
+    modifiers.push(
+      uniform(rateKey.region === "government" ? "GovCloud" : "Regional endpoint", FACTORS[rateKey.region]),
+    );
   }
   const long = listed?.longPrompt;
   const isLong = long && (rateKey.promptOver ?? 0) >= long.over && (!long.before || time < startOf(long.before));
-  if (isLong && reaches("promptSize")) {
+  if (isLong && reaches("promptSize") && !(fastFactor && time >= startOf(FAST_MODE_FLAT_FROM))) {
     const { over, promptFactor, outputFactor } = long;
     modifiers.push({ name: `Prompt over ${over / 1000}k tokens`, promptFactor, outputFactor });
   }

@@ -1,0 +1,79 @@
+import { crc32 } from "node:zlib";
+import type { Connection } from "@/db/connection";
+import type { Deriver } from "@/db/sqlite/derived/deriver";
+import { RowBuffer } from "@/db/sqlite/row-buffer";
+import type { LoggedCopy } from "@/lib/ingest/types";
+import { linksOf } from "@/lib/usage/derive/links";
+import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
+import { groupsWith } from "./groups";
+import { addHoldings, defaultsFinder, type Held } from "./holdings";
+import { type Arrival, link } from "./linking";
+
+interface Incoming extends Arrival {
+  record: LogRecord;
+  body: string;
+  checksum: number;
+}
+
+/** Stores the copies that are new, notes which pass held each, and has what they change derived. */
+export function appendCopies(
+  connection: Connection,
+  deriver: Deriver,
+  batches: { passId: number; copies: LoggedCopy[] }[],
+  importDefaults: ImportDefaults | undefined,
+) {
+  const storedGroups = groupsWith(
+    connection,
+    new Set(batches.flatMap(({ copies }) => copies.map(({ record }) => record.id))),
+  );
+  const findEqual = connection
+    .statement("select id from copies where group_id = ? and checksum = ? and body = ?")
+    .pluck();
+  // A group is named after its first copy, and may outlive it.
+  let lastId = connection
+    .statement("select max(coalesce(max(id), 0), (select coalesce(max(group_id), 0) from copies)) from copies")
+    .pluck()
+    .get() as number;
+  const newIds = new Map<string, number>();
+  const arrivals: Incoming[] = [];
+
+  function hold({ record: logged, json, entry, line }: LoggedCopy): Held {
+    const { given } = logged;
+    const record = given ? { ...logged, given: undefined } : logged;
+    const body = (!given && json) || JSON.stringify(record);
+    const checksum = crc32(body);
+    const storedGroup = storedGroups.get(record.id);
+    const storedId = storedGroup && (findEqual.get(storedGroup, checksum, body) as number | undefined);
+    const knownId = storedId ?? newIds.get(body);
+    const id = knownId ?? ++lastId;
+    if (!knownId) newIds.set(body, id);
+    // A copy that is known can still gain a conversation or tags from this import.
+    const defaults = [given, importDefaults].flatMap((values) => (values ? { rank: 0, values } : []));
+    if (!knownId || defaults.length > 0) {
+      arrivals.push({
+        id,
+        groupId: storedId ? storedGroup : undefined,
+        links: linksOf({ record, defaults }),
+        record,
+        body: knownId ? "" : body,
+        checksum,
+      });
+    }
+    return { copyId: id, entry, line, defaults: given && JSON.stringify(given) };
+  }
+  for (const { passId, copies } of batches) addHoldings(connection, passId, copies.map(hold));
+
+  const defaultsOf = defaultsFinder(connection);
+  const rows = new RowBuffer(connection, "copies", ["id", "group_id", "checksum", "response", "body"]);
+  const groups = link(connection, arrivals);
+  for (const { groupId, isNew, members } of groups) {
+    const added = members.filter(({ body }) => body);
+    const copies = added.map(({ id, record }) => ({ id, record, response: null, defaults: defaultsOf(id) }));
+    // Most groups are new and wholly at hand, so they are derived without being read back.
+    if (isNew) deriver.deriveNew(groupId, copies);
+    for (const [index, { id, checksum, body }] of added.entries())
+      rows.add(id, groupId, checksum, copies[index]?.response, body);
+  }
+  rows.flush();
+  for (const { groupId, isNew, members } of groups) if (!isNew) deriver.noteChanges(groupId, members.length);
+}

@@ -1,0 +1,70 @@
+import type { Connection } from "@/db/connection";
+import { Deriver } from "@/db/sqlite/derived/deriver";
+import { dropUnusedLabels } from "@/db/sqlite/derived/interner";
+import { RowBuffer } from "@/db/sqlite/row-buffer";
+import { linksOf } from "@/lib/usage/derive/links";
+import { copiesIn } from "./groups";
+import { COPIES_OF_PASSES, defaultsFinder, isHeld } from "./holdings";
+
+const COPIES_AT_ONCE = 5000;
+
+/** Takes back all that only this import said, and its defaults. Call it inside a write transaction. */
+export function retractImport(connection: Connection, importId: number) {
+  connection.statement("delete from imports where id = ?").run(importId);
+  const passIds = JSON.stringify(
+    connection.statement("select pass_id from import_passes where import_id = ?").pluck().all(importId),
+  );
+  const groupIds = connection
+    .statement(`select distinct group_id from copies where id in (${COPIES_OF_PASSES}) order by 1`)
+    .pluck()
+    .all(passIds) as number[];
+  // Read while the import still counts, since its defaults made links too.
+  const defaults = connection
+    .statement(
+      "select distinct defaults ->> 'conversation' from import_passes where import_id = ? and defaults is not null",
+    )
+    .pluck()
+    .all(importId);
+  connection.statement("delete from import_passes where import_id = ?").run(importId);
+  const unused =
+    "select value from json_each(?) where value not in (select pass_id from import_passes where pass_id = value)";
+  connection.statement(`delete from holdings where pass_id in (${unused})`).run(passIds);
+  connection.statement(`delete from passes where id in (${unused})`).run(passIds);
+  const namesGiven = defaults.filter((name) => typeof name === "string");
+
+  for (let next = 0; next < groupIds.length; ) {
+    const deriver = new Deriver(connection);
+    for (let done = 0; done < COPIES_AT_ONCE && next < groupIds.length; next++) {
+      const groupId = groupIds[next] as number;
+      done += dropUnheldCopies(connection, groupId, namesGiven);
+      deriver.deriveAgain(groupId);
+    }
+    deriver.finish();
+  }
+  dropUnusedLabels(connection);
+}
+
+/** Returns how many copies the group had. Those that stay take over the links of those that go. */
+function dropUnheldCopies(connection: Connection, groupId: number, namesGiven: string[]): number {
+  const copies = copiesIn(connection, groupId, defaultsFinder(connection));
+  const gone = new Set(copies.filter(({ id }) => !isHeld(connection, id)));
+  if (gone.size === 0) return copies.length;
+  for (const copy of gone) {
+    const { has, wants } = linksOf(copy);
+    connection.statement("delete from copies where id = ?").run(copy.id);
+    for (const key of [...has, ...namesGiven])
+      connection.statement("delete from links where key = ? and copy_id = ?").run(key, copy.id);
+    for (const key of wants)
+      connection.statement("delete from wanted_links where key = ? and copy_id = ?").run(key, copy.id);
+  }
+  const links = new RowBuffer(connection, "links", ["key", "copy_id"], "replace");
+  const wanted = new RowBuffer(connection, "wanted_links", ["key", "copy_id"], "replace");
+  for (const copy of copies.filter((one) => !gone.has(one))) {
+    const { has, wants } = linksOf(copy);
+    for (const key of has) links.add(key, copy.id);
+    for (const key of wants) wanted.add(key, copy.id);
+  }
+  links.flush();
+  wanted.flush();
+  return copies.length;
+}

@@ -1,0 +1,164 @@
+import type { Connection } from "@/db/connection";
+import { currentPrices } from "@/db/settings/price-book";
+import { Catalog } from "@/db/sqlite/catalog";
+import { RowBuffer } from "@/db/sqlite/row-buffer";
+import { MEASURES, measuresOf, type PackedRecord, packRecord, packRow } from "@/db/sqlite/timeline";
+import { isSameData } from "@/lib/collections";
+import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
+import { Interner } from "./interner";
+import { ranksOf } from "./ranks";
+import { TotalsDelta } from "./totals-delta";
+import { TotalsKey } from "./totals-key";
+
+export interface Written {
+  id: number;
+  name: string;
+  records: PackedRecord[];
+}
+
+const HEADING = ["known", "advised", "calls", "flags", "cost_rank", "advisor_rank"];
+
+/** The only writer of conversations and their rows, so that `totals` always equals the rows that it sums. */
+export class ConversationWriter {
+  readonly catalog: Catalog;
+  private readonly interner: Interner;
+  private readonly book: PriceBook;
+  private readonly totals = new TotalsDelta();
+  private readonly buffers: Record<"conversations" | "timelines" | "rows" | "calls", RowBuffer>;
+  private lastId: number;
+
+  constructor(private readonly connection: Connection) {
+    this.catalog = new Catalog(connection);
+    this.interner = new Interner(connection);
+    this.book = currentPrices(connection).book;
+    this.lastId = connection.statement("select coalesce(max(id), 0) from conversations").pluck().get() as number;
+    this.buffers = {
+      conversations: new RowBuffer(connection, "conversations", ["id", "name", "group_id", ...HEADING]),
+      timelines: new RowBuffer(connection, "timelines", ["conversation_id", "body"]),
+      rows: new RowBuffer(connection, "usage_rows", [
+        "names_id",
+        "kind_id",
+        "time",
+        "conversation_id",
+        "position",
+        "setup_id",
+        ...MEASURES,
+      ]),
+      calls: new RowBuffer(connection, "calls", [
+        "conversation_id",
+        "position",
+        "time",
+        "outcome",
+        "names_id",
+        "kind_id",
+        "setup_id",
+        "body",
+      ]),
+    };
+  }
+
+  /** What is stored for a group now. Each group may be written once in a writer's life. */
+  writtenFor(groupId: number): Written[] {
+    const rows = this.connection
+      .statement("select id, name, body from conversations join timelines on conversation_id = id where group_id = ?")
+      .raw()
+      .all(groupId);
+    return (rows as [number, string, string][]).map(([id, name, body]) => ({ id, name, records: JSON.parse(body) }));
+  }
+
+  /** Only the rows from the first changed record on are written again, which for a growing conversation are few. */
+  write(groupId: number, { name, known, records }: StoredConversation, before: Written | undefined): Written {
+    const packed = records.map((record) => this.pack(record));
+    const id = before?.id ?? ++this.lastId;
+    let same = 0;
+    while (before && same < packed.length && isSameData(before.records[same], packed[same])) same++;
+    if (before) this.removeRows(before, same);
+    let position = 0;
+    for (const [index, record] of packed.entries()) {
+      if (index >= same) this.addRows(id, position, record, records[index] as StoredRecord);
+      position += record[6].length;
+    }
+    const heading = [Number(known), ...callCountsOf(records), ...ranksOf(records, this.book)];
+    if (before) {
+      this.connection
+        .statement(`update conversations set (${HEADING}) = (${HEADING.map(() => "?")}) where id = ?`)
+        .run(...heading, id);
+      if (same < Math.max(packed.length, before.records.length))
+        this.connection
+          .statement("update timelines set body = ? where conversation_id = ?")
+          .run(JSON.stringify(packed), id);
+    } else {
+      this.buffers.conversations.add(id, name, groupId, ...heading);
+      this.buffers.timelines.add(id, JSON.stringify(packed));
+    }
+    return { id, name, records: packed };
+  }
+
+  remove(written: Written) {
+    this.removeRows(written, 0);
+    this.connection.statement("delete from conversations where id = ?").run(written.id);
+    this.connection.statement("delete from timelines where conversation_id = ?").run(written.id);
+  }
+
+  flush() {
+    for (const buffer of Object.values(this.buffers)) buffer.flush();
+    this.totals.apply(this.connection, new TotalsKey(this.connection, this.catalog, this.interner));
+  }
+
+  private pack(record: StoredRecord): PackedRecord {
+    const { labelIds, kindId } = this.interner;
+    return packRecord(
+      record,
+      record.rows.map((row) => packRow(row, ...labelIds(row.labels), kindId(row.kind))),
+    );
+  }
+
+  private addRows(id: number, firstPosition: number, packed: PackedRecord, record: StoredRecord) {
+    const time = packed[3];
+    for (const [index, row] of packed[6].entries()) {
+      const [setupId, namesId, kindId] = row;
+      const measures = measuresOf(row);
+      this.buffers.rows.add(namesId, kindId, time, id, firstPosition + index, setupId, ...measures);
+      this.totals.add(time, row, measures, 1);
+      const outcome = record.rows[index]?.kind.outcome;
+      if (outcome)
+        this.buffers.calls.add(
+          id,
+          firstPosition + index,
+          time,
+          outcome,
+          namesId,
+          kindId,
+          setupId,
+          JSON.stringify(packRecord(record, [row])),
+        );
+    }
+  }
+
+  private removeRows({ id, records }: Written, firstRecord: number) {
+    const remove = this.connection.statement(
+      "delete from usage_rows where names_id = ? and kind_id = ? and time = ? and conversation_id = ? and position = ?",
+    );
+    let position = records.slice(0, firstRecord).reduce((count, record) => count + record[6].length, 0);
+    this.connection.statement("delete from calls where conversation_id = ? and position >= ?").run(id, position);
+    for (const record of records.slice(firstRecord)) {
+      for (const row of record[6]) {
+        remove.run(row[1], row[2], record[3], id, position++);
+        this.totals.add(record[3], row, measuresOf(row), -1);
+      }
+    }
+  }
+}
+
+function callCountsOf(records: StoredRecord[]): [advised: number, calls: number, flags: number] {
+  let [advised, calls, flags] = [0, 0, 0];
+  for (const { rows } of records) {
+    for (const { kind, labels } of rows) {
+      if (kind.outcome || labels.offered) advised = 1;
+      if (kind.outcome) calls++;
+      if (kind.outcome === "truncated" || kind.outcome === "failed") flags++;
+    }
+  }
+  return [advised, calls, flags];
+}

@@ -1,0 +1,83 @@
+import type { Connection } from "@/db/connection";
+import { BUCKET_WIDTHS } from "@/db/sqlite/buckets";
+import { getOrCreate, isSameData } from "@/lib/collections";
+import {
+  type DimensionValue,
+  dimensionOf,
+  LOGGED_LABELS,
+  namesFrom,
+  valuesOfNames,
+  valuesOn,
+} from "@/lib/usage/dimensions";
+import type { Labels, Names, RowKind } from "@/lib/usage/row";
+
+const RECENT = 6;
+
+/** Neighbouring rows mostly have the same few values, and comparing them is far quicker than making their JSON. */
+function withRecent<Value, Result>(find: (value: Value) => Result): (value: Value) => Result {
+  const recent: { value: Value; result: Result }[] = [];
+  return (value) => {
+    for (const known of recent) if (isSameData(known.value, value)) return known.result;
+    const result = find(value);
+    if (recent.unshift({ value, result }) > RECENT) recent.pop();
+    return result;
+  };
+}
+
+/** Gives kinds and labels their ids during one write. It must not outlive it: a rollback or a removal frees rows. */
+export class Interner {
+  private readonly ids = new Map<string, number>();
+
+  constructor(private readonly connection: Connection) {}
+
+  readonly kindId = withRecent((kind: RowKind) => this.idOf("kinds", kind, () => valuesOn("kind", kind)));
+
+  readonly labelIds = withRecent((labels: Labels): [setupId: number, namesId: number] => {
+    const setup = { ...labels, tags: undefined };
+    for (const name of LOGGED_LABELS) setup[name] = undefined;
+    return [this.idOf("setups", setup, () => valuesOn("setup", setup)), this.namesId(namesFrom(valuesOfNames(labels)))];
+  });
+
+  namesId(names: Names): number {
+    return this.idOf("names", names, () => valuesOfNames(names));
+  }
+
+  private idOf(table: string, value: object, valuesOf: () => DimensionValue[]): number {
+    const { connection } = this;
+    const body = JSON.stringify(value);
+    return getOrCreate(this.ids, table + body, () => {
+      const known = connection.statement(`select id from ${table} where body = ?`).pluck().get(body);
+      if (known !== undefined) return known as number;
+      const id = connection.statement(`insert into ${table} (body) values (?)`).run(body).lastInsertRowid as number;
+      for (const [dimension, text] of valuesOf())
+        connection.statement("insert into dimension_values values (?, ?, ?)").run(dimension, id, text);
+      return id;
+    });
+  }
+}
+
+const OWNER_TABLES = { kind: "kinds", setup: "setups", names: "names" };
+
+/** Every dimension that some kind, setup or names has. It steps from one to the next, and so reads few rows. */
+export const storedDimensions = (connection: Connection) =>
+  connection
+    .statement(`with recursive found(name) as (select min(dimension) from dimension_values
+      union all select (select min(dimension) from dimension_values where dimension > name) from found where name is not null)
+      select name from found where name is not null`)
+    .pluck()
+    .all() as string[];
+
+/** So that a removed import leaves none of its labels behind. */
+export function dropUnusedLabels(connection: Connection) {
+  const inTotals = (column: string) =>
+    `select ${column} from totals where by_labels = 1 and width = ${BUCKET_WIDTHS[0]}`;
+  connection.sqlite.exec(`delete from kinds where id not in (${inTotals("kind_id")});
+    delete from setups where id not in (${inTotals("setup_id")});
+    delete from names where id not in (${inTotals("names_id")}) and not exists (select 1 from usage_rows where names_id = names.id)`);
+  for (const dimension of storedDimensions(connection)) {
+    const owners = OWNER_TABLES[dimensionOf(dimension).on as keyof typeof OWNER_TABLES];
+    connection
+      .statement(`delete from dimension_values where dimension = ? and owner_id not in (select id from ${owners})`)
+      .run(dimension);
+  }
+}

@@ -1,0 +1,129 @@
+import type { Connection } from "@/db/connection";
+import { coverWithBuckets } from "@/db/sqlite/buckets";
+import type { Catalog } from "@/db/sqlite/catalog";
+import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
+import { MEASURES } from "@/db/sqlite/timeline";
+import { QUARTER_HOUR_MS } from "@/lib/calendar";
+import type { Selection, TimeRange } from "@/lib/query/selection";
+import type { TokenSum } from "@/lib/query/usage-store";
+import { dimensionOf } from "@/lib/usage/dimensions";
+import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import { sortWeights, WEIGHTED_FIELDS } from "@/lib/usage/pricing/sort-weights";
+import type { Tokens } from "@/lib/usage/tokens";
+import { ownerColumn, Parameters, rangeIndexSql, whereSql } from "./selection-sql";
+
+const sumsOf = (columns: readonly string[]) => columns.map((column) => `sum(${column}) as ${column}`).join();
+
+const bucketsOf = ([start, end]: TimeRange) => coverWithBuckets(start / QUARTER_HOUR_MS, end / QUARTER_HOUR_MS);
+
+/** SQL for the sums by range, kind and the owners of some dimensions. It reads `totals` where that can answer. */
+function sumsByOwners(
+  connection: Connection,
+  { ranges, where }: Selection,
+  groupBy: string[],
+  measures: readonly string[],
+  parameters: Parameters,
+): string {
+  const onlyInRows = ["conversation", ...manyValuedDimensions(connection)];
+  const used = [...groupBy, ...where.map(({ dimension }) => dimension)];
+  const owners = new Set([...groupBy.map(ownerColumn), "kind_id"]);
+  if (!used.some((dimension) => onlyInRows.includes(dimension))) {
+    const byLabels = Number(used.some((dimension) => dimensionOf(dimension).on !== "kind"));
+    const buckets = parameters.add(
+      JSON.stringify(ranges.flatMap((range, index) => bucketsOf(range).map((run) => [index, ...run]))),
+    );
+    return `with runs as materialized (select value ->> 0 as range, value ->> 1 as size, value ->> 2 as low, value ->> 3 as high from json_each(${buckets}))
+      select range, ${[...owners]}, sum(rows) as rows, ${sumsOf(measures)}
+      from runs cross join totals on by_labels = ${byLabels} and width = size and bucket between low and high
+      where ${whereSql(where, parameters)} group by range, ${[...owners]}`;
+  }
+  const inUse = [...ranges.entries()].filter(([, range]) => hasRowsIn(connection, range));
+  const range = rangeIndexSql(inUse);
+  // With one range and the names first, the groups come in the table's own order, and nothing has to be sorted.
+  const keys = [...[...owners].sort().reverse(), ...(inUse.length > 1 ? ["range"] : [])];
+  const isSelective = (dimension: string) => onlyInRows.includes(dimension) || dimensionOf(dimension).on === "names";
+  return `select ${range} as range, ${[...owners]}, count(*) as rows, ${sumsOf(measures)} from usage_rows
+    where ${whereSql(where, parameters, isSelective)} and ${range} is not null group by ${keys}`;
+}
+
+function hasRowsIn(connection: Connection, [start, end]: TimeRange): boolean {
+  const any = connection.statement(
+    "select 1 from totals where by_labels = 0 and width = 1 and bucket >= ? and bucket < ?",
+  );
+  return any.get(start / QUARTER_HOUR_MS, end / QUARTER_HOUR_MS) !== undefined;
+}
+
+function valueSql(dimension: string, parameters: Parameters): string {
+  if (dimension === "conversation") return "(select name from conversations where id = conversation_id)";
+  return `(select value from dimension_values where dimension = ${parameters.add(dimension)} and owner_id = ${ownerColumn(dimension)})`;
+}
+
+export function sum(connection: Connection, catalog: Catalog, selection: Selection, groupBy: string[]): TokenSum[] {
+  const parameters = new Parameters();
+  const inner = sumsByOwners(connection, selection, groupBy, MEASURES, parameters);
+  const values = groupBy.map((dimension, index) => `, ${valueSql(dimension, parameters)} as v${index}`).join("");
+  const outer = `select range, kind_id, ${sumsOf(["rows", ...MEASURES])}${values} from (${inner}) group by range, kind_id${groupBy.map((_, index) => `, v${index}`).join("")}`;
+  const rows = connection.sqlite
+    .prepare(groupBy.length > 0 ? outer : inner)
+    .raw()
+    .all(parameters.values) as number[][];
+  return rows.map((row) => {
+    const at = (column: number) => row[column] as number;
+    const tokens: Tokens = {
+      input: at(3),
+      cache_read: at(4),
+      write_5m: at(5),
+      write_1h: at(6),
+      output: at(7),
+      searches: at(8),
+    };
+    if (at(9)) tokens.nanodollars = at(9);
+    return {
+      range: at(0),
+      kind: catalog.kind(at(1)),
+      rows: at(2),
+      tokens,
+      missed: { input: at(10), write_5m: at(11), write_1h: at(12) },
+      values: row.slice(13) as unknown as (string | null)[],
+    };
+  });
+}
+
+export function costliest(
+  connection: Connection,
+  catalog: Catalog,
+  selection: Selection,
+  dimension: string,
+  { book, search, limit }: { book: PriceBook; search?: string; limit: number },
+): (string | null)[] {
+  const kindIds = connection.statement("select id from kinds").pluck().all() as number[];
+  const weights = selection.ranges.flatMap(([start], range) =>
+    kindIds.flatMap((id) => {
+      const rates = book.ratesOf(catalog.kind(id), start || null);
+      return rates ? [[range, id, ...sortWeights(rates)]] : [];
+    }),
+  );
+  const parameters = new Parameters();
+  const columns = ["at_range", "of_kind", ...WEIGHTED_FIELDS.map((field) => `per_${field}`)];
+  return connection.sqlite
+    .prepare(`with weights as materialized (select ${columns.map((name, index) => `value ->> ${index} as ${name}`)} from json_each(${parameters.add(JSON.stringify(weights))})),
+      by_owner as (
+        select ${ownerColumn(dimension)}, total(${WEIGHTED_FIELDS.map((field) => `${field} * per_${field}`).join(" + ")}) as weight
+        from (${sumsByOwners(connection, selection, [dimension], WEIGHTED_FIELDS, parameters)})
+        left join weights on at_range = range and of_kind = kind_id group by 1)
+      select ${valueSql(dimension, parameters)} as name from by_owner
+      where ${search ? `instr(lower(name), lower(${parameters.add(search)}))` : "true"}
+      group by name order by total(weight) desc, name limit ${parameters.add(limit)}`)
+    .pluck()
+    .all(parameters.values) as (string | null)[];
+}
+
+export function datedExtent(connection: Connection): TimeRange | null {
+  const edge = (pick: string) =>
+    connection
+      .statement(`select ${pick}(bucket) from totals where by_labels = 0 and width = 1 and bucket > 0`)
+      .pluck()
+      .get() as number | null;
+  const [first, last] = [edge("min"), edge("max")];
+  return first && last ? [first * QUARTER_HOUR_MS, (last + 1) * QUARTER_HOUR_MS] : null;
+}

@@ -1,0 +1,34 @@
+import type { Connection } from "@/db/connection";
+import { BUCKET_WIDTHS } from "@/db/sqlite/buckets";
+import { storedDimensions } from "@/db/sqlite/derived/interner";
+import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
+import type { DimensionInUse } from "@/lib/query/usage-store";
+import { dimensionOf } from "@/lib/usage/dimensions";
+import { ownerColumn } from "./selection-sql";
+
+const NO_LIMIT = -1;
+
+/** A corrected tag leaves its old value behind with no row, and that must not be offered. */
+function isInUseSql(dimension: string): string {
+  const { on } = dimensionOf(dimension);
+  if (on === "names") return "exists (select 1 from usage_rows where names_id = owner_id)";
+  return `+owner_id in (select ${ownerColumn(dimension)} from totals where by_labels = ${Number(on !== "kind")} and width = ${BUCKET_WIDTHS[0]})`;
+}
+
+export function valuesOf(connection: Connection, dimension: string, { search = "", limit = NO_LIMIT } = {}): string[] {
+  const values =
+    dimension === "conversation"
+      ? "select name as value from conversations"
+      : `select distinct value from dimension_values where dimension = :dimension and ${isInUseSql(dimension)}`;
+  return connection
+    .statement(`select value from (${values}) where instr(lower(value), lower(:search)) order by value limit :limit`)
+    .pluck()
+    .all({ dimension, search, limit }) as string[];
+}
+
+export function dimensionsInUse(connection: Connection): DimensionInUse[] {
+  const manyValued = manyValuedDimensions(connection);
+  return storedDimensions(connection)
+    .filter((name) => !dimensionOf(name).internal && valuesOf(connection, name, { limit: 1 }).length > 0)
+    .map((name) => ({ name, hasManyValues: manyValued.includes(name) }));
+}

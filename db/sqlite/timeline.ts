@@ -1,0 +1,141 @@
+import type { Evidence, UsageRow } from "@/lib/usage/row";
+import type { StoredRecord, TimeSource } from "@/lib/usage/stored";
+import type { MissedTokens, Tokens } from "@/lib/usage/tokens";
+import type { Catalog } from "./catalog";
+
+// How a conversation is written in `timelines`: as lists without keys, which are small and quick to parse.
+
+/** What few rows have. */
+interface Rare {
+  searches?: number;
+  nanodollars?: number;
+  missed?: MissedTokens;
+  evidence?: Evidence;
+  calledAt?: number;
+  waitMs?: number;
+}
+
+export type PackedRow = [
+  setupId: number,
+  namesId: number,
+  kindId: number,
+  input: number,
+  cacheRead: number,
+  write5m: number,
+  write1h: number,
+  output: number,
+  rare?: Rare,
+];
+
+export type PackedRecord = [
+  id: string,
+  kind: number,
+  thread: string | 0,
+  time: number,
+  timeSource: number,
+  continuesTurn: 0 | 1,
+  rows: PackedRow[],
+];
+
+const RECORD_KINDS: StoredRecord["kind"][] = ["response", "run", "compaction"];
+const TIME_SOURCES: (TimeSource | null)[] = [null, "logged", "given", "inferred"];
+
+export const isResponse = (packed: PackedRecord) => packed[1] === 0 && packed[6].length > 0;
+
+export function packRow(
+  { tokens, missed, evidence, calledAt, waitMs }: UsageRow,
+  setupId: number,
+  namesId: number,
+  kindId: number,
+): PackedRow {
+  const packed: PackedRow = [
+    setupId,
+    namesId,
+    kindId,
+    tokens.input,
+    tokens.cache_read,
+    tokens.write_5m,
+    tokens.write_1h,
+    tokens.output,
+  ];
+  const { searches, nanodollars } = tokens;
+  if (searches || nanodollars || missed || evidence || calledAt || waitMs) {
+    packed.push({
+      searches: searches || undefined,
+      nanodollars,
+      missed,
+      evidence: evidence ?? undefined,
+      calledAt: calledAt ?? undefined,
+      waitMs: waitMs ?? undefined,
+    });
+  }
+  return packed;
+}
+
+export const packRecord = (
+  { id, kind, thread, time, timeSource, continuesTurn }: StoredRecord,
+  rows: PackedRow[],
+): PackedRecord => [
+  id,
+  RECORD_KINDS.indexOf(kind),
+  thread ?? 0,
+  time ?? 0,
+  TIME_SOURCES.indexOf(timeSource),
+  continuesTurn ? 1 : 0,
+  rows,
+];
+
+export function unpackRecord(packed: PackedRecord, catalog: Catalog): StoredRecord {
+  const time = packed[3] || null;
+  return {
+    id: packed[0],
+    kind: RECORD_KINDS[packed[1]] as StoredRecord["kind"],
+    thread: packed[2] || null,
+    time,
+    timeSource: TIME_SOURCES[packed[4]] ?? null,
+    continuesTurn: packed[5] === 1,
+    rows: packed[6].map((row) => {
+      const rare = row[8];
+      const tokens: Tokens = {
+        input: row[3],
+        cache_read: row[4],
+        write_5m: row[5],
+        write_1h: row[6],
+        output: row[7],
+        searches: rare?.searches ?? 0,
+      };
+      if (rare?.nanodollars) tokens.nanodollars = rare.nanodollars;
+      return {
+        labels: catalog.labels(row[0], row[1]),
+        kind: catalog.kind(row[2]),
+        tokens,
+        time,
+        evidence: rare?.evidence ?? null,
+        calledAt: rare?.calledAt ?? null,
+        waitMs: rare?.waitMs ?? null,
+        missed: rare?.missed,
+      };
+    }),
+  };
+}
+
+/** The columns that `usage_rows` and `totals` sum. */
+export const MEASURES = [
+  "input",
+  "cache_read",
+  "write_5m",
+  "write_1h",
+  "output",
+  "searches",
+  "nanodollars",
+  "missed_input",
+  "missed_5m",
+  "missed_1h",
+] as const;
+
+export function measuresOf(row: PackedRow): number[] {
+  const rare = row[8];
+  const missed = rare?.missed;
+  // biome-ignore format: in the order of MEASURES.
+  return [row[3], row[4], row[5], row[6], row[7], rare?.searches ?? 0, rare?.nanodollars ?? 0, missed?.input ?? 0, missed?.write_5m ?? 0, missed?.write_1h ?? 0];
+}

@@ -1,0 +1,105 @@
+import type { Grain } from "@/lib/calendar";
+import { isUnmetered, type Labels, type Names, ROLES, type RowKind, type Setup, SOURCES } from "./row";
+
+type Value = string | number | null | undefined;
+
+interface Traits {
+  /** All that it can be, where that is fixed. */
+  values?: readonly string[];
+  isModel?: true;
+  /** Reports select and group by it, but users are not offered it. */
+  internal?: true;
+}
+
+/** `on` says which part of a row holds the value, which is all that a store needs to filter and group by it. */
+export type Dimension = Traits &
+  (
+    | { on: "kind"; of(kind: RowKind): Value }
+    | { on: "setup"; of(setup: Setup): Value }
+    | { on: "names" }
+    | { on: "time"; grain: Grain }
+    | { on: "conversation" }
+  );
+
+/** Every way to filter and group. An entry on "names" is also a field of the record, merged like any other. */
+const DIMENSIONS = {
+  project: { on: "names" },
+  source: { on: "setup", of: (setup: Setup) => setup.source, values: SOURCES },
+  executor_model: { on: "setup", of: (setup: Setup) => setup.executor, isModel: true },
+  advisor_model: { on: "setup", of: (setup: Setup) => setup.advisor, isModel: true },
+  model: { on: "kind", of: (kind: RowKind) => kind.model, isModel: true },
+  role: { on: "kind", of: (kind: RowKind) => kind.role, values: ROLES },
+  branch: { on: "names" },
+  agent: { on: "setup", of: (setup: Setup) => (setup.subagent ? "subagent" : "main"), values: ["main", "subagent"] },
+  effort: { on: "names" },
+  day: { on: "time", grain: "day" },
+  week: { on: "time", grain: "week" },
+  month: { on: "time", grain: "month" },
+  conversation: { on: "conversation" },
+  error_code: { on: "kind", of: (kind: RowKind) => kind.errorCode, internal: true },
+  cap: { on: "kind", of: (kind: RowKind) => kind.cap, internal: true },
+  unmetered: { on: "kind", of: (kind: RowKind) => (isUnmetered(kind) ? "yes" : null), internal: true },
+  requested_cap: { on: "setup", of: ({ options }: Setup) => options && (options.max_tokens ?? "none"), internal: true },
+} as const;
+
+type Table = typeof DIMENSIONS;
+export type LoggedLabel = { [Name in keyof Table]: Table[Name]["on"] extends "names" ? Name : never }[keyof Table];
+export type LoggedLabels = { [Name in LoggedLabel]?: string };
+
+const TABLE = new Map<string, Dimension>(Object.entries(DIMENSIONS));
+const TAG: Dimension = { on: "names" };
+const TAG_PREFIX = "tag:";
+
+const namesWhere = (matches: (dimension: Dimension) => boolean) =>
+  [...TABLE].filter(([, dimension]) => matches(dimension)).map(([name]) => name);
+
+export const LOGGED_LABELS = namesWhere(({ on }) => on === "names") as LoggedLabel[];
+
+export const DIMENSION_NAMES = [...namesWhere(({ internal }) => !internal), `${TAG_PREFIX}KEY`];
+
+export const isTag = (name: string) => name.startsWith(TAG_PREFIX) && name !== TAG_PREFIX;
+
+export const dimensionNamed = (name: string): Dimension | undefined => (isTag(name) ? TAG : TABLE.get(name));
+
+/** For a name that has been checked already. */
+export const dimensionOf = (name: string) => dimensionNamed(name) as Dimension;
+
+const textOf = (value: Value) => (value === null || value === undefined ? null : String(value));
+
+function nameIn(names: Names, dimension: string): string | undefined {
+  if (!isTag(dimension)) return names[dimension as LoggedLabel];
+  const key = dimension.slice(TAG_PREFIX.length);
+  return names.tags && Object.hasOwn(names.tags, key) ? names.tags[key] : undefined;
+}
+
+/** A row's value as logged. Null where it has none, and for times and conversations, which rows do not hold. */
+export function valueIn(row: { labels: Labels; kind: RowKind }, name: string): string | null {
+  const dimension = dimensionOf(name);
+  if (dimension.on === "kind") return textOf(dimension.of(row.kind));
+  if (dimension.on === "setup") return textOf(dimension.of(row.labels));
+  return dimension.on === "names" ? textOf(nameIn(row.labels, name)) : null;
+}
+
+export type DimensionValue = [dimension: string, value: string];
+
+/** Every value that a kind or a setup has. */
+export function valuesOn<Part extends "kind" | "setup">(part: Part, holder: Part extends "kind" ? RowKind : Setup) {
+  return [...TABLE].flatMap(([name, dimension]): DimensionValue[] => {
+    const value = dimension.on === part && "of" in dimension ? textOf(dimension.of(holder as never)) : null;
+    return value === null ? [] : [[name, value]];
+  });
+}
+
+export function valuesOfNames(names: Names): DimensionValue[] {
+  const values: DimensionValue[] = [];
+  for (const label of LOGGED_LABELS) if (names[label]) values.push([label, names[label]]);
+  for (const [key, value] of Object.entries(names.tags ?? {})) values.push([TAG_PREFIX + key, value]);
+  return values;
+}
+
+export function namesFrom(values: DimensionValue[]): Names {
+  const tags = values.filter(([name]) => isTag(name)).map(([name, value]) => [name.slice(TAG_PREFIX.length), value]);
+  const names: Names = Object.fromEntries(values.filter(([name]) => !isTag(name)));
+  if (tags.length > 0) names.tags = Object.fromEntries(tags);
+  return names;
+}

@@ -1,0 +1,16 @@
+import fc from "fast-check";
+
+export const holds = (numRuns, ...args) => fc.assert(fc.asyncProperty(...args), { seed: 20_261_231, numRuns });
+
+/** All that the reports say of a ledger, in a form in which equal ledgers are equal. */
+export async function stateOf(ledger) {
+  const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
+  return {
+    spend: await ledger.ask("spend", { by: "role,model,day,conversation,tag:team,tag:extra,source,agent,project" }),
+    overview: (await ledger.ask("overview")).total,
+    calls: sorted((await ledger.ask("advice")).calls),
+    conversations: sorted((await ledger.ask("conversations")).conversations),
+    caching: (await ledger.ask("caching")).scenarios,
+    values: await ledger.ask("filterValues"),
+  };
+}
