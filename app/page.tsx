@@ -20,7 +20,7 @@ const SPEND: Series[] = [
   { field: "other_usd", name: "Compaction and other", colour: "other", shape: "stack" },
 ];
 
-export default definePage({ path: "/", title: "Overview", isScoped: true }, async (view) => {
+export default definePage({ path: "/", title: "Overview", isScoped: true, takesRecentReplays: true }, async (view) => {
   const overview = await view.ask("overview");
   const { total, series, grain } = overview;
   if (overview.models.length === 0 && total.advisor_calls === 0) return <NothingSelected view={view} path="/" />;
@@ -49,7 +49,10 @@ export default definePage({ path: "/", title: "Overview", isScoped: true }, asyn
         <NoAdvisorCalls view={view} path="/" />
       ) : (
         <Card title="What to change first" action={<Link href={view.href("/simulate")}>All recommendations</Link>}>
-          <Suspense fallback={<p className="h-32 text-muted">Replaying the advisor's calls…</p>}>
+          <Suspense
+            key={view.href("/") + total.responses}
+            fallback={<p className="h-32 text-muted">Replaying the advisor's calls…</p>}
+          >
             <TopRecommendations view={view} />
           </Suspense>
         </Card>

@@ -63,8 +63,7 @@ export const advice = defineReport({
   }),
   tables: ["calls"],
   // A rare filter can take a long walk to fill a page.
-  thread: ({ filter, error_code, cap, unmetered }) =>
-    filter.length || error_code || cap || unmetered ? "scan" : undefined,
+  thread: () => "scan",
   async run({ usage: { connection: store }, book }, { outcome, error_code, cap, unmetered, cursor, limit, ...query }) {
     const selection = selectionOf(query, book);
     const isWanted = (row: RowKind) =>

@@ -18,6 +18,7 @@ function headingOf({ id, name, via, status, started_at, given, summary, error }:
     started_at: isoTime(started_at),
     responses_new: summary?.responses_new ?? null,
     responses_known: summary?.responses_known ?? null,
+    runs: summary?.runs ?? null,
     rejected_count: summary?.rejected_count ?? null,
     given: given ? { ...given, time: isoTime(given.time ?? null) ?? undefined } : null,
     error,

@@ -21,8 +21,7 @@ export const spend = defineReport({
     by: groupings.prefault("role,model").describe("Dimensions to group by, with commas between."),
   }),
   tables: ["rows"],
-  thread: ({ by }) =>
-    by.some(({ dimension }) => dimension.on === "conversation" || dimension.on === "time") ? "scan" : undefined,
+  thread: () => "scan",
   async run(ledger, query) {
     const { by } = query;
     const grains = new Set(by.flatMap(({ dimension }) => (dimension.on === "time" ? dimension.grain : [])));
