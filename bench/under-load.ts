@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { addDays } from "@/lib/calendar";
 import { quantile } from "@/lib/collections";
 import { count } from "@/lib/format";
 import { emptyFolder, keptFolder, median, printHeading, printRatio, timed } from "./measure";
@@ -13,6 +14,8 @@ const UPLOADED = 200_000;
 const CLIENTS = 20;
 const POSTING_MS = 15_000;
 const ASK_EVERY_MS = 100;
+const REPORTING_MS = 5000;
+const REPORTS = { Overview: "/overview?", "a scan": "/conversations?", "a replay": "/recommendations?" };
 
 const UPLOAD = `const [url, file] = process.argv.slice(1);
   fs.createReadStream(file).pipe(http.request(url, { method: "POST" }, (answer) => process.exit(answer.statusCode === 200 ? 0 : 1)));`;
@@ -26,17 +29,30 @@ export async function underLoad() {
   const server = await serve(data);
   const responses = async (): Promise<number> => (await server.ask("/spend")).total.responses;
 
-  async function overviewDuring(work: Promise<unknown>) {
+  async function timesDuring(route: string, work: Promise<unknown>) {
     const times: number[] = [];
     let isOver = false;
     const ended = work.finally(() => {
       isOver = true;
     });
-    for (; !isOver; await sleep(ASK_EVERY_MS))
-      times.push(await timed(() => server.ask("/overview?tz=America/Los_Angeles")));
+    for (; !isOver; await sleep(ASK_EVERY_MS)) times.push(await timed(() => server.ask(route)));
     await ended;
     return times;
   }
+
+  const overviewDuring = (work: Promise<unknown>) => timesDuring("/overview?tz=America/Los_Angeles", work);
+
+  /** Each round has a first day of its own, so that no kept answer serves it. */
+  async function askWithoutPause(route: string) {
+    const until = Date.now() + REPORTING_MS;
+    for (let round = 0; Date.now() < until; round++) await server.ask(`${route}from=${addDays("2000-01-01", round)}`);
+  }
+
+  await timesDuring("/health", sleep(3000));
+  const idleHealth = median(await timesDuring("/health", sleep(REPORTING_MS)));
+  printHeading("/health during a report, at a million responses", "idle");
+  for (const [name, route] of Object.entries(REPORTS))
+    printRatio(`during ${name}`, median(await timesDuring("/health", askWithoutPause(route))), idleHealth, 3);
 
   await overviewDuring(sleep(3000));
   const idle = median(await overviewDuring(sleep(5000)));

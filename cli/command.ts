@@ -86,8 +86,8 @@ export function reportCommand<Name extends ReportName>(
 }
 
 async function printCsv(name: ReportName, table: string | undefined, options: RawOptions) {
-  const { csvPages, tableOf } = await import("@/lib/reports/csv");
-  for await (const page of csvPages(answer, name, tableOf(name, table), options)) {
+  const { csvPage, csvPages, tableOf } = await import("@/lib/reports/csv");
+  for await (const page of csvPages((cursor) => csvPage(answer, name, tableOf(name, table), { ...options, cursor }))) {
     if (!process.stdout.write(page)) await once(process.stdout, "drain");
   }
 }

@@ -17,7 +17,7 @@ function connect<Remote extends object, Local extends object>(port: Worker | Mes
   });
 }
 
-type WorkerName = "reader" | "writer" | "analyst";
+type WorkerName = "reader" | "writer" | "analyst" | "watcher";
 
 interface RunningWorker<Remote extends object> {
   call: BirpcReturn<Remote, object>;
@@ -28,9 +28,12 @@ interface RunningWorker<Remote extends object> {
 export function startWorker<Remote extends object>(name: WorkerName, local: object = {}): RunningWorker<Remote> {
   const worker = new Worker(packageFile("dist", "workers", `${name}.js`));
   const call = connect<Remote, object>(worker, local);
-  worker.on("error", (error: NodeJS.ErrnoException) =>
-    call.$close(error.code === "ERR_WORKER_OUT_OF_MEMORY" ? new LedgerError("too_large", OUT_OF_MEMORY) : error),
-  );
+  worker.on("error", (error: NodeJS.ErrnoException) => {
+    const isOutOfMemory = error.code === "ERR_WORKER_OUT_OF_MEMORY";
+    // There may be no call under way to tell of it.
+    if (!isOutOfMemory) console.error(`The ${name} thread failed: ${error.message}`);
+    call.$close(isOutOfMemory ? new LedgerError("too_large", OUT_OF_MEMORY) : error);
+  });
   worker.on("exit", () => call.$close(new Error(`The ${name} thread has stopped.`)));
   return { call, stop: () => worker.terminate() };
 }

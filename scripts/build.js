@@ -1,5 +1,6 @@
-import { execSync } from "node:child_process";
+import { execFile, execSync } from "node:child_process";
 import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { promisify } from "node:util";
 import { build } from "esbuild";
 import { BUILD_STAMP, digestOf, sourceDigest } from "./sources.js";
 
@@ -31,6 +32,7 @@ await build({
     "workers/reader": "workers/reader.ts",
     "workers/writer": "workers/writer.ts",
     "workers/analyst": "workers/analyst.ts",
+    "workers/watcher": "workers/watcher.ts",
   },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
@@ -42,10 +44,15 @@ await build({
 });
 await build({ ...forNode, entryPoints: ["sdk/index.ts"], outdir: "dist/middleware" });
 
+// In a process of its own, so that it runs while the pages are built.
+const schemas = promisify(execFile)(process.execPath, ["scripts/answer-schemas.js"]);
+
 if (!process.argv.includes("--no-pages")) {
   run("tsc --project sdk");
   renameSync("dist/types/sdk/index.d.ts", "dist/middleware/index.d.ts");
   rmSync("dist/types", { recursive: true });
   run("next build");
+  await schemas;
   writeFileSync(BUILD_STAMP, digest);
 }
+await schemas;

@@ -1,68 +1,75 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
 import { describeError, LedgerError } from "@/lib/errors";
 import { readUpTo } from "@/lib/ingest/framing/bytes";
 import { isObject, parseJson } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
-import { optionsIn, parseOptions } from "@/lib/options";
-import type { Call } from "./endpoint";
+import { optionsIn } from "@/lib/options";
+import type { RawOptions } from "@/lib/reports";
+import { ADMITTED_HEADER } from "./bridge";
+import { type Endpoint, jsonResponse } from "./endpoint";
+import type { Engine } from "./engine";
 import { API_ROOT, takesJson } from "./openapi";
 import { ENDPOINTS } from "./routes";
 
-const ROUTES = ENDPOINTS.map((endpoint) => ({
+interface Route {
+  endpoint: Endpoint;
+  pattern: RegExp;
+}
+
+const ROUTES: Route[] = ENDPOINTS.map((endpoint) => ({
   endpoint,
   pattern: new RegExp(`^${API_ROOT}${endpoint.path.replace(".", "\\.").replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`),
 }));
 
-function sendJson(response: ServerResponse, value: object) {
-  response.setHeader("content-type", "application/json; charset=utf-8");
-  response.end(JSON.stringify(value));
+export const noSuchRoute = () =>
+  new LedgerError("not_found", `There is no such route. ${API_ROOT}/openapi.json lists them.`);
+
+/** The route for a request, if there is one, and the methods that its path takes. */
+export function findRoute(url: URL, method?: string) {
+  const routes = ROUTES.filter(({ pattern }) => pattern.test(url.pathname));
+  return {
+    route: routes.find(({ endpoint }) => endpoint.method === (method === "HEAD" ? "GET" : method)),
+    allowed: routes.map(({ endpoint }) => endpoint.method),
+  };
 }
 
-export function sendError(response: ServerResponse, error: unknown) {
+/** An error as the API words it. The cause of an unexpected one goes to the log only. */
+export function errorAnswer(error: unknown) {
   const { code, status, message } = describeError(error);
-  // Past the headers, only a broken connection can say that the answer is not whole.
-  if (response.headersSent) return void response.destroy();
   if (code === "internal") console.error(error);
-  if (code === "unauthorized") response.setHeader("www-authenticate", "Bearer");
-  response.statusCode = status;
-  sendJson(response, {
-    error: { code, message: code === "internal" ? "Something went wrong. The server's log has the cause." : message },
-  });
+  const said = code === "internal" ? "Something went wrong. The server's log has the cause." : message;
+  return { status, body: { error: { code, message: said } } };
 }
 
-async function jsonBody(request: IncomingMessage): Promise<object> {
-  const chunks = request.iterator({ destroyOnReturn: false });
-  const bytes = await readUpTo(chunks, LIMITS.jsonBodyBytes, "The body").finally(() => request.resume());
-  const body = parseJson(new TextDecoder().decode(bytes) || "{}");
-  if (!isObject(body)) throw new LedgerError("invalid_request", "The body is not a JSON object.");
-  return body;
+/** Reads a body to its end even where it is refused, since a sender reads no answer until it has sent all. */
+async function jsonBody(body: AsyncIterable<Uint8Array> | null): Promise<object> {
+  if (!body) return {};
+  const chunks = body[Symbol.asyncIterator]();
+  const leftOpen = { [Symbol.asyncIterator]: () => ({ next: () => chunks.next() }) } as AsyncIterable<Buffer>;
+  const drain = async () => {
+    for await (const _ of leftOpen);
+  };
+  const bytes = await readUpTo(leftOpen, LIMITS.jsonBodyBytes, "The body").finally(() => void drain().catch(() => {}));
+  const value = parseJson(new TextDecoder().decode(bytes) || "{}");
+  if (!isObject(value)) throw new LedgerError("invalid_request", "The body is not a JSON object.");
+  return value;
 }
 
-function decoded(parts: Record<string, string> = {}) {
+export function optionsInPath({ pattern }: Route, url: URL) {
   try {
-    return Object.fromEntries(Object.entries(parts).map(([name, part]) => [name, decodeURIComponent(part)]));
+    const parts = Object.entries(pattern.exec(url.pathname)?.groups ?? {});
+    return Object.fromEntries(parts.map(([name, part]) => [name, decodeURIComponent(part)]));
   } catch {
     throw new LedgerError("invalid_request", "The path is not validly percent-encoded.");
   }
 }
 
-export async function serveApi(url: URL, call: Omit<Call, "options">) {
-  const { request, response, gate } = call;
-  const routes = ROUTES.filter(({ pattern }) => pattern.test(url.pathname));
-  const route = routes.find(({ endpoint }) => endpoint.method === (request.method === "HEAD" ? "GET" : request.method));
-  await gate.admit(request, route?.endpoint.scope ?? "read");
-  response.setHeader("cache-control", "no-store");
-  if (routes.length === 0)
-    throw new LedgerError("not_found", `There is no such route. ${API_ROOT}/openapi.json lists them.`);
-  if (!route) {
-    response.setHeader("allow", routes.map(({ endpoint }) => endpoint.method).join(", "));
-    throw new LedgerError("method_not_allowed", `This route takes ${response.getHeader("allow")}.`);
-  }
-  const { endpoint, pattern } = route;
+/** Gathers a request's options. Their values are parsed later, once, by the thread that does the work. */
+export async function optionsOf(route: Route, url: URL, body: AsyncIterable<Uint8Array> | null): Promise<RawOptions> {
+  const { endpoint } = route;
   const options = {
     ...optionsIn(url.searchParams),
-    ...(takesJson(endpoint) && (await jsonBody(request))),
-    ...decoded(pattern.exec(url.pathname)?.groups),
+    ...(takesJson(endpoint) && (await jsonBody(body))),
+    ...optionsInPath(route, url),
   };
   // A misspelt filter must not pass for a total of everything.
   const known = Object.keys(endpoint.options.shape);
@@ -72,7 +79,20 @@ export async function serveApi(url: URL, call: Omit<Call, "options">) {
       "invalid_request",
       `"${unknown}" is not an option here. ${known.length ? `Use ${known.join(", ")}.` : "There are none."}`,
     );
-  parseOptions(endpoint.options, options);
-  const answer = await endpoint.handle({ ...call, options });
-  if (answer) sendJson(response, answer);
+  return options;
+}
+
+/** What app/api does with a request that has passed the access check. */
+export async function answerApi(request: Request, engine: Engine): Promise<Response> {
+  try {
+    const url = new URL(request.headers.get(ADMITTED_HEADER) ?? "/", "http://ledger");
+    const { route } = findRoute(url, request.method);
+    if (!route || route.endpoint.needsSocket) throw noSuchRoute();
+    const options = await optionsOf(route, url, request.body as AsyncIterable<Uint8Array> | null);
+    const answer = await route.endpoint.handle({ options, engine });
+    return answer instanceof Response ? answer : jsonResponse(JSON.stringify(answer));
+  } catch (error) {
+    const { status, body } = errorAnswer(error);
+    return jsonResponse(JSON.stringify(body), status);
+  }
 }

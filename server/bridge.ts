@@ -1,13 +1,23 @@
 import type { Act } from "@/lib/admin";
 import type { Ask } from "@/lib/reports";
 
-/** What pages may ask of the server around them. They are bundled apart from it, so it is handed over as a global. */
+/** What the app may ask of the server around it. It is bundled apart, without SQLite, so this is handed over as a global. */
 export interface Bridge {
   ask: Ask;
+  /** As `ask`, but a replay's answer may be a few minutes old. */
+  askRecent: Ask;
   act: Act;
+  /** Answers a request from the table of routes. */
+  api(request: Request): Promise<Response>;
 }
 
 export const shared = globalThis as typeof globalThis & { advisorLedger: Bridge };
 
 /** Carries the visitor to the pages. The server overwrites whatever a client sent under it. */
 export const VISITOR_HEADER = "x-advisor-ledger-visitor";
+
+/**
+ * Carries the path and query that passed the API's access check. Next may reach a route by another spelling of its path,
+ * so the API goes by this alone. The server removes whatever a client sent under it.
+ */
+export const ADMITTED_HEADER = "x-advisor-ledger-admitted";

@@ -1,71 +1,102 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
 import * as z from "zod";
 import { ACTIONS, type ActionName } from "@/lib/admin";
 import type { Scope } from "@/lib/admin/access/scope";
-import { oneOf } from "@/lib/options";
+import { oneOf, parseOptions } from "@/lib/options";
 import { type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
-import { csvPages, tableOf } from "@/lib/reports/csv";
+import { csvPages } from "@/lib/reports/csv";
 import type { Report } from "@/lib/reports/report";
+import type { Answers } from "./answers";
 import type { Engine } from "./engine";
 import type { Gate } from "./gate";
 
 export type Method = "GET" | "POST" | "PUT" | "DELETE";
 
-export interface Call {
-  request: IncomingMessage;
-  response: ServerResponse;
+interface Call {
   /** From the path, the query string and a JSON body, together. */
   options: RawOptions;
   engine: Engine;
+}
+
+interface SocketCall extends Call {
+  request: IncomingMessage;
+  response: ServerResponse;
   gate: Gate;
 }
 
-export interface Endpoint {
+type EndpointAnswering<Name extends keyof Answers> = {
   method: Method;
   /** Under /api/v1. A part in braces is an option. */
   path: string;
   scope: Scope | "public";
   summary: string;
   options: z.ZodObject;
+  /** Names the type of its answer, and so its schema. */
+  answer: Name;
   /** The body is a file, and the options are in the query string. */
   takesFile?: true;
-  /** Resolves to the JSON to send, unless it has answered by itself. */
-  handle(call: Call): Promise<object | undefined>;
-}
+} & (
+  | { needsSocket?: undefined; handle(call: Call): Promise<Answers[Name] | Response> }
+  | {
+      /** It streams an upload or signs in, so the server in front of the app answers it. */
+      needsSocket: true;
+      handle(call: SocketCall): Promise<Answers[Name]>;
+    }
+);
 
-async function sendCsv(name: ReportName, { response, options, engine }: Call) {
-  const table = tableOf(name, options.table);
-  const pages = csvPages(engine.ask, name, table, options);
+export type Endpoint = { [Name in keyof Answers]: EndpointAnswering<Name> }[keyof Answers];
+
+export const JSON_TYPE = "application/json; charset=utf-8";
+
+export const jsonResponse = (json: string, status = 200) =>
+  new Response(json, { status, headers: { "content-type": JSON_TYPE } });
+
+async function csvResponse(name: ReportName, table: string, { options, engine }: Call) {
+  const pages = csvPages((cursor) => engine.csvPage(name, table, { ...options, cursor }));
   // The first page comes before the headers, so that a refusal is still an error.
   const first = await pages.next();
-  response.writeHead(200, {
-    "content-type": "text/csv; charset=utf-8",
-    "content-disposition": `attachment; filename="${options.data === "sample" ? "synthetic-" : ""}${name}-${table}.csv"`,
+  async function* bytes() {
+    yield Buffer.from(first.value);
+    for await (const page of pages) yield Buffer.from(page);
+  }
+  return new Response(Readable.toWeb(Readable.from(bytes(), { objectMode: false })) as ReadableStream, {
+    headers: {
+      "content-type": "text/csv; charset=utf-8",
+      "content-disposition": `attachment; filename="${options.data === "sample" ? "synthetic-" : ""}${name}-${table}.csv"`,
+    },
   });
-  response.write(first.value);
-  await pipeline(Readable.from(pages), response);
-  return undefined;
 }
+
+const exportOptions = (tables: string[]) =>
+  z.object({
+    format: oneOf(["json", "csv"]).default("json").describe("CSV holds one whole table."),
+    table: z
+      .enum(tables)
+      .default(tables[0] as string)
+      .describe("The table for CSV."),
+  });
 
 export function reporting(path: string, name: ReportName): Endpoint {
   const { summary, options, tables }: Report = REPORTS[name];
-  const exporting = tables && {
-    format: oneOf(["json", "csv"]).default("json").describe("CSV holds one whole table."),
-    table: z.enum(tables).optional().describe(`The table for CSV. By default ${tables[0]}.`),
-  };
+  const exporting = tables && exportOptions(tables);
   return {
     method: "GET",
     path,
     scope: "read",
     summary,
-    options: exporting ? options.safeExtend(exporting) : options,
-    handle: (call) => (call.options.format === "csv" ? sendCsv(name, call) : call.engine.ask(name, call.options)),
-  };
+    options: exporting ? options.safeExtend(exporting.shape) : options,
+    answer: name,
+    async handle(call: Call) {
+      const asked = exporting && parseOptions(exporting, call.options);
+      if (asked?.format === "csv") return csvResponse(name, asked.table, call);
+      return jsonResponse(await call.engine.json(name, call.options));
+    },
+  } as Endpoint;
 }
 
 export function acting(method: Method, path: string, name: ActionName): Endpoint {
   const { summary, options } = ACTIONS[name];
-  return { method, path, scope: "admin", summary, options, handle: (call) => call.engine.act(name, call.options) };
+  const handle = (call: Call) => call.engine.act(name, call.options);
+  return { method, path, scope: "admin", summary, options, answer: name, handle } as Endpoint;
 }

@@ -1,21 +1,26 @@
 import type { Readable } from "node:stream";
 import { ACTIONS, type Act } from "@/lib/admin";
 import type { Action } from "@/lib/admin/action";
+import { getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
-import { parseOptions } from "@/lib/options";
-import { type Ask, type RawOptions, REPORTS } from "@/lib/reports";
+import { type Ask, type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
 import type { Report } from "@/lib/reports/report";
 import { keepWorker } from "@/lib/rpc";
 import type { AnalystThread } from "@/workers/analyst";
-import { act, answer } from "@/workers/in-thread";
 import type { WriterParent, WriterThread } from "@/workers/writer";
+import { KeptAnswers } from "./kept-answers";
 
-/** Decides where work runs. This thread serves every page, so it takes only what stays quick at any size. */
+const threadOf = (name: ReportName) => (REPORTS[name] as Report).thread?.() ?? "quick";
+
+/** Decides which thread does a piece of work. This one serves every request, so it does none itself. */
 export class Engine {
   private readonly bodies = new Map<number, AsyncIterator<Buffer>>();
   private lastBodyId = 0;
   private sample: Promise<void> | undefined;
+  private readonly replays = new KeptAnswers();
+  private readonly scans = new Map<string, Promise<string>>();
   private readonly analysts = {
+    quick: keepWorker<AnalystThread>("analyst"),
     replay: keepWorker<AnalystThread>("analyst"),
     scan: keepWorker<AnalystThread>("analyst"),
   };
@@ -23,18 +28,47 @@ export class Engine {
     nextChunk: (bodyId) => this.nextChunk(bodyId),
   } satisfies WriterParent);
 
-  readonly ask: Ask = async (name, options) => {
-    const report: Report = REPORTS[name];
-    const thread = report.thread?.(parseOptions(report.options, options));
-    if (options.data === "sample") await this.ensureSample();
-    return thread ? JSON.parse(await this.analysts[thread].call().answer(name, options)) : answer(name, options);
+  readonly ask: Ask = async (name, options) => JSON.parse(await this.json(name, options));
+
+  readonly askRecent: Ask = async (name, options) => JSON.parse(await this.json(name, options, "recent"));
+
+  readonly act: Act = async (name, options) => {
+    if (!(ACTIONS[name] as Action).isHeavy) return this.analysts.quick.call().act(name, options) as never;
+    const result = await this.writer.call().act(name, options);
+    this.replays.clear();
+    return result as never;
   };
 
-  readonly act: Act = (name, options) =>
-    (ACTIONS[name] as Action).isHeavy ? (this.writer.call().act(name, options) as never) : act(name, options);
+  /** Starts the threads that answer reports and has them open the store, so that the first page does not wait for it. */
+  warmUp() {
+    return Promise.all(Object.values(this.analysts).map((analyst) => analyst.call().revision("ledger")));
+  }
 
-  importLogs(body: Readable, options: RawOptions, contentType: string) {
-    return this.lend(body, (bodyId) => this.writer.call().importLogs(bodyId, options, contentType));
+  /** A report's answer as JSON. Only replays are kept, since other answers can depend on settings and the clock. */
+  async json(name: ReportName, options: RawOptions, freshness: "exact" | "recent" = "exact"): Promise<string> {
+    const dataSet = await this.dataSetFor(options);
+    const thread = threadOf(name);
+    const run = () => this.analysts[thread].call().json(name, options);
+    if (thread === "quick") return run();
+    const revision = await this.analysts.quick.call().revision(dataSet);
+    const question = JSON.stringify([name, Object.entries(options).sort()]);
+    if (thread === "replay") return this.replays[freshness](question, revision, run);
+    const key = revision + question;
+    return getOrCreate(this.scans, key, () => run().finally(() => this.scans.delete(key)));
+  }
+
+  async csvPage(name: ReportName, table: string, options: RawOptions) {
+    await this.dataSetFor(options);
+    return this.analysts[threadOf(name)].call().csvPage(name, table, options);
+  }
+
+  async importLogs(body: Readable, options: RawOptions, contentType: string) {
+    try {
+      return await this.lend(body, (bodyId) => this.writer.call().importLogs(bodyId, options, contentType));
+    } finally {
+      // Whoever uploads a file looks for it at once. Live batches never stop, so they leave the kept answers alone.
+      if (!options.sender) this.replays.clear();
+    }
   }
 
   importBill(body: Readable, options: RawOptions) {
@@ -45,7 +79,9 @@ export class Engine {
     return Promise.all([...Object.values(this.analysts), this.writer].map((worker) => worker.stop()));
   }
 
-  private ensureSample() {
+  /** The sample is made when it is first asked for. */
+  private async dataSetFor({ data }: RawOptions) {
+    if (data !== "sample") return "ledger";
     this.sample ??= this.writer
       .call()
       .ensureSample()
@@ -53,7 +89,8 @@ export class Engine {
         this.sample = undefined;
         throw error;
       });
-    return this.sample;
+    await this.sample;
+    return data;
   }
 
   private async lend<Result>(body: Readable, read: (bodyId: number) => Promise<Result>): Promise<Result> {

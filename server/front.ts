@@ -2,19 +2,56 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import next from "next";
 import { describeError, LedgerError } from "@/lib/errors";
 import { packageFile } from "@/lib/paths";
-import { type Bridge, shared, VISITOR_HEADER } from "./bridge";
+import { answerApi, errorAnswer, findRoute, noSuchRoute, optionsInPath, optionsOf } from "./api";
+import { ADMITTED_HEADER, shared, VISITOR_HEADER } from "./bridge";
+import { JSON_TYPE } from "./endpoint";
+import type { Engine } from "./engine";
 import type { Gate } from "./gate";
 
 /** The sign-in page, and the scripts, styles and icon that it is made of. All else needs the read scope. */
 const PUBLIC_PAGE = /^\/(?:sign-in|icon\.svg|_next\/static\/[\w./~-]+)$/;
 
-export async function startPages(gate: Gate, bridge: Bridge) {
-  shared.advisorLedger = bridge;
+function sendJson(response: ServerResponse, value: object) {
+  response.setHeader("content-type", JSON_TYPE).end(JSON.stringify(value));
+}
+
+function sendError(response: ServerResponse, error: unknown) {
+  // Past the headers, only a broken connection can say that the answer is not whole.
+  if (response.headersSent) return void response.destroy();
+  const { status, body } = errorAnswer(error);
+  if (body.error.code === "unauthorized") response.setHeader("www-authenticate", "Bearer");
+  response.statusCode = status;
+  sendJson(response, body);
+}
+
+/** What stands in front of the Next app: it checks access, takes uploads and sign-ins itself, and hands on all else. */
+export async function startFront(gate: Gate, engine: Engine) {
+  const { ask, askRecent, act } = engine;
+  shared.advisorLedger = { ask, askRecent, act, api: (request) => answerApi(request, engine) };
   const app = next({ dir: packageFile() });
   await app.prepare();
-  const render = app.getRequestHandler();
+  const handOn = app.getRequestHandler();
 
-  return async function servePage(url: URL, request: IncomingMessage, response: ServerResponse) {
+  async function serveApi(url: URL, request: IncomingMessage, response: ServerResponse) {
+    const { route, allowed } = findRoute(url, request.method);
+    await gate.admit(request, route?.endpoint.scope ?? "read");
+    response.setHeader("cache-control", "no-store");
+    if (allowed.length === 0) throw noSuchRoute();
+    if (!route) {
+      response.setHeader("allow", allowed.join(", "));
+      throw new LedgerError("method_not_allowed", `This route takes ${allowed.join(", ")}.`);
+    }
+    if (route.endpoint.needsSocket) {
+      const options = await optionsOf(route, url, request);
+      return sendJson(response, await route.endpoint.handle({ request, response, options, engine, gate }));
+    }
+    // Next would refuse a badly encoded path with a page of its own.
+    optionsInPath(route, url);
+    request.headers[ADMITTED_HEADER] = request.url;
+    await handOn(request, response);
+  }
+
+  async function servePage(url: URL, request: IncomingMessage, response: ServerResponse) {
     try {
       const visitor = await gate.admit(request, PUBLIC_PAGE.test(url.pathname) ? "public" : "read");
       request.headers[VISITOR_HEADER] = encodeURIComponent(JSON.stringify(visitor ?? null));
@@ -27,9 +64,22 @@ export async function startPages(gate: Gate, bridge: Bridge) {
     }
     if (!["GET", "HEAD"].includes(request.method ?? ""))
       throw new LedgerError("method_not_allowed", "Pages take GET. The API is under /api/v1.");
-    // Next must see the very path that was checked, and reads its scripts' nonce from this header.
-    request.url = url.pathname + url.search;
+    // Next reads its scripts' nonce from this header.
     request.headers["content-security-policy"] = String(response.getHeader("content-security-policy"));
-    await render(request, response);
+    await handOn(request, response);
+  }
+
+  return async function serve(request: IncomingMessage, response: ServerResponse) {
+    try {
+      const url = request.url?.startsWith("/") && URL.parse(`http://ledger${request.url}`);
+      if (!url) throw new LedgerError("invalid_request", "The request's target is not a path.");
+      // Next must see the very path that is checked.
+      request.url = url.pathname + url.search;
+      delete request.headers[ADMITTED_HEADER];
+      delete request.headers[VISITOR_HEADER];
+      await (url.pathname.startsWith("/api/") ? serveApi : servePage)(url, request, response);
+    } catch (error) {
+      sendError(response, error);
+    }
   };
 }

@@ -1,17 +1,18 @@
 import * as z from "zod";
 import { groupBy } from "@/lib/collections";
+import { answerSchemas } from "@/lib/reports/schemas";
 import type { Endpoint } from "./endpoint";
 
 export const API_ROOT = "/api/v1";
 
-const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
-
 const json = (schema: object) => ({ "application/json": { schema } });
+
+const jsonNamed = (name: string) => json({ $ref: `#/components/schemas/${name}` });
 
 export const takesJson = ({ method, takesFile }: Endpoint) => !takesFile && (method === "POST" || method === "PUT");
 
 function operationOf(endpoint: Endpoint) {
-  const { path, scope, summary, options, takesFile } = endpoint;
+  const { path, scope, summary, options, answer, takesFile } = endpoint;
   const { $schema: _, ...schema } = z.toJSONSchema(options, { io: "input", unrepresentable: "any" });
   const parameters = Object.entries(schema.properties ?? {}).map(([name, property]) => {
     const { description, ...own } = property as z.core.JSONSchema.JSONSchema;
@@ -35,16 +36,16 @@ function operationOf(endpoint: Endpoint) {
       200: {
         description: "The answer. Money is a decimal string in USD, and null is unknown.",
         content: {
-          ...json({ type: "object" }),
+          ...jsonNamed(answer),
           ...("format" in options.shape && { "text/csv": { schema: { type: "string" } } }),
         },
       },
-      default: { description: "An error.", content: json({ $ref: "#/components/schemas/Error" }) },
+      default: { description: "An error.", content: jsonNamed("Error") },
     },
   };
 }
 
-/** Made from the schemas that check the requests, so that the two cannot differ. */
+/** Made from the schemas that check the requests and from the types of the answers, so that it cannot differ from either. */
 export function openApiDocument(endpoints: Endpoint[], version: string) {
   const paths = [...groupBy(endpoints, (endpoint) => endpoint.path)].map(([path, same]) => [
     API_ROOT + path,
@@ -56,7 +57,7 @@ export function openApiDocument(endpoints: Endpoint[], version: string) {
     paths: Object.fromEntries(paths),
     components: {
       securitySchemes: { token: { type: "http", scheme: "bearer" } },
-      schemas: { Error: z.toJSONSchema(errorSchema) },
+      schemas: answerSchemas(),
     },
   };
 }

@@ -2,11 +2,13 @@ import * as z from "zod";
 import { billFileOptions } from "@/lib/admin/bill/cells";
 import { foundNothing, nothingFoundReason } from "@/lib/ingest/summary";
 import { uploadOptions } from "@/lib/ingest/upload";
+import { parseOptions } from "@/lib/options";
 import packageJson from "@/package.json" with { type: "json" };
 import { acting, type Endpoint, reporting } from "./endpoint";
 import { openApiDocument } from "./openapi";
 
 const noOptions = z.object({});
+const signInOptions = z.object({ token: z.string("It is missing.").trim().describe("A read or an admin token.") });
 
 export const ENDPOINTS: Endpoint[] = [
   {
@@ -15,7 +17,8 @@ export const ENDPOINTS: Endpoint[] = [
     scope: "public",
     summary: "Whether the server is up.",
     options: noOptions,
-    handle: async () => ({ status: "ok" }),
+    answer: "health",
+    handle: async () => ({ status: "ok" as const }),
   },
   {
     method: "GET",
@@ -23,6 +26,7 @@ export const ENDPOINTS: Endpoint[] = [
     scope: "read",
     summary: "This API as an OpenAPI document.",
     options: noOptions,
+    answer: "openApi",
     handle: async () => openApiDocument(ENDPOINTS, packageJson.version),
   },
   {
@@ -30,9 +34,11 @@ export const ENDPOINTS: Endpoint[] = [
     path: "/session",
     scope: "public",
     summary: "Sign a browser in.",
-    options: z.object({ token: z.string("It is missing.").describe("A read or an admin token.") }),
+    options: signInOptions,
+    answer: "message",
+    needsSocket: true,
     async handle({ request, response, options, gate }) {
-      response.setHeader("set-cookie", await gate.signIn(request, String(options.token).trim()));
+      response.setHeader("set-cookie", await gate.signIn(request, parseOptions(signInOptions, options).token));
       return { message: "Signed in." };
     },
   },
@@ -42,6 +48,8 @@ export const ENDPOINTS: Endpoint[] = [
     scope: "read",
     summary: "Sign a browser out.",
     options: noOptions,
+    answer: "message",
+    needsSocket: true,
     async handle({ request, response, gate }) {
       response.setHeader("set-cookie", await gate.signOut(request));
       return { message: "Signed out." };
@@ -53,7 +61,9 @@ export const ENDPOINTS: Endpoint[] = [
     scope: "ingest",
     summary: "Import the body: a log file of any supported form, or a form with several. Answers once it is stored.",
     options: uploadOptions,
+    answer: "importLogs",
     takesFile: true,
+    needsSocket: true,
     async handle({ request, response, options, engine }) {
       const summary = await engine.importLogs(request, options, request.headers["content-type"] ?? "");
       // A live batch may hold nothing but a compaction.
@@ -110,7 +120,9 @@ export const ENDPOINTS: Endpoint[] = [
     scope: "admin",
     summary: "Store the Console's cost report, given as CSV in the body.",
     options: billFileOptions,
+    answer: "importBill",
     takesFile: true,
+    needsSocket: true,
     handle: ({ request, options, engine }) => engine.importBill(request, options),
   },
   acting("POST", "/bill/fetch", "fetchBill"),

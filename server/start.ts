@@ -6,12 +6,12 @@ import helmet from "helmet";
 import { openLedger } from "@/db/open";
 import { isLoopback } from "@/lib/admin/access/loopback";
 import { LedgerError } from "@/lib/errors";
-import { sendError, serveApi } from "./api";
-import { watchBudgets } from "./budget-watch";
+import { startWorker } from "@/lib/rpc";
+import type { WatcherThread } from "@/workers/watcher";
 import { Engine } from "./engine";
+import { startFront } from "./front";
 import { Gate } from "./gate";
 import type { Address } from "./origin";
-import { startPages } from "./pages";
 
 /** An upload may take any time as long as it moves. A silent one may be waiting for a long write by another process. */
 const SILENCE_MS = 20 * 60_000;
@@ -47,31 +47,26 @@ export async function startServer(address: Address, port: number) {
   }
   const engine = new Engine();
   const gate = new Gate(settings, address);
-  const servePage = await startPages(gate, engine);
+  // Running threads would keep the process alive after a start that failed.
+  async function giveUp(error: unknown): Promise<never> {
+    await engine.stop();
+    throw error;
+  }
+  const [serve] = await Promise.all([startFront(gate, engine), engine.warmUp()]).catch(giveUp);
 
   const server = createServer(
     { requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 65_000, highWaterMark: 1024 * 1024 },
-    (request, response) => {
-      secureHeaders(request, response, async () => {
-        try {
-          const url = request.url?.startsWith("/") && URL.parse(`http://ledger${request.url}`);
-          if (!url) throw new LedgerError("invalid_request", "The request's target is not a path.");
-          await (url.pathname.startsWith("/api/")
-            ? serveApi(url, { request, response, engine, gate })
-            : servePage(url, request, response));
-        } catch (error) {
-          sendError(response, error);
-        }
-      });
-    },
+    (request, response) => secureHeaders(request, response, () => serve(request, response)),
   ).setTimeout(SILENCE_MS);
-  await once(server.listen(port, address.host), "listening").catch((error) => {
-    throw new LedgerError(
-      "conflict",
-      `Cannot listen on ${address.host}, port ${port} (${error.code}). Choose another with --host or --port.`,
-    );
-  });
-  const stopWatching = watchBudgets();
+  await once(server.listen(port, address.host), "listening").catch((error) =>
+    giveUp(
+      new LedgerError(
+        "conflict",
+        `Cannot listen on ${address.host}, port ${port} (${error.code}). Choose another with --host or --port.`,
+      ),
+    ),
+  );
+  const watcher = startWorker<WatcherThread>("watcher");
   const { address: ip, family, port: bound } = server.address() as AddressInfo;
 
   return {
@@ -80,10 +75,10 @@ export async function startServer(address: Address, port: number) {
     async stop() {
       const idle = setInterval(() => server.closeIdleConnections(), 50);
       const grace = setTimeout(() => server.closeAllConnections(), STOP_GRACE_MS);
-      await Promise.all([once(server.close(), "close"), stopWatching()]);
+      await Promise.all([once(server.close(), "close"), watcher.call.finish().catch(console.error)]);
       clearInterval(idle);
       clearTimeout(grace);
-      await engine.stop();
+      await Promise.all([engine.stop(), watcher.stop()]);
     },
   };
 }

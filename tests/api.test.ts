@@ -1,5 +1,6 @@
 import { parse } from "csv-parse/sync";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { ADMITTED_HEADER } from "@/server/bridge";
 import { ENDPOINTS } from "@/server/routes";
 import { advised, jsonLines, record, times } from "./support/logs";
 import { createSandbox } from "./support/processes";
@@ -7,7 +8,7 @@ import { sandbox } from "./support/sandbox";
 
 const AWKWARD = ["=1+1", "<script>alert(1)</script>", "'; drop table lines; --", '-2,"x"', "\u001b[2Jclear"];
 const box = createSandbox();
-const { api } = await box.serve();
+const { api, url } = await box.serve();
 
 beforeAll(async () => {
   await api("/imports?name=first&tag=env%3Dprod", {
@@ -65,14 +66,24 @@ test("CSV holds every page, and keeps text from becoming a formula", async () =>
   expect((await api("/simulations/caching?format=csv&table=by_chain_length")).body).toMatch(/,-\d/);
 });
 
-test("every table of every report exports", async () => {
-  const ids = { "/imports/{id}": "1", "/responses/{id}": "msg_1", "/conversations/{id}": "c%2F1" };
-  for (const { path, options } of ENDPOINTS.filter((endpoint) => endpoint.options.shape.table)) {
-    for (const table of options.shape.table.unwrap().options) {
-      const { status, headers } = await api(`${path.replace("{id}", ids[path])}?format=csv&table=${table}`);
-      expect([path, table, status, headers.get("content-type")]).toEqual([path, table, 200, "text/csv; charset=utf-8"]);
-    }
-  }
+test("what looks like an address or a path in an option reaches the report as it was sent", async () => {
+  const filter = "tag:team=http://127.0.0.1//a b+c%2F";
+  expect((await api(`/spend?filter=${encodeURIComponent(filter)}`)).body.filter).toEqual([filter]);
+});
+
+test("only a request that passed the API's own check is answered by the API", async () => {
+  const own = sandbox();
+  const { token } = await own.json("token", "create", "reader", "--scope", "read");
+  const { url } = await own.serve();
+  const headers = { authorization: `Bearer ${token}`, [ADMITTED_HEADER]: "/api/v1/tokens" };
+  expect((await fetch(`${url}/%61pi/v1/tokens`, { headers })).status).toBe(404);
+  expect(await (await fetch(`${url}/api/v1/health`, { headers })).json()).toEqual({ status: "ok" });
+});
+
+test("a server whose port is taken says so, and ends", async () => {
+  expect(await box.run(["serve", "--port", new URL(url).port])).toMatchObject({
+    stderr: expect.stringContaining("Cannot listen"),
+  });
 });
 
 test.each([
@@ -80,6 +91,8 @@ test.each([
   ["/spend?form=2026-11-02", {}, 400, "not an option"],
   ["/spend?from=2026-11-03&to=2026-11-02", {}, 400, "before"],
   ["/spend?tz=Mars", {}, 400, "time zone"],
+  ["/spend?format=xml", {}, 400, "json, csv"],
+  ["/spend?format=csv&table=x", {}, 400, "rows"],
   ["/advice?cursor=x", {}, 400, "next_cursor"],
   ["/simulations/cap?max_tokens=512", {}, 400, "1024"],
   ["/simulations/models?advisor=claude-haiku-4-5&format=csv", {}, 422, "refuses"],

@@ -1,26 +1,17 @@
 import { openLedger } from "@/db/open";
-import { parseOptions } from "@/lib/options";
-import { dataOptions } from "@/lib/query/query";
+import type { ActionName } from "@/lib/admin";
+import type { DataSet } from "@/lib/paths";
 import type { RawOptions, ReportName } from "@/lib/reports";
+import { csvPage } from "@/lib/reports/csv";
 import { answerParent } from "@/lib/rpc";
-import { answer } from "./in-thread";
+import { act, answer } from "./in-thread";
 
-const KEPT_ANSWERS = 64;
-
-const kept = new Map<string, Promise<string>>();
-
+// Answers leave as text, which the thread that serves can pass on without work.
 const analyst = {
-  /** The answer as JSON. It is kept until the store changes, so a page that is opened again costs nothing. */
-  async answer(name: ReportName, options: RawOptions): Promise<string> {
-    const { usage } = await openLedger(parseOptions(dataOptions, options).data);
-    const key = JSON.stringify([await usage.revision(), name, options]);
-    const json = kept.get(key) ?? answer(name, options).then(JSON.stringify);
-    json.catch(() => kept.delete(key));
-    kept.delete(key);
-    kept.set(key, json);
-    if (kept.size > KEPT_ANSWERS) kept.delete(kept.keys().next().value as string);
-    return json;
-  },
+  json: async (name: ReportName, options: RawOptions) => JSON.stringify(await answer(name, options)),
+  csvPage: (name: ReportName, table: string, options: RawOptions) => csvPage(answer, name, table, options),
+  act: (name: ActionName, options: RawOptions): Promise<object> => act(name, options),
+  revision: async (dataSet: DataSet) => (await openLedger(dataSet)).usage.revision(),
 };
 
 export type AnalystThread = typeof analyst;

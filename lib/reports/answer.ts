@@ -1,6 +1,6 @@
 import { parseOptions } from "@/lib/options";
+import type { DataSet } from "@/lib/paths";
 import type { OpenLedger } from "@/lib/query/ledger";
-import { dataOptions } from "@/lib/query/query";
 import { type Answer, type Ask, REPORTS } from "./index";
 import type { Report } from "./report";
 
@@ -10,7 +10,7 @@ export const answeringFrom =
   async (name, given) => {
     const report: Report = REPORTS[name];
     const options = parseOptions(report.options, given);
-    const { data } = parseOptions(dataOptions, given);
+    const data = options.data as DataSet | undefined;
     const result = (await report.run(await openLedger(data), options)) as object;
     return (data === "sample" ? { synthetic: true, ...result } : result) as Answer<typeof name>;
   };

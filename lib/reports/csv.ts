@@ -3,6 +3,7 @@ import { LedgerError } from "@/lib/errors";
 import { MAX_PAGE_ROWS } from "@/lib/query/paging";
 import { type Ask, type RawOptions, REPORTS, type ReportName } from "./index";
 import type { Report } from "./report";
+import { fieldsOfTable } from "./schemas";
 
 type Row = Record<string, unknown>;
 
@@ -16,10 +17,9 @@ function cellOf(column: string, value: unknown) {
   return typeof value === "object" && value !== null ? JSON.stringify(value) : (value?.toString() ?? "");
 }
 
-function csvOf(rows: Row[], withHeader: boolean): string {
-  const columns = Object.keys(rows[0] ?? {});
+function csvOf(rows: Row[], columns: string[], withHeader: boolean): string {
   const cells = rows.map((row) => columns.map((column) => cellOf(column, row[column])));
-  return stringify(withHeader && rows.length ? [columns, ...cells] : cells, {
+  return stringify(withHeader ? [columns, ...cells] : cells, {
     escape_formulas: true,
     cast: { object: (amount) => ({ value: String(amount), escape_formulas: false }) },
   });
@@ -35,13 +35,27 @@ export function tableOf(name: ReportName, asked: unknown): string {
   );
 }
 
-/** One table of an answer. A paged list comes whole, a page at a time. */
-export async function* csvPages(ask: Ask, name: ReportName, table: string, given: RawOptions): AsyncGenerator<string> {
+/** With no row to go by, the columns are the dimensions that the answer is grouped `by`, then the fields of its type. */
+function columnsOfEmpty(name: ReportName, table: string, { by, synthetic }: Row): string[] {
+  return [
+    ...new Set([...(Array.isArray(by) ? by : []), ...fieldsOfTable(name, table), ...(synthetic ? ["synthetic"] : [])]),
+  ];
+}
+
+/** One page of one table of an answer. The first page has the header. */
+export async function csvPage(ask: Ask, name: ReportName, table: string, given: RawOptions) {
+  const page: Row = await ask(name, { ...given, limit: MAX_PAGE_ROWS });
+  const rows = (page[table] as Row[]).map((row) => (page.synthetic ? { ...row, synthetic: true } : row));
+  const columns = rows[0] ? Object.keys(rows[0]) : columnsOfEmpty(name, table, page);
+  return { text: csvOf(rows, columns, !given.cursor), next: page.next_cursor };
+}
+
+/** A whole table, a page at a time. */
+export async function* csvPages(pageAt: (cursor: unknown) => ReturnType<typeof csvPage>): AsyncGenerator<string> {
   let cursor: unknown;
   do {
-    const page: Row = await ask(name, { ...given, limit: MAX_PAGE_ROWS, cursor });
-    const rows = page[table] as Row[];
-    yield csvOf(page.synthetic ? rows.map((row) => ({ ...row, synthetic: true })) : rows, !cursor);
-    cursor = page.next_cursor;
+    const { text, next } = await pageAt(cursor);
+    yield text;
+    cursor = next;
   } while (cursor);
 }

@@ -8,10 +8,10 @@ export interface Report<Schema extends z.ZodObject = z.ZodObject, Answer = unkno
   /** The lists in the answer that export as CSV. The first is the default. */
   tables?: string[];
   /**
-   * Work that grows with the data is kept off the thread that serves pages. Replays share one thread, which holds the
-   * calls in memory. Scans have another, so that a list never waits for a replay.
+   * The server has a thread for replays and one for long scans, so that the other reports never wait behind them. A
+   * replay's answer is kept until the store's revision changes, so it must not depend on other settings or the clock.
    */
-  thread?(options: z.output<Schema>): "replay" | "scan" | undefined;
+  thread?(): "replay" | "scan";
   run(ledger: Ledger, options: z.output<Schema>): Promise<Answer>;
 }
 

@@ -1,0 +1,22 @@
+import type { ActionName, Result } from "@/lib/admin";
+import type { Answer, ReportName } from "@/lib/reports";
+import type { WriterThread } from "@/workers/writer";
+
+type ReportAnswers = {
+  [Name in ReportName]: Answer<Name> & {
+    /** The answer is about the sample. */
+    synthetic?: true;
+  };
+};
+
+type ActionAnswers = { [Name in ActionName]: Result<Name> };
+
+/** All that the API can answer, by name. The build turns this type into JSON Schemas. */
+export interface Answers extends ReportAnswers, ActionAnswers {
+  health: { status: "ok" };
+  openApi: { openapi: string; info: { title: string; version: string }; paths: object; components: object };
+  message: { message: string };
+  importLogs: Awaited<ReturnType<WriterThread["importLogs"]>>;
+  importBill: Awaited<ReturnType<WriterThread["importBill"]>>;
+  Error: { error: { code: string; message: string } };
+}
