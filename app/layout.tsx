@@ -1,6 +1,7 @@
 import type { Metadata } from "next";
 import { NuqsAdapter } from "nuqs/adapters/next/app";
 import type { ReactNode } from "react";
+import { UploadProvider } from "@/components/imports/uploads";
 import "./globals.css";
 
 export const dynamic = "force-dynamic";
@@ -14,7 +15,9 @@ export default function Layout({ children }: { children: ReactNode }) {
   return (
     <html lang="en">
       <body>
-        <NuqsAdapter>{children}</NuqsAdapter>
+        <NuqsAdapter>
+          <UploadProvider>{children}</UploadProvider>
+        </NuqsAdapter>
       </body>
     </html>
   );

@@ -20,7 +20,13 @@ import {
 
 export const metadata = { title: "Conversation" };
 
-export default definePage({ path: "/conversation", title: "Conversation" }, async (view) => {
+const PAGE = {
+  path: "/conversation",
+  title: "Conversation",
+  listedOn: { path: "/conversations", name: "conversations" },
+};
+
+export default definePage(PAGE, async (view) => {
   const conversation = await view.ask("conversation", { id: view.params.id });
   const { started_at, ended_at, caching, timeline, subagents, executor_model, advisor_model } = conversation;
   const length = started_at && ended_at ? Date.parse(ended_at) - Date.parse(started_at) : 0;

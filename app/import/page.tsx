@@ -1,5 +1,5 @@
 import { ActionButton } from "@/components/forms/action-button";
-import { Problems, removalQuestion, StatusBadge } from "@/components/imports/summary";
+import { hasFailed, Problems, removalQuestion, StatusBadge } from "@/components/imports/summary";
 import { definePage } from "@/components/shell/page";
 import { Card } from "@/components/ui/card";
 import { Facts } from "@/components/ui/prose";
@@ -7,15 +7,19 @@ import { count, timeName } from "@/lib/format";
 
 export const metadata = { title: "Import" };
 
-export default definePage({ path: "/import", title: "Import" }, async (view) => {
+const PAGE = { path: "/import", title: "Import", listedOn: { path: "/imports", name: "imports" } };
+
+export default definePage(PAGE, async (view) => {
   const details = await view.ask("importDetails", { id: view.params.id });
   const { id, name, status, given, error } = details;
   return (
     <Card
       title={name}
       about={
-        status === "interrupted" &&
-        `${error ?? "It stopped before its end."} It stored whole responses only, and importing the same logs again completes it.`
+        hasFailed(details)
+          ? "No response was found in it."
+          : status === "interrupted" &&
+            `${error ?? "It stopped before its end."} It stored whole responses only, and importing the same logs again completes it.`
       }
       csv={details.rejected.length ? view.wholeCsv(`/imports/${id}`, "rejected") : undefined}
       action={
@@ -29,7 +33,7 @@ export default definePage({ path: "/import", title: "Import" }, async (view) => 
     >
       <Facts
         facts={{
-          Status: <StatusBadge status={status} />,
+          Status: <StatusBadge of={details} />,
           Started: `${timeName(details.started_at, view.tz)} ${view.tz}`,
           "New responses": count(details.responses_new),
           "Already known": count(details.responses_known),

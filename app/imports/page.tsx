@@ -38,7 +38,7 @@ export default definePage({ path: "/imports", title: "Imports" }, async (view) =
                 head: "Import",
                 text: (row) => <Link href={view.href("/import", { id: String(row.id) })}>{row.name}</Link>,
               },
-              { head: "Status", text: (row) => <StatusBadge status={row.status} /> },
+              { head: "Status", text: (row) => <StatusBadge of={row} /> },
               { head: "Started", text: (row) => timeName(row.started_at, view.tz) },
               { head: "By", text: (row) => VIA[row.via] },
               { head: "New", figure: (row) => count(row.responses_new) },

@@ -86,7 +86,9 @@ function Iteration({ view, iteration, formatCost }: IterationProps) {
   );
 }
 
-export default definePage({ path: "/response", title: "Response" }, async (view) => {
+const PAGE = { path: "/response", title: "Response", listedOn: { path: "/advice", name: "advisor calls" } };
+
+export default definePage(PAGE, async (view) => {
   const response = await view.ask("response", { id: view.params.id });
   const { cost_usd, advisor_usd, advisor_calls, time, time_source, advisor_options: options } = response;
   const formatCost = alignedDollars(response.charges.map((charge) => charge.cost_usd));

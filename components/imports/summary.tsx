@@ -2,6 +2,7 @@ import { Badge } from "@/components/ui/badge";
 import { Table } from "@/components/ui/table";
 import { count, counted } from "@/lib/format";
 import type { ImportSummary } from "@/lib/ingest/types";
+import type { Answer } from "@/lib/reports";
 
 export function Problems({
   summary,
@@ -36,7 +37,15 @@ export function Problems({
   );
 }
 
-export function StatusBadge({ status }: { status: string }) {
+type Outcome = Pick<Answer<"importDetails">, "status" | "via" | "responses_new" | "responses_known" | "runs">;
+
+/** An import that ran to its end without finding anything has failed. A live batch may hold nothing but a compaction. */
+export const hasFailed = ({ status, via, responses_new, responses_known, runs }: Outcome) =>
+  status === "done" && via !== "live" && !responses_new && !responses_known && !runs;
+
+export function StatusBadge({ of: outcome }: { of: Outcome }) {
+  const { status } = outcome;
+  if (hasFailed(outcome)) return <Badge tone="bad">Failed</Badge>;
   if (status === "done") return <Badge tone="good">Done</Badge>;
   return status === "running" ? <Badge tone="unsure">Running</Badge> : <Badge tone="bad">Interrupted</Badge>;
 }

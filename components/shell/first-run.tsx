@@ -31,11 +31,7 @@ export function FirstRun({ view }: { view: View }) {
         title="No logs yet"
         about="The advisor's cost is missing from a response's top-level usage. Import your logs to see it, apart from the executor's."
       >
-        {view.canChange ? (
-          <Uploader thenOpenOverview />
-        ) : (
-          <p>Ask an admin to import some logs, or send them with an ingest token.</p>
-        )}
+        {view.canChange ? <Uploader /> : <p>Ask an admin to import some logs, or send them with an ingest token.</p>}
       </Card>
       <OtherWaysIn />
     </>

@@ -4,6 +4,7 @@ import { Empty } from "@/components/ui/empty";
 import { Link } from "@/components/ui/link";
 import { describeError } from "@/lib/errors";
 import { FirstRun } from "./first-run";
+import { ImportNotices } from "./import-notices";
 import { Header, SectionTabs } from "./navigation";
 import { ScopeBar } from "./scope-bar";
 import { View } from "./view";
@@ -18,13 +19,29 @@ interface PageSettings {
   withoutPeriod?(view: View): string | undefined;
   /** It has something to show before any import. */
   worksWithoutData?: true;
+  /** It shows the one thing that `id` names, out of those on this list. */
+  listedOn?: { path: string; name: string };
+  /** It would rather show a replay that is a few minutes old than wait for a new one. */
+  takesRecentReplays?: true;
 }
 
-async function contentOf(
-  view: View,
-  { path, isScoped, withoutPeriod, worksWithoutData }: PageSettings,
-  render: (view: View) => Promise<ReactNode>,
-) {
+function wayBack(view: View, { path, listedOn }: PageSettings, isMissing: boolean) {
+  const [to, label] = listedOn
+    ? [listedOn.path, `See all ${listedOn.name}`]
+    : isMissing
+      ? ["/", "Go to Overview"]
+      : [path, "Start from the defaults"];
+  return (
+    <Link className="button" href={view.isSample ? `${to}?data=sample` : to}>
+      {label}
+    </Link>
+  );
+}
+
+async function contentOf(view: View, settings: PageSettings, render: (view: View) => Promise<ReactNode>) {
+  const { title, isScoped, withoutPeriod, worksWithoutData, listedOn } = settings;
+  if (listedOn && !view.params.id)
+    return { body: <Empty title={`This link names no ${title.toLowerCase()}`}>{wayBack(view, settings, true)}</Empty> };
   try {
     if (!isScoped) return { body: await render(view) };
     const { has_data, dated } = await view.ask("contents");
@@ -36,14 +53,11 @@ async function contentOf(
   } catch (error) {
     const { code, message } = describeError(error);
     if (code === "internal") throw error;
-    const home = code === "not_found" ? "/" : path;
     return {
       body: (
         <Empty title={code === "not_found" ? "Not found" : "This cannot be shown"}>
           <p role="alert">{message}</p>
-          <Link className="button" href={view.isSample ? `${home}?data=sample` : home}>
-            {home === path ? "Start from the defaults" : "Go to Overview"}
-          </Link>
+          {wayBack(view, settings, code === "not_found")}
         </Empty>
       ),
     };
@@ -53,7 +67,7 @@ async function contentOf(
 /** The frame around every page, with the states that they share: no data yet, and a question that cannot be answered. */
 export function definePage(settings: PageSettings, render: (view: View) => Promise<ReactNode>) {
   return async function Page({ searchParams }: { searchParams: Promise<SearchParams> }) {
-    const view = await View.load(searchParams);
+    const view = await View.load(searchParams, settings.takesRecentReplays);
     const { body, controls } = await contentOf(view, settings, render);
     return (
       <>
@@ -65,6 +79,7 @@ export function definePage(settings: PageSettings, render: (view: View) => Promi
             {controls}
           </div>
           <SectionTabs view={view} path={settings.path} />
+          <ImportNotices view={view} hasFigures={settings.isScoped} />
           {body}
         </main>
       </>

@@ -18,13 +18,14 @@ export class View {
     readonly params: Params,
     readonly tz: string,
     readonly visitor: Visitor | null,
+    private readonly takesRecentReplays: boolean,
   ) {}
 
-  static async load(search: Promise<SearchParams>): Promise<View> {
+  static async load(search: Promise<SearchParams>, takesRecentReplays = false): Promise<View> {
     const params = await loadParams(search);
     const browserZone = timeZone.safeParse((await cookies()).get(ZONE_COOKIE)?.value).data;
     const visitor = JSON.parse(decodeURIComponent((await headers()).get(VISITOR_HEADER) ?? "null"));
-    return new View(params, params.tz || browserZone || "UTC", visitor);
+    return new View(params, params.tz || browserZone || "UTC", visitor, takesRecentReplays);
   }
 
   get isSample() {
@@ -45,7 +46,8 @@ export class View {
   }
 
   ask<Name extends ReportName>(name: Name, options: RawOptions = {}): Promise<Answer<Name>> {
-    return shared.advisorLedger.ask(name, given({ ...this.scope, tz: this.tz, ...options }));
+    const { ask, askRecent } = shared.advisorLedger;
+    return (this.takesRecentReplays ? askRecent : ask)(name, given({ ...this.scope, tz: this.tz, ...options }));
   }
 
   href(path: string, changes: Partial<{ [Key in keyof Params]: Params[Key] | null }> = {}): string {

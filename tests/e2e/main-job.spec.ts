@@ -52,7 +52,7 @@ test("a folder, a drop and pasted JSON are imported, rejections are shown, and a
   box.write("projects/p/notes.md", "Notes");
   await open(page, "/imports");
   await page.getByLabel("Choose a folder").setInputFiles(join(box.folder, "projects"));
-  await expect(page.getByRole("row", { name: /projects\/p\/s1\.jsonl 2 It starts as JSON/ })).toBeVisible();
+  await expect(page.getByRole("row", { name: /s1\.jsonl 2 It starts as JSON/ })).toBeVisible();
 
   const dataTransfer = await page.evaluateHandle(
     (text) => {

@@ -1,0 +1,53 @@
+import { DropAnywhere } from "@/components/imports/drop-anywhere";
+import { UploadStatus } from "@/components/imports/upload-status";
+import { Badge } from "@/components/ui/badge";
+import { Link } from "@/components/ui/link";
+import { counted } from "@/lib/format";
+import type { Answer } from "@/lib/reports";
+import type { View } from "./view";
+
+const IMPORTS_CHECKED = 200;
+
+type Imports = Answer<"imports">["imports"];
+
+/** Those that stopped early and were not repeated since, and uploads still arriving. A followed log runs for good. */
+const unfinishedIn = (imports: Imports) =>
+  imports.filter(({ id, name, status, via }) =>
+    status === "interrupted"
+      ? !imports.some((later) => later.id > id && later.name === name && later.status === "done")
+      : status === "running" && via === "upload",
+  );
+
+function Unfinished({ imports }: { imports: Imports }) {
+  const [latest, ...others] = unfinishedIn(imports);
+  if (!latest) return null;
+  return (
+    <p className="rounded-xl bg-warn/8 px-4 py-3 wrap-anywhere sm:px-5">
+      <Badge tone="warn">These figures may be too low:</Badge> the import of “{latest.name}”{" "}
+      {latest.status === "running"
+        ? "is still running."
+        : "stopped before its end. Import the same logs again to complete it."}{" "}
+      {others.length > 0 && `${counted(others.length, "earlier import")} did not finish either. `}
+      <Link href={others.length ? "/imports" : `/import?id=${latest.id}`}>
+        See the import{others.length > 0 && "s"}
+      </Link>
+    </p>
+  );
+}
+
+function whyNoImport(view: View) {
+  if (view.canChange) return undefined;
+  return view.isSample ? "Leave the sample to import your own logs." : "Only an admin can import logs here.";
+}
+
+/** What every page says about imports: this tab's upload and, above figures, any import that left them short. */
+export async function ImportNotices({ view, hasFigures }: { view: View; hasFigures?: boolean }) {
+  const { imports } = await view.ask("imports", { data: "ledger", limit: IMPORTS_CHECKED });
+  return (
+    <>
+      <DropAnywhere refusal={whyNoImport(view)} />
+      <UploadStatus importIds={imports.map(({ id }) => id)} />
+      {hasFigures && !view.isSample && <Unfinished imports={imports} />}
+    </>
+  );
+}
