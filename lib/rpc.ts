@@ -31,7 +31,7 @@ export function startWorker<Remote extends object>(name: WorkerName, local: obje
   worker.on("error", (error: NodeJS.ErrnoException) => {
     const isOutOfMemory = error.code === "ERR_WORKER_OUT_OF_MEMORY";
     // There may be no call under way to tell of it.
-    if (!isOutOfMemory) console.error(`The ${name} thread failed: ${error.message}`);
+    console.error(`The ${name} thread failed: ${error.message}`);
     call.$close(isOutOfMemory ? new LedgerError("too_large", OUT_OF_MEMORY) : error);
   });
   worker.on("exit", () => call.$close(new Error(`The ${name} thread has stopped.`)));

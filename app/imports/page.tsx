@@ -76,7 +76,7 @@ export default definePage({ path: "/imports", title: "Imports" }, async (view) =
       {!view.isSample && <OtherWaysIn />}
       <Card
         id="gaps"
-        title="Mending what a total lacks"
+        title="How to complete a total"
         about="Import the logs again with what was missing. It is added to the same responses."
       >
         <Facts

@@ -19,11 +19,11 @@ function Stored({ summary }: { summary: Uploaded }) {
   const hasFailed = foundNothing(summary);
   return (
     <>
-      <p role={hasFailed ? "alert" : "status"} className="flex flex-wrap gap-x-3">
+      <p role={hasFailed ? "alert" : "status"} className="flex flex-wrap gap-x-3 pr-6">
         <Badge tone={hasFailed ? "bad" : summary.rejected_count ? "warn" : "good"}>
           {hasFailed ? "No response was found." : describeCounts(summary)}
         </Badge>
-        {summary.rejected_count > 0 && <Link href={`/import?id=${summary.id}`}>See all rejections</Link>}
+        {summary.rejected_count > REJECTIONS_SHOWN && <Link href={`/import?id=${summary.id}`}>See all rejections</Link>}
         {!hasFailed && !isOnOverview && <Link href="/">Open Overview</Link>}
       </p>
       <Problems summary={summary} most={REJECTIONS_SHOWN} />
@@ -61,21 +61,19 @@ export function UploadStatus({ importIds }: { importIds: number[] }) {
       key="ended"
       ref={bringIntoView}
       aria-label="Upload"
-      className="flex items-start gap-4 rounded-xl border border-line bg-card px-4 py-3 sm:px-5"
+      className="relative flex flex-col gap-2 rounded-xl border border-line bg-card px-4 py-3 sm:px-5"
     >
-      <div className="flex min-w-0 flex-1 flex-col gap-2">
-        {upload.step === "stored" ? (
-          <Stored summary={upload.summary} />
-        ) : (
-          <p role="alert" className="wrap-anywhere">
-            <Badge tone="bad">{upload.message}</Badge>
-          </p>
-        )}
-      </div>
+      {upload.step === "stored" ? (
+        <Stored summary={upload.summary} />
+      ) : (
+        <p role="alert" className="pr-6 wrap-anywhere">
+          <Badge tone="bad">{upload.message}</Badge>
+        </p>
+      )}
       <button
         type="button"
         aria-label="Dismiss"
-        className="cursor-pointer p-1 text-muted hover:text-ink"
+        className="absolute top-2.5 right-3 cursor-pointer p-1 text-muted hover:text-ink"
         onClick={dismiss}
       >
         <X aria-hidden className="size-4" />

@@ -1,4 +1,5 @@
 import { DropAnywhere } from "@/components/imports/drop-anywhere";
+import { hasFailed } from "@/components/imports/summary";
 import { UploadStatus } from "@/components/imports/upload-status";
 import { Badge } from "@/components/ui/badge";
 import { Link } from "@/components/ui/link";
@@ -14,7 +15,7 @@ type Imports = Answer<"imports">["imports"];
 const unfinishedIn = (imports: Imports) =>
   imports.filter(({ id, name, status, via }) =>
     status === "interrupted"
-      ? !imports.some((later) => later.id > id && later.name === name && later.status === "done")
+      ? !imports.some((later) => later.id > id && later.name === name && later.status === "done" && !hasFailed(later))
       : status === "running" && via === "upload",
   );
 
