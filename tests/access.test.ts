@@ -7,7 +7,7 @@ import { advised } from "./support/logs";
 import { sandbox } from "./support/sandbox";
 
 const PAGES = readdirSync("app", { recursive: true })
-  .filter((file) => /(?:page|route)\.tsx?$/.test(file))
+  .filter((file) => /(?:page|route)\.tsx?$/.test(file) && !file.startsWith("api"))
   .map((file) => join("/", dirname(file)));
 
 /** Unlike fetch, this sends the Host and the path exactly as given. */
