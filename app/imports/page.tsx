@@ -38,7 +38,7 @@ export default definePage({ path: "/imports", title: "Imports" }, async (view) =
                 head: "Import",
                 text: (row) => <Link href={view.href("/import", { id: String(row.id) })}>{row.name}</Link>,
               },
-              { head: "Status", text: (row) => <StatusBadge status={row.status} /> },
+              { head: "Status", text: (row) => <StatusBadge of={row} /> },
               { head: "Started", text: (row) => timeName(row.started_at, view.tz) },
               { head: "By", text: (row) => VIA[row.via] },
               { head: "New", figure: (row) => count(row.responses_new) },
@@ -76,7 +76,7 @@ export default definePage({ path: "/imports", title: "Imports" }, async (view) =
       {!view.isSample && <OtherWaysIn />}
       <Card
         id="gaps"
-        title="Mending what a total lacks"
+        title="How to complete a total"
         about="Import the logs again with what was missing. It is added to the same responses."
       >
         <Facts
