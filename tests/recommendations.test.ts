@@ -62,7 +62,6 @@ const cutOff = (count) =>
   });
 const subagents = (count) =>
   traffic({ conversations: 20, inClaudeCode: true, call: (c) => (c < count ? { agentId: "x" } : {}) });
-const onPriority = { usage: counts(1, 1, { service_tier: "priority" }) };
 
 const recommend = async (log) => (await ledgerWith(log)).ask("recommendations");
 
@@ -107,7 +106,6 @@ test.each(
     ["seldom_consulted", offeredOnly(20, EXECUTOR), [null, null], offeredOnly(19, EXECUTOR)],
     ["rate_limits", failing(3, "too_many_requests"), [null, null], failing(2, "too_many_requests")],
     ["overloaded", failing(3, "overloaded"), [null, null], failing(2, "overloaded")],
-    ["priority_tier", failing(3, "overloaded", onPriority), [null, null], failing(3, "overloaded")],
     ["limit_subagent_advice", subagents(10), ["0", "0.6"], subagents(9)],
   ].map(([kind, ...rest]) => [kind, () => rest]),
 )("%s fires with the right amount, and not on a near miss", async (kind, given) => {

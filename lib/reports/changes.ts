@@ -1,16 +1,17 @@
-import { findChanges, predictCost, type SettingChange, type Switch } from "@/lib/analysis/compare/changes";
-import { callHistories } from "@/lib/analysis/recommend/workloads";
-import type { PricedCall } from "@/lib/analysis/simulate/conversation";
-import { loggedCost } from "@/lib/analysis/simulate/traffic";
-import { workloadFinder } from "@/lib/analysis/simulate/workload";
-import { dayAt, isoTime } from "@/lib/calendar";
-import { sumOf } from "@/lib/collections";
+import { ChangeEffect } from "@/lib/analysis/compare/change-effect";
+import { SettingsHistory, type Switch, WINDOW_DAYS } from "@/lib/analysis/compare/changes";
+import { type Call, isPriced } from "@/lib/analysis/simulate/conversation";
+import { settingsOf } from "@/lib/analysis/simulate/settings";
+import type { Sums } from "@/lib/analysis/simulate/sums";
+import { findOrAdd, type Team, workloadFinder } from "@/lib/analysis/simulate/workload";
+import { addDays, dayAt, isoTime } from "@/lib/calendar";
+import { getOrCreate } from "@/lib/collections";
 import { count, modelName, percent } from "@/lib/format";
-import { queryOptions, scopeOf } from "@/lib/query/query";
+import type { Ledger } from "@/lib/query/ledger";
+import { type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { divide, type Money, usd, usdOrNull } from "@/lib/usage/pricing/money";
-import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import { promptOf } from "@/lib/usage/tokens";
-import { loadTraffic } from "./replay";
+import { replay } from "./replay";
 import { defineReport } from "./report";
 
 /** A cost within a tenth of the predicted range counts as predicted. */
@@ -29,19 +30,19 @@ function judge(after: Money, low: Money, high: Money | null) {
 }
 
 /** Costs are per call, since traffic differs from one side to the other. */
-function assess(change: SettingChange, book: PriceBook) {
-  const { before, after } = change;
-  const predicted = predictCost(change, book);
-  const was = divide(loggedCost(before), before.length);
-  const now = divide(loggedCost(after), after.length);
-  const low = divide(predicted.low, before.length);
-  const high = predicted.high === null ? null : divide(predicted.high, before.length);
-  const meanPrompt = (calls: PricedCall[]) => sumOf(calls, (call) => promptOf(call.tokens)) / calls.length;
+function assess(effect: ChangeEffect) {
+  const { before, after } = effect;
+  const predicted = effect.predictedCost();
+  const was = divide(before.cost(), before.rows);
+  const now = divide(after.cost(), after.rows);
+  const low = divide(predicted.low, before.rows);
+  const high = predicted.high === null ? null : divide(predicted.high, before.rows);
+  const meanPrompt = (calls: Sums) => promptOf(calls.tokens()) / calls.rows;
   const promptShift = meanPrompt(after) / meanPrompt(before) - 1;
-  const calls = BigInt(after.length);
+  const calls = BigInt(after.rows);
   return {
-    calls_before: before.length,
-    calls_after: after.length,
+    calls_before: before.rows,
+    calls_after: after.rows,
     per_call_before_usd: usd(was),
     predicted_low_usd: usd(low),
     predicted_high_usd: usdOrNull(high),
@@ -57,34 +58,79 @@ function assess(change: SettingChange, book: PriceBook) {
   };
 }
 
+interface History {
+  team: Team;
+  executor: string | null;
+  settings: SettingsHistory;
+  effects: ChangeEffect[];
+}
+
+/** One scan dates the changes, and where there are any, a second sums the calls on each side of them. */
+async function loadChanges(ledger: Ledger, query: Query) {
+  const around = {
+    ...query,
+    from: query.from && addDays(query.from, -WINDOW_DAYS),
+    to: query.to && addDays(query.to, WINDOW_DAYS),
+    // A change of advisor has another model on its other side.
+    filter: query.filter.filter(({ name }) => name !== "advisor_model" && name !== "model"),
+  };
+  const workloadOf = workloadFinder(ledger.book);
+  const byTeam = new Map<Team, History[]>();
+  const eachCall = (visit: (history: History, call: Call, at: number) => void) =>
+    replay(
+      ledger,
+      around,
+      ({ calls }) => {
+        for (const call of calls) {
+          if (call.at === null) continue;
+          const { team, executor } = workloadOf(call);
+          const history = findOrAdd(
+            getOrCreate(byTeam, team, () => []),
+            (known) => known.executor === executor,
+            () => ({ team, executor, settings: new SettingsHistory(), effects: [] }),
+          );
+          visit(history, call, call.at);
+        }
+      },
+      "advised",
+    );
+  await eachCall(({ settings }, call, at) => settings.add(at, settingsOf(call)));
+  const histories = [...byTeam.values()].flat();
+  const isInPeriod = (day: string) => day >= (query.from ?? day) && day <= (query.to ?? day);
+  for (const history of histories) {
+    history.effects = history.settings
+      .changes()
+      .filter(({ at }) => isInPeriod(dayAt(at, query.tz)))
+      .map((change) => new ChangeEffect(change, ledger.book));
+  }
+  if (histories.some(({ effects }) => effects.length > 0)) {
+    await eachCall(({ effects }, call, at) => {
+      if (isPriced(call)) for (const effect of effects) effect.add(call, at, settingsOf(call));
+    });
+  }
+  return histories
+    .flatMap(({ team, executor, effects }) => effects.map((effect) => ({ team, executor, effect })))
+    .filter(({ effect }) => effect.before.rows > 0 && effect.after.rows > 0)
+    .sort((a, b) => b.effect.change.at - a.effect.change.at);
+}
+
 export const changes = defineReport({
   summary: "Where a workload's advisor, caching or cap changed: what was predicted, and what happened.",
   options: queryOptions,
   tables: ["changes"],
   thread: () => "replay",
   async run(ledger, query) {
-    const traffic = await loadTraffic(ledger, query);
-    const counted = new Set(traffic.priced);
-    const workloadOf = workloadFinder(ledger.book);
-    const found = [...callHistories(traffic).values()]
-      .flatMap(findChanges)
-      .filter(({ after }) => counted.has(after[0] as PricedCall));
     return {
       ...scopeOf(query),
-      changes: found
-        .sort((a, b) => b.at - a.at)
-        .map((change) => {
-          const { team, executor } = workloadOf(change.after[0] as PricedCall);
-          return {
-            day: dayAt(change.at, query.tz),
-            time: isoTime(change.at),
-            team: team.name,
-            executor_model: executor,
-            filter: team.filter,
-            change: change.switches.map(describeSwitch).join(", "),
-            ...assess(change, ledger.book),
-          };
-        }),
+      changes: (await loadChanges(ledger, query)).map(({ team, executor, effect }) => ({
+        day: dayAt(effect.change.at, query.tz),
+        time: isoTime(effect.change.at),
+        team: team.name,
+        executor_model: executor,
+        filter: team.filter,
+        change: effect.change.switches.map(describeSwitch).join(", "),
+        ...assess(effect),
+      })),
     };
   },
 });

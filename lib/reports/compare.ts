@@ -1,8 +1,8 @@
 import { advisorCostOf, decompose, PARTS, type Part, type Side, sideOf } from "@/lib/analysis/compare/decompose";
-import { loggedCost, type Traffic } from "@/lib/analysis/simulate/traffic";
-import { workloadFinder } from "@/lib/analysis/simulate/workload";
+import { Sums } from "@/lib/analysis/simulate/sums";
+import { type Team, workloadFinder } from "@/lib/analysis/simulate/workload";
 import { addDays, dayAt, daysFromTo } from "@/lib/calendar";
-import { ascending, groupBy, ratio } from "@/lib/collections";
+import { ascending, getOrCreate, groupBy, ratio } from "@/lib/collections";
 import { dollars, percent, withoutSign } from "@/lib/format";
 import { day } from "@/lib/options";
 import { datedDays, type Ledger } from "@/lib/query/ledger";
@@ -11,7 +11,7 @@ import { loadSeries } from "@/lib/query/series";
 import { loadSpend } from "@/lib/query/spend";
 import { splitFields, totalOf } from "@/lib/query/tally";
 import { average, type Money, shareOf, usd, usdOrNull } from "@/lib/usage/pricing/money";
-import { loadTraffic } from "./replay";
+import { replay } from "./replay";
 import { defineReport } from "./report";
 
 const DEFAULT_DAYS = 30;
@@ -54,6 +54,31 @@ async function sidesOf(
   return [periodBefore(query, from, to), { ...query, from, to }];
 }
 
+/** The conversations that offered or consulted the advisor, in all and by team. */
+async function loadAdvised(ledger: Ledger, query: Query, workloadOf: ReturnType<typeof workloadFinder>) {
+  const teams = new Map<Team, { conversations: number; calls: Sums }>();
+  const passes = new Sums();
+  let conversations = 0;
+  await replay(
+    ledger,
+    query,
+    (counted) => {
+      const rows = [...counted.calls, ...counted.passes];
+      if (rows.length > 0) conversations++;
+      for (const [team, own] of groupBy(rows, (row) => workloadOf(row).team)) {
+        const sums = getOrCreate(teams, team, () => ({ conversations: 0, calls: new Sums() }));
+        sums.conversations++;
+        for (const row of own) (row.kind.outcome ? sums.calls : passes).add(row);
+      }
+    },
+    "advised",
+  );
+  const calls = Sums.of([...teams.values()].map((team) => team.calls));
+  return { teams, side: sideOf(conversations, calls), cost: calls.cost() + passes.cost() };
+}
+
+type Advised = Awaited<ReturnType<typeof loadAdvised>>;
+
 function changeBetween(before: Side, after: Side) {
   const parts = decompose(before, after);
   const change = advisorCostOf(after) - advisorCostOf(before);
@@ -62,16 +87,14 @@ function changeBetween(before: Side, after: Side) {
   return { parts, change, cause: change === 0n ? null : CAUSES[main][change > 0n ? 0 : 1] };
 }
 
-async function describeSide(ledger: Ledger, query: Query, traffic: Traffic, side: Side) {
+async function describeSide(ledger: Ledger, query: Query, { side, cost }: Advised) {
   const total = totalOf(await loadSpend(ledger, query));
   return {
     ...scopeOf(query),
     ...total,
     conversations: side.conversations,
     priced_calls: side.calls,
-    per_conversation_usd: usdOrNull(
-      average(loggedCost(traffic.calls) + loggedCost(traffic.passes), side.conversations),
-    ),
+    per_conversation_usd: usdOrNull(average(cost, side.conversations)),
     per_call_usd: usdOrNull(average(advisorCostOf(side), side.calls)),
     calls_per_conversation: ratio(side.calls, side.conversations),
     prompt_per_call: ratio(side.promptTokens, side.calls),
@@ -80,16 +103,12 @@ async function describeSide(ledger: Ledger, query: Query, traffic: Traffic, side
   };
 }
 
-function teamChanges(before: Traffic, after: Traffic) {
-  const workloadOf = workloadFinder(after.book);
-  const [earlier, later] = [before, after].map(({ calls, passes }) => ({
-    calls: groupBy(calls, (call) => workloadOf(call).team),
-    passes: groupBy(passes, (pass) => workloadOf(pass).team),
-  }));
-  return [...new Set([earlier, later].flatMap((side) => [...(side?.calls.keys() ?? [])]))]
+function teamChanges(earlier: Advised, later: Advised) {
+  const consulting = [...earlier.teams, ...later.teams].filter(([, { calls }]) => calls.rows > 0);
+  return [...new Set(consulting.map(([team]) => team))]
     .map((team) => {
-      const [from, to] = [earlier, later].map((side) =>
-        sideOf(side?.calls.get(team) ?? [], side?.passes.get(team) ?? []),
+      const [from, to] = [earlier, later].map(({ teams }) =>
+        sideOf(teams.get(team)?.conversations ?? 0, teams.get(team)?.calls ?? new Sums()),
       ) as [Side, Side];
       return { team, from, to, ...changeBetween(from, to) };
     })
@@ -124,8 +143,10 @@ export const compare = defineReport({
   thread: () => "replay",
   async run(ledger, given) {
     const [baseline, current] = await sidesOf(ledger, given);
-    const [earlier, later] = [await loadTraffic(ledger, baseline), await loadTraffic(ledger, current)];
-    const [before, after] = [sideOf(earlier.calls, earlier.passes), sideOf(later.calls, later.passes)];
+    const workloadOf = workloadFinder(ledger.book);
+    const earlier = await loadAdvised(ledger, baseline, workloadOf);
+    const later = await loadAdvised(ledger, current, workloadOf);
+    const [before, after] = [earlier.side, later.side];
     const { parts, change, cause } = changeBetween(before, after);
     const ofFilters = given.vs_filter !== undefined;
     const [from, to] = (["from", "to"] as const).map((edge) =>
@@ -140,8 +161,8 @@ export const compare = defineReport({
       tz: given.tz,
       verdict: verdictOn(before, after, change, cause, ofFilters),
       compares: ofFilters ? ("filters" as const) : ("periods" as const),
-      baseline: await describeSide(ledger, baseline, earlier, before),
-      current: await describeSide(ledger, current, later, after),
+      baseline: await describeSide(ledger, baseline, earlier),
+      current: await describeSide(ledger, current, later),
       change_usd: usd(change),
       parts: PARTS.map((part) => ({ part, change_usd: usd(parts[part]) })),
       teams: teamChanges(earlier, later),

@@ -1,7 +1,10 @@
 import * as z from "zod";
+import { basisOf, NO_QUALITY } from "@/lib/analysis/simulate/basis";
+import { pricedCalls } from "@/lib/analysis/simulate/call-group";
 import { advisorAlone, type Swap, statusAfter, swapModels } from "@/lib/analysis/simulate/models";
-import { basisOf, NO_QUALITY, type Traffic } from "@/lib/analysis/simulate/traffic";
-import { workloadFinder } from "@/lib/analysis/simulate/workload";
+import { Sums } from "@/lib/analysis/simulate/sums";
+import { tariffFinder } from "@/lib/analysis/simulate/tariff";
+import type { Traffic } from "@/lib/analysis/simulate/traffic";
 import { ascending, groupBy, sumOf } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import { dollars, modelName, percent, withoutSign } from "@/lib/format";
@@ -12,27 +15,33 @@ import { tally } from "@/lib/query/tally";
 import { type Money, shareOf, usd } from "@/lib/usage/pricing/money";
 import type { PairStatus } from "@/lib/usage/pricing/pairs";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
-import { loadTraffic } from "./replay";
+import { loadTraffic, pricedModel } from "./replay";
 import { defineReport } from "./report";
 
 const TOKENIZER_WARNING =
   "This crosses the tokenizer change: models from 4.7 on count about 30% more tokens for the same text.";
 
-function pricedModel(book: PriceBook, logged: string | undefined): string | undefined {
-  if (logged && !book.priceOf(logged, null))
-    throw new LedgerError("refused", `${logged} has no price. Add one under Settings.`);
-  return book.canonical(logged) ?? undefined;
+const pairOf = ({ labels }: Entry, book: PriceBook) => ({
+  executor: book.canonical(labels.executor),
+  advisor: book.canonical(labels.advisor),
+});
+
+function swapped(entries: Entry[], swap: Swap, book: PriceBook) {
+  const tariffOf = tariffFinder(book);
+  const parts = entries.map((entry) => ({
+    pair: pairOf(entry, book),
+    sums: Sums.ofRows([
+      { tariff: tariffOf(entry.kind, entry.time), tokens: entry.tokens, cacheable: 0, read5m: 0, read1h: 0 },
+    ]),
+  }));
+  return swapModels(parts, swap, book);
 }
 
 /** Each workload against its advisor alone. */
-function baselines({ priced, passes, book }: Traffic, otherAdvisor: string | undefined) {
-  const workloadOf = workloadFinder(book);
-  const passesByWorkload = groupBy(passes, workloadOf);
-  return [...groupBy(priced, workloadOf)]
-    .map(([workload, calls]) => ({
-      workload,
-      ...advisorAlone(calls, passesByWorkload.get(workload) ?? [], book, otherAdvisor),
-    }))
+function baselines({ workloads, book }: Traffic, otherAdvisor: string | undefined) {
+  return workloads
+    .filter(({ calls }) => pricedCalls(calls).rows > 0)
+    .map(({ id, calls, passes }) => ({ workload: id, ...advisorAlone(calls, passes, book, otherAdvisor) }))
     .sort((a, b) => ascending(b.pair, a.pair))
     .map(({ workload, pair, alone }) => ({
       team: workload.team.name,
@@ -47,7 +56,7 @@ function baselines({ priced, passes, book }: Traffic, otherAdvisor: string | und
 }
 
 function countByStatus(entries: Entry[], swap: Swap, book: PriceBook): Record<PairStatus, number> {
-  const byStatus = groupBy(entries, (entry) => statusAfter(entry.labels, swap, book));
+  const byStatus = groupBy(entries, (entry) => statusAfter(pairOf(entry, book), swap));
   if (byStatus.has("invalid") && !byStatus.has("valid") && !byStatus.has("not_covered")) {
     const pair = `${swap.executor ?? "the logged executors"} with ${swap.advisor ?? "the logged advisors"}`;
     throw new LedgerError(
@@ -87,16 +96,24 @@ export const otherModels = defineReport({
     const { book } = ledger;
     if (advisor_alone && executor)
       throw new LedgerError("refused", "The advisor alone has no executor. Choose one or the other.");
-    const swap = { executor: pricedModel(book, executor), advisor: pricedModel(book, advisor) };
+    const swap = {
+      executor: executor ? pricedModel(book, executor) : undefined,
+      advisor: advisor ? pricedModel(book, advisor) : undefined,
+    };
     const isAlone = Boolean(advisor_alone) || (!executor && !advisor);
     const { entries, counts } = await loadSpend(ledger, query);
     const traffic = await loadTraffic(ledger, query);
     const pairs = isAlone ? undefined : countByStatus(entries, swap, book);
-    const savingOn = (keep: (row: { labels: Entry["labels"] }) => boolean) => {
-      if (!isAlone) return swapModels(entries.filter(keep), swap, book);
+    const savingOn = (keep: (source: string) => boolean) => {
+      if (!isAlone)
+        return swapped(
+          entries.filter((entry) => keep(entry.labels.source)),
+          swap,
+          book,
+        );
       const { pair, alone, crossesTokenizer } = advisorAlone(
-        traffic.priced.filter(keep),
-        traffic.passes.filter(keep),
+        traffic.calls.filter((group) => keep(group.workload.team.source)),
+        traffic.passes.filter((group) => keep(group.workload.team.source)),
         book,
         swap.advisor,
       );
@@ -107,7 +124,7 @@ export const otherModels = defineReport({
     return {
       ...scopeOf(query),
       verdict:
-        isAlone && traffic.priced.length === 0
+        isAlone && pricedCalls(traffic.calls).rows === 0
           ? "No conversation has a priced advisor call."
           : verdictOn(swap, isAlone, logged, saving),
       executor: swap.executor ?? null,
@@ -117,11 +134,11 @@ export const otherModels = defineReport({
       logged_usd: usd(logged),
       cost_usd: usd(logged - saving),
       saving_usd: usd(saving),
-      saving_outside_api_usd: usd(savingOn((row) => row.labels.source !== "api").saving),
+      saving_outside_api_usd: usd(savingOn((source) => source !== "api").saving),
       invalid_responses: pairs?.invalid ?? 0,
       not_covered_responses: pairs?.not_covered ?? 0,
       unpriced_responses: counts.unpriced_responses,
-      left_out: basisOf(traffic).left_out,
+      left_out: basisOf(traffic.calls).left_out,
       warnings: crossesTokenizer ? [TOKENIZER_WARNING] : [],
       baselines: baselines(traffic, isAlone ? swap.advisor : undefined),
       assumptions: [

@@ -1,39 +1,76 @@
-import type { Call, Pass } from "@/lib/analysis/simulate/conversation";
+import { Call, type Conversation, type Row } from "@/lib/analysis/simulate/conversation";
+import { Histogram } from "@/lib/analysis/simulate/histogram";
 import { PUBLISHED } from "@/lib/analysis/simulate/published";
-import { workloadFinder } from "@/lib/analysis/simulate/workload";
-import { groupBy, quantile, ratio, sumOf } from "@/lib/collections";
+import { Sums } from "@/lib/analysis/simulate/sums";
+import { findOrAdd, workloadFinder } from "@/lib/analysis/simulate/workload";
+import { getOrCreate, ratio } from "@/lib/collections";
 import { queryOptions, scopeOf } from "@/lib/query/query";
-import { loadTraffic } from "./replay";
+import { average, usdOrNull } from "@/lib/usage/pricing/money";
+import { replay } from "./replay";
 import { defineReport } from "./report";
 
 const LARGEST_BAR = 10;
 
-const isCall = (row: Call | Pass): row is Call => "turn" in row;
+/** Four digits keep the histogram of waits small, however many calls were timed. */
+function roundedWait(ms: number): number {
+  const step = 10 ** Math.max(0, Math.floor(Math.log10(Math.abs(ms) || 1)) - 3);
+  return Math.round(ms / step) * step;
+}
 
-function patternOf(rows: (Call | Pass)[]) {
-  const calls = rows.filter(isCall);
-  const consulting = groupBy(calls, (call) => call.conversation);
-  const offered = [...new Set(rows.filter((row) => row.labels.offered).map((row) => row.conversation))];
-  const outputs = calls.filter((call) => !call.kind.tokenless).map((call) => call.tokens.output);
-  const waits = calls.flatMap((call) => call.waitMs ?? []);
-  return {
-    offered_conversations: offered.length,
-    consult_rate: ratio(
-      sumOf(offered, (conversation) => Number(consulting.has(conversation))),
-      offered.length,
-    ),
-    consulting_conversations: consulting.size,
-    calls: calls.length,
-    calls_per_conversation: ratio(calls.length, consulting.size),
-    median_first_call_turn: quantile(
-      [...consulting.keys()].map((conversation) => (conversation.calls[0] as Call).responseNumber),
-      0.5,
-    ),
-    mean_output_tokens: ratio(sumOf(outputs, Number), outputs.length),
-    p90_output_tokens: quantile(outputs, 0.9),
-    median_wait_ms: quantile(waits, 0.5),
-    timed_calls: waits.length,
-  };
+/** How some of the traffic uses the advisor. It takes rows a conversation at a time. */
+class Pattern {
+  readonly callsPerConversation = new Histogram();
+  private readonly firstCallTurns = new Histogram();
+  private readonly outputs = new Histogram();
+  private readonly waits = new Histogram();
+  private readonly sums = new Sums();
+  private readonly conversations = { all: 0, offered: 0, offeredAndConsulted: 0 };
+  private open: { conversation: Conversation; calls: number; isOffered: boolean } | undefined;
+
+  add(row: Row) {
+    if (this.open?.conversation !== row.conversation) this.closeConversation();
+    this.open ??= { conversation: row.conversation, calls: 0, isOffered: false };
+    this.open.isOffered ||= Boolean(row.labels.offered);
+    this.sums.add(row);
+    if (!(row instanceof Call)) return;
+    this.open.calls++;
+    if (!row.kind.tokenless) this.outputs.add(row.tokens.output);
+    if (row.waitMs !== null) this.waits.add(roundedWait(row.waitMs));
+  }
+
+  private closeConversation() {
+    if (!this.open) return;
+    const { conversation, calls, isOffered } = this.open;
+    this.open = undefined;
+    if (isOffered || calls > 0) this.conversations.all++;
+    if (isOffered) this.conversations.offered++;
+    if (calls === 0) return;
+    if (isOffered) this.conversations.offeredAndConsulted++;
+    this.callsPerConversation.add(calls);
+    this.firstCallTurns.add((conversation.calls[0] as Call).responseNumber);
+  }
+
+  figures() {
+    this.closeConversation();
+    const { conversations, callsPerConversation, outputs, waits, sums } = this;
+    const costOf = (some: Sums) => (some.rows > 0 && some.priced().rows === 0 ? null : some.cost());
+    const cost = costOf(sums);
+    return {
+      offered_conversations: conversations.offered,
+      consult_rate: ratio(conversations.offeredAndConsulted, conversations.offered),
+      consulting_conversations: callsPerConversation.count(),
+      calls: callsPerConversation.total(),
+      calls_per_conversation: ratio(callsPerConversation.total(), callsPerConversation.count()),
+      median_first_call_turn: this.firstCallTurns.quantile(0.5),
+      mean_output_tokens: ratio(outputs.total(), outputs.count()),
+      p90_output_tokens: outputs.quantile(0.9),
+      median_wait_ms: waits.quantile(0.5),
+      timed_calls: waits.count(),
+      cost_usd: usdOrNull(cost),
+      advisor_usd: usdOrNull(costOf(sums.where((kind) => kind.outcome && kind.outcome !== "failed"))),
+      per_conversation_usd: usdOrNull(cost === null ? null : average(cost, conversations.all)),
+    };
+  }
 }
 
 export const patterns = defineReport({
@@ -42,18 +79,27 @@ export const patterns = defineReport({
   tables: ["by_pair", "by_effort", "calls_histogram"],
   thread: () => "replay",
   async run(ledger, query) {
-    const { calls, passes, book } = await loadTraffic(ledger, query);
-    const workloadOf = workloadFinder(book);
-    const rows = [...calls, ...passes.filter((pass) => pass.labels.offered)];
-    const byWorkload = [...groupBy(rows, workloadOf)];
-    const byPair = groupBy(byWorkload, ([{ executor, advisor }]) => JSON.stringify([executor, advisor]));
-    const sizes = groupBy(groupBy(calls, (call) => call.conversation).values(), (own) =>
-      Math.min(own.length, LARGEST_BAR),
-    );
+    const workloadOf = workloadFinder(ledger.book);
+    const total = new Pattern();
+    const pairs: { executor: string | null; advisor: string | null; pattern: Pattern }[] = [];
+    const efforts = new Map<string, Pattern>();
+    function add(row: Row) {
+      const { executor, advisor } = workloadOf(row);
+      if (!advisor && !row.labels.offered && !row.kind.outcome) return;
+      total.add(row);
+      findOrAdd(
+        pairs,
+        (pair) => pair.executor === executor && pair.advisor === advisor,
+        () => ({ executor, advisor, pattern: new Pattern() }),
+      ).pattern.add(row);
+      if (row.labels.effort) getOrCreate(efforts, row.labels.effort, () => new Pattern()).add(row);
+    }
+    await replay(ledger, query, ({ calls, passes }) => [...calls, ...passes].forEach(add), "advised");
+    const isUsed = (row: { calls: number; offered_conversations: number }) => row.calls + row.offered_conversations > 0;
     const busiestFirst = (a: { calls: number }, b: { calls: number }) => b.calls - a.calls;
     return {
       ...scopeOf(query),
-      total: patternOf(rows),
+      total: total.figures(),
       published: {
         calls_per_conversation: PUBLISHED.callsPerTask,
         output_tokens: PUBLISHED.typicalOutput,
@@ -62,22 +108,19 @@ export const patterns = defineReport({
       calls_histogram: Array.from({ length: LARGEST_BAR }, (_, index) => ({
         calls: index + 1,
         and_more: index + 1 === LARGEST_BAR,
-        conversations: sizes.get(index + 1)?.length ?? 0,
+        conversations: total.callsPerConversation.count((calls) => Math.min(calls, LARGEST_BAR) === index + 1),
       })),
-      by_pair: [...byPair.values()]
-        .map((same) => ({
-          executor_model: same[0][0].executor,
-          advisor_model: same[0][0].advisor,
-          ...patternOf(same.flatMap(([, own]) => own)),
+      by_pair: pairs
+        .map(({ executor, advisor, pattern }) => ({
+          executor_model: executor,
+          advisor_model: advisor,
+          ...pattern.figures(),
         }))
+        .filter(isUsed)
         .sort(busiestFirst),
-      by_effort: [
-        ...groupBy(
-          rows.filter((row) => row.labels.effort),
-          (row) => row.labels.effort as string,
-        ),
-      ]
-        .map(([effort, own]) => ({ effort, ...patternOf(own) }))
+      by_effort: [...efforts]
+        .map(([effort, pattern]) => ({ effort, ...pattern.figures() }))
+        .filter(isUsed)
         .sort(busiestFirst),
     };
   },

@@ -2,17 +2,17 @@ import * as z from "zod";
 import { recommend } from "@/lib/analysis/recommend/recommend";
 import { costRow, simulateCaching } from "@/lib/analysis/simulate/caching";
 import { calculateCaching } from "@/lib/analysis/simulate/calculator";
+import { pricedCalls } from "@/lib/analysis/simulate/call-group";
 import { simulateCap } from "@/lib/analysis/simulate/cap";
+import { LARGEST_LIMIT } from "@/lib/analysis/simulate/limit-sums";
 import { PUBLISHED } from "@/lib/analysis/simulate/published";
 import { simulateUses } from "@/lib/analysis/simulate/uses";
-import { workloadFinder } from "@/lib/analysis/simulate/workload";
 import { groupBy } from "@/lib/collections";
-import { LedgerError } from "@/lib/errors";
 import { wholeNumber } from "@/lib/options";
 import { dataOptions, queryOptions, scopeOf } from "@/lib/query/query";
 import type { Rates } from "@/lib/usage/pricing/price-book";
 import { hasAdvisorOptions, SIZE_STEPS } from "@/lib/usage/row";
-import { loadTraffic } from "./replay";
+import { loadTraffic, pricedModel } from "./replay";
 import { defineReport } from "./report";
 
 export const caching = defineReport({
@@ -21,17 +21,17 @@ export const caching = defineReport({
   tables: ["by_model", "by_team", "by_chain_length"],
   thread: () => "replay",
   async run(ledger, query) {
-    const traffic = await loadTraffic(ledger, query);
-    const workloadOf = workloadFinder(ledger.book);
-    const by_team = [...groupBy(traffic.priced, (call) => workloadOf(call).team)]
-      .sort((a, b) => b[1].length - a[1].length)
-      .map(([team, calls]) => ({
+    const { calls } = await loadTraffic(ledger, query);
+    const by_team = [...groupBy(calls, (group) => group.workload.team)]
+      .map(([team, own]) => ({
         team: team.name,
         filter: team.filter,
         has_setting: hasAdvisorOptions(team),
-        ...costRow(calls),
-      }));
-    return { ...scopeOf(query), ...simulateCaching(traffic), by_team };
+        ...costRow(pricedCalls(own)),
+      }))
+      .filter((row) => row.calls > 0)
+      .sort((a, b) => b.calls - a.calls);
+    return { ...scopeOf(query), ...simulateCaching(calls), by_team };
   },
 });
 
@@ -44,8 +44,8 @@ export const calculator = defineReport({
     gap_seconds: wholeNumber(1, 86_400).default(120).describe("Seconds between calls."),
   }),
   tables: ["curve"],
-  async run({ book }, { model, first_prompt, growth, gap_seconds }) {
-    if (!book.priceOf(model, null)) throw new LedgerError("refused", `${model} has no price. Add one under Settings.`);
+  async run({ book }, { model: name, first_prompt, growth, gap_seconds }) {
+    const model = pricedModel(book, name);
     const ratesAt = (prompt: number) =>
       book.ratesOf({ role: "advisor", model, promptOver: SIZE_STEPS.find((step) => prompt > step) }, null) as Rates;
     const shape = {
@@ -70,17 +70,17 @@ export const cap = defineReport({
   thread: () => "replay",
   run: async (ledger, query) => ({
     ...scopeOf(query),
-    ...simulateCap(await loadTraffic(ledger, query), query.max_tokens),
+    ...simulateCap((await loadTraffic(ledger, query)).calls, query.max_tokens),
   }),
 });
 
 export const uses = defineReport({
   summary: "What fewer advisor calls would have saved.",
   options: queryOptions.safeExtend({
-    max_uses: wholeNumber(1, 1000)
+    max_uses: wholeNumber(1, LARGEST_LIMIT)
       .optional()
       .describe(`Calls a turn. With neither limit, ${PUBLISHED.callsPerTask[0]}.`),
-    per_conversation: wholeNumber(1, 1000).optional().describe("Calls a conversation."),
+    per_conversation: wholeNumber(1, LARGEST_LIMIT).optional().describe("Calls a conversation."),
   }),
   tables: ["curve"],
   thread: () => "replay",
@@ -89,7 +89,7 @@ export const uses = defineReport({
       maxUses: max_uses ?? (per_conversation ? undefined : PUBLISHED.callsPerTask[0]),
       perConversation: per_conversation,
     };
-    return { ...scopeOf(query), ...simulateUses(await loadTraffic(ledger, query), limits) };
+    return { ...scopeOf(query), ...simulateUses((await loadTraffic(ledger, query, limits.maxUses)).calls, limits) };
   },
 });
 

@@ -1,7 +1,4 @@
-import type { Call, Pass } from "@/lib/analysis/simulate/conversation";
-import { isPriced } from "@/lib/analysis/simulate/conversation";
-import { loggedCost, outputCost } from "@/lib/analysis/simulate/traffic";
-import { sumOf } from "@/lib/collections";
+import type { Sums } from "@/lib/analysis/simulate/sums";
 import { divide, type Money } from "@/lib/usage/pricing/money";
 import { promptOf } from "@/lib/usage/tokens";
 
@@ -18,16 +15,16 @@ export interface Side {
 export const PARTS = ["conversations", "calls_per_conversation", "prompt_size", "advice_length", "rate"] as const;
 export type Part = (typeof PARTS)[number];
 
-export function sideOf(allCalls: Call[], passes: Pass[]): Side {
-  const calls = allCalls.filter(isPriced);
-  const output = outputCost(calls);
+export function sideOf(conversations: number, allCalls: Sums): Side {
+  const calls = allCalls.priced();
+  const tokens = calls.tokens();
   return {
-    conversations: new Set([...allCalls, ...passes].map((row) => row.conversation)).size,
-    calls: calls.length,
-    promptTokens: sumOf(calls, (call) => promptOf(call.tokens)),
-    outputTokens: sumOf(calls, (call) => call.tokens.output),
-    promptCost: loggedCost(calls) - output,
-    outputCost: output,
+    conversations,
+    calls: calls.rows,
+    promptTokens: promptOf(tokens),
+    outputTokens: tokens.output,
+    promptCost: calls.cost() - calls.outputCost(),
+    outputCost: calls.outputCost(),
   };
 }
 

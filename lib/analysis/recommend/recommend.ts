@@ -42,11 +42,10 @@ const rankOf = ({ saving }: Finding) => (saving && saving[1] > 0n ? saving[0] + 
 const nameOf = ({ team, executor, advisor }: WorkloadId) => `${team.name}: ${pairName(executor, advisor)}`;
 
 export function recommend(traffic: Traffic) {
-  const workloads = workloadsOf(traffic).filter((workload) => !workload.isRetired);
+  const workloads = workloadsOf(traffic);
   const findings = workloads.flatMap((workload) =>
     RULES.filter(
-      (rule) =>
-        rule.sources.includes(workload.team.source) && (rule.needsNoCalls || workload.priced.length >= MIN_CALLS),
+      (rule) => rule.sources.includes(workload.team.source) && (rule.needsNoCalls || workload.priced.rows >= MIN_CALLS),
     )
       .flatMap((rule) => rule.check(workload) ?? [])
       .map((finding) => ({ workload, finding })),
@@ -63,8 +62,8 @@ export function recommend(traffic: Traffic) {
     .map((workload) => ({
       workload: nameOf(workload),
       filter: workload.filter,
-      calls: workload.priced.length,
-      reason: workload.priced.length < MIN_CALLS ? "too_few_calls" : "nothing_to_change",
+      calls: workload.priced.rows,
+      reason: workload.priced.rows < MIN_CALLS ? "too_few_calls" : "nothing_to_change",
     }));
 
   let verdict = `${counted(findings.length, "change")} worth making, by the dollars at stake.`;

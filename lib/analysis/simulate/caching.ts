@@ -1,35 +1,36 @@
-import { ascending, countOf, groupBy } from "@/lib/collections";
+import { ascending, groupBy } from "@/lib/collections";
 import { dollars, percent } from "@/lib/format";
 import { type Money, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
-import { CACHING_SETTINGS, type Caching, isHit, loggedCaching, tokensUnder } from "./cache-replay";
-import { gapBefore, type PricedCall } from "./conversation";
+import { basisOf, currentSettings, NO_CALLS, NO_QUALITY, withoutSettings } from "./basis";
+import { type CallGroup, countIn, LONGEST_CHAIN_SHOWN, pricedCalls } from "./call-group";
 import { PUBLISHED } from "./published";
-import { currentSettings } from "./tool-definition";
-import { basisOf, costWith, loggedCost, NO_CALLS, NO_QUALITY, type Traffic, withoutSettings } from "./traffic";
-
-const LONGEST_CHAIN_SHOWN = 10;
+import { CACHING_SETTINGS, type Caching, type Summable, Sums } from "./sums";
 
 export type CachingCosts = Record<Caching, Money>;
 
-const costUnder = (calls: PricedCall[], setting: Caching) => costWith(calls, (call) => tokensUnder(call, setting));
-
-export function cachingCosts(calls: PricedCall[]): CachingCosts {
-  return { off: costUnder(calls, "off"), "5m": costUnder(calls, "5m"), "1h": costUnder(calls, "1h") };
+export function cachingCosts(sums: Sums): CachingCosts {
+  return { off: sums.cost({ caching: "off" }), "5m": sums.cost({ caching: "5m" }), "1h": sums.cost({ caching: "1h" }) };
 }
+
+export const hitsUnder = (groups: CallGroup[], setting: Caching) =>
+  setting === "off" ? 0 : countIn(groups, `hits${setting}`);
 
 /** The simpler setting wins a tie. */
 export const cheapest = (costs: CachingCosts) =>
   CACHING_SETTINGS.reduce((best, next) => (costs[next] < costs[best] ? next : best));
 
 /** Where most calls have no known conversation, each stands alone and `off` wins by construction. */
-export const canTellCaching = (calls: PricedCall[]) =>
-  calls.length > 0 && 2 * countOf(calls, (call) => call.conversation.known) >= calls.length;
+export function canTellCaching(groups: CallGroup[]): boolean {
+  const calls = pricedCalls(groups).rows;
+  return calls > 0 && 2 * countIn(groups, "inKnownConversation") >= calls;
+}
 
-export function costRow(calls: PricedCall[]) {
+export function costRow(priced: Sums | Summable[]) {
+  const calls = priced instanceof Sums ? priced : Sums.ofRows(priced);
   const costs = cachingCosts(calls);
   return {
-    calls: calls.length,
-    logged_usd: usd(loggedCost(calls)),
+    calls: calls.rows,
+    logged_usd: usd(calls.cost()),
     off_usd: usd(costs.off),
     ttl_5m_usd: usd(costs["5m"]),
     ttl_1h_usd: usd(costs["1h"]),
@@ -37,33 +38,34 @@ export function costRow(calls: PricedCall[]) {
   };
 }
 
-export function simulateCaching(traffic: Traffic) {
-  const { priced } = traffic;
+export function simulateCaching(groups: CallGroup[]) {
+  const priced = pricedCalls(groups);
   const costs = cachingCosts(priced);
-  const logged = loggedCost(priced);
-  const fixed = withoutSettings(priced);
-  const fixedSaving = (setting: Caching) => loggedCost(fixed) - costUnder(fixed, setting);
+  const logged = priced.cost();
+  const fixed = pricedCalls(withoutSettings(groups));
+  const fixedSaving = (caching: Caching) => fixed.cost() - fixed.cost({ caching });
   const scenario = (setting: Caching) => ({
     cost_usd: usd(costs[setting]),
-    hits: countOf(priced, (call) => isHit(call, setting)),
+    hits: hitsUnder(groups, setting),
     saving_usd: usd(logged - costs[setting]),
     saving_without_setting_usd: usd(fixedSaving(setting)),
   });
   const best = cheapest(costs);
-  const byLength = chainsByLength(priced);
+  const byLength = chainsByLength(groups);
   return {
-    verdict: verdictOn(priced, costs, fixedSaving(best)),
-    ...basisOf(traffic),
+    verdict: verdictOn(groups, costs, fixedSaving(best)),
+    ...basisOf(groups),
     best,
-    conclusive: canTellCaching(priced),
+    conclusive: canTellCaching(groups),
     scenarios: { off: scenario("off"), "5m": scenario("5m"), "1h": scenario("1h") },
-    assumed_gaps: countOf(priced, (call) => call.previous !== undefined && gapBefore(call) === null),
+    assumed_gaps: countIn(groups, "assumedGaps"),
     break_even: breakEven(byLength),
     published_break_even_calls: PUBLISHED.cachingBreakEvenCalls,
-    model_error: modelError(priced),
-    by_model: [...groupBy(priced, (call) => call.model)]
-      .sort((a, b) => b[1].length - a[1].length)
-      .map(([advisor_model, calls]) => ({ advisor_model, ...costRow(calls) })),
+    model_error: modelError(groups),
+    by_model: [...groupBy(groups, (group) => group.settings.advisor ?? null)]
+      .map(([advisor_model, own]) => ({ advisor_model, ...costRow(pricedCalls(own)) }))
+      .filter((row) => row.calls > 0)
+      .sort((a, b) => b.calls - a.calls),
     by_chain_length: byLength.map(({ length, calls, costs: own }) => ({
       chain_length: length,
       and_longer: length === LONGEST_CHAIN_SHOWN,
@@ -74,7 +76,7 @@ export function simulateCaching(traffic: Traffic) {
       saving_5m: shareOf(own.off - own["5m"], own.off),
       saving_1h: shareOf(own.off - own["1h"], own.off),
     })),
-    tool: currentSettings(priced),
+    tool: currentSettings(groups),
     assumptions: [
       "A call hits the cache when the one before it in its thread was cached, within the TTL, no longer, and not compacted away.",
       "A gap that the logs do not show counts as within the TTL.",
@@ -83,10 +85,11 @@ export function simulateCaching(traffic: Traffic) {
   };
 }
 
-function chainsByLength(calls: PricedCall[]) {
-  return [...groupBy(calls, (call) => Math.min(call.chainLength, LONGEST_CHAIN_SHOWN))]
-    .sort((a, b) => a[0] - b[0])
-    .map(([length, own]) => ({ length, calls: own.length, costs: cachingCosts(own) }));
+function chainsByLength(groups: CallGroup[]) {
+  return Array.from({ length: LONGEST_CHAIN_SHOWN }, (_, index) => {
+    const own = Sums.of(groups.flatMap((group) => group.chains[index + 1] ?? []));
+    return { length: index + 1, calls: own.rows, costs: cachingCosts(own) };
+  }).filter((row) => row.calls > 0);
 }
 
 /** The shortest chains on which caching saves, provided that it also saves on all from that length up, together. */
@@ -102,31 +105,33 @@ function breakEven(byLength: ReturnType<typeof chainsByLength>) {
 }
 
 /** Calls that really were cached, replayed under their own setting. */
-function modelError(calls: PricedCall[]) {
-  const cached = calls.filter(
-    (call) => call.labels.source !== "managed_agents" && (loggedCaching(call) ?? "off") !== "off",
+function modelError(groups: CallGroup[]) {
+  const cached = groups.filter(
+    ({ workload, settings }) => workload.team.source !== "managed_agents" && (settings.caching ?? "off") !== "off",
   );
-  if (cached.length === 0) return null;
-  const logged = loggedCost(cached);
-  const simulated = costWith(cached, (call) => tokensUnder(call, loggedCaching(call) as Caching));
+  const calls = pricedCalls(cached);
+  if (calls.rows === 0) return null;
+  const logged = calls.cost();
+  const simulated = sumMoney(cached, ({ sums, settings }) => sums.cost({ caching: settings.caching }));
   return {
-    calls: cached.length,
+    calls: calls.rows,
     logged_usd: usd(logged),
     simulated_usd: usd(simulated),
     error: shareOf(simulated - logged, logged),
   };
 }
 
-function verdictOn(calls: PricedCall[], costs: CachingCosts, fixedSaving: Money): string {
-  if (calls.length === 0) return NO_CALLS;
-  if (!canTellCaching(calls)) {
+function verdictOn(groups: CallGroup[], costs: CachingCosts, fixedSaving: Money): string {
+  const calls = pricedCalls(groups);
+  if (calls.rows === 0) return NO_CALLS;
+  if (!canTellCaching(groups)) {
     return "Cannot tell: most calls have no known conversation, so log a conversation_id, or the request, with each response.";
   }
   const best = cheapest(costs);
-  const logged = loggedCost(calls);
+  const logged = calls.cost();
   const saving = logged - costs[best];
   const name = best === "off" ? "off" : `on with the ${best} TTL`;
-  if (calls.every((call) => (loggedCaching(call) ?? best) === best)) {
+  if (groups.every(({ sums, settings }) => sums.priced().rows === 0 || (settings.caching ?? best) === best)) {
     const extra = (costs["5m"] < costs["1h"] ? costs["5m"] : costs["1h"]) - costs.off;
     const reason =
       best === "off" && extra > 0n

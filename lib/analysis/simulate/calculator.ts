@@ -1,8 +1,8 @@
 import { usd } from "@/lib/usage/pricing/money";
 import { costOf, type Rates } from "@/lib/usage/pricing/price-book";
 import { noTokens } from "@/lib/usage/tokens";
-import { CACHING_SETTINGS, type Cacheable, tokensUnder } from "./cache-replay";
-import type { Call } from "./conversation";
+import { cacheUseOf, type Prompt } from "./cache-replay";
+import { CACHING_SETTINGS, tokensUnder } from "./sums";
 
 export interface ChainShape {
   firstPrompt: number;
@@ -18,18 +18,13 @@ const LONGEST_CHAIN = 10;
 /** The prompt cost of a made-up conversation after each call, by the same rules as the replay. Needs no data. */
 export function calculateCaching({ firstPrompt, growth, gapMs, minCachedPrompt, ratesAt }: ChainShape) {
   const totals = { off: 0n, "5m": 0n, "1h": 0n };
-  let previous: Cacheable | undefined;
+  let previous: Prompt | undefined;
   const curve = Array.from({ length: LONGEST_CHAIN }, (_, index) => {
     const input = firstPrompt + index * growth;
-    const call = {
-      tokens: { ...noTokens(), input },
-      at: 1 + index * gapMs,
-      previous: previous as Call | undefined,
-      compactions: 0,
-      minCachedPrompt,
-    };
+    const call = { tokens: { ...noTokens(), input }, at: 1 + index * gapMs, compactions: 0 };
+    const use = { ...call, ...cacheUseOf(call, previous, minCachedPrompt) };
     previous = call;
-    for (const setting of CACHING_SETTINGS) totals[setting] += costOf(tokensUnder(call, setting), ratesAt(input));
+    for (const setting of CACHING_SETTINGS) totals[setting] += costOf(tokensUnder(use, setting), ratesAt(input));
     return { calls: index + 1, ...totals };
   });
   const breakEven = (ttl: "5m" | "1h") => curve.find((point) => point[ttl] < point.off)?.calls ?? null;

@@ -1,11 +1,12 @@
-import { countOf, getOrCreate, groupBy, ratio, sumOf } from "@/lib/collections";
+import { groupBy, ratio } from "@/lib/collections";
 import { count, counted, dollarRange, dollars, withoutSign } from "@/lib/format";
 import { type Money, shareOf, usd } from "@/lib/usage/pricing/money";
-import type { Rates } from "@/lib/usage/pricing/price-book";
-import type { Call, PricedCall } from "./conversation";
+import type { RowKind } from "@/lib/usage/row";
+import { basisOf, currentSettings, NO_CALLS, NO_QUALITY, withoutSettings } from "./basis";
+import { allCalls, type CallGroup, pricedCalls } from "./call-group";
+import { Histogram } from "./histogram";
 import { PUBLISHED } from "./published";
-import { currentSettings } from "./tool-definition";
-import { basisOf, loggedCost, NO_CALLS, NO_QUALITY, outputCost, type Traffic, withoutSettings } from "./traffic";
+import { type Pricing, ratesUnder } from "./sums";
 
 export const CAP_CURVE = { from: PUBLISHED.smallestCap, to: 8192, step: 256 };
 const HISTOGRAM_BARS = 32;
@@ -17,8 +18,11 @@ export function meanOutputUnder(cap: number): number {
 }
 
 /** A truncated call whose cap is not logged ran into a cap of its own length. */
-export const loggedCap = (call: Call) =>
-  call.kind.cap ?? (call.kind.outcome === "truncated" ? call.tokens.output : undefined);
+export const loggedCap = (kind: RowKind, output: number) =>
+  kind.cap ?? (kind.outcome === "truncated" ? output : undefined);
+
+export const outputsOf = (groups: CallGroup[], matches: (kind: RowKind) => boolean = () => true) =>
+  Histogram.of(groups.flatMap(({ outputs }) => [...outputs].flatMap(([{ kind }, own]) => (matches(kind) ? own : []))));
 
 /** The advisor writes to fit its cap, so the honest answer is a range. */
 export function outputUnder(output: number, logged: number | undefined, cap: number): [low: number, high: number] {
@@ -26,48 +30,33 @@ export function outputUnder(output: number, logged: number | undefined, cap: num
   return [Math.min(output, meanOutputUnder(cap)), Math.min(output, cap)];
 }
 
-/** Prepares calls once, and then says what any cap would save on them. A negative saving is a cost. */
-export function capSavings(calls: PricedCall[]): (cap: number) => { least: Money; most: Money; over: number } {
-  // Calls of the same rates, cap and length behave alike, which bounds the work for each cap.
-  const alike = new Map<Rates, Map<number | undefined, Map<number, number>>>();
-  for (const call of calls) {
-    const byOutput = getOrCreate(
-      getOrCreate(alike, call.rates, () => new Map()),
-      loggedCap(call),
-      () => new Map(),
-    );
-    byOutput.set(call.tokens.output, (byOutput.get(call.tokens.output) ?? 0) + 1);
+/** What a cap would save. A negative saving is a cost. */
+export function capSaving(groups: CallGroup[], cap: number, pricing: Pricing = {}) {
+  const saving = { least: 0n, most: 0n, over: 0 };
+  for (const [tariff, outputs] of groups.flatMap((group) => [...group.outputs])) {
+    let [least, most] = [0, 0];
+    outputs.counts.forEach((times, output) => {
+      const range = outputUnder(output, loggedCap(tariff.kind, output), cap);
+      least += times * (output - range[1]);
+      most += times * (output - range[0]);
+      if (output > cap) saving.over += times;
+    });
+    const rate = ratesUnder(tariff, pricing)?.output ?? 0n;
+    saving.least += BigInt(least) * rate;
+    saving.most += BigInt(most) * rate;
   }
-  return (cap) => {
-    const saving = { least: 0n, most: 0n, over: 0 };
-    for (const [rates, byCap] of alike) {
-      let [least, most] = [0, 0];
-      for (const [logged, byOutput] of byCap) {
-        for (const [output, times] of byOutput) {
-          const [low, high] = outputUnder(output, logged, cap);
-          least += times * (output - high);
-          most += times * (output - low);
-          if (output > cap) saving.over += times;
-        }
-      }
-      saving.least += BigInt(least) * rates.output;
-      saving.most += BigInt(most) * rates.output;
-    }
-    return saving;
-  };
+  return saving;
 }
 
-export function simulateCap(traffic: Traffic, maxTokens: number) {
-  const { priced } = traffic;
-  const logged = loggedCost(priced);
-  const savingAt = capSavings(priced);
-  const fixedSavingAt = capSavings(withoutSettings(priced));
+export function simulateCap(groups: CallGroup[], maxTokens: number) {
+  const priced = pricedCalls(groups);
+  const logged = priced.cost();
   const pointAt = (cap: number) => {
-    const { least, most, over } = savingAt(cap);
-    const fixed = fixedSavingAt(cap);
+    const { least, most, over } = capSaving(groups, cap);
+    const fixed = capSaving(withoutSettings(groups), cap);
     return {
       max_tokens: cap,
-      verdict: verdictOn(cap, least, most, over, priced.length),
+      verdict: verdictOn(cap, least, most, over, priced.rows),
       calls_over_cap: over,
       cost_low_usd: usd(logged - most),
       cost_high_usd: usd(logged - least),
@@ -83,12 +72,12 @@ export function simulateCap(traffic: Traffic, maxTokens: number) {
   );
   return {
     ...pointAt(maxTokens),
-    ...basisOf(traffic),
-    input_share: shareOf(logged - outputCost(priced), logged),
+    ...basisOf(groups),
+    input_share: shareOf(logged - priced.outputCost(), logged),
     curve: [...new Set([...steps, maxTokens])].sort((a, b) => a - b).map(pointAt),
-    histogram: histogramOf(priced),
-    caps_in_use: capsInUse(traffic.calls),
-    tool: currentSettings(priced),
+    histogram: histogramOf(outputsOf(groups)),
+    caps_in_use: capsInUse(groups),
+    tool: currentSettings(groups),
     assumptions: [
       "The advisor writes to fit its cap, so the range is an estimate and not a bound. Its low end uses Anthropic's measured mean output under a cap.",
       "Shorter advice also shortens the executor's later prompts. That is left out.",
@@ -113,34 +102,30 @@ function verdictOn(cap: number, least: Money, most: Money, over: number, calls: 
 }
 
 /** The last bar takes everything longer. */
-function histogramOf(calls: PricedCall[]) {
-  const bars = groupBy(calls, (call) => Math.min(HISTOGRAM_BARS, Math.floor(call.tokens.output / CAP_CURVE.step)));
+function histogramOf(outputs: Histogram) {
   return Array.from({ length: HISTOGRAM_BARS + 1 }, (_, bar) => ({
     from_tokens: bar * CAP_CURVE.step,
     to_tokens: bar === HISTOGRAM_BARS ? null : (bar + 1) * CAP_CURVE.step - 1,
-    calls: bars.get(bar)?.length ?? 0,
+    calls: outputs.count((output) => Math.min(HISTOGRAM_BARS, Math.floor(output / CAP_CURVE.step)) === bar),
   }));
 }
 
 /** A cap known only from a truncation's marker would always show 100%, so only requests count here. */
-function capsInUse(calls: Call[]) {
-  const judged = calls.filter(
-    (call) => call.labels.options && ["answered", "truncated"].includes(call.kind.outcome ?? ""),
-  );
-  return [...groupBy(judged, (call) => call.labels.options?.max_tokens ?? null)]
+function capsInUse(groups: CallGroup[]) {
+  const logged = groups.filter((group) => group.settings.max_tokens !== undefined);
+  return [...groupBy(logged, (group) => group.settings.max_tokens ?? null)]
     .sort(([a], [b]) => (a ?? Number.MAX_VALUE) - (b ?? Number.MAX_VALUE))
     .map(([max_tokens, own]) => {
-      const truncated = countOf(own, (call) => call.kind.outcome === "truncated");
-      const metered = own.filter((call) => !call.kind.tokenless);
+      const judged = allCalls(own).where(({ outcome }) => outcome === "answered" || outcome === "truncated");
+      const truncated = judged.where((kind) => kind.outcome === "truncated").rows;
+      const metered = judged.where((kind) => !kind.tokenless);
       return {
         max_tokens,
-        calls: own.length,
+        calls: judged.rows,
         truncated_calls: truncated,
-        truncation_rate: ratio(truncated, own.length),
-        mean_output_tokens: ratio(
-          sumOf(metered, (call) => call.tokens.output),
-          metered.length,
-        ),
+        truncation_rate: ratio(truncated, judged.rows),
+        mean_output_tokens: ratio(metered.tokens().output, metered.rows),
       };
-    });
+    })
+    .filter((row) => row.calls > 0);
 }

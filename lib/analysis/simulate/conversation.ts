@@ -1,65 +1,97 @@
-import { QUARTER_HOUR_MS } from "@/lib/calendar";
 import { ascending, getOrCreate, groupBy } from "@/lib/collections";
 import type { Money } from "@/lib/usage/pricing/money";
-import { costOf, type PriceBook, priceRow, type Rates } from "@/lib/usage/pricing/price-book";
+import { costOf, type PriceBook } from "@/lib/usage/pricing/price-book";
 import type { Labels, RowKind } from "@/lib/usage/row";
-import type { StoredConversation, StoredRecord, StoredRow } from "@/lib/usage/stored";
-import { addTokens, copyTokens, noTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
+import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
+import { promptOf, type Tokens } from "@/lib/usage/tokens";
+import { cacheUseOf, gapBetween } from "./cache-replay";
+import type { Summable } from "./sums";
+import { type Tariff, tariffFinder } from "./tariff";
 
-/** What calls and passes share. */
-interface Priced {
-  conversation: Conversation;
-  labels: Labels;
-  kind: RowKind;
-  tokens: Tokens;
-  /** The response's time, which decides its period and its rates. */
-  time: number | null;
-  rates: Rates | null;
-  cost: Money | null;
+type StoredRow = StoredRecord["rows"][number];
+
+/** What is known of a thread at some point of its conversation. */
+interface Thread {
+  name: string | null;
+  compactions: number;
+  turn: number;
+  meteredInTurn: number;
+  responses: number;
 }
 
-export interface Call extends Priced {
-  responseId: string;
-  /** The line's place in its response. */
-  position: number;
-  model: string | null;
-  thread: string | null;
-  /** The time of the call's own line where the log has one, else the response's. */
-  at: number | null;
-  waitMs: number | null;
+/** What calls and passes share. The fields are only declared, since defining each twice slows a replay. */
+export class Row implements Summable {
+  declare readonly conversation: Conversation;
+  declare readonly labels: Labels;
+  declare readonly kind: RowKind;
+  declare readonly tokens: Tokens;
+  declare readonly tariff: Tariff;
+  /** The response's time, which decides its period and its rates. */
+  declare readonly time: number | null;
+  /** The time of a call's own line where the log has one, else the response's. */
+  declare readonly at: number | null;
+  declare readonly thread: string | null;
   /** How many compactions its thread had been through. */
-  compactions: number;
+  declare readonly compactions: number;
+  declare cacheable: number;
+  declare read5m: number;
+  declare read1h: number;
+
+  constructor(conversation: Conversation, row: StoredRow, tariff: Tariff, thread: Thread) {
+    this.conversation = conversation;
+    this.labels = row.labels;
+    this.kind = row.kind;
+    this.tokens = row.tokens;
+    this.tariff = tariff;
+    this.time = row.time;
+    this.at = row.calledAt ?? row.time;
+    this.thread = thread.name;
+    this.compactions = thread.compactions;
+    this.cacheable = 0;
+    this.read5m = 0;
+    this.read1h = 0;
+  }
+
+  /** For showing one conversation. A replay prices sums instead, which is far quicker. */
+  get cost(): Money | null {
+    return this.tariff.rates && costOf(this.tokens, this.tariff.rates);
+  }
+}
+
+export class Call extends Row {
+  responseId = "";
+  /** The row's place in its response. */
+  position = 0;
+  waitMs: number | null = null;
   /** Numbers the turns of the conversation. */
-  turn: number;
-  /** Counts the metered calls of its conversation, and of its turn, from 1. */
-  number: number;
-  numberInTurn: number;
+  turn = 0;
+  /** Counts the metered calls of its turn, from 1. */
+  numberInTurn = 0;
   /** Which response of its thread made it, from 1. */
-  responseNumber: number;
-  minCachedPrompt: number;
+  responseNumber = 0;
   /** The metered call before it to the same model in the same thread. */
   previous: Call | undefined;
-  chainLength: number;
+  numberInChain = 0;
+  chainLength = 0;
 }
 
-export type PricedCall = Call & { rates: Rates; cost: Money };
-
-/** Every other iteration, summed where nothing that a query can ask tells them apart. */
-export interface Pass extends Priced {
-  /** The prompts of those that came straight after an advisor call. */
-  promptAfterAdvice: Tokens | undefined;
+/** Every row that is no advisor call. */
+export class Pass extends Row {
+  followsAdvice = false;
 }
 
 /** A whole conversation, ready to replay. */
 export interface Conversation {
   name: string;
   known: boolean;
-  /** In time order. */
+  /** In time order, as are the passes. */
   calls: Call[];
   passes: Pass[];
 }
 
-export const isPriced = (call: Call): call is PricedCall => call.cost !== null;
+export const isPriced = (row: Row) => row.tariff.rates !== null;
+
+export const gapBefore = (call: Call) => gapBetween(call.previous, call);
 
 /** Prompts grow as a conversation goes on, so size places what has no time of its own. */
 function inTimeOrder<Item>(
@@ -68,6 +100,11 @@ function inTimeOrder<Item>(
   sizeOf: (item: Item) => number,
   breakTie: (a: Item, b: Item) => number,
 ) {
+  const isInOrder = items.every((item, index) => {
+    const before = index > 0 && items[index - 1];
+    return !before || (timeOf(before) ?? Infinity) < (timeOf(item) ?? 0);
+  });
+  if (isInOrder) return items;
   const sorted = items.toSorted((a, b) => (timeOf(a) ?? 0) - (timeOf(b) ?? 0) || breakTie(a, b));
   const undated = sorted.filter((item) => timeOf(item) === null).reverse();
   const merged: Item[] = [];
@@ -93,14 +130,12 @@ export function recordsInOrder(records: StoredRecord[]): StoredRecord[] {
 
 export function prepareConversation({ name, known, records }: StoredConversation, book: PriceBook): Conversation {
   const conversation: Conversation = { name, known, calls: [], passes: [] };
-  const threads = new Map<
-    string | null,
-    { compactions: number; turn: number; meteredInTurn: number; responses: number }
-  >();
+  const tariffOf = tariffFinder(book);
+  const threads = new Map<string | null, Thread>();
   let turns = 0;
-  let metered = 0;
   for (const record of recordsInOrder(records)) {
     const thread = getOrCreate(threads, record.thread, () => ({
+      name: record.thread,
       compactions: 0,
       turn: ++turns,
       meteredInTurn: 0,
@@ -108,91 +143,55 @@ export function prepareConversation({ name, known, records }: StoredConversation
     }));
     if (record.kind === "compaction") thread.compactions++;
     if (record.kind === "response") thread.responses++;
-    for (const [position, row] of record.rows.entries()) {
+    let followsAdvice = false;
+    for (let position = 0; position < record.rows.length; position++) {
+      const row = record.rows[position] as StoredRow;
+      const tariff = tariffOf(row.kind, row.time);
       if (row.kind.role === "compaction") thread.compactions++;
-      if (!row.kind.outcome) {
-        addPass(conversation, row, record.rows[position - 1]?.kind.role === "advisor", book);
-        continue;
+      if (row.kind.outcome) {
+        const call = new Call(conversation, row, tariff, thread);
+        call.responseId = record.id;
+        call.position = position;
+        call.waitMs = row.waitMs;
+        call.turn = thread.turn;
+        call.numberInTurn = row.kind.tokenless ? 0 : ++thread.meteredInTurn;
+        call.responseNumber = thread.responses;
+        conversation.calls.push(call);
+      } else {
+        const pass = new Pass(conversation, row, tariff, thread);
+        pass.followsAdvice = followsAdvice && row.kind.role === "executor";
+        conversation.passes.push(pass);
       }
-      const { rates, cost } = priceRow(row, book);
-      conversation.calls.push({
-        conversation,
-        labels: row.labels,
-        kind: row.kind,
-        tokens: row.tokens,
-        time: row.time,
-        rates,
-        cost,
-        responseId: record.id,
-        position,
-        model: book.canonical(row.kind.model),
-        thread: record.thread,
-        at: row.calledAt ?? row.time,
-        waitMs: row.waitMs,
-        compactions: thread.compactions,
-        turn: thread.turn,
-        number: row.kind.tokenless ? 0 : ++metered,
-        numberInTurn: row.kind.tokenless ? 0 : ++thread.meteredInTurn,
-        responseNumber: thread.responses,
-        minCachedPrompt: book.minCachedPrompt(row.kind.model),
-        previous: undefined,
-        chainLength: 0,
-      });
+      followsAdvice = row.kind.role === "advisor";
     }
-    if (record.kind === "response" && !record.continuesTurn) Object.assign(thread, { turn: ++turns, meteredInTurn: 0 });
+    if (record.kind === "response" && !record.continuesTurn) {
+      thread.turn = ++turns;
+      thread.meteredInTurn = 0;
+    }
   }
-  for (const pass of conversation.passes) pass.cost = pass.rates && costOf(pass.tokens, pass.rates);
-  linkChains(conversation.calls);
+  if (conversation.calls.length > 0) linkChains(conversation.calls);
   return conversation;
-}
-
-function addPass(conversation: Conversation, row: StoredRow, followsAdvice: boolean, book: PriceBook) {
-  const time = row.time && row.time - (row.time % QUARTER_HOUR_MS);
-  let pass = conversation.passes
-    .slice(-8)
-    .find((known) => known.time === time && known.labels === row.labels && known.kind === row.kind);
-  if (pass) addTokens(pass.tokens, row.tokens);
-  else {
-    const rates = book.ratesOf(row.kind, time);
-    pass = {
-      conversation,
-      labels: row.labels,
-      kind: row.kind,
-      tokens: copyTokens(row.tokens),
-      time,
-      rates,
-      cost: null,
-      promptAfterAdvice: undefined,
-    };
-    conversation.passes.push(pass);
-  }
-  if (followsAdvice && row.kind.role === "executor") {
-    pass.promptAfterAdvice = addTokens(pass.promptAfterAdvice ?? noTokens(), {
-      ...row.tokens,
-      output: 0,
-      searches: 0,
-    });
-  }
 }
 
 function linkChains(calls: Call[]) {
   const sizeOf = (call: Call) => promptOf(call.tokens);
   const metered = calls.filter((call) => !call.kind.tokenless);
-  for (const unordered of groupBy(metered, (call) => `${call.model} ${call.thread}`).values()) {
-    const chain = inTimeOrder(
-      unordered,
-      (call) => call.at,
-      sizeOf,
-      (a, b) => a.compactions - b.compactions || sizeOf(a) - sizeOf(b),
-    );
-    chain.forEach((call, index) => {
-      call.previous = chain[index - 1];
-      call.chainLength = chain.length;
-    });
+  for (const ofThread of groupBy(metered, (call) => call.thread).values()) {
+    for (const unordered of groupBy(ofThread, (call) => call.tariff.model).values()) {
+      const chain = inTimeOrder(
+        unordered,
+        (call) => call.at,
+        sizeOf,
+        (a, b) => a.compactions - b.compactions || sizeOf(a) - sizeOf(b),
+      );
+      let previous: Call | undefined;
+      for (const call of chain) {
+        call.previous = previous;
+        call.numberInChain = (previous?.numberInChain ?? 0) + 1;
+        call.chainLength = chain.length;
+        Object.assign(call, cacheUseOf(call, previous, call.tariff.minCachedPrompt));
+        previous = call;
+      }
+    }
   }
-}
-
-/** Null where the log cannot tell, as for undated calls and those that share their response's time. */
-export function gapBefore({ at, previous }: Pick<Call, "at" | "previous">): number | null {
-  return at && previous?.at && at !== previous.at ? at - previous.at : null;
 }

@@ -2,7 +2,7 @@ import { getOrCreate } from "@/lib/collections";
 import { SOURCE_NAMES } from "@/lib/format";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { Labels, Source } from "@/lib/usage/row";
-import type { Call, Pass } from "./conversation";
+import type { Conversation, Row } from "./conversation";
 
 /** Whose traffic it is: one source, and a team tag or a project. */
 export interface Team {
@@ -20,41 +20,66 @@ export interface WorkloadId {
   filter: string[];
 }
 
-function teamOf({ source, tags, project }: Labels): Team {
-  const owners = [
-    ["tag:team", tags?.team],
-    ["project", project],
-    ["tag:project", tags?.project],
-  ];
-  const found = owners.findIndex(([, value]) => value);
+/** The first of these that a row has a value of names its team. */
+const OWNERS: [dimension: string, of: (labels: Labels) => string | undefined][] = [
+  ["tag:team", (labels) => labels.tags?.team],
+  ["project", (labels) => labels.project],
+  ["tag:project", (labels) => labels.tags?.project],
+];
+
+function teamOf(source: Source, found: number, owner: string | undefined): Team {
   // What has no owner of an earlier kind is selected by that too, so that no two teams overlap.
-  const filter = (found < 0 ? owners : owners.slice(0, found + 1)).map(([name, value]) => `${name}=${value ?? ""}`);
-  const owner = owners[found]?.[1];
+  const filter = (found < 0 ? OWNERS : OWNERS.slice(0, found + 1)).map(
+    ([name], index) => `${name}=${index === found ? owner : ""}`,
+  );
   const sourceName = SOURCE_NAMES[source] as string;
   const name = !owner ? sourceName : source === "api" ? owner : `${owner} (${sourceName})`;
   return { source, name, filter: [`source=${source}`, ...filter] };
 }
 
 /** Tells the workload of a call or a pass. The same workload, or team, is always the same object. */
-export function workloadFinder(book: PriceBook): (row: Call | Pass) => WorkloadId {
-  const teams = new Map<string, Team>();
-  const workloads = new Map<string, WorkloadId>();
-  const byLabels = new Map<Labels, WorkloadId>();
-  const ofLabels = (labels: Labels) =>
-    getOrCreate(byLabels, labels, () => {
-      const own = teamOf(labels);
-      const team = getOrCreate(teams, JSON.stringify(own.filter), () => own);
-      const [executor, advisor] = [book.canonical(labels.executor), book.canonical(labels.advisor)];
-      const filter = [...team.filter, `executor_model=${executor ?? ""}`, `advisor_model=${advisor ?? ""}`];
-      return getOrCreate(workloads, JSON.stringify(filter), () => ({ team, executor, advisor, filter }));
-    });
-  return ({ labels, conversation }) => {
-    const own = ofLabels(labels);
-    if (own.advisor) return own;
-    // Without its request, a response that made no call does not name the advisor that its conversation had.
-    const advised = conversation.calls.find(
-      (call) => call.model && call.labels.executor === labels.executor && ofLabels(call.labels).team === own.team,
+export function workloadFinder(book: PriceBook): (row: Row) => WorkloadId {
+  const byOwner = new Map<string | undefined, { found: number; team: Team; workloads: WorkloadId[] }[]>();
+  function ofLabels(labels: Labels): WorkloadId {
+    const found = OWNERS.findIndex(([, of]) => of(labels));
+    const owner = found < 0 ? undefined : OWNERS[found]?.[1](labels);
+    const namesakes = getOrCreate(byOwner, owner, () => []);
+    const { team, workloads } = findOrAdd(
+      namesakes,
+      (one) => one.found === found && one.team.source === labels.source,
+      () => ({ found, team: teamOf(labels.source, found, owner), workloads: [] }),
     );
-    return advised ? ofLabels(advised.labels) : own;
+    const executor = book.canonical(labels.executor);
+    const advisor = book.canonical(labels.advisor);
+    return findOrAdd(
+      workloads,
+      (one) => one.executor === executor && one.advisor === advisor,
+      () => ({
+        team,
+        executor,
+        advisor,
+        filter: [...team.filter, `executor_model=${executor ?? ""}`, `advisor_model=${advisor ?? ""}`],
+      }),
+    );
+  }
+
+  let last: { conversation: Conversation; advised: WorkloadId[]; labels?: Labels; workload?: WorkloadId } | undefined;
+  return ({ labels, conversation }) => {
+    if (last?.conversation !== conversation) {
+      const named = conversation.calls.filter((call) => call.tariff.model);
+      last = { conversation, advised: [...new Set(named.map((call) => ofLabels(call.labels)))] };
+    }
+    if (last.labels === labels && last.workload) return last.workload;
+    const own = ofLabels(labels);
+    last.labels = labels;
+    // Without its request, a response that made no call does not name the advisor that its conversation had.
+    last.workload = own.advisor
+      ? own
+      : (last.advised.find(({ team, executor }) => team === own.team && executor === own.executor) ?? own);
+    return last.workload;
   };
+}
+
+export function findOrAdd<Item>(items: Item[], matches: (item: Item) => boolean, create: () => Item): Item {
+  return items.find(matches) ?? (items[items.push(create()) - 1] as Item);
 }

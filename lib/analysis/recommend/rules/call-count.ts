@@ -1,7 +1,10 @@
+import { allCalls, pricedCalls } from "@/lib/analysis/simulate/call-group";
+import { Histogram } from "@/lib/analysis/simulate/histogram";
+import { LIMITS_TRIED } from "@/lib/analysis/simulate/limit-sums";
 import { PUBLISHED } from "@/lib/analysis/simulate/published";
-import { loggedCost } from "@/lib/analysis/simulate/traffic";
+import { Sums } from "@/lib/analysis/simulate/sums";
 import { droppedBy } from "@/lib/analysis/simulate/uses";
-import { groupBy, quantile, sumOf } from "@/lib/collections";
+import { sumOf } from "@/lib/collections";
 import { count, counted, percent } from "@/lib/format";
 import { average, shareOf } from "@/lib/usage/pricing/money";
 import { changedTool, isWorthwhile, MIN_CALLS, type Rule } from "../rule";
@@ -17,27 +20,29 @@ const SUBAGENT_SHARE = 0.3;
 export const limitCalls: Rule = {
   sources: ["api"],
   check(workload) {
-    const calls = workload.stillUsing("max_uses", workload.priced);
-    const sizes = [...groupBy(calls, (call) => call.conversation).values()]
-      .map((own) => own.length)
-      .sort((a, b) => b - a);
-    const busiest = sizes.slice(0, Math.ceil(BUSIEST_SHARE * sizes.length));
-    const busiestCalls = sumOf(busiest, Number);
-    if (sizes.length < MIN_CONVERSATIONS || calls.length < MIN_CALLS || 2 * busiestCalls <= calls.length)
-      return undefined;
+    const groups = workload.stillUsing("max_uses");
+    const calls = pricedCalls(groups);
+    const sizes = Histogram.of(groups.map((group) => group.callsPerConversation));
+    const conversations = sizes.count();
+    if (conversations < MIN_CONVERSATIONS || calls.rows < MIN_CALLS) return undefined;
+    const busiest = Math.ceil(BUSIEST_SHARE * conversations);
+    const usualMost = sizes.nth(conversations - busiest) as number;
+    const busiestCalls =
+      busiest * usualMost + sumOf(sizes.counts, ([size, times]) => Math.max(0, size - usualMost) * times);
+    if (2 * busiestCalls <= calls.rows) return undefined;
 
-    const limit = Math.max(PUBLISHED.callsPerTask[1], sizes[busiest.length] ?? 0);
-    const byBudget = loggedCost(droppedBy(calls, { perConversation: limit }));
-    const byTurn = loggedCost(droppedBy(calls, { maxUses: limit }));
+    const limit = Math.max(PUBLISHED.callsPerTask[1], usualMost);
+    const byBudget = droppedBy(groups, { perConversation: limit }).saving;
+    const byTurn = LIMITS_TRIED.includes(limit) ? droppedBy(groups, { maxUses: limit }).saving : 0n;
     // max_uses is one line to set, so it wins wherever it gets most of what a budget would.
     const usesMaxUses = byTurn * 5n >= byBudget * 4n && (workload.tool.max_uses ?? Infinity) > limit;
     const saving = usesMaxUses ? byTurn : byBudget;
-    if (!isWorthwhile(saving, loggedCost(calls))) return undefined;
+    if (!isWorthwhile(saving, calls.cost())) return undefined;
     return {
       kind: usesMaxUses ? "set_max_uses" : "set_conversation_budget",
       title: usesMaxUses ? `Set max_uses to ${limit}` : `Limit conversations to ${limit} advisor calls`,
-      evidence: `${count(busiest.length)} of ${counted(sizes.length, "conversation")} made ${percent(busiestCalls / calls.length)} of the calls, up to ${count(sizes[0])} each.`,
-      observations: calls.length,
+      evidence: `${count(busiest)} of ${counted(conversations, "conversation")} made ${percent(busiestCalls / calls.rows)} of the calls, up to ${count(sizes.quantile(1))} each.`,
+      observations: calls.rows,
       saving: [saving, saving],
       isUncertain: true,
       risk: "The busiest conversations may be the hardest, and their executor may then need more turns.",
@@ -54,28 +59,20 @@ export const limitCalls: Rule = {
 export const raiseMaxUses: Rule = {
   sources: ["api"],
   check(workload) {
-    const calls = workload.stillUsing("max_uses", workload.calls);
-    const refused = calls.filter((call) => call.kind.errorCode === "max_uses_exceeded");
-    if (refused.length < Math.max(MIN_REFUSED, REFUSED_SHARE * calls.length)) return undefined;
-    const turns = [...groupBy(calls, (call) => call.conversation).values()].flatMap((own) => [
-      ...groupBy(own, (call) => call.turn).values(),
-    ]);
-    const atLimit = turns.filter((turn) => turn.some((call) => call.kind.errorCode === "max_uses_exceeded"));
-    const wanted = Math.max(
-      (workload.tool.max_uses ?? 0) + 1,
-      quantile(
-        atLimit.map((turn) => turn.length),
-        0.9,
-      ) ?? 0,
-    );
-    const meanCost = average(loggedCost(workload.priced), workload.priced.length);
+    const groups = workload.stillUsing("max_uses");
+    const calls = allCalls(groups);
+    const refused = calls.where((kind) => kind.errorCode === "max_uses_exceeded").rows;
+    if (refused < Math.max(MIN_REFUSED, REFUSED_SHARE * calls.rows)) return undefined;
+    const asked = Histogram.of(groups.map((group) => group.turnsAtLimit)).quantile(0.9);
+    const wanted = Math.max((workload.tool.max_uses ?? 0) + 1, asked ?? 0);
+    const meanCost = average(workload.priced.cost(), workload.priced.rows);
     return {
       kind: "raise_max_uses",
       title: `Raise max_uses to ${wanted}`,
-      evidence: `${count(refused.length)} of ${counted(calls.length, "call")} were refused with max_uses_exceeded, so the executor went on without advice that it had asked for.`,
-      observations: calls.length,
+      evidence: `${count(refused)} of ${counted(calls.rows, "call")} were refused with max_uses_exceeded, so the executor went on without advice that it had asked for.`,
+      observations: calls.rows,
       outcome: "failed",
-      saving: meanCost === null ? undefined : [-meanCost * BigInt(refused.length), 0n],
+      saving: meanCost === null ? undefined : [-meanCost * BigInt(refused), 0n],
       risk: "Each extra call costs about as much as the others. Keep the limit if it is there to hold costs down.",
       change: changedTool(workload, { max_uses: wanted }),
     };
@@ -85,19 +82,18 @@ export const raiseMaxUses: Rule = {
 export const seldomConsulted: Rule = {
   sources: ["api"],
   needsNoCalls: true,
-  check({ passes, executor }) {
-    const offered = [...new Set(passes.filter((pass) => pass.labels.offered).map((pass) => pass.conversation))];
-    const firstTurns = offered.flatMap((conversation) => conversation.calls[0]?.responseNumber ?? []);
-    if (offered.length < MIN_OFFERED || firstTurns.length >= SELDOM * offered.length) return undefined;
-    const firstTurn = quantile(firstTurns, 0.5);
+  check({ sums: { offeredConversations: offered, firstCallTurns }, executor }) {
+    const consulted = firstCallTurns.count();
+    if (offered < MIN_OFFERED || consulted >= SELDOM * offered) return undefined;
+    const firstTurn = firstCallTurns.quantile(0.5);
     const reminderHelps = Boolean(executor?.includes("haiku")) && (firstTurn ?? 0) < PUBLISHED.lateFirstCallTurn;
     return {
       kind: reminderHelps ? "add_reminder" : "seldom_consulted",
       title: reminderHelps
         ? "Remind the executor of its advisor at turn 2"
         : "Tell the executor when to consult, or drop the advisor",
-      evidence: `The advisor was offered in ${counted(offered.length, "conversation")} and consulted in ${count(firstTurns.length)} (${percent(firstTurns.length / offered.length)})${firstTurn ? `, typically first at turn ${firstTurn}` : ""}.`,
-      observations: offered.length,
+      evidence: `The advisor was offered in ${counted(offered, "conversation")} and consulted in ${count(consulted)} (${percent(consulted / offered)})${firstTurn ? `, typically first at turn ${firstTurn}` : ""}.`,
+      observations: offered,
       isUncertain: true,
       risk: reminderHelps
         ? "More calls cost more. Anthropic found that such a reminder raised Haiku's pass rate by about 7 points."
@@ -117,16 +113,16 @@ export const seldomConsulted: Rule = {
 
 export const subagentAdvice: Rule = {
   sources: ["claude_code"],
-  check({ priced }) {
-    const calls = priced.filter((call) => call.labels.subagent);
-    const share = shareOf(loggedCost(calls), loggedCost(priced)) ?? 0;
-    if (calls.length < MIN_CALLS || share < SUBAGENT_SHARE) return undefined;
+  check({ priced, sums }) {
+    const calls = Sums.of(sums.calls.map((group) => group.ofSubagents));
+    const share = shareOf(calls.cost(), priced.cost()) ?? 0;
+    if (calls.rows < MIN_CALLS || share < SUBAGENT_SHARE) return undefined;
     return {
       kind: "limit_subagent_advice",
       title: "Keep subagents from consulting the advisor",
-      evidence: `Subagents made ${counted(calls.length, "call")}, which is ${percent(share)} of the advisor's cost here.`,
-      observations: calls.length,
-      saving: [0n, loggedCost(calls)],
+      evidence: `Subagents made ${counted(calls.rows, "call")}, which is ${percent(share)} of the advisor's cost here.`,
+      observations: calls.rows,
+      saving: [0n, calls.cost()],
       isUncertain: true,
       risk: "This is an instruction and not a setting, so it may not always hold. Subagents with hard tasks may do worse.",
       change: {

@@ -1,4 +1,4 @@
-import { countOf } from "@/lib/collections";
+import { allCalls } from "@/lib/analysis/simulate/call-group";
 import { count, counted, modelName, percent } from "@/lib/format";
 import type { Rule } from "../rule";
 
@@ -8,27 +8,19 @@ const FAILED_SHARE = 0.05;
 export const capacityFailures: Rule = {
   sources: ["api"],
   needsNoCalls: true,
-  check({ calls, advisor, executor }) {
-    const limited = countOf(calls, (call) => call.kind.errorCode === "too_many_requests");
-    const overloaded = calls.filter((call) => call.kind.errorCode === "overloaded");
-    const failures = limited + overloaded.length;
-    if (failures < Math.max(MIN_FAILURES, FAILED_SHARE * calls.length)) return undefined;
+  check({ sums, advisor }) {
+    const calls = allCalls(sums.calls);
+    const limited = calls.where((kind) => kind.errorCode === "too_many_requests").rows;
+    const overloaded = calls.where((kind) => kind.errorCode === "overloaded").rows;
+    const failures = limited + overloaded;
+    if (failures < Math.max(MIN_FAILURES, FAILED_SHARE * calls.rows)) return undefined;
     const name = modelName(advisor);
     const shared = {
-      evidence: `${count(failures)} of ${counted(calls.length, "call")} (${percent(failures / calls.length)}) got no advice: ${count(limited)} rate-limited and ${count(overloaded.length)} overloaded. The requests themselves succeeded, so nothing else reports this.`,
-      observations: calls.length,
+      evidence: `${count(failures)} of ${counted(calls.rows, "call")} (${percent(failures / calls.rows)}) got no advice: ${count(limited)} rate-limited and ${count(overloaded)} overloaded. The requests themselves succeeded, so nothing else reports this.`,
+      observations: calls.rows,
       outcome: "failed",
     } as const;
-    if (executor !== advisor && countOf(overloaded, (call) => Boolean(call.labels.priority)) > limited) {
-      return {
-        ...shared,
-        kind: "priority_tier",
-        title: `Extend Priority Tier to ${name}`,
-        risk: "A commitment is a fixed cost. It is per model, so the executor's does not cover its advisor.",
-        change: { where: "With Anthropic", text: `Add a Priority Tier commitment for ${advisor}.` },
-      };
-    }
-    const isRateLimit = limited >= overloaded.length;
+    const isRateLimit = limited >= overloaded;
     return {
       ...shared,
       kind: isRateLimit ? "rate_limits" : "overloaded",
@@ -41,7 +33,7 @@ export const capacityFailures: Rule = {
           }
         : {
             where: "Your traffic",
-            text: `Move work that can wait to quieter hours or to Message Batches, or add Priority Tier for ${advisor}.`,
+            text: "Move work that can wait to quieter hours or to Message Batches.",
           },
     };
   },

@@ -1,7 +1,7 @@
+import { pricedCalls } from "@/lib/analysis/simulate/call-group";
 import { advisorAlone, swapModels } from "@/lib/analysis/simulate/models";
 import { PUBLISHED } from "@/lib/analysis/simulate/published";
-import { loggedCost } from "@/lib/analysis/simulate/traffic";
-import { ascending } from "@/lib/collections";
+import { ascending, sumOf } from "@/lib/collections";
 import { counted, dollars, modelName } from "@/lib/format";
 import { times, usd } from "@/lib/usage/pricing/money";
 import { advisorsAtLeastAsStrongAs, pairStatus, tokenizerShift } from "@/lib/usage/pricing/pairs";
@@ -20,12 +20,12 @@ export const selfAdvising: Rule = {
   sources: [...SOURCES],
   check({ executor, advisor, priced, team }) {
     if (executor !== advisor) return undefined;
-    const cost = loggedCost(priced);
+    const cost = priced.cost();
     return {
       kind: "self_advising",
       title: `Stop ${modelName(advisor)} advising itself`,
-      evidence: `In ${counted(priced.length, "call")}, costing ${dollars(usd(cost))}, the advisor was the executor's own model.`,
-      observations: priced.length,
+      evidence: `In ${counted(priced.rows, "call")}, costing ${dollars(usd(cost))}, the advisor was the executor's own model.`,
+      observations: priced.rows,
       saving: [0n, cost],
       isUncertain: true,
       risk: "A second look by the same model can still catch mistakes. If it does, a stronger advisor is the other way out.",
@@ -42,7 +42,7 @@ export const cheaperAdvisor: Rule = {
   check(workload) {
     const { executor, priced, book } = workload;
     const advisor = workload.advisor as string;
-    const logged = loggedCost(priced);
+    const logged = priced.cost();
     const [best] = advisorsAtLeastAsStrongAs(advisor)
       // Each Mythos model costs the same as its Fable twin, so naming it would add nothing.
       .filter(
@@ -52,7 +52,7 @@ export const cheaperAdvisor: Rule = {
           model.includes("mythos") === advisor.includes("mythos"),
       )
       .map((model) => {
-        const most = swapModels(priced, { advisor: model }, book).saving;
+        const most = swapModels([{ pair: workload, sums: priced }], { advisor: model }, book).saving;
         const countsMore = tokenizerShift(advisor, model) > 0;
         return {
           model,
@@ -66,8 +66,8 @@ export const cheaperAdvisor: Rule = {
     return {
       kind: "cheaper_advisor",
       title: `Use ${modelName(best.model)} as the advisor`,
-      evidence: `It is valid for this executor and ranks at least as high as ${modelName(advisor)} among Anthropic's pairs. The same ${counted(priced.length, "call")} would have cost ${dollars(usd(logged - best.most))} instead of ${dollars(usd(logged))}.`,
-      observations: priced.length,
+      evidence: `It is valid for this executor and ranks at least as high as ${modelName(advisor)} among Anthropic's pairs. The same ${counted(priced.rows, "call")} would have cost ${dollars(usd(logged - best.most))} instead of ${dollars(usd(logged))}.`,
+      observations: priced.rows,
       saving: [best.least, best.most],
       risk: `Another model gives other advice, of another length: try it on your own tasks first.${best.countsMore ? " It counts about 30% more tokens for the same text, which the low end allows for." : ""}`,
       change: otherAdvisor(workload, best.model),
@@ -80,15 +80,19 @@ export const advisorAloneIsCheaper: Rule = {
   check(workload) {
     const { executor, advisor, book, team } = workload;
     // What the pair cost under a cap or caching that has since been changed says nothing of it today.
-    const priced = workload.stillUsing("caching", workload.stillUsing("max_tokens", workload.priced));
-    const current = new Set(priced.map((call) => call.conversation));
-    const passes = workload.passes.filter((pass) => current.has(pass.conversation));
-    if (executor === advisor || priced.length < MIN_CALLS) return undefined;
-    const { pair, alone, crossesTokenizer } = advisorAlone(priced, passes, book);
+    const groups = workload.stillUsing("caching", "max_tokens");
+    const priced = pricedCalls(groups);
+    const conversations = sumOf(groups, (group) => group.callsPerConversation.count());
+    const passes = workload.sums.passes.filter(({ calls }) => calls && groups.includes(calls));
+    if (executor === advisor || priced.rows < MIN_CALLS) return undefined;
+    const { pair, alone, crossesTokenizer } = advisorAlone(groups, passes, book);
     // Where the executor's side is not logged or not priced, the advisor alone would only seem free.
     if (alone === 0n) return undefined;
     // Conversations that never consulted would move to the dearer model too.
-    const unconsulted = workload.passes.filter((pass) => !pass.conversation.calls.some((call) => call.cost !== null));
+    const unconsulted = workload.sums.passes
+      .filter((group) => !group.consulted)
+      .flatMap((group) => [group.others, group.afterAdvice])
+      .map((sums) => ({ pair: workload, sums }));
     const most = pair - alone + swapModels(unconsulted, { executor: advisor as string }, book).saving;
     const countsMore = crossesTokenizer && tokenizerShift(executor, advisor as string) > 0;
     const least = countsMore ? most - times(alone, PUBLISHED.newTokenizerFactor) + alone : most;
@@ -96,8 +100,8 @@ export const advisorAloneIsCheaper: Rule = {
     return {
       kind: "advisor_alone",
       title: `Try ${modelName(advisor)} on its own`,
-      evidence: `In ${counted(current.size, "conversation")} that consulted under today's settings, the pair cost ${dollars(usd(pair))}, and ${modelName(advisor)} alone would have cost ${dollars(usd(alone))} for the same tokens.`,
-      observations: priced.length,
+      evidence: `In ${counted(conversations, "conversation")} that consulted under today's settings, the pair cost ${dollars(usd(pair))}, and ${modelName(advisor)} alone would have cost ${dollars(usd(alone))} for the same tokens.`,
+      observations: priced.rows,
       saving: [least, most],
       isUncertain: true,
       risk: "The stronger model would take other steps and write other amounts. Caching or a cap may make the pair the cheaper again.",

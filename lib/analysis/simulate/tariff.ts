@@ -1,0 +1,43 @@
+import { getOrCreate } from "@/lib/collections";
+import type { PriceBook, Rates } from "@/lib/usage/pricing/price-book";
+import type { RowKind } from "@/lib/usage/row";
+
+/** A kind of row over a stretch of unchanged prices. Rows of one tariff are summed first and priced once. */
+export interface Tariff {
+  kind: RowKind;
+  from: number;
+  until: number;
+  model: string | null;
+  minCachedPrompt: number;
+  /** Null where the rows are unpriced, or have no tokens. */
+  rates: Rates | null;
+}
+
+const tariffsByBook = new WeakMap<PriceBook, WeakMap<RowKind, Tariff[]>>();
+
+/** The same tariff is always the same object, so that it can be a key. */
+export function tariffFinder(book: PriceBook): (kind: RowKind, time: number | null) => Tariff {
+  const byKind = tariffsByBook.get(book) ?? new WeakMap<RowKind, Tariff[]>();
+  tariffsByBook.set(book, byKind);
+  return (kind, time) => {
+    const known = byKind.get(kind) ?? [];
+    const moment = time ?? book.periodOf(null);
+    for (const tariff of known) if (moment >= tariff.from && moment < tariff.until) return tariff;
+    const tariff = {
+      kind,
+      from: book.periodOf(moment),
+      until: book.changes.find((change) => change > moment) ?? Infinity,
+      model: book.canonical(kind.model),
+      minCachedPrompt: book.minCachedPrompt(kind.model),
+      rates: kind.tokenless ? null : book.ratesOf(kind, moment),
+    };
+    byKind.set(kind, [...known, tariff]);
+    return tariff;
+  };
+}
+
+/** The rates of a tariff's rows on another model or in a batch. Null where that model had no price. */
+export function ratesWith(book: PriceBook, change: Partial<Pick<RowKind, "model" | "batch">>) {
+  const known = new Map<Tariff, Rates | null>();
+  return (tariff: Tariff) => getOrCreate(known, tariff, () => book.ratesOf({ ...tariff.kind, ...change }, tariff.from));
+}
