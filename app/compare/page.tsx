@@ -6,13 +6,12 @@ import { definePage } from "@/components/shell/page";
 import type { View } from "@/components/shell/view";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Notes, Verdict } from "@/components/ui/prose";
+import { Caveats, Notes, Verdict } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
 import { Table } from "@/components/ui/table";
 import { firstDayOf } from "@/lib/calendar";
 import { groupBy } from "@/lib/collections";
 import { dollars, dollarsInDetail, filterName, periodName, sentenceCase, signedDollars, UNKNOWN } from "@/lib/format";
-import { gapsIn } from "@/lib/query/gaps";
 import type { Answer } from "@/lib/reports";
 
 export const metadata = { title: "Compare" };
@@ -50,10 +49,6 @@ export default definePage({ path: "/compare", title: "Compare", isScoped: true, 
     x,
     label: same.map((change) => change.team).join(", "),
   }));
-  const gapsOf = (name: string, side: typeof current) =>
-    gapsIn(side)
-      .filter(({ kind }) => kind !== "undated")
-      .map(({ what, why }) => `${name} has ${what}: ${why}`);
   return (
     <>
       <BaselinePicker tz={view.tz} />
@@ -63,7 +58,8 @@ export default definePage({ path: "/compare", title: "Compare", isScoped: true, 
           {nameOf(current)}, against the baseline {nameOf(baseline)}. Days are in {comparison.tz}.
         </p>
       </div>
-      {baseline.priced_calls + current.priced_calls > 0 && (
+      <Caveats lines={comparison.caveats} />
+      {!comparison.no_comparison && baseline.priced_calls + current.priced_calls > 0 && (
         <>
           <Stats>
             <Stat
@@ -131,13 +127,7 @@ export default definePage({ path: "/compare", title: "Compare", isScoped: true, 
         </>
       )}
       <Changes view={view} changes={changes} />
-      <Notes
-        lines={[
-          "Conversations are those that offered or consulted the advisor.",
-          ...gapsOf("The baseline", baseline),
-          ...gapsOf("The compared side", current),
-        ]}
-      />
+      <Notes lines={["Conversations are those that offered or consulted the advisor."]} />
     </>
   );
 });

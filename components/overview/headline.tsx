@@ -1,6 +1,6 @@
 import type { View } from "@/components/shell/view";
 import { Swatch } from "@/components/ui/badge";
-import { Verdict } from "@/components/ui/prose";
+import { Caveats, Verdict } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
 import { count, counted, dollars, percent, periodName, UNKNOWN } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
@@ -25,7 +25,8 @@ function shareChange(now: number | null, before: number | null) {
 
 export function Headline({ view, overview }: { view: View; overview: Answer<"overview"> }) {
   const { total, missed_by_top_level: missed, models } = overview;
-  const previous = overview.previous?.responses ? overview.previous : undefined;
+  const { standing } = overview;
+  const previous = overview.previous?.responses && !standing?.no_comparison ? overview.previous : undefined;
   const isAnyPriced = models.some((row) => row.cost_usd !== null);
   return (
     <>
@@ -70,10 +71,11 @@ export function Headline({ view, overview }: { view: View; overview: Answer<"ove
       </Stats>
       {overview.previous && (
         <p className="-mt-3 text-[13px] text-muted">
-          {previous ? "Compared with" : "There is nothing to compare with in"}{" "}
-          {periodName(overview.previous.from, overview.previous.to)}.
+          {standing?.no_comparison ??
+            `${previous ? "Compared with" : "There is nothing to compare with in"} ${periodName(overview.previous.from, overview.previous.to)}.`}
         </p>
       )}
+      {previous && standing && <Caveats lines={standing.caveats} />}
     </>
   );
 }

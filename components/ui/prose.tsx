@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { Badge } from "./badge";
 
 /** A page's answer, in a sentence. */
 export const Verdict = ({ children }: { children: ReactNode }) => (
@@ -14,6 +15,21 @@ export function Notes({ lines }: { lines: (string | false | null | undefined)[] 
     <ul className="flex max-w-4xl flex-col gap-1 text-[13px] text-muted">
       {shown.map((line) => (
         <li key={line}>{line}</li>
+      ))}
+    </ul>
+  );
+}
+
+/** What a comparison cannot know. It stands right beside the change. */
+export function Caveats({ lines }: { lines: string[] }) {
+  return lines.length === 0 ? null : (
+    <ul aria-label="Limits of this comparison" className="flex max-w-4xl flex-col gap-0.5 text-[13px] wrap-anywhere">
+      {lines.map((line) => (
+        <li key={line}>
+          <Badge tone="warn">
+            <span className="font-normal">{line}</span>
+          </Badge>
+        </li>
       ))}
     </ul>
   );

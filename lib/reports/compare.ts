@@ -9,6 +9,7 @@ import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { filters, periodBefore, type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { loadSeries } from "@/lib/query/series";
 import { loadSpend } from "@/lib/query/spend";
+import { standingOf } from "@/lib/query/standing";
 import { splitFields, totalOf } from "@/lib/query/tally";
 import { average, type Money, shareOf, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { replay } from "./replay";
@@ -157,12 +158,21 @@ export const compare = defineReport({
     const steps = series.steps.length ? series.steps : (baselineSeries?.steps ?? []);
     const advisorSpend = (sum: Parameters<typeof splitFields>[0] | undefined) =>
       sum ? splitFields(sum).advisor_usd : "0";
-    return {
-      tz: given.tz,
-      verdict: verdictOn(before, after, change, cause, ofFilters),
-      compares: ofFilters ? ("filters" as const) : ("periods" as const),
+    const sides = {
       baseline: await describeSide(ledger, baseline, earlier),
       current: await describeSide(ledger, current, later),
+    };
+    const standing = await standingOf(
+      ledger,
+      { query: baseline, total: sides.baseline },
+      { query: current, total: sides.current },
+    );
+    return {
+      tz: given.tz,
+      ...standing,
+      verdict: standing.no_comparison ?? verdictOn(before, after, change, cause, ofFilters),
+      compares: ofFilters ? ("filters" as const) : ("periods" as const),
+      ...sides,
       change_usd: usd(change),
       parts: PARTS.map((part) => ({ part, change_usd: usd(parts[part]) })),
       teams: teamChanges(earlier, later),

@@ -4,6 +4,7 @@ import { datedDays } from "@/lib/query/ledger";
 import { periodBefore, queryOptions, scopeOf } from "@/lib/query/query";
 import { loadSeries } from "@/lib/query/series";
 import { type Entry, loadSpend } from "@/lib/query/spend";
+import { standingOf } from "@/lib/query/standing";
 import { splitFields, tallyBy, tokenFields, totalOf, truncationRate } from "@/lib/query/tally";
 import { isTag } from "@/lib/usage/dimensions";
 import { average, type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
@@ -28,13 +29,15 @@ export const overview = defineReport({
     const { entries } = spend;
     const total = totalOf(spend);
     const before = query.from && periodBefore(query, query.from, query.to ?? dayAt(Date.now(), query.tz));
+    const previous = before && { query: before, total: totalOf(await loadSpend(ledger, before)) };
     const missed = sumMoney(entries, (entry) => (entry.kind.hidden ? entry.cost : null));
     const unpriced = entries.filter((entry) => entry.cost === null && !entry.kind.tokenless);
     return {
       ...scopeOf(query),
       dated: await datedDays(ledger, query.tz),
       total,
-      previous: before ? { from: before.from, to: before.to, ...totalOf(await loadSpend(ledger, before)) } : null,
+      previous: previous ? { from: previous.query.from, to: previous.query.to, ...previous.total } : null,
+      standing: previous ? await standingOf(ledger, previous, { query, total }) : null,
       missed_by_top_level: {
         cost_usd: usd(missed),
         share: shareOf(

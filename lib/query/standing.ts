@@ -1,0 +1,66 @@
+import { daysFromTo } from "@/lib/calendar";
+import { counted, dayName, periodName } from "@/lib/format";
+import { gapsIn } from "./gaps";
+import { datedDays, type Ledger } from "./ledger";
+import type { Query } from "./query";
+import { loadSpend } from "./spend";
+import type { Total } from "./tally";
+
+interface Side {
+  query: Query;
+  total: Total;
+}
+
+type Days = { from: string; to: string };
+
+/** It had traffic, and none of it has a known cost. */
+export const isCostUnknown = (total: Total) =>
+  total.cost_usd === "0" && total.unpriced_tokens + total.unmetered_calls > 0;
+
+/** How many of a period's days lie between the logs' first and last. */
+function coverageOf({ from, to }: Query, dated: Days | null) {
+  if (!from || !to) return undefined;
+  const [first, last] = dated ? [from > dated.from ? from : dated.from, to < dated.to ? to : dated.to] : [];
+  const covered = first && last ? Math.max(0, daysFromTo(first, last)) : 0;
+  return { days: daysFromTo(from, to), covered, name: periodName(from, to), isCutAtStart: first !== from };
+}
+
+async function undatedUnder(ledger: Ledger, { tz, filter }: Query) {
+  const undated = { tz, filter: [...filter, { name: "day", value: null }] };
+  return (await loadSpend(ledger, undated)).counts.undated_responses;
+}
+
+/** Whether two totals can be set against each other, and all that must be said beside their difference. */
+export async function standingOf(ledger: Ledger, baseline: Side, current: Side) {
+  const dated = await datedDays(ledger, current.query.tz);
+  const sides = [
+    { ...baseline, name: "the baseline", coverage: coverageOf(baseline.query, dated) },
+    { ...current, name: "the compared side", coverage: coverageOf(current.query, dated) },
+  ];
+  const isOnePeriod = sides[0]?.coverage?.name === sides[1]?.coverage?.name;
+  const nameOf = ({ name, coverage }: (typeof sides)[number]) => (isOnePeriod || !coverage ? name : coverage.name);
+  const obstacles = sides.flatMap((side) => {
+    const { total, coverage } = side;
+    if (coverage?.covered === 0) return `The logs do not cover ${coverage.name}, so there is no comparison.`;
+    return isCostUnknown(total) ? `Nothing in ${nameOf(side)} has a known cost, so there is no comparison.` : [];
+  });
+  // Two filters over one period lack the same days.
+  const partial = (isOnePeriod ? [] : sides).flatMap(({ coverage }) => {
+    if (!dated || !coverage?.covered || coverage.covered === coverage.days) return [];
+    const edge = coverage.isCutAtStart ? `start on ${dayName(dated.from)}` : `end on ${dayName(dated.to)}`;
+    return `The logs ${edge}, so they cover only ${coverage.covered} of the ${coverage.days} days of ${coverage.name}.`;
+  });
+  const [before, after] = sides.map(({ coverage }) => coverage?.days);
+  const undated = current.query.from || current.query.to ? await undatedUnder(ledger, current.query) : 0;
+  return {
+    /** Null where the two can be compared. */
+    no_comparison: obstacles[0] ?? null,
+    is_partly_covered: partial.length > 0,
+    caveats: [
+      ...partial,
+      ...(before && after && before !== after ? [`This sets ${counted(after, "day")} against ${before}.`] : []),
+      ...sides.flatMap((side) => gapsIn(side.total).map(({ what, why }) => `In ${nameOf(side)}, ${what}: ${why}`)),
+      ...(undated > 0 ? [`Neither side counts ${counted(undated, "undated response")}.`] : []),
+    ],
+  };
+}
