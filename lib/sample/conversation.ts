@@ -8,6 +8,7 @@ const CACHE_LIFE_MS = { "5m": 300_000, "1h": 3_600_000 };
 const TRUNCATED_AT_SMALLEST_CAP = 0.1;
 const TRUNCATED_AT_OTHER_CAPS = 0.004;
 const MS_A_TOKEN = 14;
+const PAUSE_SECONDS = [360, 1500] as const;
 
 /** One made-up response, in the API's own shape. */
 export interface Exchange {
@@ -47,9 +48,12 @@ export function* exchanges(team: Habits, dice: Dice, start: number, thread?: str
   let executorCached = 0;
   let advisorCached = { tokens: 0, at: 0 };
   const executorPass = () => {
+    const output = dice.between([120, 1100]);
     const pass = {
       type: "message",
-      ...iteration(4, executorCached, prompt - executorCached, dice.between([120, 1100])),
+      ...(team.executorCache === "off"
+        ? iteration(prompt, 0, 0, output)
+        : iteration(4, executorCached, prompt - executorCached, output)),
     };
     executorCached = prompt;
     prompt += pass.output_tokens;
@@ -60,6 +64,8 @@ export function* exchanges(team: Habits, dice: Dice, start: number, thread?: str
     const followsCompaction = prompt > COMPACTS_AT;
     if (followsCompaction)
       [prompt, executorCached, advisorCached] = [dice.between(team.firstPrompt), 0, { tokens: 0, at: 0 }];
+    const isPrefixNew = team.executorCache === "broken" && executorCached > 0;
+    if (isPrefixNew) executorCached = 0;
     const passes = [executorPass()];
     const iterations: object[] = [...passes];
     const content: object[] = [];
@@ -92,11 +98,11 @@ export function* exchanges(team: Habits, dice: Dice, start: number, thread?: str
       passes.push(executorPass());
       iterations.push(passes.at(-1) as object);
     }
-    const total = (field: "cache_read_input_tokens" | "cache_creation_input_tokens" | "output_tokens") =>
+    const total = (field: "input_tokens" | "cache_read_input_tokens" | "cache_creation_input_tokens" | "output_tokens") =>
       passes.reduce((sum, pass) => sum + pass[field], 0);
     const usage = {
       ...iteration(
-        4 * passes.length,
+        total("input_tokens"),
         total("cache_read_input_tokens"),
         total("cache_creation_input_tokens"),
         total("output_tokens"),
@@ -117,9 +123,12 @@ export function* exchanges(team: Habits, dice: Dice, start: number, thread?: str
         content,
         stop_reason,
         usage,
+        ...(isPrefixNew && { diagnostics: { cache_miss_reason: { type: "system_changed" } } }),
       },
     };
-    time += waitMs + 1000 * dice.between(team.gapSeconds);
+    const gapMs = waitMs + 1000 * dice.between(dice.chance(team.pauses) ? PAUSE_SECONDS : team.gapSeconds);
+    if (gapMs > CACHE_LIFE_MS["5m"]) executorCached = 0;
+    time += gapMs;
     prompt += dice.between(team.growth);
   }
 }

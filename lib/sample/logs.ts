@@ -11,18 +11,21 @@ export interface SampleShape {
   days: number;
   /** Multiplies each team's conversations a day. */
   scale: number;
+  teams?: Habits[];
 }
 
 const WEEKEND_SHARE = 0.35;
 const WORKING_HOURS_MS = [7 * 3_600_000, 19 * 3_600_000] as const;
+const NIGHTLY_MS = [2 * 3_600_000, 2.2 * 3_600_000] as const;
 const WITH_SUBAGENT = 0.4;
 
 function* apiLines(team: Habits, dice: Dice, start: number) {
   const conversation_id = dice.id("conv");
-  const tools = [JSON.parse(toolDefinition({ model: team.advisor, ...team.options }))];
+  const tools = team.advisor ? [JSON.parse(toolDefinition({ model: team.advisor, ...team.options }))] : [];
+  const tags = { team: team.name, customer: team.customers && `customer-${dice.between([1, team.customers])}` };
   const request = { model: team.executor, tools, output_config: team.efforts && { effort: dice.pick(team.efforts) } };
   for (const { time, response } of exchanges(team, dice, start)) {
-    yield { timestamp: isoTime(time), conversation_id, tags: { team: team.name }, request, response };
+    yield { timestamp: isoTime(time), conversation_id, tags, request, response };
   }
 }
 
@@ -53,23 +56,25 @@ function* transcriptLines(team: Habits, dice: Dice, start: number) {
 }
 
 /** Synthetic logs as JSON Lines, a conversation at a time. They are shaped by Anthropic's published figures. */
-export function* sampleLogs({ seed, end, days, scale }: SampleShape): Generator<string> {
+export function* sampleLogs({ seed, end, days, scale, teams = TEAMS }: SampleShape): Generator<string> {
   const dice = new Dice(seed);
   const lastTime = isoTime(end) as string;
   for (let daysAgo = days - 1; daysAgo >= 0; daysAgo--) {
     const midnight = end - (end % DAY_MS) - daysAgo * DAY_MS;
-    const busyness = scale * (new Date(midnight).getUTCDay() % 6 === 0 ? WEEKEND_SHARE : 1);
-    for (const first of TEAMS) {
+    const isWeekend = new Date(midnight).getUTCDay() % 6 === 0;
+    for (const first of teams) {
       const team: Habits = Object.assign(
         {},
         first,
         ...(first.changes ?? []).filter((change) => daysAgo < change.daysAgo),
       );
-      const usual = team.conversationsADay * busyness;
-      for (let left = dice.between([0.75 * usual, 1.25 * usual]); left > 0; left--) {
-        const lines = [
-          ...(team.usesClaudeCode ? transcriptLines : apiLines)(team, dice, midnight + dice.between(WORKING_HOURS_MS)),
-        ];
+      const usual = team.conversationsADay * scale * (isWeekend && !team.isNightly ? WEEKEND_SHARE : 1);
+      const today: Habits[] = Array(dice.between([0.75 * usual, 1.25 * usual])).fill(team);
+      const { runaway } = team;
+      if (runaway?.daysAgo === daysAgo) today.push({ ...team, responses: [runaway.responses, runaway.responses] });
+      for (const habits of today) {
+        const start = midnight + dice.between(team.isNightly ? NIGHTLY_MS : WORKING_HOURS_MS);
+        const lines = [...(team.usesClaudeCode ? transcriptLines : apiLines)(habits, dice, start)];
         if (lines.every((line) => (line.timestamp as string) <= lastTime))
           yield lines.map((line) => `${JSON.stringify(line)}\n`).join("");
       }

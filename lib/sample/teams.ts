@@ -2,13 +2,13 @@ import type { AdvisorOptions } from "@/lib/usage/record";
 
 type Range = readonly [number, number];
 
-/** How one made-up team uses the advisor. */
+/** How one made-up team uses Claude. */
 export interface Habits {
   name: string;
   /** Its logs are Claude Code transcripts, with the name as their project. */
   usesClaudeCode?: true;
   executor: string;
-  advisor: string;
+  advisor?: string;
   options: AdvisorOptions;
   efforts?: string[];
   conversationsADay: number;
@@ -21,6 +21,16 @@ export interface Habits {
   /** Uncapped, with thinking. */
   advice: Range;
   failures?: Record<string, number>;
+  /** The executor's prompt is cached for five minutes, unless it is never cached or starts differently each time. */
+  executorCache?: "off" | "broken";
+  /** The chance of a pause that outlasts the executor's cache. */
+  pauses?: number;
+  /** Each conversation is tagged with one of so many customers. */
+  customers?: number;
+  /** It starts at 02:00 UTC, on every day of the week. */
+  isNightly?: true;
+  /** One conversation that went on and on, so many days before the end. */
+  runaway?: { daysAgo: number; responses: number };
   /** What changed, so many days before the end. */
   changes?: (Partial<Habits> & { daysAgo: number })[];
 }
@@ -40,7 +50,7 @@ export const TEAMS: Habits[] = [
     advisor: "claude-opus-5-5",
     options: {},
     efforts: ["medium", "medium", "high"],
-    conversationsADay: 6,
+    conversationsADay: 4,
     responses: [14, 24],
     consults: 0.18,
     gapSeconds: [4, 25],
@@ -55,15 +65,15 @@ export const TEAMS: Habits[] = [
     advisor: "claude-opus-4-8",
     options: { max_tokens: 2048 },
     efforts: ["high"],
-    conversationsADay: 2.5,
+    conversationsADay: 2,
     responses: [18, 28],
     consults: 0.13,
     firstPrompt: [20_000, 45_000],
     gapSeconds: [4, 22],
     failures: { prompt_too_long: 0.004, execution_time_exceeded: 0.004 },
     changes: [
-      { daysAgo: 30, conversationsADay: 4.5 },
-      { daysAgo: 15, conversationsADay: 6.5, firstPrompt: [26_000, 52_000] },
+      { daysAgo: 30, conversationsADay: 3 },
+      { daysAgo: 15, conversationsADay: 4, firstPrompt: [26_000, 52_000] },
     ],
   },
   {
@@ -73,8 +83,9 @@ export const TEAMS: Habits[] = [
     advisor: "claude-opus-5-5",
     options: { max_tokens: 1024, caching: "1h" },
     conversationsADay: 16,
-    responses: [4, 8],
-    consults: 0.12,
+    responses: [3, 5],
+    customers: 20_000,
+    consults: 0.16,
     firstPrompt: [6000, 12_000],
     growth: [600, 2500],
     failures: { too_many_requests: 0.06, overloaded: 0.01 },
@@ -96,14 +107,44 @@ export const TEAMS: Habits[] = [
   },
   {
     ...USUAL,
+    name: "agent",
+    executor: "claude-opus-5-5",
+    advisor: "claude-opus-5-5",
+    options: { max_tokens: 2048, caching: "5m" },
+    conversationsADay: 3,
+    responses: [16, 24],
+    consults: 0.04,
+    firstPrompt: [25_000, 40_000],
+    gapSeconds: [4, 20],
+    runaway: { daysAgo: 24, responses: 400 },
+    changes: [{ daysAgo: 6, executorCache: "broken" }],
+  },
+  {
+    ...USUAL,
+    name: "enrichment",
+    executor: "claude-sonnet-5",
+    options: {},
+    executorCache: "off",
+    isNightly: true,
+    customers: 20_000,
+    conversationsADay: 24,
+    responses: [2, 3],
+    consults: 0,
+    firstPrompt: [22_000, 30_000],
+    growth: [300, 900],
+    gapSeconds: [2, 8],
+  },
+  {
+    ...USUAL,
     name: "web-app",
     usesClaudeCode: true,
     executor: "claude-sonnet-5-5",
     advisor: "claude-opus-5-5",
     options: {},
     efforts: ["medium", "high"],
-    conversationsADay: 2,
+    conversationsADay: 1.5,
     responses: [18, 40],
+    pauses: 0.05,
     consults: 0.07,
     firstPrompt: [18_000, 30_000],
     growth: [1500, 8000],
@@ -116,7 +157,8 @@ export const TEAMS: Habits[] = [
     advisor: "claude-opus-5",
     options: {},
     efforts: ["high"],
-    conversationsADay: 1.3,
+    conversationsADay: 1,
+    pauses: 0.03,
     responses: [16, 30],
     consults: 0.08,
     firstPrompt: [18_000, 30_000],
