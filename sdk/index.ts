@@ -1,16 +1,13 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { appendFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import type { ClientOptions } from "@anthropic-ai/sdk";
-import { Rejection, readLabel, readTags } from "@/lib/ingest/parts/fields";
-import { readRequest } from "@/lib/ingest/parts/request";
-import { postRecords, Refusal } from "@/lib/ingest/remote/post";
 import { objectOf } from "@/lib/json";
-import type { LogRecord } from "@/lib/usage/record";
-import { recordLine } from "@/lib/usage/record-format";
-import { Drops } from "./drops";
-import { recordOf, streamObserver, watched } from "./observe";
-import { Outbox, type OutboxSettings } from "./outbox";
+import { type Attempt, hidesAttempts, watchAttempts } from "./attempts";
+import { toFile, toServer } from "./destinations";
+import { endpointOf } from "./endpoint";
+import { bindIteration } from "./late-work";
+import { type Exchange, isEventStream, Recorder } from "./recorder";
+import { watched } from "./watched";
 
 export interface Labels {
   /** Without one, a conversation is named by its first tool call. */
@@ -42,14 +39,14 @@ export interface Stats {
 }
 
 /** The SDK's middleware, spelt out so that it fits whichever copy or version of the SDK a project has. */
-type Middleware = <Request extends { signal?: AbortSignal | null }>(
+type Middleware = <Request extends { url: string; signal?: AbortSignal | null }>(
   request: Request,
   next: (request: Request) => Promise<Response>,
-  context: { options?: { method: string; path: string; body?: unknown } },
+  context: { options?: { method: string; path: string; body?: unknown }; parse?(response: Response): Promise<unknown> },
 ) => Promise<Response>;
 
 export type LedgerMiddleware = Middleware & {
-  /** Labels the requests that `work` makes, however deep. Tags add to the outer ones. */
+  /** Labels the requests that `work` makes, however deep, and those of a tool runner that it returns. Tags add to the outer ones. */
   with<Result>(labels: Labels, work: () => Result): Result;
   /** One try at sending what is queued. */
   flush(): Promise<Stats>;
@@ -58,96 +55,68 @@ export type LedgerMiddleware = Middleware & {
   stats(): Stats;
 };
 
-const MESSAGES_PATH = /^\/v1\/messages(?:\?|$)/;
+const ORDER_WARNING =
+  "Advisor Ledger: another middleware fell back to a second model and hid the first attempt, so such responses count " +
+  "as unmetered. List the ledger last, as in middleware: [fallback, ledger].";
 
-function destinationOf({
-  file,
-  url,
-  token = process.env.ADVISOR_LEDGER_TOKEN,
-  sender = hostname(),
-}: LedgerOptions): OutboxSettings["send"] {
-  // A batch opens a new line, so that a write that a crash tore cannot take the next record with it.
-  if (file && !url) return (lines) => appendFile(file, `\n${lines}`);
-  if (!url || file || !URL.canParse(url)) throw new TypeError("advisorLedger needs either a file or a server's url.");
-  return async (lines, signal) => {
-    const { rejected } = await postRecords({ url, token, sender }, lines, { retries: 0, signal });
-    if (rejected[0]) throw new Refusal("upstream", rejected[0].reason);
-  };
+function destinationOf({ file, url, token = process.env.ADVISOR_LEDGER_TOKEN, sender = hostname() }: LedgerOptions) {
+  if (file && !url) return toFile(file);
+  if (url && !file) return toServer({ url, token, sender });
+  throw new TypeError("advisorLedger needs either a file or a server's url.");
 }
 
 /** Middleware for `@anthropic-ai/sdk` that logs each response's usage, and none of its text. */
 export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
+  const recorder = new Recorder(destinationOf(options), options);
   const scope = new AsyncLocalStorage<Labels>();
   const reading = new Set<Promise<void>>();
-  const openStreams = new Set<() => void>();
-  const drops = new Drops(options.onDrop);
-  const { drop } = drops;
+  let hasWarnedOfOrder = false;
 
-  /** Only a Rejection's message is sure to quote nothing of the response. */
-  function guarded<Result>(work: () => Result, lost = 1): Result | undefined {
+  function takeUnseen(exchange: Exchange, { response, message }: Attempt) {
+    if (!hasWarnedOfOrder) process.emitWarning(ORDER_WARNING);
+    hasWarnedOfOrder = true;
+    recorder.takeMessage(exchange, response, message, { unseen_attempts: true });
+  }
+
+  /** Reads a copy, so that a response counts even where the caller never reads its body. */
+  async function readWhole(exchange: Exchange, response: Response, recordedIds: Set<unknown>) {
     try {
-      return work();
-    } catch (error) {
-      drop(lost, error instanceof Rejection ? error.message : "the response could not be read");
-      return undefined;
+      const message = objectOf(await response.clone().json());
+      if (recordedIds.has(message.id)) return;
+      if (hidesAttempts(message)) takeUnseen(exchange, { response, message });
+      else recorder.takeMessage(exchange, response, message);
+    } catch {
+      recorder.drop(1, "the response broke off");
     }
   }
 
-  const { maxQueue = 10_000, flushMs = 1000 } = options;
-  const outbox = new Outbox({
-    send: destinationOf(options),
-    isFinal: (error) => error instanceof Refusal,
-    onDrop: drop,
-    maxQueue,
-    flushMs,
-  });
-  const stats = () => ({ sent: outbox.sent, queued: outbox.queued, dropped: drops.total });
-
-  const middleware: Middleware = async (request, next, { options: call }) => {
-    if (call?.method !== "post" || !MESSAGES_PATH.test(call.path)) return next(request);
+  const middleware: Middleware = async (request, next, context) => {
+    const call = context.options;
+    const endpoint = call && endpointOf(call.method, call.path);
+    if (!endpoint) return next(request);
     // Read first, since the caller may change its messages and tags while it waits.
-    const time = Date.now();
-    const facts = guarded(() => readRequest(objectOf(call.body)));
-    // A label past a limit is reported, but costs only the labels.
-    const { conversationId, tags } = scope.getStore() ?? options;
-    const labels = guarded(
-      () => ({ conversation: readLabel(conversationId, "conversationId"), tags: readTags(tags) }),
-      0,
-    );
-    const response = await next(request);
-    if (!facts || !response.ok || !response.body) return response;
-    return (
-      guarded(() => {
-        const keep = (record: LogRecord | undefined) =>
-          record && outbox.add(recordLine({ ...record, time, ...labels }));
-        if (!response.headers.get("content-type")?.includes("event-stream")) {
-          const read: Promise<void> = response
-            .clone()
-            .json()
-            .then(
-              (message) => void guarded(() => keep(recordOf(objectOf(message), facts))),
-              () => drop(1, "the response broke off"),
-            )
-            .finally(() => reading.delete(read));
-          reading.add(read);
-          return response;
-        }
-        const observer = streamObserver(facts);
-        const end = () => void (openStreams.delete(end) && guarded(() => keep(observer.end())));
-        openStreams.add(end);
-        request.signal?.addEventListener("abort", end, { once: true });
-        return watched(response, observer.take, end);
-      }) ?? response
-    );
+    const exchange = recorder.begin(endpoint, request.url, scope.getStore() ?? options);
+    recorder.takeRequest(exchange, call.body);
+    const attempts = watchAttempts(context);
+    // A declined attempt is billed even where the next one fails.
+    const response = await next(request).finally(() => {
+      for (const attempt of attempts.values()) recorder.takeMessage(exchange, attempt.response, attempt.message);
+    });
+    if (!response.ok || !response.body || response.bodyUsed || response.body.locked) return response;
+    if (endpoint === "messages" && !isEventStream(response)) {
+      const read = readWhole(exchange, response, new Set(attempts.keys())).finally(() => reading.delete(read));
+      reading.add(read);
+      return response;
+    }
+    const observer = recorder.responseObserver(exchange, response);
+    request.signal?.addEventListener("abort", observer.end, { once: true });
+    return watched(response, observer);
   };
 
-  async function close(timeoutMs = 10_000) {
+  async function close(timeoutMs?: number) {
     process.off("beforeExit", closeAtExit);
-    for (const end of openStreams) end();
     await Promise.all(reading);
-    await outbox.close(timeoutMs);
-    drops.warn();
-    return stats();
+    return recorder.close(timeoutMs);
   }
   const closeAtExit = () => void close();
   process.once("beforeExit", closeAtExit);
@@ -155,17 +124,19 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
   return Object.assign(middleware satisfies NonNullable<ClientOptions["middleware"]>[number], {
     with<Result>(labels: Labels, work: () => Result) {
       const outer = scope.getStore() ?? options;
-      return scope.run(
-        { conversationId: labels.conversationId ?? outer.conversationId, tags: { ...outer.tags, ...labels.tags } },
-        work,
-      );
+      const inner = {
+        conversationId: labels.conversationId ?? outer.conversationId,
+        tags: { ...outer.tags, ...labels.tags },
+      };
+      const result = scope.run(inner, work);
+      bindIteration(result, (step) => scope.run(inner, step));
+      return result;
     },
     async flush() {
       await Promise.all(reading);
-      await outbox.flush();
-      return stats();
+      return recorder.flush();
     },
     close,
-    stats,
+    stats: () => recorder.stats(),
   });
 }

@@ -3,9 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 const BATCH_SIZE = 500;
 const PAUSE_AFTER_FAILURE_MS = [500, 1000, 2000, 5000, 15_000, 30_000];
 
-export interface OutboxSettings {
-  /** Resolves once the lines are stored. */
-  send(lines: string, signal: AbortSignal): Promise<void>;
+/** Resolves once the lines are stored. */
+export type Send = (lines: string, signal: AbortSignal) => Promise<void>;
+
+interface OutboxSettings {
+  send: Send;
   isFinal(error: unknown): boolean;
   onDrop(count: number, reason: string): void;
   maxQueue: number;

@@ -14,11 +14,25 @@ const TIMEOUT_MS = 60_000;
 /** A failure that sending again cannot mend, such as a revoked token. */
 export class Refusal extends LedgerError {}
 
-async function post({ url, token, sender }: LedgerServer, lines: string, signal?: AbortSignal): Promise<ImportSummary> {
-  const target = new URL(
-    `api/v1/imports?${new URLSearchParams({ sender })}`,
-    url.replace(/(?:\/api\/v1(?:\/imports)?)?\/?$/, "/"),
-  );
+/** Throws for an address that no request could go to. "localhost:3000" is a URL too, with the scheme "localhost". */
+export function importsUrl({ url, sender }: LedgerServer): URL {
+  const target = URL.canParse(url) ? new URL(url) : undefined;
+  if (!target || !/^https?:$/.test(target.protocol) || target.username || target.password)
+    throw new Refusal(
+      "invalid_request",
+      "The server's address must be a URL such as http://localhost:3000, with no user name or password.",
+    );
+  target.pathname = target.pathname.replace(/(?:\/api\/v1(?:\/imports)?)?\/?$/, "/api/v1/imports");
+  target.search = new URLSearchParams({ sender }).toString();
+  return target;
+}
+
+async function post(
+  target: URL,
+  token: string | undefined,
+  lines: string,
+  signal?: AbortSignal,
+): Promise<ImportSummary> {
   const response = await fetch(target, {
     method: "POST",
     headers: { "content-type": "application/x-ndjson", ...(token && { authorization: `Bearer ${token}` }) },
@@ -41,7 +55,8 @@ export function postRecords(
   lines: string,
   patience: { retries: number; forever?: boolean; signal?: AbortSignal; onFailedAttempt?(error: Error): void },
 ) {
-  return pRetry(() => post(server, lines, patience.signal), {
+  const target = importsUrl(server);
+  return pRetry(() => post(target, server.token, lines, patience.signal), {
     minTimeout: 500,
     maxTimeout: 30_000,
     randomize: true,

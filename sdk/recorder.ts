@@ -1,0 +1,151 @@
+import { Rejection, readLabel } from "@/lib/ingest/parts/fields";
+import { type RequestFacts, readRequest } from "@/lib/ingest/parts/request";
+import { Refusal } from "@/lib/ingest/remote/post";
+import { type JsonObject, objectOf } from "@/lib/json";
+import type { LogRecord } from "@/lib/usage/record";
+import { recordLine } from "@/lib/usage/record-format";
+import { Drops } from "./drops";
+import { type Endpoint, regionOf } from "./endpoint";
+import { type Caller, readLabels } from "./labels";
+import { batchRecordOf, jsonObserver, lineObserver, type Observer, recordOf, streamObserver } from "./observe";
+import { Outbox, type Send } from "./outbox";
+
+/** The most requests that one Message Batch can have. */
+const LARGEST_BATCH = 100_000;
+
+interface RecorderSettings {
+  maxQueue?: number;
+  flushMs?: number;
+  onDrop?(count: number, reason: string): void;
+}
+
+/** A request in flight, without its text. */
+export interface Exchange {
+  endpoint: Endpoint;
+  url: string;
+  time: number;
+  labels: Partial<LogRecord>;
+  facts: RequestFacts;
+}
+
+export interface ResponseHead {
+  url: string;
+  headers: { get(name: string): string | null | undefined };
+}
+
+export const isEventStream = ({ headers }: ResponseHead) => headers.get("content-type")?.includes("event-stream");
+
+/** Turns responses into text-free records and sends them, for the middleware and the proxy alike. It never throws. */
+export class Recorder {
+  private readonly drops: Drops;
+  private readonly live: Outbox;
+  /** A batch's results arrive all at once. In a queue of their own they neither overflow nor crowd out live responses. */
+  private readonly batched: Outbox;
+  private readonly open = new Set<Observer>();
+
+  constructor(send: Send, { maxQueue = 10_000, flushMs = 1000, onDrop }: RecorderSettings = {}) {
+    this.drops = new Drops(onDrop);
+    const settings = { send, isFinal: (error: unknown) => error instanceof Refusal, onDrop: this.drops.drop, flushMs };
+    this.live = new Outbox({ ...settings, maxQueue });
+    this.batched = new Outbox({ ...settings, maxQueue: Math.max(maxQueue, LARGEST_BATCH) });
+  }
+
+  begin(endpoint: Endpoint, url: string, caller: Caller): Exchange {
+    const labels = readLabels(caller, (reason) => this.drops.drop(0, reason));
+    return { endpoint, url, time: Date.now(), labels, facts: readRequest({}) };
+  }
+
+  /** A request that cannot be read costs only what it would have added, such as the advisor's cap. */
+  takeRequest(exchange: Exchange, body: unknown) {
+    this.guarded(() => {
+      exchange.facts = readRequest(objectOf(body));
+    }, 0);
+  }
+
+  requestObserver(exchange: Exchange): Observer {
+    return this.contained(() => jsonObserver((body) => this.takeRequest(exchange, body)), 0);
+  }
+
+  takeMessage(exchange: Exchange, head: ResponseHead, message: JsonObject, more?: Partial<LogRecord>) {
+    this.guarded(() => this.keep(exchange, head, { ...recordOf(message, exchange.facts), ...more }));
+  }
+
+  /** For a successful response's body, once it is decompressed. */
+  responseObserver(exchange: Exchange, head: ResponseHead): Observer {
+    return this.contained(() => {
+      if (exchange.endpoint === "batch_results") return lineObserver((line) => this.takeBatchResult(exchange, line));
+      return isEventStream(head)
+        ? streamObserver(exchange.facts, (record) => this.keep(exchange, head, record))
+        : jsonObserver((message) => this.takeMessage(exchange, head, message));
+    }, 1);
+  }
+
+  drop(count: number, reason: string) {
+    this.drops.drop(count, reason);
+  }
+
+  stats() {
+    const { live, batched } = this;
+    return { sent: live.sent + batched.sent, queued: live.queued + batched.queued, dropped: this.drops.total };
+  }
+
+  async flush() {
+    await Promise.all([this.live.flush(), this.batched.flush()]);
+    return this.stats();
+  }
+
+  /** Streams that are still open are recorded as far as they got. */
+  async close(timeoutMs = 10_000) {
+    for (const observer of this.open) observer.end();
+    await Promise.all([this.live.close(timeoutMs), this.batched.close(timeoutMs)]);
+    this.drops.warn();
+    return this.stats();
+  }
+
+  private keep({ url, time, labels, facts }: Exchange, head: ResponseHead, record: LogRecord) {
+    const request_id = readLabel(head.headers.get("request-id"), "The request's id");
+    // A record with neither id would be rejected where it arrives, and take its whole batch with it.
+    const id = record.id || request_id;
+    if (!id) throw new Rejection("The response has no id.");
+    const region = regionOf(facts.model, [url, head.url]);
+    this.live.add(recordLine({ ...record, id, time, request_id, region, ...labels }));
+  }
+
+  /** Results can be fetched weeks after they were billed, so they are dated by their ids and not by the clock. */
+  private takeBatchResult({ labels }: Exchange, line: string) {
+    this.guarded(() => {
+      const record = batchRecordOf(line);
+      if (record) this.batched.add(recordLine({ ...record, ...labels }));
+    });
+  }
+
+  /** Ends once, and at its first failure. */
+  private contained(create: () => Observer, lost: number): Observer {
+    let inner: Observer | undefined = create();
+    const stop = () => {
+      this.open.delete(outer);
+      inner = undefined;
+    };
+    const outer: Observer = {
+      take: (chunk) => void (this.guarded(() => inner?.take(chunk), lost) || stop()),
+      end: () => {
+        this.guarded(() => inner?.end(), lost);
+        stop();
+      },
+    };
+    this.open.add(outer);
+    return outer;
+  }
+
+  /** Whether the work succeeded. Only a Rejection's message is sure to quote nothing of the body. */
+  private guarded(work: () => void, lost = 1): boolean {
+    try {
+      work();
+      return true;
+    } catch (error) {
+      const what = lost ? "the response could not be read" : "the request could not be read";
+      this.drops.drop(lost, error instanceof Rejection ? `${what}: ${error.message}` : what);
+      return false;
+    }
+  }
+}
