@@ -4,9 +4,10 @@ import type { RawOptions } from "@/lib/reports";
 import { createToken, revokeToken, showTokens } from "./access/tokens";
 import type { Action } from "./action";
 import { clearBill, fetchBill } from "./bill/actions";
-import { deleteBudget, deleteWebhook, setBudget, setWebhook, showWebhook, testWebhook } from "./budgets/actions";
+import { deleteBudget, setBudget } from "./budgets/actions";
 import { deleteImport } from "./imports";
 import { deleteDiscount, deletePrice, setDiscount, setPrice } from "./prices";
+import { deleteWebhook, setWebhook, showWebhook, testWebhook } from "./webhook/actions";
 
 export const ACTIONS = {
   deleteImport,
