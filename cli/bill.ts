@@ -26,9 +26,9 @@ export function addBill(program: Command) {
   });
 
   actionCommand(bill, "fetch", "fetchBill");
-  reportCommand(bill, "show", "bill", ({ verdict, rows }) => {
+  reportCommand(bill, "show", "bill", ({ verdict, gaps, rows }) => {
     printTable(rows, ["day", "model", "billed_usd", "logged_usd", "difference_usd", "coverage", "reasons"]);
-    say(verdict);
+    say(verdict, ...gaps.map(({ what, why }) => `${what}: ${why}`));
   });
   actionCommand(bill, "clear", "clearBill");
 }

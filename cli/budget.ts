@@ -1,18 +1,20 @@
 import type { Command } from "commander";
 import { openLedger } from "@/db/open";
-import { sendAlerts } from "@/lib/admin/budgets/alerts";
-import { describeError } from "@/lib/errors";
+import { setBudget } from "@/lib/admin/budgets/actions";
+import { BUDGET_STATES, knownSpend } from "@/lib/admin/budgets/states";
+import { sendNotices } from "@/lib/admin/webhook/notices";
 import type { Answer, RawOptions } from "@/lib/reports";
-import { actionCommand, reportCommand } from "./command";
-import { printTable, say, warn } from "./print";
+import { act } from "@/workers/in-thread";
+import { actionCommand, addOptions, reportCommand } from "./command";
+import { printJson, printTable, say, warn } from "./print";
 
 function printBudgets({ budgets }: Answer<"budgets">) {
   const rows = budgets.map((budget) => ({
     ...budget,
     ceiling: budget.max_truncation_percent === null ? null : `${budget.max_truncation_percent}%`,
-    status:
-      [budget.over_spend && "over budget", budget.over_truncation && "over the ceiling"].filter(Boolean).join(", ") ||
-      "within",
+    spent_usd: knownSpend(budget),
+    forecast_usd: knownSpend(budget) && budget.forecast_usd,
+    status: BUDGET_STATES[budget.state].name.toLowerCase(),
   }));
   printTable(rows, [
     "name",
@@ -22,28 +24,40 @@ function printBudgets({ budgets }: Answer<"budgets">) {
     "forecast_usd",
     "truncation_rate",
     "ceiling",
-    "unpriced_responses",
     "status",
   ]);
+  say(...budgets.flatMap(({ name, notes }) => notes.map((note) => `${name}: ${note}`)));
   say(budgets.length === 0 && "No budget is set.");
 }
 
-async function alertAndExit({ exceeded }: Answer<"budgets">, { data }: RawOptions) {
-  if (exceeded) process.exitCode = 1;
+async function alertAndExit({ exceeded, may_exceed }: Answer<"budgets">, { data }: RawOptions) {
+  if (exceeded || may_exceed) process.exitCode = 1;
   // The exit code speaks of the budgets alone.
-  if (data !== "sample") await sendAlerts(await openLedger()).catch((error) => warn(describeError(error).message));
+  if (data !== "sample") for (const error of await sendNotices(await openLedger())) warn(error);
+}
+
+function addSet(budget: Command) {
+  const command = budget.command("set <name>").description(setBudget.summary);
+  const optionsIn = addOptions(command, setBudget.options);
+  command.action(async (name: string, flags) => {
+    // Only a new budget takes this machine's time zone.
+    const exists = (await (await openLedger()).settings.listBudgets()).some((other) => other.name === name.trim());
+    const result = await act("setBudget", { ...optionsIn(flags), ...(exists && { tz: flags.tz }) });
+    if (flags.json) printJson(result);
+    else say(result.message);
+  });
 }
 
 export function addBudget(program: Command) {
   const budget = program
     .command("budget")
-    .description("Set and check monthly budgets. check exits 1 when one is passed.");
+    .description("Set and check monthly budgets. check exits 1 when one is passed, or may be.");
   reportCommand(budget, "list", "budgets", printBudgets);
   reportCommand(budget, "check", "budgets", printBudgets, alertAndExit);
-  actionCommand(budget, "set <name>", "setBudget");
+  addSet(budget);
   actionCommand(budget, "remove <name>", "deleteBudget");
 
-  const webhook = program.command("webhook").description("Set the webhook that budgets report to.");
+  const webhook = program.command("webhook").description("Set the webhook that alerts are sent to.");
   actionCommand(webhook, "set <url>", "setWebhook");
   actionCommand(webhook, "test", "testWebhook");
   actionCommand(webhook, "remove", "deleteWebhook");

@@ -1,16 +1,31 @@
 import type { Command } from "commander";
-import { actionCommand } from "./command";
-import { printTable, say, warn } from "./print";
+import { openLedger } from "@/db/open";
+import { revoke, revokeToken } from "@/lib/admin/access/tokens";
+import { parseOptions } from "@/lib/options";
+import { actionCommand, addOptions } from "./command";
+import { printJson, printTable, say, warn } from "./print";
 
 export function addToken(program: Command) {
   const token = program.command("token").description("Create, list and revoke access tokens.");
   actionCommand(token, "create <name>", "createToken", (created) => {
     say(created.token);
-    warn("Copy it now: it is not shown again. While any token exists, every request to the server needs one.");
+    warn("Copy it now: it is not shown again. From now on, every request to the server needs one.");
   });
-  actionCommand(token, "list", "showTokens", ({ tokens }) => {
+  actionCommand(token, "list", "showTokens", ({ tokens, closed }) => {
     printTable(tokens, ["name", "scope", "created_at"]);
-    say(tokens.length === 0 && "There are no tokens, so the server is open on this machine and closed to all others.");
+    if (tokens.length === 0)
+      say(
+        closed ? "There are no tokens. The server stays closed, so create one to get in." : "There are no tokens yet.",
+      );
   });
-  actionCommand(token, "revoke <name>", "revokeToken");
+
+  // Whoever runs this can create another token, so here the last admin's may go too.
+  const revoking = token.command("revoke <name>").description(revokeToken.summary);
+  const optionsIn = addOptions(revoking, revokeToken.options);
+  revoking.action(async (_, flags) => {
+    const { name } = parseOptions(revokeToken.options, optionsIn(flags));
+    const result = await revoke((await openLedger()).settings, name, { keepAnAdmin: false });
+    if (flags.json) printJson(result);
+    else say(result.message);
+  });
 }

@@ -22,16 +22,29 @@ export const timeZone = z.string().refine(
   { error: (issue) => `"${issue.input}" is not a time zone such as Europe/Paris or UTC.` },
 );
 
+const IN_THOUSANDS = /^[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$/;
+const UNITS = { $: /^(?:US)?\$\s*|\s*(?:\$|USD)$/i, "%": /\s*%$/ };
+
+const withoutSeparators = (text: string) => (IN_THOUSANDS.test(text) ? text.replaceAll(",", "") : text);
+
 export function wholeNumber(min: number, max: number, tooSmall = `It must be at least ${min}.`) {
   const notWhole = "It must be a whole number.";
-  return z.coerce.number(notWhole).int(notWhole).min(min, tooSmall).max(max, `It must be at most ${max}.`);
+  return z.preprocess(
+    (given) => (typeof given === "string" ? withoutSeparators(given.trim()) : given),
+    z.coerce.number(notWhole).int(notWhole).min(min, tooSmall).max(max, `It must be at most ${max}.`),
+  );
 }
 
-/** Stays text, so that no float ever holds money. */
-export function decimal(places: number, max: number) {
+/** Takes a number as people type it, with its unit or with commas between thousands. It stays text, so that no float holds money. */
+export function decimal(places: number, max: number, unit?: keyof typeof UNITS) {
   const shape = `It must be a number such as 12.5, with at most ${places} decimals.`;
   return z
     .union([z.string().trim(), z.number().transform(String)], shape)
+    .transform((text) => withoutSeparators(unit ? text.replace(UNITS[unit], "") : text))
+    .refine((text) => !/^[\d.]+,[\d,]+$/.test(text), {
+      error: "Its comma could mark decimals or thousands. Write decimals with a point, as in 1.5.",
+      abort: true,
+    })
     .refine((text) => new RegExp(`^(?:\\d+|\\d*\\.\\d{1,${places}})$`).test(text), { error: shape, abort: true })
     .refine((text) => Number(text) <= max, `It must be at most ${max}.`)
     .transform((text) => usd(parseUsd(text)));

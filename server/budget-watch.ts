@@ -1,5 +1,5 @@
 import { openLedger } from "@/db/open";
-import { sendAlerts } from "@/lib/admin/budgets/alerts";
+import { sendNotices } from "@/lib/admin/webhook/notices";
 import { describeError } from "@/lib/errors";
 
 const EVERY_MS = 5000;
@@ -16,10 +16,10 @@ export function watchBudgets(): () => Promise<void> {
 
   async function check() {
     try {
-      await sendAlerts(await openLedger());
+      for (const error of await sendNotices(await openLedger())) console.error(`An alert was not sent: ${error}`);
       timer = schedule(EVERY_MS);
     } catch (error) {
-      console.error(`A budget alert was not sent: ${describeError(error).message}`);
+      console.error(`Alerts could not be checked: ${describeError(error).message}`);
       timer = schedule(AFTER_FAILURE_MS);
     }
   }

@@ -10,6 +10,8 @@ import { type Address, cameThroughProxy, clientOf, hasOwnHost, hasOwnOrigin } fr
 
 const COOKIE = "advisor_ledger_session";
 const SESSION_SECONDS = 30 * 24 * 3600;
+/** Counted from a token's latest use. */
+const PROVEN_SECONDS = 7 * 24 * 3600;
 const FAILURES = { points: 10, duration: 300 };
 
 /** Who is asking. No name means that the server is open. */
@@ -24,7 +26,7 @@ const sessionIn = (request: IncomingMessage) => parse(request.headers.cookie ?? 
 export class Gate {
   private readonly failures = new RateLimiterMemory(FAILURES);
   /** A token that has worked from an address goes on working there, so that one bad sender cannot stop its neighbours. */
-  private readonly proven = new RateLimiterMemory({ points: 1, duration: 24 * 3600 });
+  private readonly proven = new RateLimiterMemory({ points: 1, duration: PROVEN_SECONDS });
 
   constructor(
     private readonly settings: SettingsStore,
@@ -95,7 +97,7 @@ export class Gate {
       );
     }
     const token = await this.settings.findToken(hash);
-    await (token ? this.proven.penalty(`${client} ${hash}`) : this.failures.penalty(client));
+    await (token ? this.proven.set(`${client} ${hash}`, 1, PROVEN_SECONDS) : this.failures.penalty(client));
     if (!token) throw new LedgerError("unauthorized", "This token is wrong, or has been revoked.");
     return token;
   }

@@ -108,6 +108,14 @@ test("a session is a guarded cookie that ends with its token, and no secret is s
   ]).toEqual([401, 401]);
 });
 
+test("the site keeps its last admin, and a server that had tokens stays closed", async () => {
+  const { box, api, tokens } = await closedServer();
+  const revoke = async (name) => (await api(`/tokens?name=${name}`, { method: "DELETE", token: tokens.admin })).status;
+  expect([await revoke("read"), await revoke("ingest"), await revoke("admin")]).toEqual([200, 200, 409]);
+  expect((await box.run(["token", "revoke", "admin"])).status).toBe(0);
+  expect([(await api("/spend")).status, (await (await box.serve()).api("/spend")).status]).toEqual([401, 401]);
+});
+
 test("failed attempts are limited by address, and do not stop a sender that works", async () => {
   const { api, tokens } = await closedServer();
   await api("/spend", { token: tokens.read });

@@ -110,3 +110,63 @@ test("fetches in cents, 31 days at a time, through 429s and empty pages, and kee
   });
   expect((await box.json("bill", "show")).total.billed_usd).toBe("246.91356");
 });
+
+const store = (ledger, ...rows) =>
+  importConsoleCsv(ledger.settings, [Buffer.from(`usage_date_utc,workspace,model,cost_usd\n${rows.join("\n")}\n`)], {});
+
+test("an export replaces only its own workspaces, and never adds to a report of them all", async () => {
+  const ledger = await ledgerWith();
+  const billed = async () => (await ledger.ask("bill")).total.billed_usd;
+  await store(ledger, "2026-11-02,Search,Claude Opus 5,10");
+  await store(ledger, "2026-11-02,Support,Claude Opus 5,10");
+  expect(await billed()).toBe("20");
+  await store(ledger, "2026-11-02,Search,Claude Sonnet 5,7");
+  expect(await billed()).toBe("17");
+  await store(ledger, "2026-11-01,Search,Claude Opus 5,0", "2026-11-03,Search,Claude Opus 5,0");
+  expect(await billed()).toBe("17");
+  await importConsoleCsv(ledger.settings, [Buffer.from(`${HEADER}\n2026-11-02,Claude Opus 5,16,16\n`)], {});
+  await store(ledger, "2026-11-02,Search,Claude Opus 5,6");
+  expect(await billed()).toBe("16");
+});
+
+test("a day without a row is covered, and searches stand under no model", async () => {
+  const searched = message("s", { ...counts(1000), server_tool_use: { web_search_requests: 7 } });
+  const ledger = await ledgerWith([record(searched), record(advised("quiet day"), 1440)]);
+  await store(ledger, "2026-11-02,A,--,0.07", "2026-11-04,A,Claude Opus 5,1");
+  const { total, by_model } = await ledger.ask("bill");
+  expect(total).toMatchObject({ days: 3, logged_usd: (await ledger.total()).cost_usd });
+  expect(by_model.find((row) => row.model === null)).toMatchObject({ logged_usd: "0.07", reasons: [] });
+});
+
+test("equal amounts match, and what the logs cannot know stands beside them", async () => {
+  const unpriced = (id) => message(id, counts(9), { model: "house" });
+  const ledger = await ledgerWith([
+    record(advised("a")),
+    record(unpriced("b")),
+    record(unpriced("c"), 5000),
+    advised("undated"),
+  ]);
+  await store(ledger, "2026-11-02,A,Claude Opus 5,0.0811");
+  expect(await ledger.ask("bill")).toMatchObject({
+    verdict: "The logs match the $0.08 billed at list price.",
+    gaps: [{ what: "1 unpriced response" }, { what: "1 undated response", why: expect.stringContaining("$0.08") }],
+  });
+});
+
+test("a fetch that gets no report says why, and keeps the stored days", async () => {
+  const box = sandbox();
+  await box.run(["bill", "import", box.write("cost.csv", CLEAN)]);
+  const fetching = async (reply, from = "2026-11-01") => {
+    const env = { ANTHROPIC_BASE_URL: (await box.mock(() => reply)).url, ANTHROPIC_ADMIN_KEY: "admin-key" };
+    return (await box.run(["bill", "fetch", "--from", from, "--to", "2026-11-20"], env)).stderr;
+  };
+  expect(await fetching({ text: "<html>Sign in</html>", headers: { "content-type": "text/html" } })).toContain(
+    "nothing was stored",
+  );
+  expect(await fetching({ json: {} })).toContain("nothing was stored");
+  expect(await fetching({ status: 400, json: { error: { message: "Over 456 days ago." } } })).toContain(
+    "Over 456 days ago.",
+  );
+  expect(await fetching({}, "2025-12-31")).toContain("starts on 2026-01-01");
+  expect((await box.json("bill", "show")).total.billed_usd).toBe("1234.86");
+});

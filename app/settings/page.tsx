@@ -1,9 +1,9 @@
 import { ActionButton } from "@/components/forms/action-button";
 import { ActionForm } from "@/components/forms/action-form";
+import { FormField } from "@/components/forms/form-field";
 import { definePage } from "@/components/shell/page";
 import { ReadOnly } from "@/components/shell/read-only";
 import { Card, Columns } from "@/components/ui/card";
-import { Field } from "@/components/ui/field";
 import { Table } from "@/components/ui/table";
 import { count, dayName, exactDollars } from "@/lib/format";
 
@@ -25,12 +25,18 @@ export default definePage({ path: "/settings", title: "Settings" }, async (view)
           >
             <ActionForm method="PUT" route="/prices" submit="Save the price" className="grid-cols-2 sm:grid-cols-3">
               <div className="col-span-2">
-                <Field label="Model id" name="model" required defaultValue={view.params.model ?? ""} />
+                <FormField
+                  label="Model"
+                  placeholder="sonnet-5-5"
+                  name="model"
+                  required
+                  defaultValue={view.params.model ?? ""}
+                />
               </div>
-              <Field label="From (optional)" name="from" type="date" />
-              <Field label="Input" name="input" inputMode="decimal" required />
-              <Field label="Cache read" name="cache_read" inputMode="decimal" required />
-              <Field label="Output" name="output" inputMode="decimal" required />
+              <FormField label="From (optional)" name="from" type="date" />
+              <FormField label="Input" name="input" inputMode="decimal" required />
+              <FormField label="Cache read" name="cache_read" inputMode="decimal" required />
+              <FormField label="Output" name="output" inputMode="decimal" required />
             </ActionForm>
           </Card>
         )}
@@ -55,8 +61,8 @@ export default definePage({ path: "/settings", title: "Settings" }, async (view)
             ))}
             {view.canChange && (
               <ActionForm method="PUT" route="/discounts" submit="Save the discount" className="grid-cols-2">
-                <Field label="Percent" name="percent" inputMode="decimal" required />
-                <Field label="From (optional)" name="from" type="date" />
+                <FormField label="Percent" name="percent" inputMode="decimal" required />
+                <FormField label="From (optional)" name="from" type="date" />
               </ActionForm>
             )}
           </Card>

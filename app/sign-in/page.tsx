@@ -1,8 +1,8 @@
 import type { SearchParams } from "nuqs/server";
 import { ActionForm } from "@/components/forms/action-form";
+import { FormField } from "@/components/forms/form-field";
 import { Logo } from "@/components/shell/logo";
 import { Code } from "@/components/ui/code";
-import { Field } from "@/components/ui/field";
 
 export const metadata = { title: "Sign in" };
 
@@ -23,7 +23,7 @@ export default async function SignIn({ searchParams }: { searchParams: Promise<S
           className=""
           thenGoTo={typeof next === "string" && OWN_PATH.test(next) ? next : "/"}
         >
-          <Field label="Token" name="token" type="password" autoComplete="current-password" required />
+          <FormField label="Token" name="token" type="password" autoComplete="current-password" required />
         </ActionForm>
       </section>
       <p className="text-muted">Ask an admin for a token, or make one on the server:</p>

@@ -14,13 +14,19 @@ export async function callApi<Result = { message: string }>(
   route: string,
   options: object = {},
   file?: Blob,
+  signal?: AbortSignal,
 ): Promise<Result> {
   const isJson = !file && (method === "POST" || method === "PUT");
   const url = `/api/v1${route}${isJson ? "" : `?${queryOf(options)}`}`;
   const request = isJson
     ? { body: JSON.stringify(options), headers: { "content-type": "application/json" } }
     : { body: file };
-  const response = await fetch(url, { method, ...request }).catch(() => undefined);
+  const response = await fetch(url, { method, signal, ...request }).catch(() => undefined);
+  const isSigningIn = method === "POST" && route === "/session";
+  if (response?.status === 401 && !isSigningIn) {
+    location.assign(`/sign-in?${queryOf({ next: location.pathname + location.search })}`);
+    throw new Error("You are no longer signed in.");
+  }
   const answer = await response?.json().catch(() => undefined);
   if (!response?.ok) throw new Error(answer?.error?.message ?? UNREACHABLE);
   return answer;

@@ -1,27 +1,33 @@
 "use client";
 
-import { useState, useTransition } from "react";
+import { useState } from "react";
 import { Badge } from "@/components/ui/badge";
 
-/** Runs one request at a time, and words how it went. */
+export interface Outcome {
+  message: string;
+  failed?: true;
+}
+
+export const Status = ({ message, failed }: Outcome) => (
+  <span role={failed ? "alert" : "status"} className="min-w-0 whitespace-normal wrap-anywhere">
+    <Badge tone={failed ? "bad" : "good"}>{message}</Badge>
+  </span>
+);
+
+/** Runs one request at a time, and words how it went. It is no React transition, which would hold up every link. */
 export function useTask() {
-  const [isBusy, startTransition] = useTransition();
-  const [outcome, setOutcome] = useState<{ message: string; failed?: true }>();
-  function run(work: () => Promise<string | undefined>) {
+  const [isBusy, setBusy] = useState(false);
+  const [outcome, setOutcome] = useState<Outcome>();
+  async function run(work: () => Promise<string | undefined>) {
     setOutcome(undefined);
-    startTransition(async () => {
-      try {
-        const message = await work();
-        if (message) setOutcome({ message });
-      } catch (error) {
-        setOutcome({ message: (error as Error).message, failed: true });
-      }
-    });
+    setBusy(true);
+    try {
+      const message = await work();
+      if (message) setOutcome({ message });
+    } catch (error) {
+      setOutcome({ message: (error as Error).message, failed: true });
+    }
+    setBusy(false);
   }
-  const status = outcome && !isBusy && (
-    <span role={outcome.failed ? "alert" : "status"} className="min-w-0 wrap-anywhere">
-      <Badge tone={outcome.failed ? "bad" : "good"}>{outcome.message}</Badge>
-    </span>
-  );
-  return { run, isBusy, status };
+  return { run, isBusy, outcome, status: outcome && <Status {...outcome} /> };
 }

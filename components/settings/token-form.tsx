@@ -1,26 +1,30 @@
 "use client";
 
 import { useRouter } from "next/navigation";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { callApi, optionsOf } from "@/components/forms/call-api";
-import { useTask } from "@/components/forms/use-task";
+import { FormField, Problems, sortOutcome } from "@/components/forms/form-field";
+import { Status, useTask } from "@/components/forms/use-task";
 import { Code } from "@/components/ui/code";
-import { Field, SelectField } from "@/components/ui/field";
+import { SelectField } from "@/components/ui/field";
 import type { Result } from "@/lib/admin";
 
 const SCOPES: [string, string][] = [
-  ["admin", "admin: everything"],
-  ["read", "read: pages and reports"],
   ["ingest", "ingest: only send logs"],
+  ["read", "read: pages and reports"],
+  ["admin", "admin: everything"],
 ];
 
 /** The first token closes the server, so it is an admin's, and this browser is signed in with it at once. */
 export function TokenForm({ isFirst }: { isFirst: boolean }) {
   const router = useRouter();
-  const { run, isBusy, status } = useTask();
+  const { run, isBusy, outcome } = useTask();
+  const element = useRef<HTMLFormElement>(null);
+  const { problems, rest } = sortOutcome(outcome, element.current);
   const [created, setCreated] = useState<Result<"createToken">>();
   return (
     <form
+      ref={element}
       className="flex flex-col gap-3"
       onSubmit={(event) => {
         event.preventDefault();
@@ -35,14 +39,16 @@ export function TokenForm({ isFirst }: { isFirst: boolean }) {
         });
       }}
     >
-      <div className="grid max-w-2xl items-end gap-3 sm:grid-cols-[1fr_1fr_auto]">
-        <Field label="Name" name="name" required />
-        <SelectField label="Scope" name="scope" choices={isFirst ? SCOPES.slice(0, 1) : SCOPES} />
-        <button type="submit" className="button button-primary" disabled={isBusy}>
+      <div className="grid max-w-2xl items-start gap-3 sm:grid-cols-[1fr_1fr_auto]">
+        <Problems value={problems}>
+          <FormField label="Name" name="name" required />
+        </Problems>
+        <SelectField key={String(isFirst)} label="Scope" name="scope" choices={isFirst ? SCOPES.slice(-1) : SCOPES} />
+        <button type="submit" className="button button-primary sm:mt-6" disabled={isBusy}>
           Create the token
         </button>
       </div>
-      {status}
+      {rest && <Status {...rest} />}
       {created && (
         <div role="status" className="flex max-w-2xl flex-col gap-1.5">
           <p className="font-medium wrap-anywhere">Copy the token “{created.name}” now. It is not shown again.</p>

@@ -2,6 +2,7 @@ import { and, eq, gt, lt } from "drizzle-orm";
 import type { AccessSettings } from "@/lib/query/settings-store";
 import type { Connection } from "../connection";
 import { sessions, tokens } from "./schema";
+import { putSetting, readSetting } from "./values";
 
 export function accessSettings(connection: Connection): AccessSettings {
   const { orm } = connection;
@@ -9,9 +10,18 @@ export function accessSettings(connection: Connection): AccessSettings {
     addToken: (token) =>
       connection.write(() => orm.insert(tokens).values(token).onConflictDoNothing().run().changes > 0),
     listTokens: async () => orm.select().from(tokens).orderBy(tokens.name).all(),
-    isClosed: async () => connection.statement("select 1 from tokens limit 1").get() !== undefined,
+    isClosed: async () =>
+      readSetting(connection, "closed") !== undefined ||
+      connection.statement("select 1 from tokens limit 1").get() !== undefined,
     findToken: async (hash) => orm.select().from(tokens).where(eq(tokens.hash, hash)).get(),
-    removeToken: (name) => connection.write(() => orm.delete(tokens).where(eq(tokens.name, name)).run().changes > 0),
+    removeToken: (name, keepAnAdmin) =>
+      connection.write(() => {
+        const admins = orm.select().from(tokens).where(eq(tokens.scope, "admin")).all();
+        if (keepAnAdmin && admins.length === 1 && admins[0]?.name === name) return "last_admin";
+        if (orm.delete(tokens).where(eq(tokens.name, name)).run().changes === 0) return false;
+        putSetting(connection, "closed", "yes");
+        return true;
+      }),
     addSession: (session) =>
       connection.write(() => {
         orm.delete(sessions).where(lt(sessions.expires_at, Date.now())).run();

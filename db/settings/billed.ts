@@ -1,4 +1,4 @@
-import { between, inArray } from "drizzle-orm";
+import { and, between, inArray } from "drizzle-orm";
 import type { BillSettings } from "@/lib/query/settings-store";
 import type { Connection } from "../connection";
 import { billed } from "./schema";
@@ -7,10 +7,16 @@ export function billSettings(connection: Connection): BillSettings {
   const { orm } = connection;
   return {
     // Anthropic revises its figures, so a later report replaces each day that it covers.
-    replaceBilledDays: (days, rows) =>
+    replaceBilled: (rows, quietDays) =>
       connection.write(() => {
-        orm.delete(billed).where(inArray(billed.day, days)).run();
-        for (const row of rows) orm.insert(billed).values(row).run();
+        const days = [...new Set(rows.map((row) => row.day))];
+        const workspaces = [...new Set(rows.map((row) => row.workspace))];
+        const inWorkspaces = workspaces.includes("") ? undefined : inArray(billed.workspace, workspaces);
+        orm
+          .delete(billed)
+          .where(and(inArray(billed.day, days), inWorkspaces))
+          .run();
+        for (const row of [...rows, ...quietDays]) orm.insert(billed).values(row).onConflictDoNothing().run();
       }),
     listBilled: async (from = "0", to = "9") =>
       orm

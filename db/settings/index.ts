@@ -4,10 +4,12 @@ import { accessSettings } from "./access";
 import { billSettings } from "./billed";
 import { budgetSettings } from "./budgets";
 import { priceSettings } from "./prices";
+import { webhookSettings } from "./webhook";
 
 export const settingsOn = (connection: Connection): SettingsStore => ({
   ...accessSettings(connection),
   ...budgetSettings(connection),
+  ...webhookSettings(connection),
   ...billSettings(connection),
   ...priceSettings(connection),
 });

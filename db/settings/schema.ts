@@ -41,15 +41,18 @@ export const budgets = sqliteTable("budgets", {
   tz: text().notNull(),
 });
 
-export const budgetAlerts = sqliteTable(
-  "budget_alerts",
-  { budget: text().notNull(), month: text().notNull(), threshold: text().notNull() },
-  (table) => [primaryKey({ columns: [table.budget, table.month, table.threshold] })],
-);
+/** Each message that was offered to the webhook. */
+export const deliveries = sqliteTable("deliveries", { key: text().primaryKey(), error: text(), retry_at: integer() });
 
 /** Anthropic's cost report. It stands beside logged spend and never adds into it. `model` is "" for other charges. */
 export const billed = sqliteTable(
   "billed",
-  { day: text().notNull(), model: text().notNull(), list_usd: text(), charged_usd: text() },
-  (table) => [primaryKey({ columns: [table.day, table.model] })],
+  {
+    day: text().notNull(),
+    workspace: text().notNull().default(""),
+    model: text().notNull(),
+    list_usd: text(),
+    charged_usd: text(),
+  },
+  (table) => [primaryKey({ columns: [table.day, table.workspace, table.model] })],
 );

@@ -2,7 +2,7 @@ import { eq } from "drizzle-orm";
 import type { Connection } from "@/db/connection";
 import { settings } from "./schema";
 
-type Key = "revision" | "ranked_prices" | "webhook_url" | "webhook_error";
+type Key = "revision" | "ranked_prices" | "webhook_url" | "webhook_free_at" | "closed";
 
 export function readSetting(store: Connection, key: Key): string | undefined {
   return store.statement("select value from settings where key = ?").pluck().get(key) as string | undefined;

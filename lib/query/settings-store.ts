@@ -16,15 +16,19 @@ export interface Budget {
   tz: string;
 }
 
-export interface Alert {
-  budget: string;
-  month: string;
-  threshold: string;
+/** A message for the webhook that has been tried. Without an error it was sent; with one and no `retry_at`, refused. */
+export interface Delivery {
+  key: string;
+  error: string | null;
+  retry_at: number | null;
 }
 
-/** One day and model of Anthropic's cost report. `model` is "" for other charges. */
+/** One day, workspace and model of Anthropic's cost report. */
 export interface BilledRow {
   day: string;
+  /** "" where the report covers the whole organisation. */
+  workspace: string;
+  /** "" for other charges. */
   model: string;
   list_usd: string | null;
   charged_usd: string | null;
@@ -34,9 +38,10 @@ export interface AccessSettings {
   /** False where the name is taken. */
   addToken(token: StoredToken): Promise<boolean>;
   listTokens(): Promise<StoredToken[]>;
+  /** Whether there has ever been a token. */
   isClosed(): Promise<boolean>;
   findToken(hash: string): Promise<StoredToken | undefined>;
-  removeToken(name: string): Promise<boolean>;
+  removeToken(name: string, keepAnAdmin: boolean): Promise<boolean | "last_admin">;
   addSession(session: { hash: string; token_hash: string; expires_at: number }): Promise<void>;
   findSessionToken(hash: string): Promise<StoredToken | undefined>;
   removeSession(hash: string): Promise<unknown>;
@@ -46,16 +51,30 @@ export interface BudgetSettings {
   listBudgets(): Promise<Budget[]>;
   saveBudget(budget: Budget): Promise<void>;
   removeBudget(name: string): Promise<boolean>;
-  /** True for the one process that is to send the alert. */
-  claimAlert(alert: Alert): Promise<boolean>;
-  releaseAlert(alert: Alert): Promise<unknown>;
-  readWebhook(): Promise<{ url?: string; error?: string }>;
+}
+
+export interface WebhookSettings {
+  readWebhook(): Promise<string | undefined>;
   saveWebhook(url: string | undefined): Promise<void>;
-  noteWebhookError(error: string | undefined): Promise<void>;
+  findDelivery(key: string): Promise<Delivery | undefined>;
+  listFailedDeliveries(): Promise<Delivery[]>;
+  /** Marks a message as sent, unless it is not due. True for the one process that is to send it. */
+  claimDelivery(key: string, now: number): Promise<boolean>;
+  saveDelivery(delivery: Delivery): Promise<unknown>;
+  /** Forgets every message whose key starts so, which may then be sent again. */
+  forgetDeliveries(keyStart: string): Promise<unknown>;
+  forgetFailedDeliveries(keys: string[]): Promise<unknown>;
+  /** Keeps all processes from the webhook for a while and resolves to 0, or else to how long it is still held. */
+  takeWebhookTurn(ms: number): Promise<number>;
+  holdWebhook(ms: number): Promise<void>;
 }
 
 export interface BillSettings {
-  replaceBilledDays(days: string[], rows: BilledRow[]): Promise<void>;
+  /**
+   * Each day of `rows` replaces that day of their workspaces, and of all workspaces where they cover the organisation.
+   * `quietDays` are stored only where nothing is yet.
+   */
+  replaceBilled(rows: BilledRow[], quietDays: BilledRow[]): Promise<void>;
   listBilled(from?: string, to?: string): Promise<BilledRow[]>;
   removeBilled(): Promise<boolean>;
 }
@@ -70,4 +89,4 @@ export interface PriceSettings {
 }
 
 /** What users set, as against what their logs said. */
-export type SettingsStore = AccessSettings & BudgetSettings & BillSettings & PriceSettings;
+export type SettingsStore = AccessSettings & BudgetSettings & WebhookSettings & BillSettings & PriceSettings;

@@ -8,6 +8,10 @@ export const budgets = defineReport({
   tables: ["budgets"],
   async run(ledger) {
     const statuses = await budgetStatuses(ledger);
-    return { exceeded: statuses.some((budget) => budget.exceeded), budgets: statuses };
+    return {
+      exceeded: statuses.some((budget) => budget.exceeded),
+      may_exceed: statuses.some((budget) => budget.may_exceed),
+      budgets: statuses,
+    };
   },
 });

@@ -15,10 +15,10 @@ test("an admin prices an unknown model, sets a discount and passes a budget", as
   await expect(page.getByText("These logs have no advisor calls")).toBeVisible();
   await page.getByRole("link", { name: "Price <b>house</b>" }).click();
   await submit(page, "Save the price", { Input: "10", "Cache read": "1", Output: "fifty" });
-  await expect(page.getByText("output: It must be a number")).toBeVisible();
-  await submit(page, "Save the price", { Output: "50" });
+  await expect(page.getByLabel("Output", { exact: true })).toHaveAccessibleDescription(/^It must be a number/);
+  await submit(page, "Save the price", { Output: "$50" });
   await expect(page.getByRole("row", { name: /<b>house<\/b>.*\$10\.00/ })).toBeVisible();
-  await submit(page, "Save the discount", { Percent: "20" });
+  await submit(page, "Save the discount", { Percent: "20%" });
   await expect(page.getByText("20% from the start")).toBeVisible();
 
   const hook = await box.mock(() => ({}));
@@ -27,7 +27,9 @@ test("an admin prices an unknown model, sets a discount and passes a budget", as
   await submit(page, "Save the webhook", { URL: hook.url });
   await expect.poll(() => hook.requests[0]?.body).toContain("$8.00 of $5.00");
   await open(page, "/");
-  await expect(page.getByRole("listitem").filter({ hasText: "Everything" })).toContainText("Over budget$8.00 of $5.00");
+  await expect(page.getByRole("listitem").filter({ hasText: "Everything" }).last()).toContainText(
+    "Over budget$8.00 of $5.00",
+  );
 });
 
 test("the Console's CSV is set against the logs", async ({ page, server, box }) => {
@@ -40,6 +42,7 @@ test("the Console's CSV is set against the logs", async ({ page, server, box }) 
   await expect(
     page.getByRole("region", { name: "The bill by model" }).getByRole("row", { name: /opus-5/ }),
   ).toContainText("$0.50$0.25$0.2550%Traffic that was not logged");
+  await expect(page.getByText("After discounts")).toHaveCount(0);
 });
 
 test("the first token closes the server, and a reader's session ends when theirs is revoked", async ({
@@ -49,10 +52,14 @@ test("the first token closes the server, and a reader's session ends when theirs
 }) => {
   await open(page, "/settings/access");
   await submit(page, "Create the token", { Name: "lead" });
-  await expect(page.getByRole("row", { name: /lead admin/ })).toBeVisible();
+  const tokens = page.getByRole("list", { name: "Tokens" }).getByRole("listitem");
+  await expect(tokens).toHaveText([/lead admin.*The only admin token/]);
+  await expect(page.getByLabel("Scope")).toHaveValue("ingest");
   await page.getByLabel("Scope").selectOption("read");
   await submit(page, "Create the token", { Name: "reader" });
   await expect(page.getByText("Copy the token “reader”")).toBeVisible();
+
+  await expect(page.getByLabel("Scope")).toHaveValue("ingest");
 
   const reader = await browser.newPage({ baseURL: server.url });
   await open(reader, "/settings");
@@ -62,13 +69,52 @@ test("the first token closes the server, and a reader's session ends when theirs
   await expect(reader.getByText("Changing anything here needs an admin token")).toBeVisible();
 
   page.once("dialog", (dialog) => dialog.accept());
-  await page
-    .getByRole("row", { name: /reader/ })
-    .getByRole("button", { name: "Revoke" })
-    .click();
-  await expect(page.getByRole("row", { name: /reader/ })).toHaveCount(0);
-  await reader.getByRole("link", { name: "Imports" }).click();
+  await page.setViewportSize({ width: 360, height: 1200 });
+  await expect(page.getByRole("button", { name: "Revoke" })).toBeInViewport({ ratio: 1 });
+  await page.getByRole("button", { name: "Revoke" }).click();
+  await expect(tokens).toHaveCount(1);
+  await reader.getByRole("button", { name: "Sign out" }).click();
   await expect(reader.getByRole("heading", { name: "Sign in" })).toBeVisible();
   await page.getByRole("button", { name: "Sign out" }).click();
   await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
+});
+
+test("a budget's filter is picked from the logs, and an edit keeps the rest", async ({ page, server }) => {
+  await server.api("/imports", { body: threeCalls() });
+  await open(page, "/settings/budgets");
+  await page.getByLabel("Narrow it by").selectOption("tag:team");
+  await page.getByLabel("Value in your logs").selectOption("search");
+  await submit(page, "Save the budget", { Name: "Search", "USD per month": "1,5", "Truncation ceiling, %": "10%" });
+  await expect(page.getByLabel("USD per month")).toHaveAccessibleDescription(/decimals or thousands/);
+  await submit(page, "Save the budget", { "USD per month": "1,000" });
+  await page.getByRole("button", { name: "Edit" }).click();
+  await submit(page, "Save the changes", { "USD per month": "$5" });
+  await expect(page.getByRole("listitem").filter({ hasText: "Search" })).toContainText(
+    /Nothing logged this month.*of \$5\.00.*ceiling of 10% · team: search/,
+  );
+});
+
+test("saving in a tab whose token was revoked leads to sign-in", async ({ page, box }) => {
+  await open(page, "/settings/access");
+  await submit(page, "Create the token", { Name: "lead" });
+  await expect(page.getByRole("button", { name: "Sign out" })).toBeVisible();
+  await open(page, "/settings");
+  await box.run(["token", "revoke", "lead"]);
+  await submit(page, "Save the discount", { Percent: "5" });
+  await expect(page).toHaveURL(/sign-in\?next=%2Fsettings$/);
+});
+
+test("a fetch of the bill shows its progress, lets links work and can be cancelled", async ({ browser, box }) => {
+  const anthropic = await box.mock((_, __, number) => number === 1 && { json: { data: [], has_more: false } });
+  const server = await box.serve([], { ANTHROPIC_BASE_URL: anthropic.url, ANTHROPIC_ADMIN_KEY: "made-up" });
+  const page = await browser.newPage({ baseURL: server.url });
+  await open(page, "/imports/bill");
+  await submit(page, "Fetch", { "From (UTC)": "2026-08-01", "To (UTC)": "2026-10-20" });
+  await expect(page.getByText("(2 of 3)")).toBeVisible();
+  await page.getByRole("link", { name: "Settings" }).click();
+  await expect(page.getByRole("heading", { name: "Price table" })).toBeVisible();
+  await page.goBack();
+  await page.getByRole("button", { name: "Cancel" }).click();
+  await expect(page.getByText(/Stored the bill for Aug 1 – Aug 31, 2026.*Cancelled/)).toBeVisible();
+  expect(anthropic.requests).toHaveLength(2);
 });

@@ -1,9 +1,11 @@
 import { Chart } from "@/components/charts/chart";
 import { ActionButton } from "@/components/forms/action-button";
 import { ActionForm } from "@/components/forms/action-form";
+import { BillFetch } from "@/components/settings/bill-fetch";
 import { definePage } from "@/components/shell/page";
 import { ReadOnly } from "@/components/shell/read-only";
 import { ScopeBar } from "@/components/shell/scope-bar";
+import { Badge } from "@/components/ui/badge";
 import { Card, Columns } from "@/components/ui/card";
 import { Field, SelectField } from "@/components/ui/field";
 import { Link } from "@/components/ui/link";
@@ -17,7 +19,7 @@ export const metadata = { title: "Check the bill" };
 const MOST_ROWS = 200;
 
 const FIGURES: Column<Answer<"bill">["by_model"][number]>[] = [
-  { head: "Model", text: (row) => (row.model ? modelName(row.model) : "Other charges") },
+  { head: "Model", text: (row) => (row.model ? modelName(row.model) : "Searches and other charges") },
   { head: "Billed", figure: (row) => dollars(row.billed_usd) },
   { head: "Logged", figure: (row) => dollars(row.logged_usd) },
   { head: "Difference", figure: (row) => dollars(row.difference_usd) },
@@ -28,6 +30,7 @@ const FIGURES: Column<Answer<"bill">["by_model"][number]>[] = [
 export default definePage({ path: "/imports/bill", title: "Imports" }, async (view) => {
   const bill = await view.ask("bill");
   const { total, rows } = bill;
+  const isDiscounted = total.charged_usd !== null && dollars(total.charged_usd) !== dollars(total.billed_usd);
   const { from, to } = view.params;
   const csv = (table: string) => view.wholeCsv("/bill", table, { from, to });
   return (
@@ -36,11 +39,20 @@ export default definePage({ path: "/imports/bill", title: "Imports" }, async (vi
         <Verdict>{bill.verdict}</Verdict>
         {(rows.length > 0 || from || to) && <ScopeBar tz="UTC" dated={{ from: bill.from, to: bill.to }} hasNoFilters />}
       </div>
+      {bill.gaps.length > 0 && (
+        <ul aria-label="Not in these figures" className="flex flex-col gap-1 rounded-xl bg-warn/8 px-4 py-3 sm:px-5">
+          {bill.gaps.map(({ kind, what, why }) => (
+            <li key={kind}>
+              <Badge tone="warn">{what}:</Badge> {why} <Link href={view.href("/imports#gaps")}>How to fix it</Link>
+            </li>
+          ))}
+        </ul>
+      )}
       {rows.length > 0 && (
         <>
           <Card
             title="Billed against logged"
-            about={`${counted(total.days, "UTC day")}, ${periodName(bill.from, bill.to)}.${total.charged_usd ? ` After discounts the bill is ${dollars(total.charged_usd)}.` : ""}`}
+            about={`${counted(total.days, "UTC day")}, ${periodName(bill.from, bill.to)}.${isDiscounted ? ` After discounts the bill is ${dollars(total.charged_usd)}.` : ""}`}
             csv={csv("by_day")}
           >
             <Chart
@@ -85,7 +97,7 @@ export default definePage({ path: "/imports/bill", title: "Imports" }, async (vi
         <Columns>
           <Card
             title="Add the Console's cost report"
-            about="The CSV from the Cost page. It replaces the days that it covers."
+            about="The CSV from the Cost page. It replaces those days of its own workspaces."
             action={
               rows.length > 0 && (
                 <ActionButton method="DELETE" route="/bill" confirm="Remove all billed figures? Logged spend stays.">
@@ -117,10 +129,7 @@ export default definePage({ path: "/imports/bill", title: "Imports" }, async (vi
             title="Or fetch it from Anthropic"
             about="Uses ANTHROPIC_ADMIN_KEY from the server's environment, only when you ask."
           >
-            <ActionForm method="POST" route="/bill/fetch" submit="Fetch">
-              <Field label="From (UTC)" type="date" name="from" required />
-              <Field label="To (UTC)" type="date" name="to" required />
-            </ActionForm>
+            <BillFetch />
           </Card>
         </Columns>
       ) : (

@@ -4,7 +4,6 @@ import { definePage } from "@/components/shell/page";
 import { ReadOnly } from "@/components/shell/read-only";
 import { Card } from "@/components/ui/card";
 import { Verdict } from "@/components/ui/prose";
-import { Table } from "@/components/ui/table";
 import { timeName } from "@/lib/format";
 import { shared } from "@/server/bridge";
 
@@ -12,31 +11,42 @@ export const metadata = { title: "Access" };
 
 export default definePage({ path: "/settings/access", title: "Settings" }, async (view) => {
   if (!view.canChange) return <ReadOnly view={view} path="/settings/access" />;
-  const { tokens } = await shared.advisorLedger.act("showTokens", {});
+  const { tokens, closed } = await shared.advisorLedger.act("showTokens", {});
   return (
     <>
       <Verdict>
-        {tokens.length
+        {closed
           ? "Every page and route needs a token."
           : "There is no token, so the server is open on this machine and closed to all others."}
       </Verdict>
-      <Card title="Create a token" about="Once one exists, every request needs one. Only its hash is stored.">
-        <TokenForm isFirst={tokens.length === 0} />
+      <Card
+        title="Create a token"
+        about={
+          closed
+            ? "Give it the least scope that does its job. Only its hash is stored."
+            : "The first token closes the server for good, so it is an admin's. Only its hash is stored."
+        }
+      >
+        <TokenForm isFirst={!closed} />
       </Card>
       {tokens.length > 0 && (
         <Card title="Tokens">
-          <Table
-            label="Tokens"
-            rows={tokens}
-            columns={[
-              { head: "Name", text: (token) => token.name },
-              { head: "Scope", text: (token) => token.scope },
-              { head: "Created", text: (token) => timeName(token.created_at, view.tz) },
-              {
-                head: "Access",
-                figure: ({ name }) => (
+          <ul aria-label="Tokens" className="-mb-2">
+            {tokens.map(({ name, scope, created_at }) => (
+              <li
+                key={name}
+                className="flex flex-wrap items-baseline justify-between gap-x-4 border-t border-line py-2"
+              >
+                <span className="min-w-0 flex-1 wrap-anywhere">
+                  <b className="font-medium">{name}</b>{" "}
+                  <span className="block text-[13px] text-muted">
+                    {scope} · created {timeName(created_at, view.tz)}
+                  </span>
+                </span>
+                {scope === "admin" && tokens.filter((token) => token.scope === "admin").length === 1 ? (
+                  <span className="text-[13px] text-muted">The only admin token</span>
+                ) : (
                   <ActionButton
-                    key={name}
                     method="DELETE"
                     route="/tokens"
                     options={{ name }}
@@ -44,10 +54,10 @@ export default definePage({ path: "/settings/access", title: "Settings" }, async
                   >
                     Revoke
                   </ActionButton>
-                ),
-              },
-            ]}
-          />
+                )}
+              </li>
+            ))}
+          </ul>
         </Card>
       )}
     </>

@@ -1,11 +1,13 @@
 import { ActionButton } from "@/components/forms/action-button";
 import { ActionForm } from "@/components/forms/action-form";
+import { FormField } from "@/components/forms/form-field";
 import { Budgets } from "@/components/overview/budgets";
+import { BudgetControls } from "@/components/settings/budget-controls";
+import { BudgetForm } from "@/components/settings/budget-form";
 import { definePage } from "@/components/shell/page";
 import { ReadOnly } from "@/components/shell/read-only";
 import { Badge } from "@/components/ui/badge";
 import { Card, Columns } from "@/components/ui/card";
-import { Field } from "@/components/ui/field";
 import { Verdict } from "@/components/ui/prose";
 import { shared } from "@/server/bridge";
 
@@ -14,39 +16,34 @@ export const metadata = { title: "Budgets" };
 export default definePage({ path: "/settings/budgets", title: "Settings" }, async (view) => {
   const { budgets } = await view.ask("budgets");
   const webhook = view.canChange && (await shared.advisorLedger.act("showWebhook", {}));
+  const known = webhook ? (await shared.advisorLedger.ask("filterValues", {})).dimensions : [];
   return (
     <>
       {budgets.length > 0 ? (
-        <Budgets view={view} budgets={budgets} isEditable={view.canChange} />
+        <Budgets
+          view={view}
+          budgets={budgets}
+          controls={(budget) => webhook && <BudgetControls budget={budget} known={known} />}
+        />
       ) : (
         <Verdict>No budget is set.</Verdict>
       )}
       {webhook ? (
         <Columns>
-          <Card title="Set a budget" about="Give a limit, a ceiling or both. The same name replaces a budget.">
-            <ActionForm method="PUT" route="/budgets" submit="Save the budget">
-              <Field label="Name" name="name" required />
-              <Field label="Time zone of its months" name="tz" key={view.tz} defaultValue={view.tz} />
-              <Field label="USD per month" name="monthly_usd" inputMode="decimal" />
-              <Field label="Truncation ceiling, %" name="max_truncation_percent" inputMode="decimal" />
-              <div className="sm:col-span-2">
-                <Field
-                  label="Filter (optional)"
-                  name="filter"
-                  placeholder="tag:team=search, role=advisor"
-                  defaultValue={view.params.filter.join(", ")}
-                />
-              </div>
-            </ActionForm>
+          <Card
+            title="Add a budget"
+            about="Give a monthly limit, a ceiling on how much advice may be cut off, or both."
+          >
+            <BudgetForm known={known} start={{ filter: view.params.filter, tz: view.tz }} />
           </Card>
           <Card
             title="Webhook"
-            about="A Slack-compatible URL. It is told once a month at 80% of a limit, past it, and past a ceiling."
+            about="A Slack-compatible URL. Alerts are sent at 80% and 100% of a budget, and when truncation passes its ceiling."
           >
             {webhook.host && (
               <p className="flex flex-wrap gap-x-3 wrap-anywhere">
                 <span className="mr-auto">
-                  Reports go to <b className="font-semibold">{webhook.host}</b>.
+                  Alerts go to <b className="font-semibold">{webhook.host}</b>.
                 </span>
                 <ActionButton method="POST" route="/webhook/test">
                   Send a test
@@ -58,11 +55,14 @@ export default definePage({ path: "/settings/budgets", title: "Settings" }, asyn
             )}
             {webhook.error && (
               <p>
-                <Badge tone="bad">The latest alert is waiting: {webhook.error}</Badge>
+                <Badge tone="bad">An alert was not sent. {webhook.error}</Badge>{" "}
+                {webhook.will_retry
+                  ? "It will be tried again."
+                  : "It will be sent once a test succeeds, or you save another URL."}
               </p>
             )}
             <ActionForm method="PUT" route="/webhook" submit="Save the webhook" className="">
-              <Field label="URL" name="url" type="url" required />
+              <FormField label="URL" name="url" type="url" required />
             </ActionForm>
           </Card>
         </Columns>

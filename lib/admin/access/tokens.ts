@@ -3,6 +3,7 @@ import { defineAction, removed } from "@/lib/admin/action";
 import { isoTime } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { oneOf, shortName } from "@/lib/options";
+import type { AccessSettings } from "@/lib/query/settings-store";
 import { SCOPES } from "./scope";
 import { hashOf, newSecret } from "./secrets";
 
@@ -12,6 +13,7 @@ export const showTokens = defineAction({
   summary: "The tokens' names and scopes.",
   options: z.object({}),
   run: async ({ settings }) => ({
+    closed: await settings.isClosed(),
     tokens: (await settings.listTokens()).map((token) => ({
       name: token.name,
       scope: token.scope,
@@ -35,8 +37,18 @@ export const createToken = defineAction({
   },
 });
 
+export async function revoke(settings: AccessSettings, name: string, { keepAnAdmin }: { keepAnAdmin: boolean }) {
+  const outcome = await settings.removeToken(name, keepAnAdmin);
+  if (outcome === "last_admin")
+    throw new LedgerError(
+      "conflict",
+      "This is the only admin token. Create another first, so that you are not locked out.",
+    );
+  return removed(outcome, `token "${name}"`);
+}
+
 export const revokeToken = defineAction({
   summary: "Revoke a token, and end the browser sessions that it began.",
   options: z.object({ name }),
-  run: async ({ settings }, token) => removed(await settings.removeToken(token.name), `token "${token.name}"`),
+  run: ({ settings }, token) => revoke(settings, token.name, { keepAnAdmin: true }),
 });

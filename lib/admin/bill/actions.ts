@@ -1,22 +1,33 @@
 import * as z from "zod";
 import { defineAction, removed } from "@/lib/admin/action";
-import { daysFromTo, firstDaysIn } from "@/lib/calendar";
+import { firstDaysIn, utcDay } from "@/lib/calendar";
 import { day } from "@/lib/options";
-import { storeCharges } from "./charges";
+import { noCharge, storeCharges } from "./charges";
 import { fetchCharges } from "./cost-api";
 
-const MOST_DAYS = 731;
+const FIRST_REPORTED_DAY = "2026-01-01";
 
 export const fetchBill = defineAction({
   summary: "Fetch Anthropic's cost report, with the key in ANTHROPIC_ADMIN_KEY.",
   options: z
-    .object({ from: day.describe("The first UTC day."), to: day.describe("The last UTC day, included.") })
-    .refine(({ from, to }) => from <= to && daysFromTo(from, to) <= MOST_DAYS, {
-      path: ["to"],
-      error: "It must be from the first day to two years after it.",
-    }),
-  run: async ({ settings }, { from, to }) =>
-    storeCharges(settings, firstDaysIn(from, to, "day"), await fetchCharges(from, to)),
+    .object({
+      from: day
+        .refine(
+          (first) => first >= FIRST_REPORTED_DAY,
+          `Anthropic's report starts on ${FIRST_REPORTED_DAY}. For earlier days, import the Console's CSV.`,
+        )
+        .refine((first) => first <= utcDay(Date.now()), "It is in the future.")
+        .describe("The first UTC day."),
+      to: day.describe("The last UTC day, included."),
+    })
+    .refine(({ from, to }) => from <= to, { path: ["to"], error: "It is before the first day." }),
+  async run({ settings }, { from, to }) {
+    const today = utcDay(Date.now());
+    const last = to < today ? to : today;
+    const charges = await fetchCharges(from, last);
+    const quiet = firstDaysIn(from, last, "day").filter((one) => !charges.some((charge) => charge.day === one));
+    return storeCharges(settings, [...charges, ...quiet.map((one) => noCharge(one, ""))]);
+  },
 });
 
 export const clearBill = defineAction({

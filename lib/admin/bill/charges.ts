@@ -1,12 +1,15 @@
+import { firstDaysIn } from "@/lib/calendar";
 import { groupBy } from "@/lib/collections";
 import { counted, dollars, periodName } from "@/lib/format";
-import type { SettingsStore } from "@/lib/query/settings-store";
+import type { BilledRow, SettingsStore } from "@/lib/query/settings-store";
 import { normalizeModelId } from "@/lib/usage/pricing/model-id";
 import { type Money, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 
 /** One row of a cost report. An amount that the report lacks is null. */
 export interface Charge {
   day: string;
+  /** "" where the report covers the whole organisation. */
+  workspace: string;
   model: string | null;
   list: Money | null;
   charged: Money | null;
@@ -25,23 +28,41 @@ function sumIfKnown(charges: Charge[], amount: "list" | "charged"): Money | null
   return charges.some((charge) => charge[amount] === null) ? null : sumMoney(charges, (charge) => charge[amount]);
 }
 
-/** `days` are all that the report covers, with or without charges. */
-export async function storeCharges(settings: SettingsStore, days: string[], charges: Charge[]) {
+/** A report has no row for a day without spend. This stands for it, so that the day counts as covered. */
+export const noCharge = (day: string, workspace: string): Charge => ({
+  day,
+  workspace,
+  model: null,
+  list: 0n,
+  charged: 0n,
+});
+
+function rowsOf(charges: Charge[]): BilledRow[] {
   const named = charges.map((charge) => ({ ...charge, model: charge.model ? billedModelId(charge.model) : "" }));
-  const rows = [...groupBy(named, ({ day, model }) => `${day} ${model}`).values()].map((same) => ({
-    day: same[0].day,
-    model: same[0].model,
-    list_usd: usdOrNull(
-      sumIfKnown(
-        same.map((charge) => ({ ...charge, list: charge.list ?? charge.charged })),
-        "list",
+  return [...groupBy(named, ({ day, workspace, model }) => JSON.stringify([day, workspace, model])).values()].map(
+    (same) => ({
+      day: same[0].day,
+      workspace: same[0].workspace,
+      model: same[0].model,
+      list_usd: usdOrNull(
+        sumIfKnown(
+          same.map((charge) => ({ ...charge, list: charge.list ?? charge.charged })),
+          "list",
+        ),
       ),
-    ),
-    charged_usd: usdOrNull(sumIfKnown(same, "charged")),
-  }));
-  await settings.replaceBilledDays(days, rows);
-  const sorted = days.toSorted();
-  const [from, to] = [sorted[0] as string, sorted.at(-1) as string];
+      charged_usd: usdOrNull(sumIfKnown(same, "charged")),
+    }),
+  );
+}
+
+/** A report covers every day from its first to its last. */
+export async function storeCharges(settings: SettingsStore, charges: Charge[]) {
+  const rows = rowsOf(charges);
+  const listed = new Set(rows.map((row) => row.day).sort());
+  const [from, to] = [[...listed][0] as string, [...listed].at(-1) as string];
+  const days = firstDaysIn(from, to, "day");
+  const quiet = days.filter((day) => !listed.has(day)).map((day) => noCharge(day, charges[0]?.workspace ?? ""));
+  await settings.replaceBilled(rows, rowsOf(quiet));
   const billed_usd = usd(sumMoney(charges, (charge) => charge.list ?? charge.charged));
   return {
     message: `Stored ${dollars(billed_usd)} billed over ${counted(days.length, "day")}, ${periodName(from, to)}.`,

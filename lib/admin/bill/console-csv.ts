@@ -47,7 +47,8 @@ function readRows(text: string) {
     return {
       line,
       day: cell("usage_date_utc"),
-      model: cell("model"),
+      workspace: names.includes("workspace") ? cell("workspace").normalize("NFC") || "--" : "",
+      model: cell("cost_type") === "web_search" ? "" : cell("model"),
       charged: cell("cost_usd"),
       list: cell("list_price_usd"),
     };
@@ -70,13 +71,14 @@ export function readConsoleCsv(bytes: Buffer, dateOrder?: DateOrder): Charge[] {
     rows.flatMap((row) => [row.charged, row.list]),
     delimiter === ",",
   );
-  return rows.map(({ line, day, model, charged, list }) => {
+  return rows.map(({ line, day, workspace, model, charged, list }) => {
     try {
       if (!charged && !list) throw new BadCell("it has no amount.");
-      if (model.length > LIMITS.labelLength)
-        throw new BadCell(`the model is longer than ${LIMITS.labelLength} characters.`);
+      if (Math.max(model.length, workspace.length) > LIMITS.labelLength)
+        throw new BadCell(`the model or workspace is longer than ${LIMITS.labelLength} characters.`);
       return {
         day: readDay(day),
+        workspace,
         model: model || null,
         list: list ? readAmount(list) : null,
         charged: charged ? readAmount(charged) : null,
@@ -93,5 +95,5 @@ export async function importConsoleCsv(
   { date_order }: z.output<typeof billFileOptions>,
 ) {
   const charges = readConsoleCsv(await readUpTo(bytes, LIMITS.billBytes, "The file"), date_order);
-  return storeCharges(settings, [...new Set(charges.map((charge) => charge.day))], charges);
+  return storeCharges(settings, charges);
 }

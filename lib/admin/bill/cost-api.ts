@@ -1,13 +1,37 @@
-import { addDays, daysFromTo } from "@/lib/calendar";
+import * as z from "zod";
+import { addDays } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { parseUsd } from "@/lib/usage/pricing/money";
 import type { Charge } from "./charges";
+import { queryWindows } from "./windows";
 
-const MOST_DAYS_A_QUERY = 31;
 const PAGE_ROWS = 1000;
 const RETRIES = 5;
 
-const fromCents = (cents: string | null | undefined) => (cents ? parseUsd(cents) / 100n : null);
+const cents = z
+  .string()
+  .regex(/^-?\d+(?:\.\d+)?(?:e[-+]?\d\d?)?$/i)
+  .transform((text) => parseUsd(text) / 100n);
+
+/** The SDK takes any answer with status 200 for a page, and one without rows would erase the stored days. */
+const reportPage = z
+  .object({
+    data: z.array(
+      z.object({
+        starting_at: z.iso.datetime({ offset: true }),
+        group: z.object({ model: z.string().nullish(), cost_type: z.string().nullish() }),
+        cost: z.object({ amount: cents, list_amount: cents.nullish() }),
+      }),
+    ),
+    has_more: z.boolean(),
+    next_page: z.string().nullish(),
+  })
+  .refine((page) => !page.has_more || page.next_page);
+
+const refusal = z.object({ error: z.object({ message: z.string() }) });
+
+const notStored = (what: string, more = "") =>
+  new LedgerError("upstream", `Anthropic's cost report ${what}, so nothing was stored.${more}`);
 
 /** Anthropic's cost report for some UTC days, both included. The key is read here, and goes nowhere else. */
 export async function fetchCharges(from: string, to: string): Promise<Charge[]> {
@@ -21,29 +45,40 @@ export async function fetchCharges(from: string, to: string): Promise<Charge[]> 
   const client = new Anthropic({ apiKey, authToken: null, maxRetries: RETRIES, logLevel: "off" });
   const charges: Charge[] = [];
   try {
-    for (let first = from; first <= to; first = addDays(first, MOST_DAYS_A_QUERY)) {
-      const query = {
-        starting_at: `${first}T00:00:00Z`,
-        ending_at: `${addDays(first, Math.min(MOST_DAYS_A_QUERY, daysFromTo(first, to)))}T00:00:00Z`,
-        time_bucket_width: "1d" as const,
-        group_by: ["model" as const],
-        limit: PAGE_ROWS,
-      };
-      for await (const { starting_at, group, cost } of client.beta.organization.analytics.cost.list(query)) {
-        charges.push({
-          day: String(starting_at).slice(0, 10),
-          model: group.model ?? null,
-          list: fromCents(cost.list_amount),
-          charged: fromCents(cost.amount),
-        });
-      }
+    for (const window of queryWindows(from, to)) {
+      let page: string | undefined;
+      do {
+        const response = await client.beta.organization.analytics.cost
+          .list({
+            starting_at: `${window.from}T00:00:00Z`,
+            ending_at: `${addDays(window.to, 1)}T00:00:00Z`,
+            time_bucket_width: "1d",
+            group_by: ["model", "cost_type"],
+            limit: PAGE_ROWS,
+            page,
+          })
+          .asResponse();
+        const answer = reportPage.safeParse(await response.json().catch(() => undefined)).data;
+        if (!answer) throw notStored("came back as something else", " Check any proxy, and ANTHROPIC_BASE_URL.");
+        for (const { starting_at, group, cost } of answer.data) {
+          charges.push({
+            day: starting_at.slice(0, 10),
+            workspace: "",
+            model: group.cost_type === "web_search" ? null : (group.model ?? null),
+            list: cost.list_amount ?? null,
+            charged: cost.amount,
+          });
+        }
+        page = answer.has_more ? (answer.next_page ?? undefined) : undefined;
+      } while (page);
     }
   } catch (error) {
     if (!(error instanceof Anthropic.APIError)) throw error;
     const hint = [401, 403].includes(error.status) ? " It needs an Admin key, or one with read:analytics." : "";
-    throw new LedgerError(
-      "upstream",
-      `Anthropic's cost report ${error.status ? `answered ${error.status}` : "could not be reached"}, so nothing was stored.${hint}`,
+    const said = refusal.safeParse(error.error).data?.error.message.replaceAll(apiKey, "the key").slice(0, 300);
+    throw notStored(
+      error.status ? `answered ${error.status}` : "could not be reached",
+      hint + (said ? ` It said: ${said}` : ""),
     );
   }
   return charges;

@@ -1,98 +1,65 @@
 import * as z from "zod";
-import { isLoopback } from "@/lib/admin/access/loopback";
 import { defineAction, removed } from "@/lib/admin/action";
 import { LedgerError } from "@/lib/errors";
-import { decimal, shortName, timeZone } from "@/lib/options";
+import { decimal, manyTexts, shortName, timeZone } from "@/lib/options";
 import { filters, filterText } from "@/lib/query/query";
-import { postToWebhook } from "./alerts";
+import { alertKey } from "./alerts";
 
 const name = shortName.describe("The budget's name.");
 
+/** What is left out stays as it was, so taking something away needs a word. */
+const orNone = <Schema extends z.ZodType>(schema: Schema) =>
+  z.preprocess((given) => (given === "none" ? null : given), schema.nullable()).optional();
+
+const changed = <Value>(given: Value | undefined, earlier: Value) => (given === undefined ? earlier : given);
+
 export const setBudget = defineAction({
-  summary: "Set a monthly budget, a ceiling on the truncation rate, or both.",
-  options: z
-    .object({
-      name,
-      monthly_usd: decimal(6, 1e9)
-        .refine((amount) => Number(amount) > 0, "It must be more than 0.")
-        .optional()
-        .describe("The month's limit in USD."),
-      max_truncation_percent: decimal(4, 100).optional().describe("The ceiling on the month's truncation rate."),
-      filter: filters.prefault([]).describe("DIMENSION=VALUE. Repeatable."),
-      tz: timeZone.default("UTC").describe("The time zone of its months."),
-    })
-    .refine(
-      (budget) => budget.monthly_usd || budget.max_truncation_percent,
-      "Give a monthly limit, a truncation ceiling, or both.",
+  summary: "Set a monthly budget, a ceiling on the truncation rate, or both. What you leave out stays as it was.",
+  options: z.object({
+    name,
+    monthly_usd: orNone(
+      decimal(6, 1e9, "$").refine((amount) => Number(amount) > 0, "It must be more than 0."),
+    ).describe("The month's limit in USD, or none."),
+    max_truncation_percent: orNone(decimal(4, 100, "%").transform(Number)).describe(
+      "The ceiling on the month's truncation rate, or none.",
     ),
-  async run({ settings }, { monthly_usd, max_truncation_percent, filter, ...budget }) {
-    await settings.saveBudget({
-      ...budget,
-      monthly_usd: monthly_usd ?? null,
-      max_truncation_percent: max_truncation_percent ? Number(max_truncation_percent) : null,
-      filter: filter.map(filterText),
-    });
-    return { message: `Set the budget "${budget.name}".` };
+    filter: manyTexts
+      .transform((texts): string | string[] => texts.filter((text) => text !== "none"))
+      .pipe(filters)
+      .optional()
+      .describe("DIMENSION=VALUE, or none. Repeatable."),
+    tz: timeZone.optional().describe("The time zone in which its month starts and ends."),
+  }),
+  async run({ settings }, given) {
+    const earlier = (await settings.listBudgets()).find((budget) => budget.name === given.name);
+    const budget = {
+      name: given.name,
+      monthly_usd: changed(given.monthly_usd, earlier?.monthly_usd ?? null),
+      max_truncation_percent: changed(given.max_truncation_percent, earlier?.max_truncation_percent ?? null),
+      filter: given.filter?.map(filterText) ?? earlier?.filter ?? [],
+      tz: given.tz ?? earlier?.tz ?? "UTC",
+    };
+    if (budget.monthly_usd === null && budget.max_truncation_percent === null)
+      throw new LedgerError("invalid_request", "Give a monthly limit, a truncation ceiling, or both.");
+    await settings.saveBudget(budget);
+
+    // A threshold that has moved may alert again.
+    const coversOther = budget.tz !== earlier?.tz || String(budget.filter) !== String(earlier.filter);
+    if (coversOther || budget.monthly_usd !== earlier?.monthly_usd) {
+      for (const threshold of ["near", "over"]) await settings.forgetDeliveries(alertKey(budget.name, threshold));
+    }
+    if (coversOther || budget.max_truncation_percent !== earlier?.max_truncation_percent)
+      await settings.forgetDeliveries(alertKey(budget.name, "truncation"));
+    return { message: `${earlier ? "Changed" : "Set"} the budget "${budget.name}".` };
   },
 });
 
 export const deleteBudget = defineAction({
   summary: "Remove a budget.",
   options: z.object({ name }),
-  run: async ({ settings }, budget) => removed(await settings.removeBudget(budget.name), `budget "${budget.name}"`),
-});
-
-function isSafeWebhook(text: string): boolean {
-  const url = URL.parse(text);
-  return (
-    url !== null &&
-    !url.username &&
-    (url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url.hostname)))
-  );
-}
-
-export const showWebhook = defineAction({
-  summary: "The webhook's host and its latest error. The rest of its URL is a secret.",
-  options: z.object({}),
-  async run({ settings }) {
-    const { url, error } = await settings.readWebhook();
-    return { host: url ? new URL(url).host : null, error: error ?? null };
-  },
-});
-
-export const setWebhook = defineAction({
-  summary: "Set the Slack-compatible webhook that budgets report to.",
-  options: z.object({
-    url: z
-      .string("It is missing.")
-      .trim()
-      .max(2000)
-      .refine(isSafeWebhook, "It must be an https URL, or http on loopback, with no user name.")
-      .describe("The webhook's URL."),
-  }),
-  async run({ settings }, { url }) {
-    await settings.saveWebhook(url);
-    return { message: `Budgets will report to ${new URL(url).host}.` };
-  },
-});
-
-export const deleteWebhook = defineAction({
-  summary: "Remove the webhook.",
-  options: z.object({}),
-  async run({ settings }) {
-    const { url } = await settings.readWebhook();
-    await settings.saveWebhook(undefined);
-    return removed(Boolean(url), "webhook");
-  },
-});
-
-export const testWebhook = defineAction({
-  summary: "Send a test message to the webhook.",
-  options: z.object({}),
-  async run({ settings }) {
-    const { url } = await settings.readWebhook();
-    if (!url) throw new LedgerError("not_found", "There is no webhook.");
-    await postToWebhook(url, "Advisor Ledger will report budgets here.");
-    return { message: "Sent a test message." };
+  async run({ settings }, budget) {
+    const wasThere = await settings.removeBudget(budget.name);
+    await settings.forgetDeliveries(alertKey(budget.name));
+    return removed(wasThere, `budget "${budget.name}"`);
   },
 });

@@ -1,10 +1,13 @@
 import { addDays, DAY_MS, dayAt, firstDayAfter, firstDayOf, startOfDay } from "@/lib/calendar";
+import { dollars } from "@/lib/format";
+import { gapsIn } from "@/lib/query/gaps";
 import type { Ledger } from "@/lib/query/ledger";
 import { filters } from "@/lib/query/query";
 import type { Budget } from "@/lib/query/settings-store";
 import { loadSpend } from "@/lib/query/spend";
 import { totalOf } from "@/lib/query/tally";
 import { divide, parseUsd, shareOf, usd } from "@/lib/usage/pricing/money";
+import { BUDGET_STATES, type BudgetState } from "./states";
 
 /** Less of the month than this says too little of the rest. */
 const FORECAST_FROM_MS = 2 * DAY_MS;
@@ -13,9 +16,11 @@ async function statusOf(ledger: Ledger, budget: Budget, now: number) {
   const { tz, monthly_usd, max_truncation_percent } = budget;
   const from = firstDayOf(dayAt(now, tz), "month");
   const next = firstDayAfter(from, "month");
-  const total = totalOf(
-    await loadSpend(ledger, { from, to: addDays(next, -1), tz, filter: filters.parse(budget.filter) }),
-  );
+  const filter = filters.parse(budget.filter);
+  const month = await loadSpend(ledger, { from, to: addDays(next, -1), tz, filter });
+  const total = totalOf(month);
+  const undatedSpend = await loadSpend(ledger, { tz, filter: [...filter, ...filters.parse("day=")] });
+  const undated = totalOf(undatedSpend);
   const spent = parseUsd(total.cost_usd);
   const limit = monthly_usd === null ? null : parseUsd(monthly_usd);
   const start = startOfDay(from, tz);
@@ -25,18 +30,46 @@ async function statusOf(ledger: Ledger, budget: Budget, now: number) {
   const over_spend = limit !== null && spent > limit;
   const over_truncation =
     max_truncation_percent !== null && total.truncated_calls * 100 > max_truncation_percent * judged;
+  const may_exceed = limit !== null && !over_spend && spent + parseUsd(undated.cost_usd) > limit;
+  const forecast_over = limit !== null && forecast !== null && forecast > limit;
+  const isEmpty = month.entries.length === 0;
+  const lacksRate = max_truncation_percent !== null && judged === 0;
+  const lacksCost =
+    total.unpriced_responses + undated.unpriced_responses > 0 || (spent === 0n && total.unmetered_calls > 0);
+  const holds: Record<BudgetState, boolean> = {
+    over_budget: over_spend,
+    over_ceiling: over_truncation,
+    may_be_over: may_exceed,
+    heading_over: forecast_over,
+    matches_nothing: isEmpty && filter.length > 0 && (await loadSpend(ledger, { tz, filter })).entries.length === 0,
+    no_spend: isEmpty,
+    cannot_tell: lacksRate || (limit !== null && lacksCost),
+    on_track: true,
+  };
+  const notes = [
+    holds.matches_nothing && "No logged response has ever matched its filter.",
+    lacksRate && !isEmpty && "It covers no advisor call with a known ending, so it has no truncation rate.",
+    ...gapsIn(total).map(({ what, why }) => `${what}: ${why}`),
+    undatedSpend.entries.length > 0 &&
+      `${undated.unpriced_responses > 0 ? "An unknown amount" : dollars(undated.cost_usd)} of undated spend is not counted, and may belong to this month.`,
+  ];
   return {
     ...budget,
+    state: (Object.keys(BUDGET_STATES) as BudgetState[]).find((state) => holds[state]) as BudgetState,
     month: from.slice(0, 7),
     from,
     to: addDays(next, -1),
     spent_usd: total.cost_usd,
     spent_share: limit === null ? null : shareOf(spent, limit),
     forecast_usd: forecast === null ? null : usd(forecast),
-    forecast_over: limit !== null && forecast !== null && forecast > limit,
+    forecast_over,
     truncation_rate: total.truncation_rate,
     unpriced_responses: total.unpriced_responses,
     unmetered_calls: total.unmetered_calls,
+    unfinished_responses: total.unfinished_responses,
+    undated_usd: undated.cost_usd,
+    notes: notes.filter((note) => note !== false),
+    may_exceed,
     over_spend,
     over_truncation,
     exceeded: over_spend || over_truncation,

@@ -13,4 +13,9 @@ export function normalizeModelId(logged: string): string {
     .replace(/^(claude-(?:opus|sonnet)-4)-0$/, "$1");
 }
 
+const WITHOUT_MAKER = /^(?:(?:opus|sonnet|haiku|fable|mythos)-(?:\d|preview)|\d[\d.-]*-(?:opus|sonnet|haiku))/i;
+
+/** The pages leave out "claude-", and people type what they see. */
+export const withMaker = (typed: string) => (WITHOUT_MAKER.test(typed) ? `claude-${typed}` : typed);
+
 export const isRegionalId = (logged: string | null | undefined) => Boolean(logged && REGIONAL_ID.test(logged));

@@ -1,0 +1,52 @@
+import { and, eq, inArray, isNotNull, lte, sql } from "drizzle-orm";
+import type { WebhookSettings } from "@/lib/query/settings-store";
+import type { Connection } from "../connection";
+import { deliveries } from "./schema";
+import { putSetting, readSetting } from "./values";
+
+const hasFailed = isNotNull(deliveries.error);
+
+export function webhookSettings(connection: Connection): WebhookSettings {
+  const { orm } = connection;
+  const hold = (ms: number) => putSetting(connection, "webhook_free_at", String(Date.now() + ms));
+  return {
+    readWebhook: async () => readSetting(connection, "webhook_url"),
+    saveWebhook: (url) =>
+      connection.write(() => {
+        if (url !== readSetting(connection, "webhook_url")) hold(0);
+        putSetting(connection, "webhook_url", url);
+        orm.delete(deliveries).where(hasFailed).run();
+      }),
+    findDelivery: async (key) => orm.select().from(deliveries).where(eq(deliveries.key, key)).get(),
+    listFailedDeliveries: async () => orm.select().from(deliveries).where(hasFailed).all(),
+    claimDelivery(key, now) {
+      const claim = orm
+        .insert(deliveries)
+        .values({ key })
+        .onConflictDoUpdate({
+          target: deliveries.key,
+          set: { error: null, retry_at: null },
+          setWhere: lte(deliveries.retry_at, now),
+        });
+      return connection.write(() => claim.run().changes > 0);
+    },
+    saveDelivery: (delivery) =>
+      connection.write(() => orm.update(deliveries).set(delivery).where(eq(deliveries.key, delivery.key)).run()),
+    forgetDeliveries: (keyStart) =>
+      connection.write(() => orm.delete(deliveries).where(sql`instr(${deliveries.key}, ${keyStart}) = 1`).run()),
+    forgetFailedDeliveries: (keys) =>
+      connection.write(() =>
+        orm
+          .delete(deliveries)
+          .where(and(hasFailed, inArray(deliveries.key, keys)))
+          .run(),
+      ),
+    takeWebhookTurn: (ms) =>
+      connection.write(() => {
+        const wait = Math.max(0, Number(readSetting(connection, "webhook_free_at") ?? 0) - Date.now());
+        if (wait === 0) hold(ms);
+        return wait;
+      }),
+    holdWebhook: (ms) => connection.write(() => hold(ms)),
+  };
+}

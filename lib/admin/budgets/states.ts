@@ -1,0 +1,17 @@
+/** What can be said of a budget, the most urgent first. */
+export const BUDGET_STATES = {
+  over_budget: { name: "Over budget", tone: "bad" },
+  over_ceiling: { name: "Too much truncation", tone: "bad" },
+  may_be_over: { name: "May be over", tone: "warn" },
+  heading_over: { name: "Heading over", tone: "warn" },
+  matches_nothing: { name: "Matches nothing", tone: "warn" },
+  no_spend: { name: "Nothing logged this month", tone: "unsure" },
+  cannot_tell: { name: "Cannot tell", tone: "unsure" },
+  on_track: { name: "On track", tone: "good" },
+} as const;
+
+export type BudgetState = keyof typeof BUDGET_STATES;
+
+/** Null where all that was spent has an unknown cost. */
+export const knownSpend = (budget: { spent_usd: string; unpriced_responses: number; unmetered_calls: number }) =>
+  budget.spent_usd === "0" && budget.unpriced_responses + budget.unmetered_calls > 0 ? null : budget.spent_usd;

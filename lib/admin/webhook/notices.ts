@@ -1,0 +1,14 @@
+import { budgetAlerts } from "@/lib/admin/budgets/alerts";
+import type { Ledger } from "@/lib/query/ledger";
+import { deliver, type Notice } from "./deliver";
+
+/** Everything that writes to the webhook. Each lists the messages that are due, whether sent before or not. */
+const SOURCES: ((ledger: Ledger, now: number) => Promise<Notice[]>)[] = [budgetAlerts];
+
+/** Resolves to the errors of the messages that could not be sent. */
+export async function sendNotices(ledger: Ledger, now = Date.now()): Promise<string[]> {
+  const url = await ledger.settings.readWebhook();
+  if (!url) return [];
+  const due = await Promise.all(SOURCES.map((source) => source(ledger, now)));
+  return deliver(ledger.settings, url, due.flat(), now);
+}
