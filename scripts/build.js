@@ -1,7 +1,8 @@
-import { execSync } from "node:child_process";
+import { execFile, execSync } from "node:child_process";
 import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { promisify } from "node:util";
 import { build } from "esbuild";
-import { BUILD_STAMP, digestOf, sourceDigest } from "./sources.js";
+import { BUILD_STAMP, sourceDigest } from "./sources.js";
 
 const run = (command) => execSync(command, { stdio: "inherit", env: { ...process.env, NEXT_TELEMETRY_DISABLED: "1" } });
 
@@ -31,21 +32,24 @@ await build({
     "workers/reader": "workers/reader.ts",
     "workers/writer": "workers/writer.ts",
     "workers/analyst": "workers/analyst.ts",
+    "workers/watcher": "workers/watcher.ts",
   },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   splitting: true,
   external: ["better-sqlite3", "next", "@anthropic-ai/sdk"],
-  define: {
-    "process.env.READER_VERSION": JSON.stringify(digestOf(["lib/usage", "lib/ingest", "lib/limits.ts"])),
-  },
 });
 await build({ ...forNode, entryPoints: ["sdk/index.ts"], outdir: "dist/middleware" });
+
+// In a process of its own, so that it runs while the pages are built.
+const schemas = promisify(execFile)(process.execPath, ["scripts/answer-schemas.js"]);
 
 if (!process.argv.includes("--no-pages")) {
   run("tsc --project sdk");
   renameSync("dist/types/sdk/index.d.ts", "dist/middleware/index.d.ts");
   rmSync("dist/types", { recursive: true });
   run("next build");
+  await schemas;
   writeFileSync(BUILD_STAMP, digest);
 }
+await schemas;

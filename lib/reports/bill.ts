@@ -59,7 +59,7 @@ function reasonsFor(entries: Entry[], difference: Money, hasModel: boolean): str
   const unfinished = sumOf(entries, (entry) => entry.unfinished);
   if (!hasModel) return difference > ROUNDING ? ["Code execution, runtime, or web searches that were not logged"] : [];
   if (difference < -ROUNDING) {
-    const hasClaudeCode = entries.some((entry) => entry.labels.source === "claude_code");
+    const hasClaudeCode = entries.some((entry) => entry.by.source === "claude_code");
     return [
       hasClaudeCode
         ? "Claude Code on a subscription is not billed by the token"
@@ -117,7 +117,11 @@ export const bill = defineReport({
     const atListPrices = { ...ledger, book: book.atListPrices() };
     const on = (someDays: string[]) => filters.parse(someDays.map((one) => `day=${one}`));
     // The day "" selects what is undated, which may belong to any of these days.
-    const logged = await loadSpend(atListPrices, { tz: "UTC", filter: on([...days, ""]) }, { grain: "day" });
+    const logged = await loadSpend(
+      atListPrices,
+      { tz: "UTC", filter: on([...days, ""]) },
+      { grain: "day", by: ["source"] },
+    );
     const undated = tally(logged.entries.filter((entry) => entry.day === null)).cost;
     const parts: Cell[] = [
       ...billed.map((row) => ({ day: row.day, model: row.model, billed: listed(row), entries: [] })),
