@@ -4,7 +4,8 @@ import { TZDate, tzOffset } from "@date-fns/tz";
 
 /** Every time zone's days start on a quarter hour. */
 export const QUARTER_HOUR_MS = 15 * 60_000;
-export const DAY_MS = 24 * 60 * 60_000;
+const HOUR_MS = 60 * 60_000;
+export const DAY_MS = 24 * HOUR_MS;
 
 export type Grain = "day" | "week" | "month";
 
@@ -23,6 +24,18 @@ export function startOfDay(day: string, zone: string): number {
   const date = new Date(day);
   return new TZDate(date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate(), zone).getTime();
 }
+
+/** Each hour's start and end. A day on which the clocks change has more or fewer than 24. */
+export function hoursOf(day: string, zone: string): [start: number, end: number][] {
+  const [start, end] = [startOfDay(day, zone), startOfDay(addDays(day, 1), zone)];
+  return Array.from({ length: Math.ceil((end - start) / HOUR_MS) }, (_, hour) => [
+    start + hour * HOUR_MS,
+    Math.min(end, start + (hour + 1) * HOUR_MS),
+  ]);
+}
+
+/** The last day of the day, week or month that a day is in. */
+export const lastDayOf = (day: string, grain: Grain) => addDays(firstDayAfter(day, grain), -1);
 
 /** Weeks start on Monday. */
 export function firstDayOf(day: string, grain: Grain): string {

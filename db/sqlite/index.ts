@@ -8,8 +8,9 @@ import { ImportWriter } from "./import-writer";
 import { findImport, listImports } from "./imports";
 import { listCalls } from "./queries/calls";
 import { findConversation, listConversations, scanConversations } from "./queries/conversations";
+import { countConversations, rank } from "./queries/ranking";
 import { findResponse } from "./queries/response";
-import { costliest, datedExtent, sum } from "./queries/sums";
+import { datedExtent, sum } from "./queries/sums";
 import { dimensionsInUse, valuesOf } from "./queries/values";
 
 export function sqliteUsage(connection: Connection): UsageStore {
@@ -22,8 +23,8 @@ export function sqliteUsage(connection: Connection): UsageStore {
     retract: (importId) => connection.write(() => retractImport(connection, importId)),
 
     sum: (selection, groupBy) => read(() => sum(connection, catalog, selection, groupBy)),
-    costliest: (selection, dimension, options) =>
-      read(() => costliest(connection, catalog, selection, dimension, options)),
+    rank: (selection, groupings, ranking) => read(() => rank(connection, catalog, selection, groupings, ranking)),
+    countConversations: (selection, groupings) => read(() => countConversations(connection, selection, groupings)),
     values: async (dimension, options) => valuesOf(connection, dimension, options),
     dimensions: () => read(() => dimensionsInUse(connection)),
     datedExtent: () => read(() => datedExtent(connection)),

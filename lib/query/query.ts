@@ -43,6 +43,10 @@ export const dimensionOption = z
     error: ({ input }) => unknownDimension(String(input)),
   });
 
+export const dimensionList = manyTexts
+  .transform((texts) => [...new Set(texts.flatMap((text) => text.split(",")).map((name) => name.trim()))])
+  .pipe(z.array(dimensionOption));
+
 export const filterText = ({ name, value }: Filter) => `${name}=${value ?? ""}`;
 
 export const dataOptions = z.object({
@@ -72,4 +76,10 @@ export const scopeOf = ({ from, to, tz, filter }: Query) => ({
 /** The same query over as many days, just before. */
 export function periodBefore(query: Query, from: string, to: string): Query {
   return { ...query, from: addDays(from, -daysFromTo(from, to)), to: addDays(from, -1) };
+}
+
+/** The same query with more filters. They take the place of those on their dimensions. */
+export function narrowed(query: Query, filter: Filter[]): Query {
+  const kept = query.filter.filter((one) => !filter.some(({ name }) => name === one.name));
+  return { ...query, filter: [...kept, ...filter] };
 }

@@ -1,4 +1,4 @@
-import { firstDayAfter, firstDaysIn, type Grain, startOfDay } from "@/lib/calendar";
+import { dayAt, firstDayAfter, firstDaysIn, type Grain, hoursOf, startOfDay } from "@/lib/calendar";
 import { datedDays, type Ledger } from "./ledger";
 import { overlap, type Selection, type TimeRange, UNDATED } from "./selection";
 
@@ -8,11 +8,12 @@ export interface Span {
   day: string | null;
 }
 
+/** The grain "hour" is for a selection of one day. */
 export async function spansOf(
   ledger: Ledger,
   selection: Selection,
   tz: string,
-  grain: Grain | undefined,
+  grain: Grain | "hour" | undefined,
 ): Promise<Span[]> {
   const { changes } = ledger.book;
   const pricePeriods = changes.map(
@@ -20,6 +21,11 @@ export async function spansOf(
   );
   const ranges = overlap(selection.ranges, pricePeriods);
   if (!grain) return ranges.map((range) => ({ range, day: null }));
+
+  if (grain === "hour") {
+    const day = ranges[0] && dayAt(ranges[0][0], tz);
+    return day ? overlap(ranges, hoursOf(day, tz)).map((range) => ({ range, day })) : [];
+  }
 
   const spans: Span[] = overlap(ranges, [UNDATED]).map((range) => ({ range, day: null }));
   const dated = await datedDays(ledger, tz);

@@ -54,7 +54,7 @@ const isOnKind = ({ dimension }: Condition) => dimensionOf(dimension).on === "ki
 export async function loadSpend(
   ledger: Ledger,
   query: Query,
-  { by = [], grain = grainFor(by) }: { by?: string[]; grain?: Grain } = {},
+  { by = [], grain = grainFor(by) }: { by?: string[]; grain?: Grain | "hour" } = {},
 ): Promise<Spend> {
   const { usage, book } = ledger;
   const selection = await selectionOf(ledger, query);

@@ -1,5 +1,4 @@
 import type { Destination, ImportHeading, ImportStatus, ImportSummary, Via } from "@/lib/ingest/types";
-import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
 import type { Outcome, RowKind, UsageRow } from "@/lib/usage/row";
 import type { StoredConversation, StoredRecord, TimeSource } from "@/lib/usage/stored";
@@ -16,6 +15,27 @@ export interface TokenSum {
   rows: number;
   tokens: Tokens;
   missed: MissedTokens;
+}
+
+/** A dimension's values, each logged one renamed where there is a map; or a value for each range of the selection. */
+export type Grouping = { dimension: string; rename?: Record<string, string> } | { ofRange: (string | null)[] };
+
+/** A group's value for each grouping. */
+export type Values = (string | null)[];
+
+/** What each row or token of a kind adds to a score, in the range of this index. */
+export type Weigher = (kind: RowKind, range: number) => Partial<Record<"rows" | keyof Tokens, number>>;
+
+export interface Ranking {
+  /** Without one, groups are in the order of their values. */
+  score?: Weigher;
+  /** Divides the score. Groups with nothing to divide by come last. */
+  per?: Weigher | "conversation";
+  isAscending?: boolean;
+  /** Only groups with a value that holds this text. */
+  search?: string;
+  offset: number;
+  limit: number;
 }
 
 /** `after` is the cursor of the last row of the page before. */
@@ -77,12 +97,10 @@ export interface UsageStore {
 
   /** The ranges must start and end on quarter hours. Kinds are always kept apart, so `groupBy` has none of theirs. */
   sum(selection: Selection, groupBy: string[]): Promise<TokenSum[]>;
-  /** The costliest values of a dimension. No rate may change within one of the ranges. */
-  costliest(
-    selection: Selection,
-    dimension: string,
-    options: { book: PriceBook; search?: string; limit: number },
-  ): Promise<(string | null)[]>;
+  /** One page of the groups in an order, and how many groups there are. */
+  rank(selection: Selection, groupings: Grouping[], ranking: Ranking): Promise<{ groups: Values[]; count: number }>;
+  /** How many conversations have a selected row in each group. */
+  countConversations(selection: Selection, groupings: Grouping[]): Promise<{ values: Values; conversations: number }[]>;
   /** The values in use as logged, in alphabetical order. */
   values(dimension: string, options?: { search?: string; limit?: number }): Promise<string[]>;
   /** The dimensions that some row has a value of, times and conversations apart. */
@@ -93,8 +111,11 @@ export interface UsageStore {
 
   /** Advisor calls, newest first and undated last. */
   calls(selection: Selection, page: Page & { outcome?: Outcome }): Promise<Paged<ListedCall>[]>;
-  /** Whole conversations that have a selected row, highest first. */
-  conversations(selection: Selection, page: Page & { order: ConversationOrder }): Promise<Paged<StoredConversation>[]>;
+  /** Whole conversations that have a selected row, highest first. `search` looks in their names and labels. */
+  conversations(
+    selection: Selection,
+    page: Page & { order: ConversationOrder; search?: string },
+  ): Promise<Paged<StoredConversation>[]>;
   findConversation(name: string): Promise<StoredConversation | undefined>;
   findResponse(id: string): Promise<FoundResponse | undefined>;
   /** Whole conversations that have a selected row, one at a time. `advised` keeps to those that offered or consulted the advisor. */

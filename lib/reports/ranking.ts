@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { wholeNumber } from "@/lib/options";
 import { dimensionOption, queryOptions, scopeOf } from "@/lib/query/query";
-import { loadRanking } from "@/lib/query/ranking";
+import { rankGroups, tallyGroups } from "@/lib/query/ranking";
 import { splitFields } from "@/lib/query/tally";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { defineReport } from "./report";
@@ -12,14 +12,15 @@ export const ranking = defineReport({
     dimension: dimensionOption
       .refine((name) => dimensionOf(name)?.on !== "time", "Times are not ranked. Ask for spend by them.")
       .describe("What to rank."),
-    search: z.string().optional().describe("Only values that hold this text."),
+    search: z.string().normalize("NFC").optional().describe("Only values that hold this text."),
     top: wholeNumber(1, 1000).default(25).describe("How many values."),
   }),
   tables: ["rows"],
   thread: () => "scan",
   async run(ledger, { dimension, search, top, ...query }) {
-    const ranked = await loadRanking(ledger, query, dimension, { search, limit: top + 1 });
-    const rows = ranked.slice(0, top).map(({ value, sum }) => ({ value, ...splitFields(sum) }));
-    return { ...scopeOf(query), dimension, rows, has_more: ranked.length > top };
+    const { groups, count } = await rankGroups(ledger, query, [dimension], { search, limit: top });
+    const tallies = await tallyGroups(ledger, query, [dimension], groups);
+    const rows = tallies.map(({ sum }, index) => ({ value: groups[index]?.[0] ?? null, ...splitFields(sum) }));
+    return { ...scopeOf(query), dimension, rows, has_more: count > top };
   },
 });

@@ -1,21 +1,15 @@
-import * as z from "zod";
 import { ascending } from "@/lib/collections";
-import { manyTexts } from "@/lib/options";
-import { dimensionOption, queryOptions, scopeOf } from "@/lib/query/query";
+import { dimensionList, queryOptions, scopeOf } from "@/lib/query/query";
 import { loadSpend } from "@/lib/query/spend";
 import { splitFields, tallyBy, tokenFields, totalOf } from "@/lib/query/tally";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { usdOrNull } from "@/lib/usage/pricing/money";
 import { defineReport } from "./report";
 
-const groupings = manyTexts
-  .transform((texts) => [...new Set(texts.flatMap((text) => text.split(",")).map((name) => name.trim()))])
-  .pipe(z.array(dimensionOption));
-
 export const spend = defineReport({
   summary: "Spend and tokens, grouped by any dimensions.",
   options: queryOptions.safeExtend({
-    by: groupings.prefault("role,model").describe("Dimensions to group by, with commas between."),
+    by: dimensionList.prefault("role,model").describe("Dimensions to group by, with commas between."),
   }),
   tables: ["rows"],
   thread: () => "scan",

@@ -1,9 +1,11 @@
 import type { Connection } from "@/db/connection";
 import type { Catalog } from "@/db/sqlite/catalog";
+import { storedDimensions } from "@/db/sqlite/derived/interner";
 import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
 import { type PackedRecord, unpackRecord } from "@/db/sqlite/timeline";
 import type { Selection } from "@/lib/query/selection";
 import type { ConversationOrder, Page } from "@/lib/query/usage-store";
+import { dimensionOf } from "@/lib/usage/dimensions";
 import type { StoredConversation } from "@/lib/usage/stored";
 import { Parameters, timeSql, whereSql } from "./selection-sql";
 
@@ -35,15 +37,23 @@ function hasSelectedRowSql(connection: Connection, selection: Selection, paramet
     : `exists (select 1 from usage_rows where conversation_id = conversations.id and ${matches})`;
 }
 
+function holdsTextSql(connection: Connection, text: string, parameters: Parameters): string {
+  const holds = (column: string) => `instr(lower(${column}), lower(${parameters.add(text)}))`;
+  const labels = parameters.list(storedDimensions(connection).filter((name) => dimensionOf(name).on === "names"));
+  return `(${holds("name")} or exists (select 1 from usage_rows where conversation_id = conversations.id
+    and +names_id in (select owner_id from dimension_values where dimension in ${labels} and ${holds("value")})))`;
+}
+
 export function listConversations(
   connection: Connection,
   catalog: Catalog,
   selection: Selection,
-  { order, after, limit }: Page & { order: ConversationOrder },
+  { order, search, after, limit }: Page & { order: ConversationOrder; search?: string },
 ) {
   const column = RANK_COLUMNS[order];
   const parameters = new Parameters();
-  const isSelected = hasSelectedRowSql(connection, selection, parameters);
+  const isFound = search ? holdsTextSql(connection, search, parameters) : "true";
+  const isSelected = `${isFound} and ${hasSelectedRowSql(connection, selection, parameters)}`;
   const [rank, id, most] = [after?.[0] ?? Number.MAX_SAFE_INTEGER, after?.[1] ?? 0, limit].map((value) =>
     parameters.add(value),
   );

@@ -7,8 +7,6 @@ import { QUARTER_HOUR_MS } from "@/lib/calendar";
 import type { Selection, TimeRange } from "@/lib/query/selection";
 import type { TokenSum } from "@/lib/query/usage-store";
 import { dimensionOf } from "@/lib/usage/dimensions";
-import type { PriceBook } from "@/lib/usage/pricing/price-book";
-import { sortWeights, WEIGHTED_FIELDS } from "@/lib/usage/pricing/sort-weights";
 import type { Tokens } from "@/lib/usage/tokens";
 import { ownerColumn, Parameters, rangeIndexSql, whereSql } from "./selection-sql";
 
@@ -17,13 +15,14 @@ const sumsOf = (columns: readonly string[]) => columns.map((column) => `sum(${co
 const bucketsOf = ([start, end]: TimeRange) => coverWithBuckets(start / QUARTER_HOUR_MS, end / QUARTER_HOUR_MS);
 
 /** SQL for the sums by range, kind and the owners of some dimensions. It reads `totals` where that can answer. */
-function sumsByOwners(
+export function sumsByOwners(
   connection: Connection,
-  { ranges, where }: Selection,
+  selection: Selection,
   groupBy: string[],
   measures: readonly string[],
   parameters: Parameters,
 ): string {
+  const { ranges, where } = selection;
   const onlyInRows = ["conversation", ...manyValuedDimensions(connection)];
   const used = [...groupBy, ...where.map(({ dimension }) => dimension)];
   const owners = new Set([...groupBy.map(ownerColumn), "kind_id"]);
@@ -37,13 +36,19 @@ function sumsByOwners(
       from runs cross join totals on by_labels = ${byLabels} and width = size and bucket between low and high
       where ${whereSql(where, parameters)} group by range, ${[...owners]}`;
   }
+  const { range, rangeCount, rows } = rowsSql(connection, selection, parameters);
+  // With one range and the names first, the groups come in the table's own order, and nothing has to be sorted.
+  const keys = [...[...owners].sort().reverse(), ...(rangeCount > 1 ? ["range"] : [])];
+  return `select ${range} as range, ${[...owners]}, count(*) as rows, ${sumsOf(measures)} from ${rows} group by ${keys}`;
+}
+
+/** SQL for the selected `usage_rows`, to follow a FROM, and for the index of a row's range. */
+export function rowsSql(connection: Connection, { ranges, where }: Selection, parameters: Parameters) {
   const inUse = [...ranges.entries()].filter(([, range]) => hasRowsIn(connection, range));
   const range = rangeIndexSql(inUse);
-  // With one range and the names first, the groups come in the table's own order, and nothing has to be sorted.
-  const keys = [...[...owners].sort().reverse(), ...(inUse.length > 1 ? ["range"] : [])];
-  const isSelective = (dimension: string) => onlyInRows.includes(dimension) || dimensionOf(dimension).on === "names";
-  return `select ${range} as range, ${[...owners]}, count(*) as rows, ${sumsOf(measures)} from usage_rows
-    where ${whereSql(where, parameters, isSelective)} and ${range} is not null group by ${keys}`;
+  const isSelective = (dimension: string) => ["names", "conversation"].includes(dimensionOf(dimension).on);
+  const rows = `usage_rows where ${whereSql(where, parameters, isSelective)} and ${range} is not null`;
+  return { range, rangeCount: inUse.length, rows };
 }
 
 function hasRowsIn(connection: Connection, [start, end]: TimeRange): boolean {
@@ -53,7 +58,7 @@ function hasRowsIn(connection: Connection, [start, end]: TimeRange): boolean {
   return any.get(start / QUARTER_HOUR_MS, end / QUARTER_HOUR_MS) !== undefined;
 }
 
-function valueSql(dimension: string, parameters: Parameters): string {
+export function valueSql(dimension: string, parameters: Parameters): string {
   if (dimension === "conversation") return "(select name from conversations where id = conversation_id)";
   return `(select value from dimension_values where dimension = ${parameters.add(dimension)} and owner_id = ${ownerColumn(dimension)})`;
 }
@@ -87,35 +92,6 @@ export function sum(connection: Connection, catalog: Catalog, selection: Selecti
       values: row.slice(13) as unknown as (string | null)[],
     };
   });
-}
-
-export function costliest(
-  connection: Connection,
-  catalog: Catalog,
-  selection: Selection,
-  dimension: string,
-  { book, search, limit }: { book: PriceBook; search?: string; limit: number },
-): (string | null)[] {
-  const kindIds = connection.statement("select id from kinds").pluck().all() as number[];
-  const weights = selection.ranges.flatMap(([start], range) =>
-    kindIds.flatMap((id) => {
-      const rates = book.ratesOf(catalog.kind(id), start || null);
-      return rates ? [[range, id, ...sortWeights(rates)]] : [];
-    }),
-  );
-  const parameters = new Parameters();
-  const columns = ["at_range", "of_kind", ...WEIGHTED_FIELDS.map((field) => `per_${field}`)];
-  return connection.sqlite
-    .prepare(`with weights as materialized (select ${columns.map((name, index) => `value ->> ${index} as ${name}`)} from json_each(${parameters.add(JSON.stringify(weights))})),
-      by_owner as (
-        select ${ownerColumn(dimension)}, total(${WEIGHTED_FIELDS.map((field) => `${field} * per_${field}`).join(" + ")}) as weight
-        from (${sumsByOwners(connection, selection, [dimension], WEIGHTED_FIELDS, parameters)})
-        left join weights on at_range = range and of_kind = kind_id group by 1)
-      select ${valueSql(dimension, parameters)} as name from by_owner
-      where ${search ? `instr(lower(name), lower(${parameters.add(search)}))` : "true"}
-      group by name order by total(weight) desc, name limit ${parameters.add(limit)}`)
-    .pluck()
-    .all(parameters.values) as (string | null)[];
 }
 
 export function datedExtent(connection: Connection): TimeRange | null {

@@ -1,0 +1,96 @@
+import type { Connection } from "@/db/connection";
+import type { Catalog } from "@/db/sqlite/catalog";
+import type { Selection } from "@/lib/query/selection";
+import type { Grouping, Ranking, Values } from "@/lib/query/usage-store";
+import { WEIGHTED_FIELDS } from "@/lib/usage/pricing/sort-weights";
+import { ownerColumn, Parameters } from "./selection-sql";
+import { rowsSql, sumsByOwners, valueSql } from "./sums";
+
+const WEIGHED = ["rows", ...WEIGHTED_FIELDS];
+
+const dimensionsOf = (groupings: Grouping[]) => groupings.flatMap((one) => ("dimension" in one ? one.dimension : []));
+
+const columnsOf = (groupings: Grouping[]) => groupings.map((_, index) => `v${index}`);
+
+/** The columns that settle a group's values. They are grouped by first, so that each value is looked up once. */
+const keysOf = (groupings: Grouping[]) => [
+  ...new Set(groupings.map((one) => ("dimension" in one ? ownerColumn(one.dimension) : "range"))),
+];
+
+function valuesSql(groupings: Grouping[], parameters: Parameters): string[] {
+  return groupings.map((grouping, index) => {
+    if ("ofRange" in grouping) return `${parameters.add(JSON.stringify(grouping.ofRange))} ->> range as v${index}`;
+    const logged = valueSql(grouping.dimension, parameters);
+    if (!grouping.rename) return `${logged} as v${index}`;
+    const renamed = `json_each(${parameters.add(JSON.stringify(grouping.rename))})`;
+    return `(select renamed.value from ${renamed} as renamed where renamed.key = ${logged}) as v${index}`;
+  });
+}
+
+function conversationsSql(connection: Connection, selection: Selection, groupings: Grouping[], parameters: Parameters) {
+  const { range, rows } = rowsSql(connection, selection, parameters);
+  const keys = new Set([...keysOf(groupings), "conversation_id"]);
+  const columns = [...keys].map((key) => (key === "range" ? `${range} as range` : key));
+  return `select ${valuesSql(groupings, parameters)}, count(distinct conversation_id) as conversations
+    from (select distinct ${columns} from ${rows}) group by ${columnsOf(groupings)}`;
+}
+
+export function countConversations(connection: Connection, selection: Selection, groupings: Grouping[]) {
+  const parameters = new Parameters();
+  const sql = conversationsSql(connection, selection, groupings, parameters);
+  const rows = connection.sqlite.prepare(sql).raw().all(parameters.values) as unknown[][];
+  return rows.map((row) => ({ values: row.slice(0, -1) as Values, conversations: row.at(-1) as number }));
+}
+
+export function rank(
+  connection: Connection,
+  catalog: Catalog,
+  selection: Selection,
+  groupings: Grouping[],
+  { score, per, isAscending, search, offset, limit }: Ranking,
+) {
+  const parameters = new Parameters();
+  const weighers = { score, divisor: per === "conversation" ? undefined : per };
+  const kindIds = connection.statement("select id from kinds").pluck().all() as number[];
+  const inUse = Object.entries(weighers).flatMap(([name, weigh]) => (weigh ? { name, weigh } : []));
+  const weights = selection.ranges.flatMap((_, range) =>
+    kindIds.flatMap((id) => {
+      const own = inUse.flatMap(({ weigh }) => {
+        const given = weigh(catalog.kind(id), range);
+        return WEIGHED.map((field) => given[field as keyof typeof given] ?? 0);
+      });
+      return own.some(Boolean) ? [[range, id, ...own]] : [];
+    }),
+  );
+  const weightColumns = [
+    "at_range",
+    "of_kind",
+    ...inUse.flatMap(({ name }) => WEIGHED.map((field) => `${name}_${field}`)),
+  ];
+  const weighed = Object.entries(weighers).map(
+    ([name, weigh]) =>
+      `${weigh ? `total(${WEIGHED.map((field) => `${field} * ${name}_${field}`).join(" + ")})` : 0} as ${name}`,
+  );
+  const [keys, columns] = [keysOf(groupings), columnsOf(groupings)];
+  const counted =
+    per === "conversation"
+      ? `union all select ${columns}, 0, conversations from (${conversationsSql(connection, selection, groupings, parameters)})`
+      : "";
+  const matches = search && columns.map((column) => `instr(lower(${column}), lower(${parameters.add(search)}))`);
+  const direction = `${isAscending ? "asc" : "desc"} nulls last`;
+  const order = score
+    ? [`total(score) ${per ? "/ total(divisor)" : ""} ${direction}`, ...columns]
+    : columns.map((column) => `${column} ${direction}`);
+  const rows = connection.sqlite
+    .prepare(`with weights as materialized (select ${weightColumns.map((name, index) => `value ->> ${index} as ${name}`)} from json_each(${parameters.add(JSON.stringify(weights))})),
+      by_key as (
+        select ${keys}, ${weighed}
+        from (${sumsByOwners(connection, selection, dimensionsOf(groupings), WEIGHTED_FIELDS, parameters)})
+        left join weights on at_range = range and of_kind = kind_id group by ${keys})
+      select count(*) over (), ${columns} from (select ${valuesSql(groupings, parameters)}, score, divisor from by_key ${counted})
+      where ${matches ? matches.join(" or ") : "true"}
+      group by ${columns} order by ${order} limit ${parameters.add(limit)} offset ${parameters.add(offset)}`)
+    .raw()
+    .all(parameters.values) as [number, ...Values][];
+  return { groups: rows.map(([, ...values]) => values), count: rows[0]?.[0] ?? 0 };
+}
