@@ -13,6 +13,7 @@ export function addConversations(program: Command) {
       "advisor_calls",
       "truncated_calls",
       "failed_calls",
+      "labels",
     ]);
     say(conversations.length === 0 && "No conversations.");
     sayNextPage(next_cursor);
@@ -21,7 +22,18 @@ export function addConversations(program: Command) {
   reportCommand(program, "conversation <id>", "conversation", ({ timeline, cost_usd, advisor_usd, advisor_calls }) => {
     printTable(
       timeline,
-      ["time", "role", "model", "prompt_tokens", "output_tokens", "outcome", "gap_ms", "cost_usd", "cumulative_usd"],
+      [
+        "time",
+        "role",
+        "model",
+        "prompt_tokens",
+        "output_tokens",
+        "outcome",
+        "miss_cause",
+        "gap_ms",
+        "cost_usd",
+        "cumulative_usd",
+      ],
       { inDetail: true },
     );
     say(

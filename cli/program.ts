@@ -6,6 +6,7 @@ import { addBill } from "./bill";
 import { addBudget } from "./budget";
 import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
+import { addExplore } from "./explore";
 import { addImport } from "./import";
 import { addImports } from "./imports";
 import { addPrice } from "./price";
@@ -20,6 +21,7 @@ const COMMANDS = [
   addImport,
   addImports,
   addReport,
+  addExplore,
   addAdvice,
   addConversations,
   addSimulate,

@@ -77,6 +77,7 @@ export const ENDPOINTS: Endpoint[] = [
   acting("DELETE", "/imports/{id}", "deleteImport"),
 
   reporting("/spend", "spend"),
+  reporting("/explore", "explore"),
   reporting("/ranking", "ranking"),
   reporting("/overview", "overview"),
   reporting("/contents", "contents"),

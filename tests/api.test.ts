@@ -31,6 +31,7 @@ test.each([
     ["recommend", "--filter", `tag:team=${AWKWARD[2]}`],
     `/recommendations?filter=${encodeURIComponent(`tag:team=${AWKWARD[2]}`)}`,
   ],
+  [["explore", "--by", "tag:team,model", "--sort", "change"], "/explore?by=tag:team,model&sort=change"],
   [["compare"], "/compare"],
   [["changes"], "/changes"],
   [["outcomes"], "/outcomes"],

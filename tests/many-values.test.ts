@@ -13,13 +13,10 @@ const costOf = (ids) => String(ids.reduce((sum, id) => sum + 2 * (id + 1), 0) / 
 
 test("a tag that comes to have many values leaves the summary, and every figure stays right", async () => {
   const ledger = await ledgerWith(logOf(0, 100));
-  const ranked = async () => {
-    const { rankings, rankings_apart } = await ledger.ask("overview");
-    return [rankings.map(({ dimension }) => dimension), rankings_apart];
-  };
-  expect(await ranked()).toEqual([["tag:team", "tag:customer"], []]);
+  const ranked = async () => (await ledger.ask("overview")).rankings.map(({ dimension }) => dimension);
+  expect(await ranked()).toEqual(["tag:team", "tag:customer"]);
   const later = await ledger.add(logOf(100, 900));
-  expect(await ranked()).toEqual([["tag:team"], ["tag:customer"]]);
+  expect(await ranked()).toEqual(["tag:team"]);
 
   const all = times(1000, (id) => id);
   const costUnder = async (filter, more = {}) => (await ledger.total({ filter, ...more })).cost_usd;

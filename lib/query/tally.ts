@@ -1,8 +1,8 @@
-import { ascending, groupBy, ratio } from "@/lib/collections";
-import { type Money, shareOf, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { ascending, groupBy, ratio, sumOf } from "@/lib/collections";
+import { type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { isUnmetered, type Outcome, type RowKind } from "@/lib/usage/row";
 import { addTokens, noTokens, promptOf, type Tokens, writesOf } from "@/lib/usage/tokens";
-import type { Spend } from "./spend";
+import type { Entry, Spend } from "./spend";
 
 /** A priced row, or a sum of `rows` like it. */
 export interface Tallied {
@@ -94,6 +94,28 @@ export function splitFields(sum: Tally) {
     advisor_share: isAdvisorUnknown || isExecutorUnknown ? null : shareOf(sum.advisorCost, sum.cost ?? 0n),
     advisor_calls: sum.calls,
   };
+}
+
+/** The executor's cache: the share of its prompts that was read from it, and what the misses cost beyond a read. */
+export function cacheFields(entries: Entry[]) {
+  const passes = entries.filter((entry) => entry.kind.role === "executor");
+  const misses = passes.filter((entry) => entry.kind.miss);
+  const { tokens } = tally(passes);
+  const isUnknown = misses.length > 0 && misses.every((entry) => entry.wasted === null);
+  return {
+    hit_rate: ratio(tokens.cache_read, promptOf(tokens)),
+    misses: sumOf(misses, (entry) => entry.rows),
+    wasted_usd: isUnknown ? null : usd(sumMoney(misses, (entry) => entry.wasted)),
+  };
+}
+
+/** A row's change. It is unknown where a side is missing, or has traffic and no known cost. */
+export function changeFields(before: Tally | undefined, after: Tally | undefined) {
+  const [from, to] = [before, after].map((sum) =>
+    !sum || (sum.cost === null && sum.unpricedTokens + sum.unmetered > 0) ? null : (sum.cost ?? 0n),
+  ) as [Money | null, Money | null];
+  const isKnown = from !== null && to !== null;
+  return { change_usd: isKnown ? usd(to - from) : null, change_share: isKnown ? shareOf(to - from, from) : null };
 }
 
 export function totalOf({ entries, counts }: Spend) {

@@ -1,17 +1,20 @@
 import * as z from "zod";
+import { OWNER_DIMENSIONS, ownerIn } from "@/lib/analysis/compare/drivers";
+import { driverName } from "@/lib/analysis/compare/wording";
 import { isoTime } from "@/lib/calendar";
 import { ratio } from "@/lib/collections";
 import { oneOf, onOrOff, wholeNumber } from "@/lib/options";
 import { pageOf, pagingOptions } from "@/lib/query/paging";
-import { queryOptions, scopeOf } from "@/lib/query/query";
+import { filterText, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
-import { loadSeries } from "@/lib/query/series";
+import { loadSeries, stepFields } from "@/lib/query/series";
 import { type Entry, loadSpend } from "@/lib/query/spend";
 import { type Tally, tally, tallyBy, truncationRate } from "@/lib/query/tally";
 import { sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
 import { isUnmetered, OUTCOMES, type UsageRow } from "@/lib/usage/row";
 import { promptOf } from "@/lib/usage/tokens";
+import { quickLabels } from "./drivers";
 import { defineReport } from "./report";
 
 const REMEDIES = new Map([
@@ -94,7 +97,16 @@ function rates(sum: Tally) {
     failed_calls: sum.outcomes.failed,
     failure_rate: ratio(sum.outcomes.failed, sum.calls),
     unknown_calls: sum.outcomes.unknown,
+    cost_usd: stepFields(sum).cost_usd,
   };
+}
+
+/** Calls by whose they are, those most often cut off first. */
+function byTeam(calls: Entry[], owners: string[]) {
+  const ownerOf = (entry: Entry) => ownerIn(entry.by, owners);
+  return tallyBy(calls, (entry) => ownerOf(entry).map(filterText))
+    .map(({ key, items, sum }) => ({ team: driverName(ownerOf(items[0])), filter: key, ...rates(sum) }))
+    .sort((a, b) => b.truncated_calls - a.truncated_calls);
 }
 
 /** A cap is known from the request. One read from a truncation's marker alone would always show a rate of 100%. */
@@ -102,12 +114,13 @@ const capOf = ({ by: { requested_cap: cap } }: Entry) =>
   Number(cap) || (cap ? ("none" as const) : ("not logged" as const));
 
 export const outcomes = defineReport({
-  summary: "Truncation and failure rates by advisor model, by cap and over time.",
+  summary: "Truncation and failure rates by team, by advisor model, by cap and over time.",
   options: queryOptions,
-  tables: ["by_model", "by_cap", "errors", "series"],
+  tables: ["by_model", "by_team", "by_cap", "errors", "series"],
   async run(ledger, query) {
     const series = await loadSeries(ledger, query);
-    const { entries, counts } = await loadSpend(ledger, query, { by: ["requested_cap"] });
+    const owners = [...(await quickLabels(ledger)).filter((name) => OWNER_DIMENSIONS.includes(name)), "source"];
+    const { entries, counts } = await loadSpend(ledger, query, { by: ["requested_cap", ...owners] });
     const calls = entries.filter((entry) => entry.kind.outcome);
     const sum = tally(calls);
     const truncated = calls.filter((entry) => entry.kind.outcome === "truncated");
@@ -126,6 +139,7 @@ export const outcomes = defineReport({
       },
       grain: series.grain,
       series: series.steps.map((step) => ({ day: step.day, ...rates(step.sum) })),
+      by_team: byTeam(calls, owners),
       by_model: tallyBy(calls, (entry) => [ledger.book.canonical(entry.kind.model)]).map(({ key, sum: own }) => ({
         advisor_model: key[0],
         ...rates(own),

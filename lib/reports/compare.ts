@@ -1,21 +1,14 @@
 import { advisorCostOf, decompose, PARTS, type Part, type Side, sideOf } from "@/lib/analysis/compare/decompose";
 import { Sums } from "@/lib/analysis/simulate/sums";
 import { type Team, workloadFinder } from "@/lib/analysis/simulate/workload";
-import { addDays, dayAt, daysFromTo } from "@/lib/calendar";
 import { ascending, getOrCreate, groupBy, ratio } from "@/lib/collections";
 import { dollars, percent, withoutSign } from "@/lib/format";
-import { day } from "@/lib/options";
-import { datedDays, type Ledger } from "@/lib/query/ledger";
-import { filters, periodBefore, type Query, queryOptions, scopeOf } from "@/lib/query/query";
-import { loadSeries } from "@/lib/query/series";
-import { loadSpend } from "@/lib/query/spend";
-import { standingOf } from "@/lib/query/standing";
-import { splitFields, totalOf } from "@/lib/query/tally";
+import type { Ledger } from "@/lib/query/ledger";
+import type { Query } from "@/lib/query/query";
 import { average, type Money, shareOf, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { compareOptions, drivers, sidesOf } from "./drivers";
 import { replay } from "./replay";
 import { defineReport } from "./report";
-
-const DEFAULT_DAYS = 30;
 
 /** What a part means when it adds to spend, and when it takes from it. */
 const CAUSES: Record<Part, [string, string]> = {
@@ -25,35 +18,6 @@ const CAUSES: Record<Part, [string, string]> = {
   advice_length: ["longer advice", "shorter advice"],
   rate: ["a higher rate (model and caching)", "a lower rate (model and caching)"],
 };
-
-const options = queryOptions
-  .safeExtend({
-    vs_from: day.optional().describe("The baseline's first day. By default the baseline is the period just before."),
-    vs_to: day.optional().describe("The baseline's last day."),
-    vs_filter: filters
-      .optional()
-      .describe("The baseline's filters, in place of the others. The period then stays the same."),
-  })
-  .refine(({ vs_from, vs_to }) => !vs_from || !vs_to || vs_from <= vs_to, {
-    path: ["vs_to"],
-    error: "It is before the baseline's first day.",
-  });
-
-/** Without a period, the latest days of the data stand against as many before them. */
-async function sidesOf(
-  ledger: Ledger,
-  { vs_from, vs_to, vs_filter, ...query }: ReturnType<typeof options.parse>,
-): Promise<[Query, Query]> {
-  const filter = vs_filter ?? query.filter;
-  if (vs_from || vs_to) return [{ ...query, filter, from: vs_from, to: vs_to }, query];
-  if (vs_filter) return [{ ...query, filter }, query];
-  const dated = await datedDays(ledger, query.tz);
-  const last = query.to ?? dated?.to ?? dayAt(Date.now(), query.tz);
-  const days = Math.max(1, Math.min(DEFAULT_DAYS, Math.floor(daysFromTo(dated?.from ?? last, last) / 2)));
-  const from = query.from ?? addDays(last, 1 - days);
-  const to = last < from ? from : last;
-  return [periodBefore(query, from, to), { ...query, from, to }];
-}
 
 /** The conversations that offered or consulted the advisor, in all and by team. */
 async function loadAdvised(ledger: Ledger, query: Query, workloadOf: ReturnType<typeof workloadFinder>) {
@@ -88,11 +52,8 @@ function changeBetween(before: Side, after: Side) {
   return { parts, change, cause: change === 0n ? null : CAUSES[main][change > 0n ? 0 : 1] };
 }
 
-async function describeSide(ledger: Ledger, query: Query, { side, cost }: Advised) {
-  const total = totalOf(await loadSpend(ledger, query));
+function advisorFields({ side, cost }: Advised) {
   return {
-    ...scopeOf(query),
-    ...total,
     conversations: side.conversations,
     priced_calls: side.calls,
     per_conversation_usd: usdOrNull(average(cost, side.conversations)),
@@ -137,51 +98,43 @@ function verdictOn(before: Side, after: Side, change: Money, cause: string | nul
   return `Advisor spend ${movement}, mostly from ${cause}.`;
 }
 
+/** The figure that each part follows. */
+const LEVELS = {
+  conversations: "conversations",
+  calls_per_conversation: "calls_per_conversation",
+  prompt_size: "prompt_per_call",
+  advice_length: "output_per_call",
+  rate: "per_million_tokens_usd",
+} as const satisfies Record<Part, string>;
+
 export const compare = defineReport({
-  summary: "Two periods or two filters, with the change in advisor spend split into parts that add up.",
-  options,
-  tables: ["parts", "teams", "series"],
+  summary: "Two periods or two filters, with the change in spend split into drivers that add up.",
+  options: compareOptions,
+  tables: ["parts", "drivers", "factors", "teams", "series"],
   thread: () => "replay",
   async run(ledger, given) {
-    const [baseline, current] = await sidesOf(ledger, given);
+    const whole = await drivers.run(ledger, given);
+    const sides = await sidesOf(ledger, given);
     const workloadOf = workloadFinder(ledger.book);
-    const earlier = await loadAdvised(ledger, baseline, workloadOf);
-    const later = await loadAdvised(ledger, current, workloadOf);
-    const [before, after] = [earlier.side, later.side];
-    const { parts, change, cause } = changeBetween(before, after);
-    const ofFilters = given.vs_filter !== undefined;
-    const [from, to] = (["from", "to"] as const).map((edge) =>
-      baseline[edge] && current[edge] ? [baseline[edge], current[edge]].sort()[edge === "from" ? 0 : 1] : undefined,
-    );
-    const series = await loadSeries(ledger, { ...current, from, to });
-    const baselineSeries = ofFilters ? await loadSeries(ledger, { ...baseline, from, to }) : undefined;
-    const steps = series.steps.length ? series.steps : (baselineSeries?.steps ?? []);
-    const advisorSpend = (sum: Parameters<typeof splitFields>[0] | undefined) =>
-      sum ? splitFields(sum).advisor_usd : "0";
-    const sides = {
-      baseline: await describeSide(ledger, baseline, earlier),
-      current: await describeSide(ledger, current, later),
-    };
-    const standing = await standingOf(
-      ledger,
-      { query: baseline, total: sides.baseline },
-      { query: current, total: sides.current },
-    );
+    const earlier = await loadAdvised(ledger, sides.baseline, workloadOf);
+    const later = await loadAdvised(ledger, sides.current, workloadOf);
+    const { parts, change, cause } = changeBetween(earlier.side, later.side);
+    const baseline = { ...whole.baseline, ...advisorFields(earlier) };
+    const current = { ...whole.current, ...advisorFields(later) };
     return {
-      tz: given.tz,
-      ...standing,
-      verdict: standing.no_comparison ?? verdictOn(before, after, change, cause, ofFilters),
-      compares: ofFilters ? ("filters" as const) : ("periods" as const),
-      ...sides,
+      ...whole,
+      baseline,
+      current,
+      advisor_verdict:
+        whole.no_comparison ?? verdictOn(earlier.side, later.side, change, cause, whole.compares === "filters"),
       change_usd: usd(change),
-      parts: PARTS.map((part) => ({ part, change_usd: usd(parts[part]) })),
-      teams: teamChanges(earlier, later),
-      grain: series.grain,
-      series: steps.map((step, index) => ({
-        day: step.day,
-        advisor_usd: advisorSpend(series.steps[index]?.sum),
-        baseline_advisor_usd: baselineSeries ? advisorSpend(baselineSeries.steps[index]?.sum) : null,
+      parts: PARTS.map((part) => ({
+        part,
+        change_usd: usd(parts[part]),
+        baseline: baseline[LEVELS[part]],
+        compared: current[LEVELS[part]],
       })),
+      teams: teamChanges(earlier, later),
     };
   },
 });

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ascending } from "@/lib/collections";
 import { timeZone } from "@/lib/options";
-import { datedDays } from "@/lib/query/ledger";
+import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { dataOptions } from "@/lib/query/query";
 import { DIMENSION_NAMES, dimensionOf } from "@/lib/usage/dimensions";
 import { defineReport } from "./report";
@@ -14,16 +14,19 @@ export const contents = defineReport({
   run: async (ledger, { tz }) => ({ tz, has_data: await ledger.usage.hasData(), dated: await datedDays(ledger, tz) }),
 });
 
+/** The dimensions in use. Tags are not in the table's list, and so come first, the team's before the others. */
+export async function dimensionsToOffer({ usage }: Ledger): Promise<string[]> {
+  const placeOf = (name: string) => (["team", "tag:team"].includes(name) ? -2 : DIMENSION_NAMES.indexOf(name));
+  return (await usage.dimensions()).map(({ name }) => name).sort((a, b) => placeOf(a) - placeOf(b));
+}
+
 export const filterValues = defineReport({
   summary: `The dimensions in use, each with up to ${MOST_VALUES} values to filter by.`,
   options: dataOptions.extend({ search: z.string().optional().describe("Only values that hold this text.") }),
-  async run({ usage, book }, { search }) {
-    // Tags are not in the table's list, and so come first.
-    const inUse = (await usage.dimensions()).sort(
-      (a, b) => DIMENSION_NAMES.indexOf(a.name) - DIMENSION_NAMES.indexOf(b.name),
-    );
+  async run(ledger, { search }) {
+    const { usage, book } = ledger;
     const dimensions = [];
-    for (const { name } of inUse) {
+    for (const name of await dimensionsToOffer(ledger)) {
       const logged = await usage.values(name, { search, limit: MOST_VALUES });
       const values = dimensionOf(name).isModel ? logged.map((id) => book.canonical(id) as string) : logged;
       dimensions.push({ dimension: name, values: [...new Set(values)].sort(ascending) });

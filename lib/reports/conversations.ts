@@ -10,30 +10,54 @@ import {
 } from "@/lib/analysis/simulate/conversation";
 import { workloadFinder } from "@/lib/analysis/simulate/workload";
 import { isoTime } from "@/lib/calendar";
-import { countOf } from "@/lib/collections";
+import { countOf, groupBy } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import { oneOf } from "@/lib/options";
 import { pageOf, pagingOptions } from "@/lib/query/paging";
-import { dataOptions, queryOptions, scopeOf } from "@/lib/query/query";
+import { dataOptions, filterText, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
 import { splitFields, tally } from "@/lib/query/tally";
-import { usd, usdOrNull } from "@/lib/usage/pricing/money";
-import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
-import { hasAdvisorOptions } from "@/lib/usage/row";
+import { valuesOfNames } from "@/lib/usage/dimensions";
+import { sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { type PriceBook, priceRow, wasteOf } from "@/lib/usage/pricing/price-book";
+import { hasAdvisorOptions, type UsageRow } from "@/lib/usage/row";
 import type { StoredConversation } from "@/lib/usage/stored";
-import { promptOf } from "@/lib/usage/tokens";
+import { missedTokenCount, promptOf } from "@/lib/usage/tokens";
 import { defineReport } from "./report";
+
+/** A label with more values than this in one conversation, such as a request's id, says nothing of the whole. */
+const MOST_VALUES_SHOWN = 3;
+
+/** Each as a filter. */
+function labelsOf(rows: UsageRow[]): string[] {
+  const all = [...new Set(rows.map((row) => row.labels))].flatMap(valuesOfNames);
+  return [...groupBy(all, ([name]) => name)]
+    .flatMap(([name, own]) => {
+      const values = [...new Set(own.map(([, value]) => value))];
+      return values.length > MOST_VALUES_SHOWN ? [] : values.map((value) => filterText({ name, value }));
+    })
+    .sort();
+}
+
+/** What a miss of the executor's cache cost beyond a read. Null where there was none, or it is unpriced. */
+function wasteIn(row: UsageRow, book: PriceBook) {
+  const rates = row.missed && priceRow(row, book).rates;
+  return row.missed && rates ? wasteOf(row.missed, rates) : null;
+}
 
 function headingOf(stored: StoredConversation, book: PriceBook) {
   const { calls, passes } = prepareConversation(stored, book);
   const sum = tally([...passes, ...calls]);
   const times = stored.records.flatMap((record) => record.time ?? []);
+  const rows = stored.records.flatMap((record) => record.rows);
+  const wastes = rows.filter((row) => row.missed).map((row) => wasteIn(row, book));
   const first = calls[0] ?? passes[0];
   const workload = first && workloadFinder(book)(first);
   return {
     conversation: stored.name,
     known: stored.known,
     team: workload?.team.name ?? null,
+    labels: labelsOf(rows),
     executor_model: workload?.executor ?? null,
     advisor_model: workload?.advisor ?? null,
     started_at: isoTime(times[0] ?? null),
@@ -45,6 +69,9 @@ function headingOf(stored: StoredConversation, book: PriceBook) {
     failed_calls: sum.outcomes.failed,
     unmetered_calls: sum.unmetered,
     unpriced_tokens: sum.unpricedTokens,
+    cache_misses: wastes.length,
+    wasted_usd:
+      wastes.length > 0 && wastes.every((waste) => waste === null) ? null : usd(sumMoney(wastes, (waste) => waste)),
   };
 }
 
@@ -54,14 +81,16 @@ export const conversations = defineReport({
     sort: oneOf(["cost", "advisor_share", "calls", "flags"])
       .default("cost")
       .describe("The order. Flags are truncated and failed calls."),
+    search: z.string().normalize("NFC").optional().describe("Only those whose name or a label holds this text."),
     ...pagingOptions,
   }),
   tables: ["conversations"],
   thread: () => "scan",
-  async run(ledger, { sort, cursor, limit, ...query }) {
+  async run(ledger, { sort, search, cursor, limit, ...query }) {
     const { usage, book } = ledger;
     const listed = await usage.conversations(await selectionOf(ledger, query), {
       order: sort,
+      search,
       after: cursor,
       limit: limit + 1,
     });
@@ -89,6 +118,9 @@ function timelineOf(stored: StoredConversation, calls: Call[], book: PriceBook) 
         prompt_tokens: metered ? promptOf(metered) : null,
         cache_read_tokens: metered?.cache_read ?? null,
         output_tokens: metered?.output ?? null,
+        miss_cause: row?.kind.miss ?? null,
+        missed_tokens: row?.missed ? missedTokenCount(row.missed) : null,
+        wasted_usd: usdOrNull(row ? wasteIn(row, book) : null),
         outcome: call?.kind.outcome ?? null,
         error_code: call?.kind.errorCode ?? null,
         gap_ms: call ? gapBefore(call) : null,

@@ -5,6 +5,8 @@ import { changes } from "./changes";
 import { compare } from "./compare";
 import { contents, filterValues } from "./contents";
 import { conversation, conversations } from "./conversations";
+import { drivers } from "./drivers";
+import { explore } from "./explore";
 import { importDetails, imports } from "./imports";
 import { otherModels } from "./other-models";
 import { overview } from "./overview";
@@ -18,6 +20,7 @@ import { spend } from "./spend";
 export const REPORTS = {
   overview,
   spend,
+  explore,
   ranking,
   advice,
   outcomes,
@@ -32,6 +35,7 @@ export const REPORTS = {
   otherModels,
   recommendations,
   compare,
+  drivers,
   changes,
   imports,
   importDetails,

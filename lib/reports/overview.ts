@@ -1,43 +1,64 @@
-import { dayAt } from "@/lib/calendar";
+import { daysFromTo } from "@/lib/calendar";
 import { sumOf } from "@/lib/collections";
-import { datedDays } from "@/lib/query/ledger";
-import { periodBefore, queryOptions, scopeOf } from "@/lib/query/query";
-import { loadSeries } from "@/lib/query/series";
+import { dayName, dollars, percent, periodName } from "@/lib/format";
+import { forecastOf, monthAt } from "@/lib/query/forecast";
+import { datedDays, type Ledger } from "@/lib/query/ledger";
+import { type Query, queryOptions, scopeOf } from "@/lib/query/query";
+import { loadHours, loadSeries, stepFields } from "@/lib/query/series";
+import { NEWS_DAYS, periodAndBefore } from "@/lib/query/sides";
 import { type Entry, loadSpend } from "@/lib/query/spend";
-import { standingOf } from "@/lib/query/standing";
-import { splitFields, tallyBy, tokenFields, totalOf, truncationRate } from "@/lib/query/tally";
+import { isCostUnknown } from "@/lib/query/standing";
+import {
+  cacheFields,
+  changeFields,
+  splitFields,
+  tally,
+  tallyBy,
+  tokenFields,
+  totalOf,
+  truncationRate,
+} from "@/lib/query/tally";
 import { isTag } from "@/lib/usage/dimensions";
-import { average, type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { average, type Money, parseUsd, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import type { TokenField } from "@/lib/usage/tokens";
+import { type Explained, explain, withCause } from "./drivers";
 import { defineReport } from "./report";
 
 const RANKED_ROWS = 8;
 const RANKED_TAG_KEYS = 4;
+/** A smaller change is no news, and is given no cause. */
+const STEADY = 0.05;
 
 export const overview = defineReport({
   summary: "All that the Overview page shows of spend.",
   options: queryOptions,
-  tables: ["models", "series", "pairs"],
+  tables: ["models", "series", "hours", "pairs"],
   async run(ledger, query) {
     const { book } = ledger;
     const series = await loadSeries(ledger, query);
-    const ranked = (await ledger.usage.dimensions()).filter(({ name }) => isTag(name) || name === "project");
-    const [quick, slow] = [false, true].map((many) =>
-      ranked.filter(({ hasManyValues }) => hasManyValues === many).map(({ name }) => name),
-    ) as [string[], string[]];
-    const spend = await loadSpend(ledger, query, { by: ["source", "executor_model", "advisor_model", ...quick] });
+    const found = await explain(ledger, await periodAndBefore(ledger, query, NEWS_DAYS));
+    const { before, after, standing } = found;
+    const spend = query.from ? after.spend : await loadSpend(ledger, query, { by: found.by });
     const { entries } = spend;
-    const total = totalOf(spend);
-    const before = query.from && periodBefore(query, query.from, query.to ?? dayAt(Date.now(), query.tz));
-    const previous = before && { query: before, total: totalOf(await loadSpend(ledger, before)) };
     const missed = sumMoney(entries, (entry) => (entry.kind.hidden ? entry.cost : null));
     const unpriced = entries.filter((entry) => entry.cost === null && !entry.kind.tokenless);
+    const onlyDay = series.steps.length === 1 ? series.steps[0]?.day : undefined;
     return {
       ...scopeOf(query),
       dated: await datedDays(ledger, query.tz),
-      total,
-      previous: previous ? { from: previous.query.from, to: previous.query.to, ...previous.total } : null,
-      standing: previous ? await standingOf(ledger, previous, { query, total }) : null,
+      news: {
+        text: newsOf(found, Boolean(query.from)),
+        current: scopeOf(after.query),
+        baseline: scopeOf(before.query),
+        cause: isSteady(found) ? null : found.cause,
+        ...standing,
+      },
+      total: totalOf(spend),
+      cache: cacheFields(entries),
+      forecast: await forecastFor(ledger, query),
+      previous: query.from
+        ? { from: before.query.from, to: before.query.to, ...before.total, ...cacheFields(before.entries) }
+        : null,
       missed_by_top_level: {
         cost_usd: usd(missed),
         share: shareOf(
@@ -49,11 +70,8 @@ export const overview = defineReport({
       sources: [...new Set(entries.map((entry) => entry.by.source as string))],
       has_own_prices: book.ownPrices.length + book.discounts.length > 0,
       grain: series.grain,
-      series: series.steps.map(({ day, sum }) => ({
-        day,
-        ...splitFields(sum),
-        cost_usd: sum.unpricedTokens ? usdOrNull(sum.cost) : usd(sum.cost ?? 0n),
-      })),
+      series: series.steps.map(({ day, sum }) => ({ day, ...stepFields(sum) })),
+      hours: onlyDay ? await loadHours(ledger, query, onlyDay) : [],
       models: tallyBy(
         entries.filter((entry) => !entry.kind.tokenless),
         (entry) => [entry.kind.role, book.canonical(entry.kind.model)],
@@ -74,11 +92,46 @@ export const overview = defineReport({
         per_call_usd: usdOrNull(average(sum.advisorCost, sum.pricedCalls)),
         truncation_rate: truncationRate(sum),
       })),
-      rankings: rankings(entries, quick),
-      rankings_apart: slow.slice(0, RANKED_TAG_KEYS),
+      rankings: rankedDimensions(entries, found.labels).map((dimension) => rankingBy(dimension, entries, found)),
+      model_ranking: rankingBy("model", entries, found),
     };
   },
 });
+
+const isSteady = ({ change, before }: Explained) =>
+  Math.abs(shareOf(change, before.usage.cost) ?? Number(change)) < STEADY;
+
+/** Such as "$3,079.00 in the 7 days to Dec 27, up 43%: agent's cache stopped hitting on Dec 22." */
+function newsOf(found: Explained, isChosen: boolean): string | null {
+  const { before, after, change, standing, cause } = found;
+  const [from, to] = [after.query.from as string, after.query.to as string];
+  if (isCostUnknown(after.total) || (standing.no_comparison && !isChosen)) return null;
+  if (before.entries.length + after.entries.length === 0) return null;
+  const days = daysFromTo(from, to);
+  const period = isChosen ? `in ${periodName(from, to)}` : `in the ${days} days to ${dayName(to)}`;
+  const spent = `${dollars(after.total.cost_usd)} ${days === 1 ? `on ${dayName(to)}` : period}`;
+  if (standing.no_comparison) return `${spent}.`;
+  if (isSteady(found)) return `${spent}, about the same as in the period before.`;
+  const share = shareOf(change, before.usage.cost);
+  const movement = share === null ? "up from nothing" : `${change > 0n ? "up" : "down"} ${percent(Math.abs(share))}`;
+  // Days that the logs lack would pass for a change in traffic.
+  if (standing.is_partly_covered && cause?.factor === "volume")
+    return `${spent}, ${movement}, but the logs cover only part of the two periods.`;
+  return withCause(`${spent}, ${movement}`, cause);
+}
+
+/** This month under the same filters, whatever the period. */
+async function forecastFor(ledger: Ledger, query: Query) {
+  const now = Date.now();
+  const month = monthAt(now, query.tz);
+  const total = totalOf(await loadSpend(ledger, { ...query, ...month }));
+  const spent = isCostUnknown(total) ? null : parseUsd(total.cost_usd);
+  return {
+    ...month,
+    spent_usd: usdOrNull(spent),
+    forecast_usd: usdOrNull(spent ? forecastOf(spent, now, query.tz) : null),
+  };
+}
 
 function costByField(entries: Entry[], total: Money | null) {
   const costOfFields = (...fields: TokenField[]) =>
@@ -99,18 +152,27 @@ function costByField(entries: Entry[], total: Money | null) {
   };
 }
 
-/** One list for projects and one for each of the most used tags. */
-function rankings(entries: Entry[], dimensions: string[]) {
-  const usesOf = (tag: string) =>
-    tag === "tag:team" ? Number.MAX_VALUE : sumOf(entries, (entry) => (entry.by[tag] ? entry.rows : 0));
-  const tags = dimensions
+/** The most used tags, the team's first, and the project. */
+function rankedDimensions(entries: Entry[], labels: string[]): string[] {
+  const usesOf = (name: string) => sumOf(entries, (entry) => (entry.by[name] ? entry.rows : 0));
+  const used = labels.filter((name) => usesOf(name) > 0);
+  const tags = used
     .filter(isTag)
-    .sort((a, b) => usesOf(b) - usesOf(a))
+    .sort((a, b) => Number(b === "tag:team") - Number(a === "tag:team") || usesOf(b) - usesOf(a))
     .slice(0, RANKED_TAG_KEYS);
-  return [...tags, ...dimensions.filter((name) => !isTag(name))].flatMap((dimension) => {
-    const groups = tallyBy(entries, (entry) => [entry.by[dimension] ?? null]);
-    if (groups.every(({ key }) => key[0] === null)) return [];
-    const rows = groups.slice(0, RANKED_ROWS).map(({ key: [value], sum }) => ({ value, ...splitFields(sum) }));
-    return { dimension, rows, more: groups.length - rows.length };
+  return [...tags, ...used.filter((name) => name === "team" || name === "project")];
+}
+
+function rankingBy(dimension: string, entries: Entry[], { before, after, standing }: Explained) {
+  const groups = tallyBy(
+    entries.filter((entry) => !entry.kind.tokenless || entry.by[dimension]),
+    (entry) => [entry.by[dimension] ?? null],
+  );
+  const rows = groups.slice(0, RANKED_ROWS).map(({ key: [value], sum }) => {
+    const [from, to] = [before, after].map((side) =>
+      standing.no_comparison ? undefined : tally(side.entries.filter((entry) => entry.by[dimension] === value)),
+    );
+    return { value, ...splitFields(sum), ...changeFields(from, to) };
   });
+  return { dimension, rows, more: groups.length - rows.length };
 }

@@ -98,8 +98,9 @@ export function* exchanges(team: Habits, dice: Dice, start: number, thread?: str
       passes.push(executorPass());
       iterations.push(passes.at(-1) as object);
     }
-    const total = (field: "input_tokens" | "cache_read_input_tokens" | "cache_creation_input_tokens" | "output_tokens") =>
-      passes.reduce((sum, pass) => sum + pass[field], 0);
+    const total = (
+      field: "input_tokens" | "cache_read_input_tokens" | "cache_creation_input_tokens" | "output_tokens",
+    ) => passes.reduce((sum, pass) => sum + pass[field], 0);
     const usage = {
       ...iteration(
         total("input_tokens"),

@@ -1,6 +1,7 @@
 import type { Sums } from "@/lib/analysis/simulate/sums";
-import { divide, type Money } from "@/lib/usage/pricing/money";
+import type { Money } from "@/lib/usage/pricing/money";
 import { promptOf } from "@/lib/usage/tokens";
+import { scaled } from "./factors";
 
 /** One side of a comparison. Calls are the priced ones; conversations are those that offered or consulted the advisor. */
 export interface Side {
@@ -29,11 +30,6 @@ export function sideOf(conversations: number, allCalls: Sums): Side {
 }
 
 export const advisorCostOf = (side: Side) => side.promptCost + side.outputCost;
-
-/** With nothing to scale from, the amount stays, and the difference falls to a later part. */
-function scaled(amount: Money, to: number, from: number): Money {
-  return from === 0 || to === from ? amount : divide(amount * BigInt(to), from);
-}
 
 /**
  * Splits the change in advisor spend by moving from one side to the other a factor at a time, in the order of PARTS.

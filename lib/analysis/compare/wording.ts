@@ -1,0 +1,56 @@
+import { dayName, dimensionName, modelName, SOURCE_NAMES } from "@/lib/format";
+import type { Filter } from "@/lib/query/query";
+import { dimensionOf } from "@/lib/usage/dimensions";
+import { OWNER_DIMENSIONS } from "./drivers";
+import type { Factor, Usage } from "./factors";
+
+/** What a factor means when it adds to spend, and when it takes from it. */
+const CAUSES: Record<Factor, [string, string]> = {
+  volume: ["more requests", "fewer requests"],
+  prompt_size: ["larger prompts", "smaller prompts"],
+  cache: ["fewer cache hits", "better caching"],
+  output: ["longer answers", "shorter answers"],
+  model: ["a costlier model or rate", "a cheaper model or rate"],
+  advisor: ["more spent on advice", "less spent on advice"],
+};
+
+/** The same, to follow a driver's name. */
+const EVENTS: Record<Factor, [string, string]> = {
+  volume: [" made more requests", " made fewer requests"],
+  prompt_size: ["'s prompts grew", "'s prompts shrank"],
+  cache: ["'s caching got costlier", "'s caching got cheaper"],
+  output: ["'s answers got longer", "'s answers got shorter"],
+  model: [" moved to a costlier model or rate", " moved to a cheaper model or rate"],
+  advisor: [" spent more on advice", " spent less on advice"],
+};
+
+export const causeName = (factor: Factor, isRise: boolean) => CAUSES[factor][isRise ? 0 : 1];
+
+/** A value of a dimension as the pages show it. */
+export function valueName({ name, value }: Filter): string {
+  if (value === null) return dimensionOf(name).on === "time" ? "Undated" : `No ${dimensionName(name)}`;
+  if (name === "source") return SOURCE_NAMES[value] ?? value;
+  if (name === "day" || name === "week") return dayName(value, true);
+  return dimensionOf(name).isModel ? modelName(value) : value;
+}
+
+export function driverName(filter: Filter[]): string {
+  const label = filter.at(-1) as Filter;
+  if (label.name === "source") return `${filter.length > 1 ? "other " : ""}${valueName(label)} traffic`;
+  const speaksForItself = OWNER_DIMENSIONS.includes(label.name) || dimensionOf(label.name).isModel;
+  return speaksForItself ? valueName(label) : `${dimensionName(label.name)} ${valueName(label)}`;
+}
+
+const hitRate = ({ cacheRead, prompt }: Usage) => Number(cacheRead) / Number(prompt);
+
+/** What a driver did, as in "agent's cache stopped hitting". */
+export function eventOf(name: string, factor: Factor, isRise: boolean, before: Usage, after: Usage): string {
+  const unpriced = ({ prompt, pricedPrompt }: Usage) => Number(prompt - pricedPrompt) / Number(prompt);
+  if (factor === "volume" && before.requests === 0n) return `${name} became active`;
+  if (factor === "volume" && after.requests === 0n) return `${name} went quiet`;
+  if (factor === "model" && Math.abs(unpriced(after) - unpriced(before)) > 0.1)
+    return `${name} moved ${isRise ? "from" : "to"} a model with no price`;
+  if (factor === "cache" && isRise && hitRate(after) < hitRate(before) - 0.05)
+    return `${name}'s cache ${hitRate(after) < hitRate(before) / 2 ? "stopped hitting" : "began to miss more"}`;
+  return name + EVENTS[factor][isRise ? 0 : 1];
+}

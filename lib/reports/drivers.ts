@@ -1,0 +1,240 @@
+import type * as z from "zod";
+import { type Driver, findDrivers, OWNER_DIMENSIONS } from "@/lib/analysis/compare/drivers";
+import {
+  FACTORS,
+  type Factor,
+  mainFactor,
+  type Split,
+  splitWith,
+  type Usage,
+  usageOf,
+} from "@/lib/analysis/compare/factors";
+import { onsetOf } from "@/lib/analysis/compare/onset";
+import { causeName, driverName, eventOf } from "@/lib/analysis/compare/wording";
+import { daysFromTo, firstDaysIn } from "@/lib/calendar";
+import { groupBy, ratio } from "@/lib/collections";
+import { dayName, dollars, percent, withoutSign } from "@/lib/format";
+import { day } from "@/lib/options";
+import { datedDays, type Ledger } from "@/lib/query/ledger";
+import { filters, filterText, narrowed, type Query, queryOptions, scopeOf } from "@/lib/query/query";
+import { loadSeries, stepFields } from "@/lib/query/series";
+import { latestAgainst, periodAndBefore, type Sides } from "@/lib/query/sides";
+import { type Entry, loadSpend } from "@/lib/query/spend";
+import { standingOf } from "@/lib/query/standing";
+import { cacheFields, tally, totalOf } from "@/lib/query/tally";
+import { dimensionOf } from "@/lib/usage/dimensions";
+import { average, type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { defineReport } from "./report";
+
+const DEFAULT_DAYS = 30;
+const MOST_DAYS_SEARCHED = 400;
+/** A driver with less of the change than this is not the story. */
+const MOST_OF_IT = 0.5;
+
+export const compareOptions = queryOptions
+  .safeExtend({
+    vs_from: day.optional().describe("The baseline's first day. By default the baseline is the period just before."),
+    vs_to: day.optional().describe("The baseline's last day."),
+    vs_filter: filters
+      .optional()
+      .describe("The baseline's filters, in place of the others. The period then stays the same."),
+  })
+  .refine(({ vs_from, vs_to }) => !vs_from || !vs_to || vs_from <= vs_to, {
+    path: ["vs_to"],
+    error: "It is before the baseline's first day.",
+  });
+
+type Options = z.output<typeof compareOptions>;
+
+export async function sidesOf(ledger: Ledger, { vs_from, vs_to, vs_filter, ...query }: Options): Promise<Sides> {
+  const filter = vs_filter ?? query.filter;
+  if (!vs_from && !vs_to)
+    return vs_filter
+      ? { baseline: { ...query, filter }, current: query }
+      : periodAndBefore(ledger, query, DEFAULT_DAYS);
+  const baseline = { ...query, filter, from: vs_from, to: vs_to };
+  return query.from || query.to ? { baseline, current: query } : latestAgainst(ledger, query, baseline, DEFAULT_DAYS);
+}
+
+/** The labels that a page can sum by without reading the rows. */
+export async function quickLabels({ usage }: Ledger): Promise<string[]> {
+  return (await usage.dimensions())
+    .filter(({ name }) => dimensionOf(name).on === "names" || OWNER_DIMENSIONS.includes(name))
+    .flatMap(({ name, hasManyValues }) => (hasManyValues || name === "source" ? [] : name));
+}
+
+const filterOn = ({ filter }: Query, name: string) =>
+  filter
+    .filter((one) => one.name === name)
+    .map(filterText)
+    .sort();
+
+/** A dimension that the filters fix, or set the sides apart by, explains nothing. */
+function isOpen({ baseline, current }: Sides, name: string): boolean {
+  const [before, after] = [filterOn(baseline, name), filterOn(current, name)];
+  return after.length !== 1 && JSON.stringify(before) === JSON.stringify(after);
+}
+
+/** Where a filter fixes the team, that is the name of all its traffic. */
+function nameOf({ filter }: Driver, { current }: Sides, isAlone: boolean): string {
+  const fixed = OWNER_DIMENSIONS.flatMap((name) => {
+    const own = current.filter.filter((one) => one.name === name);
+    return own.length === 1 && own[0]?.value ? own : [];
+  });
+  const isNameless = filter.at(-1)?.name === "source";
+  return driverName(isNameless && isAlone ? [fixed[0] ?? filter.at(-1)].flatMap((one) => one ?? []) : filter);
+}
+
+/** The day on which a driver's main factor changed, and its usage on either side of that day. */
+async function onsetFor(ledger: Ledger, { baseline, current }: Sides, driver: Driver) {
+  const dated = await datedDays(ledger, current.tz);
+  if (!dated || !baseline.from || !current.to) return null;
+  const from = baseline.from > dated.from ? baseline.from : dated.from;
+  const to = current.to < dated.to ? current.to : dated.to;
+  if (from >= to || daysFromTo(from, to) > MOST_DAYS_SEARCHED) return null;
+  const { entries } = await loadSpend(ledger, { ...narrowed(current, driver.filter), from, to }, { grain: "day" });
+  const byDay = groupBy(entries, (entry) => entry.day);
+  const days = firstDaysIn(from, to, "day").map((one) => ({ day: one, usage: usageOf(byDay.get(one) ?? []) }));
+  const since = onsetOf(days, driver.factor, driver.change > 0n);
+  const isLater = (entry: Entry) => (entry.day as string) >= (since as string);
+  return since ? { since, before: entries.filter((one) => !isLater(one)), after: entries.filter(isLater) } : null;
+}
+
+const splitFields = (split: Split) =>
+  Object.fromEntries(FACTORS.map((factor) => [`${factor}_usd`, usd(split[factor])])) as Record<`${Factor}_usd`, string>;
+
+/** What each factor stood at on one side. */
+const LEVELS: Record<Factor, (usage: Usage) => number | string | null> = {
+  volume: ({ requests }) => Number(requests),
+  prompt_size: ({ prompt, requests }) => ratio(Number(prompt), Number(requests)),
+  cache: ({ cacheRead, prompt }) => ratio(Number(cacheRead), Number(prompt)),
+  output: ({ output, requests }) => ratio(Number(output), Number(requests)),
+  model: ({ uncachedCost, pricedPrompt }) => usdOrNull(average(uncachedCost * 1_000_000n, Number(pricedPrompt))),
+  advisor: ({ advisorCost, requests }) => usdOrNull(average(advisorCost, Number(requests))),
+};
+
+/** What happened, to follow the size of the change: the driver that made most of it, or else the factor that did. */
+async function causeOf(ledger: Ledger, sides: Sides, drivers: Driver[], split: Split, change: Money) {
+  const main = drivers.find((driver) => driver.change > 0n === change > 0n);
+  if (!main || change === 0n) return null;
+  const name = nameOf(main, sides, drivers.length === 1);
+  const ofFilters = JSON.stringify(sides.baseline.filter) !== JSON.stringify(sides.current.filter);
+  if (ofFilters || (shareOf(main.change, change) ?? 0) < MOST_OF_IT) {
+    const text = `mostly from ${causeName(mainFactor(split), change > 0n)}${ofFilters ? "" : `, with the largest change in ${name}`}`;
+    return { text, is_event: false, since: null, factor: mainFactor(split), filter: [] };
+  }
+  const onset = await onsetFor(ledger, sides, main);
+  const { before, after } = onset ?? main;
+  const event = eventOf(name, main.factor, change > 0n, usageOf(before), usageOf(after));
+  const preposition = /became|went|stopped|began|moved/.test(event.slice(name.length)) ? "on" : "from";
+  return {
+    text: onset ? `${event} ${preposition} ${dayName(onset.since)}` : event,
+    is_event: true,
+    since: onset?.since ?? null,
+    factor: main.factor,
+    filter: main.filter.map(filterText),
+  };
+}
+
+export const withCause = (opening: string, cause: { text: string; is_event: boolean } | null) =>
+  cause ? `${opening}${cause.is_event ? ":" : ","} ${cause.text}.` : `${opening}.`;
+
+/** The change in total spend between two sides, and whose it is. It reads only the store's sums. */
+export async function explain(ledger: Ledger, sides: Sides) {
+  const labels = await quickLabels(ledger);
+  const by = [...labels, "source", "executor_model", "advisor_model", "model"];
+  async function load(query: Query) {
+    const spend = await loadSpend(ledger, query, { by });
+    return { query, spend, entries: spend.entries, total: totalOf(spend), usage: usageOf(spend.entries) };
+  }
+  const [before, after] = [await load(sides.baseline), await load(sides.current)];
+  const standing = await standingOf(ledger, before, after);
+  const open = [...labels, "executor_model"].filter((name) => isOpen(sides, name));
+  const drivers = standing.no_comparison ? [] : findDrivers(before.entries, after.entries, [...open, "source"]);
+  const split = splitWith((factor) => sumMoney(drivers, (driver) => driver.split[factor]));
+  const change = after.usage.cost - before.usage.cost;
+  const cause = await causeOf(ledger, sides, drivers, split, change);
+  return { labels, by, before, after, standing, drivers, split, change, cause };
+}
+
+export type Explained = Awaited<ReturnType<typeof explain>>;
+
+function verdictOn({ standing, before, after, change, cause }: Explained, ofFilters: boolean): string {
+  if (standing.no_comparison) return standing.no_comparison;
+  if (before.entries.length + after.entries.length === 0) return "Neither side has any traffic.";
+  if (change === 0n) return "Spend is the same on both sides.";
+  const share = shareOf(change, before.usage.cost);
+  const size = `${dollars(withoutSign(usd(change)))}${share === null ? "" : ` (${percent(Math.abs(share))})`}`;
+  const movement = ofFilters
+    ? `is ${size} ${change > 0n ? "above" : "below"} the baseline`
+    : `${change > 0n ? "rose" : "fell"} by ${size}`;
+  return withCause(`Spend ${movement}`, cause);
+}
+
+async function seriesOf(ledger: Ledger, { baseline, current }: Sides, ofFilters: boolean) {
+  const [from, to] = (["from", "to"] as const).map((edge) =>
+    baseline[edge] && current[edge] ? [baseline[edge], current[edge]].sort()[edge === "from" ? 0 : 1] : undefined,
+  );
+  const own = await loadSeries(ledger, { ...current, from, to });
+  const other = ofFilters ? await loadSeries(ledger, { ...baseline, from, to }) : undefined;
+  const series = (own.steps.length ? own.steps : (other?.steps ?? [])).map((step, index) => {
+    const { cost_usd, executor_usd, advisor_usd, other_usd } = stepFields(own.steps[index]?.sum ?? tally([]));
+    const against = other && stepFields(other.steps[index]?.sum ?? tally([]));
+    return {
+      day: step.day,
+      cost_usd,
+      executor_usd,
+      advisor_usd,
+      other_usd,
+      baseline_cost_usd: against?.cost_usd ?? null,
+      baseline_advisor_usd: against?.advisor_usd ?? null,
+    };
+  });
+  return { grain: own.grain, series };
+}
+
+/** The part of a comparison that needs no replay, so that its page opens at once. */
+export const drivers = defineReport({
+  summary: "Two periods or two filters, with the change in total spend shared out among its drivers.",
+  options: compareOptions,
+  async run(ledger, given) {
+    const sides = await sidesOf(ledger, given);
+    const found = await explain(ledger, sides);
+    const { before, after, standing } = found;
+    const ofFilters = given.vs_filter !== undefined;
+    const sideOf = ({ query, total, entries }: typeof before) => ({
+      ...scopeOf(query),
+      ...total,
+      ...cacheFields(entries),
+    });
+    return {
+      tz: given.tz,
+      verdict: verdictOn(found, ofFilters),
+      ...standing,
+      compares: ofFilters ? ("filters" as const) : ("periods" as const),
+      baseline: sideOf(before),
+      current: sideOf(after),
+      total_change_usd: standing.no_comparison ? null : usd(found.change),
+      cause: found.cause,
+      drivers: found.drivers.map((driver) => ({
+        dimension: driver.label.name,
+        value: driver.label.value,
+        name: nameOf(driver, sides, found.drivers.length === 1),
+        change_usd: usd(driver.change),
+        factor: driver.factor,
+        baseline_usd: usd(sumMoney(driver.before, (entry) => entry.cost)),
+        current_usd: usd(sumMoney(driver.after, (entry) => entry.cost)),
+        ...splitFields(driver.split),
+        filter: driver.filter.map(filterText),
+        without: driver.without.map(filterText),
+      })),
+      factors: (standing.no_comparison ? [] : FACTORS).map((factor) => ({
+        factor,
+        change_usd: usd(found.split[factor]),
+        baseline: LEVELS[factor](before.usage),
+        compared: LEVELS[factor](after.usage),
+      })),
+      ...(await seriesOf(ledger, sides, ofFilters)),
+    };
+  },
+});

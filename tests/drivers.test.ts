@@ -1,0 +1,163 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { FACTORS } from "@/lib/analysis/compare/factors";
+import { parseUsd, sumMoney, usd } from "@/lib/usage/pricing/money";
+import { ledgerWith } from "./support/ledger";
+import { advised, counts, message, record, times } from "./support/logs";
+
+const CACHED = counts(0, 500, { cache_read_input_tokens: 45_000, cache_creation_input_tokens: 5000 });
+const WEEKS = { from: "2026-11-09", to: "2026-11-15" };
+
+/** Fourteen days from Nov 2 of four responses for each set of tags. `change` applies from Nov 11. */
+const traffic = (tagSets, change = (_tags) => ({})) =>
+  times(14, (day) =>
+    tagSets.flatMap((tags, set) => {
+      const { usage = CACHED, model = "claude-sonnet-5", each = 4, consults = false } = day >= 9 ? change(tags) : {};
+      return times(each, (index) => {
+        const id = `${day}-${set}-${index}`;
+        const response = message(id, usage, { model });
+        const advice = { type: "advisor_message", model: "claude-opus-5", ...counts(50_000, 1000) };
+        if (consults) response.usage = { ...usage, iterations: [{ type: "message", ...usage }, advice] };
+        return record(response, day * 1440 + index, { tags });
+      });
+    }),
+  ).flat();
+
+const TEAMS = ["a", "b", "c"].flatMap((team) => ["chat", "docs"].map((feature) => ({ team, feature, env: "prod" })));
+const BROKEN = { usage: counts(0, 500, { cache_creation_input_tokens: 50_000 }) };
+const compare = async (log, options = WEEKS) => (await ledgerWith(log)).ask("compare", options);
+
+test.each([
+  ["volume", { each: 12 }, "b made more requests from Nov 11"],
+  [
+    "prompt_size",
+    { usage: counts(0, 500, { cache_read_input_tokens: 90_000, cache_creation_input_tokens: 10_000 }) },
+    "b's prompts grew from Nov 11",
+  ],
+  ["cache", BROKEN, "b's cache stopped hitting on Nov 11"],
+  ["output", { usage: { ...CACHED, output_tokens: 5000 } }, "b's answers got longer from Nov 11"],
+  ["model", { model: "claude-opus-5" }, "b moved to a costlier model or rate on Nov 11"],
+  ["advisor", { consults: true }, "b spent more on advice from Nov 11"],
+])("a change of %s in one team is all put down to that, and dated", async (factor, change, sentence) => {
+  const { drivers, verdict, total_change_usd } = await compare(
+    traffic(TEAMS, ({ team }) => (team === "b" ? change : {})),
+  );
+  expect(drivers).toMatchObject([{ dimension: "tag:team", value: "b", factor, [`${factor}_usd`]: total_change_usd }]);
+  expect(verdict).toMatch(new RegExp(`^Spend rose by .*: ${sentence}\\.$`));
+});
+
+test("a cause is named once: by the team that holds it, or by the label that runs across teams", async () => {
+  const named = async (isHit, tagSets = TEAMS, options = WEEKS) =>
+    (
+      await compare(
+        traffic(tagSets, (tags) => (isHit(tags) ? BROKEN : {})),
+        options,
+      )
+    ).drivers.map((one) => one.name);
+  const inOneCell = ({ team, feature }) => team === "a" && feature === "docs";
+  expect(await named(({ feature }) => feature === "docs")).toEqual(["feature docs"]);
+  expect(await named(inOneCell)).toEqual(["a"]);
+  expect(await named(inOneCell, TEAMS, { ...WEEKS, filter: "tag:team=a" })).toEqual(["feature docs"]);
+  expect(await named(({ team }) => team === "a", TEAMS, { ...WEEKS, filter: "tag:team=a" })).toEqual(["a"]);
+  expect(await named(({ feature }) => feature === "docs", [{ feature: "docs" }, { feature: "chat" }])).toEqual([
+    "feature docs",
+  ]);
+});
+
+test("teams that all move to another model are not said to have started and stopped", async () => {
+  const { drivers, verdict } = await compare(traffic(TEAMS, () => ({ model: "claude-opus-5" })));
+  expect(drivers.map(({ factor }) => factor)).toEqual(["model", "model", "model"]);
+  expect(verdict).toContain("mostly from a costlier model");
+});
+
+test("a move to a model with no price is not called a saving", async () => {
+  const { verdict, caveats } = await compare(traffic(TEAMS, ({ team }) => (team === "b" ? { model: "new" } : {})));
+  expect([verdict, caveats[0]]).toEqual([
+    expect.stringContaining("b moved to a model with no price"),
+    expect.stringContaining("40 unpriced"),
+  ]);
+});
+
+test("Overview's news is the latest week, and steady spend is given no cause", async () => {
+  const newsOf = async (change) => (await (await ledgerWith(traffic(TEAMS, change))).ask("overview")).news.text;
+  expect(await newsOf(() => ({}))).toBe("$4.45 in the 7 days to Nov 15, about the same as in the period before.");
+  expect(await newsOf(({ team }) => (team === "c" ? BROKEN : {}))).toBe(
+    "$8.59 in the 7 days to Nov 15, up 93%: c's cache stopped hitting on Nov 11.",
+  );
+});
+
+test("a baseline chosen alone stands against as many of the latest days, and never against itself", async () => {
+  const log = traffic(TEAMS, () => ({ each: 2 }));
+  for (const [baseline, from] of [
+    [{ vs_from: "2026-11-02", vs_to: "2026-11-04" }, "2026-11-13"],
+    [{ vs_from: "2026-11-02", vs_to: "2026-11-12" }, "2026-11-13"],
+    [{ vs_to: "2026-11-10" }, "2026-11-11"],
+    [{ vs_from: "2026-11-02" }, "2026-11-09"],
+  ]) {
+    expect(await compare(log, baseline)).toMatchObject({
+      current: { from, to: "2026-11-15" },
+      verdict: expect.stringContaining("fell"),
+    });
+  }
+});
+
+test("each factor carries its level on both sides, which its CSV needs", async () => {
+  const { factors, parts } = await compare([record(advised("a")), record(advised("b", { output: 2000 }), 1440)], {});
+  expect(factors[0]).toEqual({ factor: "volume", change_usd: "0", baseline: 2, compared: 2 });
+  expect(parts[3]).toEqual({ part: "advice_length", change_usd: "0.025", baseline: 1000, compared: 2000 });
+});
+
+const tokens = fc.nat(300_000);
+const label = (...values) => fc.constantFrom(undefined, ...values);
+const responses = fc.array(
+  fc.record({
+    day: fc.nat(3),
+    tags: fc.record({ team: label("a", "b", "c"), feature: label("x", "y"), arm: fc.constantFrom("1", "2") }),
+    model: fc.constantFrom("claude-sonnet-5", "claude-haiku-4-5", "claude-opus-5", "unpriced"),
+    pass: fc.record({
+      input_tokens: tokens,
+      output_tokens: tokens,
+      cache_read_input_tokens: tokens,
+      cache_creation_input_tokens: tokens,
+    }),
+    consults: fc.boolean(),
+  }),
+  { minLength: 12, maxLength: 40 },
+);
+
+test("drivers add up exactly: to the change in spend, to each side's spend, and each from its factors", async () => {
+  let compared = 0;
+  const sides = fc.constantFrom({}, { filter: "role=advisor" }, { filter: "tag:arm=1", vs_filter: "tag:arm=2" });
+  const property = fc.asyncProperty(responses, sides, async (all, options) => {
+    const ledger = await ledgerWith(
+      all.map(({ day, tags, model, pass, consults }, id) =>
+        record(consults ? advised(id, { pass, model }) : message(id, pass, { model }), day * 1440, { tags }),
+      ),
+    );
+    const { drivers, factors, total_change_usd, baseline, current, no_comparison } = await ledger.ask(
+      "compare",
+      options,
+    );
+    if (no_comparison) return;
+    compared++;
+    const sumOf = (amounts) => usd(sumMoney(amounts, parseUsd));
+    const spendOf = async ({ from, to, filter }) =>
+      (await ledger.total({ from: from ?? undefined, to: to ?? undefined, filter })).cost_usd;
+    const change = usd(parseUsd(await spendOf(current)) - parseUsd(await spendOf(baseline)));
+    expect([total_change_usd, ...[drivers, factors].map((rows) => sumOf(rows.map((row) => row.change_usd)))]).toEqual([
+      change,
+      change,
+      change,
+    ]);
+    for (const driver of drivers) {
+      expect(sumOf(FACTORS.map((factor) => driver[`${factor}_usd`]))).toBe(driver.change_usd);
+      expect(sumOf([driver.baseline_usd, driver.change_usd])).toBe(driver.current_usd);
+      if (driver.without.length === 0)
+        expect(await spendOf({ ...current, filter: [...current.filter, ...driver.filter] })).toBe(driver.current_usd);
+    }
+    const sizes = drivers.map((driver) => Math.abs(Number(driver.change_usd)));
+    expect(sizes).toEqual(sizes.toSorted((a, b) => b - a));
+  });
+  await fc.assert(property, { seed: 1, numRuns: 80 });
+  expect(compared).toBeGreaterThan(40);
+});
