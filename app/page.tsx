@@ -1,84 +1,70 @@
 import { Suspense } from "react";
-import { Chart, type Series } from "@/components/charts/chart";
-import { Budgets } from "@/components/overview/budgets";
+import { Budgets, PassedBudgets } from "@/components/overview/budgets";
 import { Gaps } from "@/components/overview/gaps";
-import { Headline } from "@/components/overview/headline";
-import { Models, Pairs } from "@/components/overview/models";
-import { Ranking, RankingApart } from "@/components/overview/ranking";
-import { NoAdvisorCalls, NothingSelected } from "@/components/shell/nothing";
+import { Figures, News } from "@/components/overview/headline";
+import { Ranking } from "@/components/overview/ranking";
+import { SpendChart } from "@/components/overview/spend-chart";
+import { NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
 import { TopRecommendations } from "@/components/simulate/recommendations";
 import { Card, Columns } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Notes } from "@/components/ui/prose";
+import { Method, Notes } from "@/components/ui/prose";
+import { dollars, percent } from "@/lib/format";
 
 export const metadata = { title: "Overview · Advisor Ledger" };
 
-const SPEND: Series[] = [
-  { field: "executor_usd", name: "Executor", colour: "executor", shape: "stack" },
-  { field: "advisor_usd", name: "Advisor", colour: "advisor", shape: "stack" },
-  { field: "other_usd", name: "Compaction and other", colour: "other", shape: "stack" },
-];
+const PAGE = { path: "/", title: "Overview", isScoped: true, takesRecentReplays: true, reopensPeriod: true } as const;
 
-export default definePage({ path: "/", title: "Overview", isScoped: true, takesRecentReplays: true }, async (view) => {
+export default definePage(PAGE, async (view) => {
   const overview = await view.ask("overview");
-  const { total, series, grain } = overview;
-  if (overview.models.length === 0 && total.advisor_calls === 0) return <NothingSelected view={view} path="/" />;
   const { budgets } = await view.ask("budgets");
+  const { total, news, missed_by_top_level: missed } = overview;
+  const passed = <PassedBudgets view={view} budgets={budgets} />;
+  if (overview.models.length === 0 && total.advisor_calls === 0)
+    return (
+      <>
+        {passed}
+        <NothingSelected view={view} path="/" />
+      </>
+    );
+  const owners = overview.rankings.find(({ rows }) => rows.length > 1);
   return (
     <>
-      <Headline view={view} overview={overview} />
-      <Gaps view={view} overview={overview} />
-      {series.length > 0 && (
-        <Card
-          title={`Spend by ${grain}`}
-          csv={view.csv("/overview", "series")}
-          action={total.advisor_calls > 0 && <Link href={view.href("/compare")}>What changed, and why</Link>}
+      <News view={view} news={news} />
+      {passed}
+      <Figures view={view} overview={overview} />
+      <Gaps view={view} total={total} unpricedModels={overview.unpriced_models} />
+      <SpendChart view={view} overview={overview} />
+      <Card title="What to change first" action={<Link href={view.href("/plans")}>All plans</Link>}>
+        <Suspense
+          key={view.href("/") + total.responses}
+          fallback={<p className="h-32 text-muted">Working out what would save money…</p>}
         >
-          <Chart
-            label={`Executor and advisor spend by ${grain}`}
-            rows={series}
-            x="day"
-            xName={grain}
-            unit="dollars"
-            series={Number(total.other_usd) ? SPEND : SPEND.slice(0, 2)}
-          />
-        </Card>
-      )}
-      {total.advisor_calls === 0 && overview.pairs.length === 0 ? (
-        <NoAdvisorCalls view={view} path="/" />
-      ) : (
-        <Card title="What to change first" action={<Link href={view.href("/simulate")}>All recommendations</Link>}>
-          <Suspense
-            key={view.href("/") + total.responses}
-            fallback={<p className="h-32 text-muted">Replaying the advisor's calls…</p>}
-          >
-            <TopRecommendations view={view} />
-          </Suspense>
-        </Card>
-      )}
+          <TopRecommendations view={view} />
+        </Suspense>
+      </Card>
+      <Columns>
+        {owners && <Ranking view={view} ranking={owners} news={news} />}
+        <Ranking view={view} ranking={overview.model_ranking} news={news} />
+      </Columns>
       {budgets.length > 0 && <Budgets view={view} budgets={budgets} />}
-      {overview.rankings.length + overview.rankings_apart.length > 0 && (
-        <Columns>
-          {overview.rankings.map((ranking) => (
-            <Ranking key={ranking.dimension} view={view} ranking={ranking} hasMore={ranking.more > 0} />
-          ))}
-          {overview.rankings_apart.map((dimension) => (
-            <Suspense key={dimension}>
-              <RankingApart view={view} dimension={dimension} />
-            </Suspense>
-          ))}
-        </Columns>
-      )}
-      <Models view={view} models={overview.models} />
-      {overview.pairs.length > 0 && <Pairs view={view} pairs={overview.pairs} />}
       <Notes
         lines={[
           `In US dollars at ${overview.has_own_prices ? "your own prices, where set" : "Anthropic's list prices"}. Days are in ${overview.tz}.`,
           overview.sources.includes("claude_code") &&
-            "Claude Code on a subscription is not billed by the token, so there these figures are list-price equivalents.",
+            "A Claude Code subscription is not billed by the token. These figures are what the API would have charged.",
           overview.sources.includes("managed_agents") &&
             "Managed Agents' runtime is billed apart from tokens, and is not included.",
+        ]}
+      />
+      <Method
+        lines={[
+          "The forecast carries this month's pace so far to its end, whatever period is shown.",
+          "The cache hit rate is the share of the executor's prompt tokens that were read from the cache.",
+          "Advice is truncated when it stops at its cap. Failed calls do not count in that rate.",
+          Number(missed.cost_usd) > 0 &&
+            `Every step of each response is counted. Its top-level usage alone would have missed ${dollars(missed.cost_usd)}, or ${percent(missed.share)} of this spend.`,
         ]}
       />
     </>

@@ -1,8 +1,11 @@
 import { Calls } from "@/components/advice/calls";
 import { Rates } from "@/components/advice/rates";
+import { Pairs } from "@/components/overview/models";
 import { NoAdvisorCalls } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
 import { OutcomeBadge } from "@/components/ui/badge";
+import { Link } from "@/components/ui/link";
+import { Method, Verdict } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
 import { count, counted, dollars, percent } from "@/lib/format";
 
@@ -16,9 +19,17 @@ export default definePage({ path: "/advice", title: "Advice", isScoped: true }, 
   const { total } = outcomes;
   if (total.calls === 0) return <NoAdvisorCalls view={view} path="/advice" />;
   const list = await view.ask("advice", { outcome, error_code, cap, unmetered, cursor, limit: PAGE_ROWS });
-  const callsWith = (wanted: string | null) => view.href("/advice#calls", { outcome: wanted });
+  const [mostCut] = outcomes.by_team;
+  const { pairs } = await view.ask("overview");
+  const callsWith = (wanted: string | null) => view.href("/advice#calls", { cap, outcome: wanted });
   return (
     <>
+      {mostCut && mostCut.truncated_calls > 0 && outcomes.by_team.length > 1 && (
+        <Verdict>
+          <Link href={view.narrowed("/advice#calls", mostCut.filter, { outcome: "truncated" })}>{mostCut.team}</Link>{" "}
+          had the most advice cut off: {count(mostCut.truncated_calls)} of its {counted(mostCut.calls, "call")}.
+        </Verdict>
+      )}
       <Stats>
         <Stat label="Advisor calls" value={count(total.calls)} href={callsWith(null)}>
           {count(total.answered_calls)} answered in full
@@ -41,7 +52,14 @@ export default definePage({ path: "/advice", title: "Advice", isScoped: true }, 
         </Stat>
       </Stats>
       <Rates view={view} outcomes={outcomes} />
+      {pairs.length > 0 && <Pairs view={view} pairs={pairs} />}
       <Calls view={view} list={list} total={total} />
+      <Method
+        lines={[
+          "The truncation rate is the share of advice that stopped at its cap. Failed calls and those of unknown outcome do not count.",
+          "The failure rate is the share of all calls that returned an error.",
+        ]}
+      />
     </>
   );
 });

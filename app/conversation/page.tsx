@@ -1,11 +1,15 @@
-import { Chart } from "@/components/charts/chart";
-import { Timeline, withRunningTotals } from "@/components/conversations/timeline";
+import { ConversationCharts } from "@/components/conversations/charts";
+import { Labels } from "@/components/conversations/labels";
+import { linkToStep, Timeline } from "@/components/conversations/timeline";
 import { definePage } from "@/components/shell/page";
 import { CACHING_NAMES } from "@/components/simulate/caching-names";
 import { Swatch } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
 import { Facts, Notes } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
+import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
+import { groupBy } from "@/lib/collections";
 import {
   count,
   counted,
@@ -30,17 +34,27 @@ export default definePage(PAGE, async (view) => {
   const conversation = await view.ask("conversation", { id: view.params.id });
   const { started_at, ended_at, caching, timeline, subagents, executor_model, advisor_model } = conversation;
   const length = started_at && ended_at ? Date.parse(ended_at) - Date.parse(started_at) : 0;
+  const causes = [
+    ...groupBy(
+      timeline.flatMap((step) => step.miss_cause ?? []),
+      (cause) => cause,
+    ),
+  ];
   return (
     <>
       <p className="-mt-4 text-muted wrap-anywhere">
         {[
           conversation.conversation,
-          conversation.team,
           advisor_model ? pairName(executor_model, advisor_model) : modelName(executor_model),
         ]
           .filter(Boolean)
           .join(" · ")}
       </p>
+      {conversation.labels.length > 0 && (
+        <div className="-mt-3">
+          <Labels view={view} labels={conversation.labels} />
+        </div>
+      )}
       <Stats>
         <Stat label="Cost" value={dollars(conversation.cost_usd)}>
           {conversation.unpriced_tokens > 0 && (
@@ -51,10 +65,17 @@ export default definePage(PAGE, async (view) => {
           )}
         </Stat>
         <Stat label={<Swatch colour="advisor">Advisor's share</Swatch>} value={percent(conversation.advisor_share)}>
-          {dollars(conversation.advisor_usd)} on advice
+          <span>
+            {dollars(conversation.advisor_usd)} in {counted(conversation.advisor_calls, "call")}
+          </span>
+          {conversation.truncated_calls + conversation.failed_calls > 0 && (
+            <span>
+              {conversation.truncated_calls} truncated, {conversation.failed_calls} failed
+            </span>
+          )}
         </Stat>
-        <Stat label="Advisor calls" value={count(conversation.advisor_calls)}>
-          {conversation.truncated_calls} truncated, {conversation.failed_calls} failed
+        <Stat label="Lost to cache misses" value={dollars(conversation.wasted_usd)}>
+          {counted(conversation.cache_misses, "miss", "misses")}
         </Stat>
         <Stat label="Responses" value={count(conversation.responses)}>
           <span>
@@ -64,25 +85,31 @@ export default definePage(PAGE, async (view) => {
           {subagents > 0 && <span>With {counted(subagents, "subagent")}</span>}
         </Stat>
       </Stats>
-      {timeline.length > 3 && (
-        <Card title="Cumulative cost">
-          <Chart
-            label="Cumulative cost by step"
-            rows={withRunningTotals(timeline)}
-            x="step"
-            xName="Step"
-            unit="dollars"
-            height={200}
-            series={[
-              { field: "rest_usd", name: "Executor and other", colour: "executor", shape: "stack" },
-              { field: "advisor_usd", name: "Advisor", colour: "advisor", shape: "stack" },
-            ]}
-          />
+      {causes.length > 0 && (
+        <Card title="Why the cache missed">
+          <ul className="flex flex-col gap-1">
+            {causes.map(([cause, steps]) => (
+              <li key={cause}>
+                <b className="font-medium">{CAUSES[cause].name}</b>,{" "}
+                <Link
+                  href={linkToStep(
+                    view,
+                    conversation.conversation,
+                    1 + timeline.findIndex((step) => step.miss_cause === cause),
+                  )}
+                >
+                  {steps.length === 1 ? "once" : `${count(steps.length)} times`}
+                </Link>
+                . <span className="text-muted">{CAUSES[cause].remedy}</span>
+              </li>
+            ))}
+          </ul>
         </Card>
       )}
+      <ConversationCharts view={view} conversation={conversation} />
       {caching && (
         <Card
-          title="What caching would have done"
+          title="What caching the advisor's prompt would have done"
           about={`The advisor's cost here is lowest with caching ${caching.best === "off" ? "off" : `on at ${caching.best}`}.${caching.has_setting ? "" : " This source has no such setting."}`}
         >
           <Facts

@@ -1,3 +1,4 @@
+import { Labels } from "@/components/conversations/labels";
 import { NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
 import { Badge, OutcomeBadge } from "@/components/ui/badge";
@@ -5,45 +6,53 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Pager, Pills } from "@/components/ui/pills";
 import { Verdict } from "@/components/ui/prose";
+import { SearchBox } from "@/components/ui/search-box";
 import { Table } from "@/components/ui/table";
 import { count, counted, dollars, modelName, pairName, percent, timeName } from "@/lib/format";
 
 export const metadata = { title: "Conversations" };
 
 const PAGE_ROWS = 25;
-const ORDERS = { cost: "Cost", advisor_share: "Advisor's share", calls: "Calls", flags: "Flags" };
+const ORDERS = { cost: "Cost", advisor_share: "Advisor's share", calls: "Advisor calls", flags: "Truncated or failed" };
 
 export default definePage({ path: "/conversations", title: "Conversations", isScoped: true }, async (view) => {
-  const { cursor } = view.params;
+  const { cursor, search } = view.params;
   const { conversations, sort, next_cursor, tz } = await view.ask("conversations", {
     sort: view.params.sort,
+    search,
     cursor,
     limit: PAGE_ROWS,
   });
   const [first] = conversations;
-  if (!first) return <NothingSelected view={view} path="/conversations" />;
+  if (!first && !search) return <NothingSelected view={view} path="/conversations" />;
+  const hasAdvice = conversations.some((row) => row.advisor_calls > 0);
   const open = (id: string) => view.href("/conversation", { id });
   return (
     <>
-      {sort === "cost" && !cursor && first.cost_usd !== null && (
+      {sort === "cost" && !cursor && !search && first?.cost_usd && (
         <Verdict>
-          <Link href={open(first.conversation)}>The costliest conversation</Link> cost {dollars(first.cost_usd)}, with{" "}
-          {counted(first.advisor_calls, "advisor call")} in {counted(first.responses, "response")}.
+          <Link href={open(first.conversation)}>The costliest conversation</Link> cost {dollars(first.cost_usd)}, in{" "}
+          {counted(first.responses, "response")}
+          {first.advisor_calls > 0 && ` with ${counted(first.advisor_calls, "advisor call")}`}.
         </Verdict>
       )}
       <Card
-        title={`By ${ORDERS[sort].toLowerCase()}`}
-        about={`Each is shown whole, with its subagents, even where the period or a filter takes only a part. Times are in ${tz}.`}
-        csv={view.csv("/conversations", "conversations", { sort })}
+        title="Conversations"
+        about={`Each is shown whole, even if only a part of it matches the period and filters. Times are in ${tz}.`}
+        csv={view.csv("/conversations", "conversations", { sort, search })}
       >
-        <Pills
-          label="Order"
-          choices={Object.entries(ORDERS).map(([order, name]) => ({
-            name,
-            href: view.href("/conversations", { sort: order }),
-            isCurrent: order === sort,
-          }))}
-        />
+        <div className="flex flex-wrap items-center justify-between gap-2">
+          <SearchBox label="Search names and labels" />
+          <Pills
+            label="Order"
+            choices={Object.entries(ORDERS).map(([order, name]) => ({
+              name,
+              href: view.href("/conversations", { sort: order, search }),
+              isCurrent: order === sort,
+            }))}
+          />
+        </div>
+        {!first && <p className="text-muted">No conversation matches. Try a shorter search, or a longer period.</p>}
         <Table
           label="Conversations"
           rows={conversations}
@@ -63,14 +72,14 @@ export default definePage({ path: "/conversations", title: "Conversations", isSc
               ),
             },
             { head: "Cost", figure: (row) => <b className="font-semibold">{dollars(row.cost_usd)}</b> },
-            { head: "Advisor's share", figure: (row) => percent(row.advisor_share) },
-            { head: "Calls", figure: (row) => count(row.advisor_calls) },
+            hasAdvice && { head: "Advisor's share", figure: (row) => percent(row.advisor_share) },
+            hasAdvice && { head: "Calls", figure: (row) => count(row.advisor_calls) },
             { head: "Responses", figure: (row) => count(row.responses) },
             {
-              head: "Workload",
-              text: (row) => (
+              head: "Labels and models",
+              prose: (row) => (
                 <>
-                  {row.team}
+                  <Labels view={view} labels={row.labels} />
                   <span className="block text-xs text-muted">
                     {row.advisor_model
                       ? pairName(row.executor_model, row.advisor_model)
@@ -80,9 +89,14 @@ export default definePage({ path: "/conversations", title: "Conversations", isSc
               ),
             },
             {
-              head: "Flags",
+              head: "Worth a look",
               text: (row) => (
                 <span className="flex flex-col text-[13px]">
+                  {row.cache_misses > 0 && (
+                    <Badge tone="warn">
+                      {counted(row.cache_misses, "cache miss", "cache misses")}, {dollars(row.wasted_usd)}
+                    </Badge>
+                  )}
                   {row.truncated_calls > 0 && (
                     <OutcomeBadge outcome="truncated">{row.truncated_calls} truncated</OutcomeBadge>
                   )}
@@ -95,8 +109,8 @@ export default definePage({ path: "/conversations", title: "Conversations", isSc
           ]}
         />
         <Pager
-          first={Boolean(cursor) && view.href("/conversations", { sort })}
-          next={Boolean(next_cursor) && view.href("/conversations", { sort, cursor: next_cursor })}
+          first={Boolean(cursor) && view.href("/conversations", { sort, search })}
+          next={Boolean(next_cursor) && view.href("/conversations", { sort, search, cursor: next_cursor })}
         />
       </Card>
     </>

@@ -45,24 +45,24 @@ export function Calls({
   const { outcome, error_code, cap, unmetered, cursor } = view.params;
   const chosen = { outcome, error_code, cap, unmetered };
   const here = (changes: Parameters<View["href"]>[1]) => view.href("/advice#calls", changes);
-  const detail = error_code ?? (cap && `Cap ${count(Number(cap))}`);
   const choices = [
-    { name: "All", href: here({}), isCurrent: !outcome && !detail && !unmetered },
+    { name: "All", href: here({ cap }), isCurrent: !outcome && !error_code && !unmetered },
     ...OUTCOMES.filter((one) => total[`${one}_calls`] > 0 || one === outcome).map((one) => ({
       name: sentenceCase(one),
-      href: here({ outcome: one }),
+      href: here({ cap, outcome: one }),
       isCurrent: one === outcome,
     })),
     ...(total.unmetered_calls > 0
-      ? [{ name: "Unmetered", href: here({ unmetered: "true" }), isCurrent: Boolean(unmetered) }]
+      ? [{ name: "Unmetered", href: here({ cap, unmetered: "true" }), isCurrent: Boolean(unmetered) }]
       : []),
-    ...(detail ? [{ name: detail, href: here(chosen), isCurrent: true }] : []),
+    ...(error_code ? [{ name: `${error_code} ×`, href: here({ ...chosen, error_code: null }), isCurrent: true }] : []),
+    ...(cap ? [{ name: `Cap ${count(Number(cap))} ×`, href: here({ ...chosen, cap: null }), isCurrent: true }] : []),
   ];
   return (
     <Card
       id="calls"
       title="Calls"
-      about={`Newest first, in ${list.tz}. A cost opens into tokens × rate.`}
+      about={`Newest first, in ${list.tz}. Click a cost to see its tokens and rates.`}
       csv={view.csv("/advice", "calls", chosen)}
     >
       <Pills label="Outcome" choices={choices} />

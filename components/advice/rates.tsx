@@ -1,39 +1,67 @@
 import { Chart } from "@/components/charts/chart";
+import { periodOfStep } from "@/components/shell/periods";
 import type { View } from "@/components/shell/view";
 import { Card, Columns } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { type Column, Table } from "@/components/ui/table";
-import { count, modelName, percent, sentenceCase } from "@/lib/format";
+import { count, dollars, modelName, percent, sentenceCase } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 
 type Outcomes = Answer<"outcomes">;
 
 export function Rates({ view, outcomes }: { view: View; outcomes: Outcomes }) {
-  const { total, series, grain, by_model, by_cap, errors } = outcomes;
+  const { total, series, grain, by_team, by_model, by_cap, errors } = outcomes;
   const rates: (Column<Omit<Outcomes["by_cap"][number], "max_tokens">> | false)[] = [
     { head: "Calls", figure: (row) => count(row.calls) },
-    { head: "Truncated", figure: (row) => percent(row.truncation_rate) },
+    { head: "Cost", figure: (row) => dollars(row.cost_usd) },
+    {
+      head: "Truncated",
+      figure: (row) => (
+        <>
+          {count(row.truncated_calls)}{" "}
+          <span className="inline-block min-w-9 text-xs text-muted">{percent(row.truncation_rate)}</span>
+        </>
+      ),
+    },
     { head: "Failed", figure: (row) => percent(row.failure_rate) },
     total.unknown_calls > 0 && { head: "Unknown", figure: (row) => count(row.unknown_calls) },
   ];
   return (
     <>
-      {series.filter((step) => step.calls > 0).length > 1 && total.truncated_calls + total.failed_calls > 0 && (
-        <Card
-          title={`Truncation and failure rates by ${grain}`}
-          about="The truncation rate is truncated ÷ (truncated + answered)."
-          csv={view.csv("/outcomes", "series")}
-        >
+      {series.length > 1 && total.truncated_calls + total.failed_calls > 0 && (
+        <Card title={`Truncation and failure rates by ${grain}`} csv={view.csv("/outcomes", "series")}>
           <Chart
             label="Truncation and failure rates over time"
-            rows={series}
+            rows={series.map((step) => ({
+              ...step,
+              href: view.href("/advice", periodOfStep(step.day, grain, view.params)),
+            }))}
             x="day"
             xName={grain}
             unit="percent"
             height={200}
             series={[
-              { field: "truncation_rate", name: "Truncated", colour: "second", shape: "line" },
-              { field: "failure_rate", name: "Failed", colour: "other", shape: "line" },
+              { field: "truncation_rate", name: "Truncated", colour: "warn", shape: "line" },
+              { field: "failure_rate", name: "Failed", colour: "bad", shape: "line" },
+            ]}
+          />
+        </Card>
+      )}
+      {by_team.some(({ filter }) => !filter.at(-1)?.startsWith("source=")) && (
+        <Card title="By team or project" csv={view.csv("/outcomes", "by_team")}>
+          <Table
+            label="Rates by team or project"
+            rows={by_team}
+            columns={[
+              {
+                head: "Team or project",
+                name: (row) => (
+                  <Link className="quiet-link" href={view.narrowed("/advice", row.filter)}>
+                    {row.team}
+                  </Link>
+                ),
+              },
+              ...rates,
             ]}
           />
         </Card>
@@ -69,12 +97,15 @@ export function Rates({ view, outcomes }: { view: View; outcomes: Outcomes }) {
             rows={by_cap}
             columns={[
               {
-                head: "max_tokens",
+                head: "Cap",
                 text: ({ max_tokens: cap }) =>
                   typeof cap === "string" ? (
                     sentenceCase(cap)
                   ) : (
-                    <Link className="quiet-link" href={view.href("/advice#calls", { cap: String(cap) })}>
+                    <Link
+                      className="quiet-link"
+                      href={view.href("/advice#calls", { cap: String(cap), outcome: view.params.outcome })}
+                    >
                       {count(cap)}
                     </Link>
                   ),

@@ -1,8 +1,23 @@
 "use client";
 
-import { Area, Bar, CartesianGrid, ComposedChart, Line, ReferenceLine, Tooltip, XAxis, YAxis } from "recharts";
+import { useRouter } from "next/navigation";
+import { useRef, useTransition } from "react";
+import {
+  Area,
+  Bar,
+  CartesianGrid,
+  ComposedChart,
+  Line,
+  Rectangle,
+  ReferenceLine,
+  Tooltip,
+  XAxis,
+  YAxis,
+} from "recharts";
 import { Swatch } from "@/components/ui/badge";
-import { count, dayName, dollarRange, dollars, exactDollars, percent } from "@/lib/format";
+import { PendingBar } from "@/components/ui/link";
+import { groupBy } from "@/lib/collections";
+import { count, dayName, dollarRange, dollars, exactDollars, percent, timeName } from "@/lib/format";
 
 export interface Series {
   /** A field of the rows. A range has two: its low and its high end. */
@@ -23,10 +38,13 @@ const FORMATS = {
 
 interface Props {
   label: string;
+  /** A row with an `href` leads there, by a click or by Enter. One that `isFaint` has pale bars. */
   rows: object[];
   x: string;
   /** A day axis names its steps by this. Otherwise the axis is titled with it. */
-  xName: "day" | "week" | "month" | (string & {});
+  xName: "hour" | "day" | "week" | "month" | (string & {});
+  /** The zone of an axis of hours. */
+  tz?: string;
   /** Spaces the x values as numbers, so that a mark can fall between two. */
   ticks?: number[];
   unit: keyof typeof FORMATS;
@@ -43,28 +61,61 @@ function drawnValue(row: Record<string, unknown>, { field }: Series) {
   return typeof field === "string" ? drawn(field) : field.map(drawn);
 }
 
-export function Chart({ label, rows, x, xName, ticks, unit, series, marks = [], height = 260 }: Props) {
-  const isTime = ["day", "week", "month"].includes(xName);
+const TIME_AXES: Record<
+  string,
+  { tick(value: string, tz: string): string; heading(value: string, tz: string): string }
+> = {
+  hour: { tick: (time, tz) => timeName(time, tz, "clock").slice(0, 5), heading: (time, tz) => timeName(time, tz) },
+  day: { tick: (day) => dayName(day), heading: (day) => dayName(day, true) },
+  week: { tick: (day) => dayName(day), heading: (day) => `The week from ${dayName(day, true)}` },
+  month: { tick: (day) => day.slice(0, 7), heading: (day) => `The month from ${dayName(day, true)}` },
+};
+
+/** A line draws nothing for a point with no neighbour, so such a series gets dots. */
+function hasLonePoint(rows: object[], one: Series): boolean {
+  const isDrawn = (index: number) => rows[index] && drawnValue(rows[index] as never, one) !== null;
+  return rows.some((_, index) => isDrawn(index) && !isDrawn(index - 1) && !isDrawn(index + 1));
+}
+
+export function Chart({
+  label,
+  rows,
+  x,
+  xName,
+  tz = "UTC",
+  ticks,
+  unit,
+  series,
+  marks: given = [],
+  height = 260,
+}: Props) {
+  const router = useRouter();
+  const [isPending, startTransition] = useTransition();
+  const pointedAt = useRef<{ href?: string } | undefined>(undefined);
+  const follow = (row = pointedAt.current) => row?.href && startTransition(() => router.push(row.href as string));
+  const hasLinks = rows.some((row) => "href" in row);
+  const marks = [...groupBy(given, (mark) => mark.x)]
+    .filter(([at]) => ticks || rows.some((row) => row[x as keyof object] === at))
+    .map(([at, same]) => ({ x: at, label: same.map((mark) => mark.label).join(", ") }));
+  // A label near an edge runs inward, so that it is not cut off.
+  const anchorOf = (at: string | number) => {
+    const place = rows.findIndex((row) => row[x as keyof object] === at) / rows.length;
+    return place > 0.85 ? "end" : place >= 0 && place < 0.15 ? "start" : "middle";
+  };
+  const timeAxis = TIME_AXES[xName];
+  const isTime = timeAxis !== undefined;
   const tickOf = (value: string | number) =>
-    isTime
-      ? xName === "month"
-        ? String(value).slice(0, 7)
-        : dayName(String(value))
-      : typeof value === "number"
-        ? count(value)
-        : value;
-  const headingOf = (value: string | number) =>
-    isTime
-      ? `${xName === "day" ? "" : `The ${xName} from `}${dayName(String(value), true)}`
-      : `${xName}: ${tickOf(value)}`;
+    timeAxis?.tick(String(value), tz) ?? (typeof value === "number" ? count(value) : value);
+  const headingOf = (value: string | number) => timeAxis?.heading(String(value), tz) ?? `${xName}: ${tickOf(value)}`;
   const textOf = (row: Record<string, never>, { field }: Series) =>
     typeof field === "string"
       ? FORMATS[unit].value(row[field])
       : dollarRange(String(row[field[0]]), String(row[field[1]]));
   return (
-    <figure aria-label={label} className="flex flex-col gap-2">
+    <figure aria-label={label} className="flex flex-col gap-2" onKeyDown={(event) => event.key === "Enter" && follow()}>
+      {isPending && <PendingBar />}
       {series.length > 1 && (
-        <div className="flex flex-wrap gap-x-4 text-[13px] text-muted">
+        <div className="flex flex-wrap gap-x-4 text-[13px] text-muted *:max-w-64 *:truncate">
           {series.map(({ name, colour }) => (
             <Swatch key={name} colour={colour}>
               {name}
@@ -76,7 +127,8 @@ export function Chart({ label, rows, x, xName, ticks, unit, series, marks = [], 
         responsive
         data={rows}
         title={label}
-        style={{ width: "100%", height }}
+        style={{ width: "100%", height, cursor: hasLinks ? "pointer" : undefined }}
+        onClick={({ activeIndex }) => activeIndex !== null && follow(rows[Number(activeIndex)])}
         margin={{ top: 8 + 14 * Math.min(marks.length, 2), right: 16, bottom: 0, left: 0 }}
         barCategoryGap="14%"
       >
@@ -103,6 +155,7 @@ export function Chart({ label, rows, x, xName, ticks, unit, series, marks = [], 
           cursor={{ stroke: "var(--color-other)" }}
           content={({ payload }) => {
             const row = payload?.[0]?.payload;
+            pointedAt.current = row;
             return (
               row && (
                 <div className="card flex flex-col gap-1 p-2.5 text-[13px] shadow-lg">
@@ -134,7 +187,7 @@ export function Chart({ label, rows, x, xName, ticks, unit, series, marks = [], 
                 {...shared}
                 stroke={colour}
                 strokeWidth={2}
-                dot={rows.length < 16 && { r: 2.5, fill: colour }}
+                dot={(rows.length < 16 || hasLonePoint(rows, one)) && { r: 2.5, fill: colour }}
               />
             );
           return (
@@ -144,6 +197,7 @@ export function Chart({ label, rows, x, xName, ticks, unit, series, marks = [], 
               fill={colour}
               stackId={one.shape === "stack" ? "all" : undefined}
               maxBarSize={44}
+              shape={(bar) => <Rectangle {...bar} fillOpacity={bar.payload.isFaint ? 0.4 : 1} />}
             />
           );
         })}
@@ -157,6 +211,7 @@ export function Chart({ label, rows, x, xName, ticks, unit, series, marks = [], 
             label={{
               value: mark.label,
               position: "top",
+              textAnchor: anchorOf(mark.x),
               offset: index % 2 ? 19 : 5,
               fill: "var(--color-ink)",
               fontSize: 12,

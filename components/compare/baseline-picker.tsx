@@ -20,7 +20,7 @@ export function BaselinePicker({ tz }: { tz: string }) {
         tz={tz}
         unset={params.vs_filter.length ? "The same period" : "The period before"}
         period={{ from: params.vs_from, to: params.vs_to }}
-        onChange={({ from, to }) => setParams({ vs_from: from, vs_to: to })}
+        onChange={({ from, to }) => setParams({ vs_from: from, vs_to: to, tz })}
       />
     </div>
   );

@@ -1,28 +1,33 @@
 import type { View } from "@/components/shell/view";
-import { OutcomeBadge, RoleName } from "@/components/ui/badge";
+import { Badge, OutcomeBadge, RoleName } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Pager } from "@/components/ui/pills";
 import { Table } from "@/components/ui/table";
-import { count, dollars, dollarsInDetail, duration, modelName, percent, timeName } from "@/lib/format";
+import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
+import { dayAt } from "@/lib/calendar";
+import { count, dayName, dollars, dollarsInDetail, duration, modelName, percent, timeName } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
-import { parseUsd, usd } from "@/lib/usage/pricing/money";
 
-type Step = Answer<"conversation">["timeline"][number];
+export type Step = Answer<"conversation">["timeline"][number];
 
 const PAGE_STEPS = 200;
-const MOST_BARS = 120;
 
-/** Enough of the steps to draw, each with the cost up to it. */
-export function withRunningTotals(timeline: Step[]) {
-  const stride = Math.ceil(timeline.length / MOST_BARS);
-  let advisor = 0n;
-  return timeline
-    .map(({ role, cost_usd, cumulative_usd }, index) => {
-      if (role === "advisor") advisor += parseUsd(cost_usd ?? "0");
-      return { step: index + 1, advisor_usd: usd(advisor), rest_usd: usd(parseUsd(cumulative_usd) - advisor) };
-    })
-    .filter(({ step }) => (timeline.length - step) % stride === 0);
+/** Steps count from 1. */
+export const linkToStep = (view: View, id: string, step: number) =>
+  view.href(`/conversation#step-${step}`, {
+    id,
+    cursor: step > PAGE_STEPS ? String(step - 1 - ((step - 1) % PAGE_STEPS)) : null,
+  });
+
+/** Each step with its number, and with its day where it is the first of that day. */
+function withDays(steps: Step[], start: number, tz: string) {
+  const days = steps.map(({ time }) => time && dayAt(Date.parse(time), tz));
+  return steps.map((step, index) => ({
+    ...step,
+    number: start + index + 1,
+    day: days[index] !== days[index - 1] && days[index],
+  }));
 }
 
 function cacheOf({ cache_read_tokens: read, prompt_tokens, outcome, would_hit_5m, would_hit_1h }: Step): string {
@@ -35,22 +40,29 @@ export function Timeline({ view, conversation }: { view: View; conversation: Ans
   const { conversation: id, timeline } = conversation;
   const start = Math.max(0, Number(view.params.cursor) || 0);
   const threads = [...new Set(timeline.flatMap((step) => step.thread ?? []))];
+  const hasAdvice = conversation.advisor_calls > 0;
   const page = (cursor: number) => view.href("/conversation#timeline", { id, cursor: String(cursor) });
   return (
     <Card
       id="timeline"
       title="Timeline"
-      about={`Times are in ${view.tz}. A gap runs from the advisor's call before in the same thread.`}
+      about={`Times are in ${view.tz}.`}
       csv={view.wholeCsv(`/conversations/${encodeURIComponent(id)}`, "timeline")}
     >
       <Table
         label="The conversation's steps"
-        rows={timeline.slice(start, start + PAGE_STEPS)}
+        rows={withDays(timeline.slice(start, start + PAGE_STEPS), start, view.tz)}
+        rowId={(step) => `step-${step.number}`}
         rowClass={(step) => step.role === "advisor" && "bg-advisor/8"}
         columns={[
           {
             head: "Time",
-            text: (step) => <span className="tabular-nums">{timeName(step.time, view.tz, "clock")}</span>,
+            text: (step) => (
+              <span className="tabular-nums">
+                {step.day && <b className="block text-xs font-semibold">{dayName(step.day)}</b>}
+                {timeName(step.time, view.tz, "clock")}
+              </span>
+            ),
           },
           {
             head: "Step",
@@ -74,18 +86,27 @@ export function Timeline({ view, conversation }: { view: View; conversation: Ans
               ),
           },
           {
-            head: "Outcome",
+            head: "What happened",
             text: (step) =>
-              step.outcome && <OutcomeBadge outcome={step.outcome}>{step.error_code ?? undefined}</OutcomeBadge>,
+              step.miss_cause ? (
+                <>
+                  <Badge tone="warn">
+                    Cache miss, {step.wasted_usd === null ? "unpriced" : `${dollars(step.wasted_usd)} lost`}
+                  </Badge>
+                  <span className="block text-xs text-muted">{CAUSES[step.miss_cause].name}</span>
+                </>
+              ) : (
+                step.outcome && <OutcomeBadge outcome={step.outcome}>{step.error_code ?? undefined}</OutcomeBadge>
+              ),
           },
           { head: "Prompt", figure: (step) => count(step.prompt_tokens) },
           { head: "Output", figure: (step) => count(step.output_tokens) },
           { head: "Cache", figure: cacheOf },
-          { head: "Gap", figure: (step) => step.outcome && duration(step.gap_ms) },
-          { head: "Wait", figure: (step) => step.outcome && duration(step.wait_ms) },
+          hasAdvice && { head: "Since last advice", figure: (step) => step.outcome && duration(step.gap_ms) },
+          hasAdvice && { head: "Waited", figure: (step) => step.outcome && duration(step.wait_ms) },
 
           {
-            head: "So far",
+            head: "Cost so far",
             figure: (step) => (conversation.cost_usd === null ? dollars(null) : dollars(step.cumulative_usd)),
           },
         ]}

@@ -2,7 +2,7 @@ import type { View } from "@/components/shell/view";
 import { Badge } from "@/components/ui/badge";
 import { Link } from "@/components/ui/link";
 import { gapsIn } from "@/lib/query/gaps";
-import type { Answer } from "@/lib/reports";
+import type { Total } from "@/lib/query/tally";
 
 const MODELS_NAMED = 5;
 
@@ -10,16 +10,24 @@ export const priceFormFor = (view: View, model: string | null) =>
   model ? view.href("/settings#own-price", { model }) : view.href("/imports#gaps");
 
 /** What the total lacks, beside it, each with its way out. */
-export function Gaps({ view, overview }: { view: View; overview: Answer<"overview"> }) {
-  const gaps = gapsIn(overview.total);
+export function Gaps({
+  view,
+  total,
+  unpricedModels,
+}: {
+  view: View;
+  total: Total;
+  unpricedModels?: (string | null)[];
+}) {
+  const gaps = gapsIn(total);
   if (gaps.length === 0) return null;
-  const howToMend = <Link href={view.href("/imports#gaps")}>How to mend it</Link>;
+  const howToMend = <Link href={view.href("/imports#gaps")}>How to complete it</Link>;
   const fixes = {
-    unpriced: overview.unpriced_models.slice(0, MODELS_NAMED).map((model) => (
+    unpriced: unpricedModels?.slice(0, MODELS_NAMED).map((model) => (
       <Link key={model} className="link mr-3" href={priceFormFor(view, model)}>
         {model ? `Price ${model}` : "Name the missing model"}
       </Link>
-    )),
+    )) ?? <Link href={view.href("/explore", { by: "model" })}>See which</Link>,
     unmetered: <Link href={view.href("/advice#calls", { unmetered: "true" })}>See the calls</Link>,
     unfinished: howToMend,
     undated: howToMend,

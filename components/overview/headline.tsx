@@ -1,8 +1,11 @@
 import type { View } from "@/components/shell/view";
 import { Swatch } from "@/components/ui/badge";
+import { Link } from "@/components/ui/link";
 import { Caveats, Verdict } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
+import { dayAt } from "@/lib/calendar";
 import { count, counted, dollars, percent, periodName, UNKNOWN } from "@/lib/format";
+import { isCostUnknown } from "@/lib/query/standing";
 import type { Answer } from "@/lib/reports";
 
 type Figure = string | number | null;
@@ -23,59 +26,106 @@ function shareChange(now: number | null, before: number | null) {
     : `${arrowOf(now - before)} from ${percent(before)}`;
 }
 
-export function Headline({ view, overview }: { view: View; overview: Answer<"overview"> }) {
-  const { total, missed_by_top_level: missed, models } = overview;
-  const { standing } = overview;
-  const previous = overview.previous?.responses && !standing?.no_comparison ? overview.previous : undefined;
-  const isAnyPriced = models.some((row) => row.cost_usd !== null);
+type Overview = Answer<"overview">;
+
+export function News({ view, news }: { view: View; news: Overview["news"] }) {
+  const { text, current, baseline, cause, no_comparison } = news;
+  if (!text && !view.params.from) return null;
+  const period = { from: current.from, to: current.to };
   return (
-    <>
-      {Number(missed.cost_usd) > 0 && (
-        <Verdict>
-          A tool that reads only the top-level usage would have missed {dollars(missed.cost_usd)}, or{" "}
-          {percent(missed.share)} of this spend
-          {missed.cost_usd === total.advisor_usd ? "" : ", compaction and side calls included"}.
-        </Verdict>
+    <div className="flex flex-col gap-1">
+      {text && <Verdict>{text}</Verdict>}
+      {no_comparison ? (
+        <p className="text-muted">{no_comparison}</p>
+      ) : (
+        <>
+          <p className="flex flex-wrap gap-x-4 text-muted">
+            <span>
+              Compared with {periodName(baseline.from, baseline.to)}.
+              {current.to === dayAt(Date.now(), view.tz) && " Today is not over yet."}
+            </span>
+            <Link href={view.href("/compare", period)}>What changed, and why</Link>
+            {cause?.factor === "cache" && (
+              <Link href={view.narrowed("/cache", cause.filter, period)}>See the cache</Link>
+            )}
+          </p>
+          <Caveats lines={news.caveats} />
+        </>
       )}
-      <Stats>
-        <Stat
-          label="Total spend"
-          value={isAnyPriced ? dollars(total.cost_usd) : UNKNOWN}
-          href={view.href("/conversations")}
-        >
-          <span>{counted(total.responses, "response")}</span>
-          {previous && <span>{relativeChange(total.cost_usd, previous.cost_usd, dollars)}</span>}
-        </Stat>
-        <Stat
-          label={<Swatch colour="advisor">Advisor's share</Swatch>}
-          value={percent(total.advisor_share)}
-          href={view.href("/advice#calls")}
-        >
-          <span>{total.advisor_usd === null ? "Its cost is unknown" : `${dollars(total.advisor_usd)} on advice`}</span>
-          {previous && <span>{shareChange(total.advisor_share, previous.advisor_share)}</span>}
-        </Stat>
-        <Stat label="Advisor calls" value={count(total.advisor_calls)} href={view.href("/advice")}>
-          <span>{count(total.failed_calls)} failed</span>
-          {previous && <span>{relativeChange(total.advisor_calls, previous.advisor_calls, count)}</span>}
-        </Stat>
+    </div>
+  );
+}
+
+function forecastNote({ spent_usd, forecast_usd }: Overview["forecast"]): string {
+  if (spent_usd === null) return "This month's cost is unknown";
+  if (spent_usd === "0") return "Nothing logged this month";
+  return `${dollars(spent_usd)} so far${forecast_usd === null ? ", too early to tell" : ""}`;
+}
+
+export function Figures({ view, overview }: { view: View; overview: Overview }) {
+  const { total, cache, forecast, news } = overview;
+  const previous = overview.previous?.responses && !news.no_comparison ? overview.previous : undefined;
+  const hasAdvice = total.advisor_calls > 0;
+  return (
+    <Stats>
+      <Stat
+        label="Total spend"
+        value={isCostUnknown(total) ? UNKNOWN : dollars(total.cost_usd)}
+        href={view.href("/explore")}
+      >
+        <span>{counted(total.responses, "response")}</span>
+        {previous && <span>{relativeChange(total.cost_usd, previous.cost_usd, dollars)}</span>}
+      </Stat>
+      <Stat
+        label={<Swatch colour="advisor">Advisor's share</Swatch>}
+        value={percent(total.advisor_share)}
+        href={view.href("/advice")}
+      >
+        <span>
+          {total.advisor_usd === null
+            ? "Its cost is unknown"
+            : hasAdvice
+              ? `${dollars(total.advisor_usd)} on advice`
+              : "No advisor calls"}
+        </span>
+        {previous?.advisor_calls ? <span>{shareChange(total.advisor_share, previous.advisor_share)}</span> : null}
+      </Stat>
+      <Stat
+        label={`${new Date(forecast.from).toLocaleDateString("en-US", { month: "long", timeZone: "UTC" })} forecast`}
+        value={dollars(forecast.forecast_usd)}
+        href={view.href("/", { from: forecast.from, to: dayAt(Date.now(), view.tz) })}
+      >
+        {forecastNote(forecast)}
+      </Stat>
+      <Stat
+        label={<Swatch colour="executor">Cache hit rate</Swatch>}
+        value={percent(cache.hit_rate)}
+        href={view.href("/cache")}
+      >
+        {cache.hit_rate !== null && (
+          <span>
+            {cache.misses === 0
+              ? "No misses found"
+              : cache.wasted_usd === null
+                ? "Misses of unknown cost"
+                : `${dollars(cache.wasted_usd)} lost to misses`}
+          </span>
+        )}
+        {previous && <span>{shareChange(cache.hit_rate, previous.hit_rate)}</span>}
+      </Stat>
+      {hasAdvice && (
         <Stat
           label="Truncation rate"
           value={percent(total.truncation_rate)}
           href={view.href("/advice#calls", { outcome: "truncated" })}
         >
           <span>
-            {count(total.truncated_calls)} cut off{total.unknown_calls > 0 && `, ${count(total.unknown_calls)} unknown`}
+            {count(total.truncated_calls)} cut off{total.failed_calls > 0 && `, ${count(total.failed_calls)} failed`}
+            {total.unknown_calls > 0 && `, ${count(total.unknown_calls)} unknown`}
           </span>
           {previous && <span>{shareChange(total.truncation_rate, previous.truncation_rate)}</span>}
         </Stat>
-      </Stats>
-      {overview.previous && (
-        <p className="-mt-3 text-[13px] text-muted">
-          {standing?.no_comparison ??
-            `${previous ? "Compared with" : "There is nothing to compare with in"} ${periodName(overview.previous.from, overview.previous.to)}.`}
-        </p>
       )}
-      {previous && standing && <Caveats lines={standing.caveats} />}
-    </>
+    </Stats>
   );
 }

@@ -24,7 +24,7 @@ export function Models({ view, models }: { view: View; models: Overview["models"
       `model=${row.model ?? ""}`,
     ]);
   return (
-    <Card title="By model and role" csv={view.csv("/overview", "models")}>
+    <Card title="What each model's tokens cost" csv={view.csv("/overview", "models")}>
       <Table
         label="Spend by model and role"
         rows={models}

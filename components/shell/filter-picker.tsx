@@ -3,48 +3,101 @@
 import { ListFilter, X } from "lucide-react";
 import { useEffect, useState } from "react";
 import { callApi } from "@/components/forms/call-api";
-import { SelectField } from "@/components/ui/field";
+import { Field, SelectField } from "@/components/ui/field";
 import { Popover } from "@/components/ui/popover";
-import { dimensionName, filterName } from "@/lib/format";
+import { valueName } from "@/lib/analysis/compare/wording";
+import { dimensionName, dollars, filterName, sentenceCase } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
+import { dimensionOf } from "@/lib/usage/dimensions";
 import { useParams } from "./use-params";
 
-function FilterForm({ onAdd }: { onAdd(filter: string): void }) {
-  const { data } = useParams().params;
-  const [dimensions, setDimensions] = useState<Answer<"filterValues">["dimensions"]>();
-  const [chosen, setChosen] = useState<string>();
-  const [error, setError] = useState<string>();
+const VALUES_LISTED = 30;
+const TYPING_PAUSE_MS = 250;
+
+/** A route's answer to the latest options. There is none while it loads, so that a stale one cannot be chosen from. */
+function useAnswer<Result>(route: string, options: object, delayMs = 0): { answer?: Result; error?: string } {
+  const question = JSON.stringify(options);
+  const [state, setState] = useState<{ question: string; answer?: Result; error?: string }>();
   useEffect(() => {
-    callApi<Answer<"filterValues">>("GET", "/dimensions", { data }).then(
-      (answer) => setDimensions(answer.dimensions),
-      (failure) => setError(failure.message),
-    );
-  }, [data]);
-  const current = dimensions?.find(({ dimension }) => dimension === chosen) ?? dimensions?.[0];
-  if (!dimensions || !current)
-    return (
-      <p role="status" className="text-muted">
-        {error ?? "Loading…"}
-      </p>
-    );
+    let isLatest = true;
+    const ask = () =>
+      callApi<Result>("GET", route, JSON.parse(question)).then(
+        (answer) => isLatest && setState({ question, answer }),
+        (failure) => isLatest && setState({ question, error: failure.message }),
+      );
+    const timer = setTimeout(ask, delayMs);
+    return () => {
+      isLatest = false;
+      clearTimeout(timer);
+    };
+  }, [route, question, delayMs]);
+  return state?.question === question ? state : {};
+}
+
+const Status = ({ children }: { children: string }) => (
+  <p role="status" className="px-2 py-1.5 text-muted">
+    {children}
+  </p>
+);
+
+interface Choosing {
+  filters: string[];
+  onAdd(filter: string): void;
+}
+
+function Values({ dimension, filters, onAdd }: Choosing & { dimension: string }) {
+  const { data, from, to, tz } = useParams().params;
+  const [search, setSearch] = useState("");
+  const filter = filters.filter((one) => !one.startsWith(`${dimension}=`));
+  const { answer, error } = useAnswer<Answer<"ranking">>(
+    "/ranking",
+    { data, from, to, tz, filter, dimension, search: search.trim(), top: VALUES_LISTED },
+    search ? TYPING_PAUSE_MS : 0,
+  );
+  const rows: { value: string | null; cost_usd?: string | null }[] = answer?.rows ?? [];
+  const offersNone = answer && !search && !dimensionOf(dimension).values && rows.every((row) => row.value !== null);
+  const choose = (value: string | null) => onAdd(`${dimension}=${value ?? ""}`);
   return (
-    <form className="flex flex-col gap-2" action={(form) => onAdd(`${current.dimension}=${form.get("value")}`)}>
+    <form className="flex flex-col gap-1" action={() => rows[0] && choose(rows[0].value)}>
+      <Field label="Search" type="search" value={search} onChange={(event) => setSearch(event.target.value)} />
+      <div className="h-64 overflow-y-auto">
+        {rows.length === 0 && <Status>{error ?? (answer ? "No value matches in this period." : "Loading…")}</Status>}
+        <ul aria-label="Values, costliest first">
+          {[...rows, ...(offersNone ? [{ value: null }] : [])].map(({ value, cost_usd }: (typeof rows)[number]) => (
+            <li key={value ?? ""}>
+              <button
+                type="button"
+                className="flex w-full justify-between gap-3 rounded-md px-2 py-1.5 text-left -outline-offset-2 hover:bg-well"
+                onClick={() => choose(value)}
+              >
+                <span className="truncate">{valueName({ name: dimension, value })}</span>{" "}
+                <span className="text-muted tabular-nums">{cost_usd !== undefined && dollars(cost_usd)}</span>
+              </button>
+            </li>
+          ))}
+        </ul>
+        {answer?.has_more && <Status>Search to find the others.</Status>}
+      </div>
+    </form>
+  );
+}
+
+function FilterForm(choosing: Choosing) {
+  const { data } = useParams().params;
+  const { answer, error } = useAnswer<Answer<"filterValues">>("/dimensions", { data });
+  const [chosen, setChosen] = useState<string>();
+  const dimension = chosen ?? answer?.dimensions[0]?.dimension;
+  if (!answer || !dimension) return <Status>{error ?? (answer ? "Import some logs first." : "Loading…")}</Status>;
+  return (
+    <div className="flex flex-col gap-2">
       <SelectField
         label="By"
-        value={current.dimension}
+        value={dimension}
         onChange={(event) => setChosen(event.target.value)}
-        choices={dimensions.map(({ dimension }) => [dimension, dimensionName(dimension)])}
+        choices={answer.dimensions.map((one) => [one.dimension, sentenceCase(dimensionName(one.dimension))])}
       />
-      <SelectField
-        key={current.dimension}
-        label="Value"
-        name="value"
-        choices={current.values.map((value) => [value, value])}
-      />
-      <button type="submit" className="button button-primary mt-1">
-        Add filter
-      </button>
-    </form>
+      <Values key={dimension} dimension={dimension} {...choosing} />
+    </div>
   );
 }
 
@@ -81,6 +134,7 @@ export function FilterPicker({
       >
         {(close) => (
           <FilterForm
+            filters={filters}
             onAdd={(filter) => {
               onChange([...new Set([...filters, filter])]);
               close();

@@ -14,7 +14,10 @@ export function OtherWaysIn() {
       >
         <Code label="the import command">npx --no-install advisor-ledger import ~/.claude/projects</Code>
       </Card>
-      <Card title="Or look around first" about="Sixty days of synthetic traffic from six teams and two Claude Code projects, in a store of its own.">
+      <Card
+        title="Or look around first"
+        about="Sixty days of synthetic traffic from six teams and two Claude Code projects, in a store of its own."
+      >
         <Link href="/?data=sample" className="button self-start">
           <FlaskConical aria-hidden className="size-4" />
           Explore sample data

@@ -16,12 +16,17 @@ interface Section {
 const SECTIONS: Section[] = [
   { name: "Overview", path: "/" },
   {
+    name: "Explore",
+    path: "/explore",
+    tabs: { "/explore": "Spend", "/conversations": "Conversations", "/compare": "Compare" },
+    details: ["/conversation"],
+  },
+  {
     name: "Advice",
     path: "/advice",
     tabs: { "/advice": "Outcomes and calls", "/advice/patterns": "How it is used" },
     details: ["/response"],
   },
-  { name: "Conversations", path: "/conversations", details: ["/conversation"] },
   {
     name: "Simulate",
     path: "/simulate",
@@ -33,9 +38,8 @@ const SECTIONS: Section[] = [
       "/simulate/models": "Other models",
     },
   },
-  { name: "Compare", path: "/compare" },
   {
-    name: "Imports",
+    name: "Data",
     path: "/imports",
     tabs: { "/imports": "Logs", "/imports/bill": "Check the bill" },
     details: ["/import"],

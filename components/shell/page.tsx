@@ -1,12 +1,17 @@
+import { cookies } from "next/headers";
+import { redirect } from "next/navigation";
 import type { SearchParams } from "nuqs/server";
 import type { ReactNode } from "react";
 import { Empty } from "@/components/ui/empty";
 import { Link } from "@/components/ui/link";
+import { dayAt } from "@/lib/calendar";
 import { describeError } from "@/lib/errors";
 import { FirstRun } from "./first-run";
 import { ImportNotices } from "./import-notices";
 import { Header, SectionTabs } from "./navigation";
+import { PERIOD_COOKIE, rememberedPeriod } from "./periods";
 import { ScopeBar } from "./scope-bar";
+import { withParams } from "./search-params";
 import { View } from "./view";
 import { ZoneCookie } from "./zone-cookie";
 
@@ -23,6 +28,13 @@ interface PageSettings {
   listedOn?: { path: string; name: string };
   /** It would rather show a replay that is a few minutes old than wait for a new one. */
   takesRecentReplays?: true;
+  /** Its bare address opens on the period last chosen. */
+  reopensPeriod?: true;
+}
+
+async function reopenPeriod(view: View, path: string) {
+  const period = rememberedPeriod((await cookies()).get(PERIOD_COOKIE)?.value ?? "", dayAt(Date.now(), view.tz));
+  if (period) redirect(view.href(path, period));
 }
 
 function wayBack(view: View, { path, listedOn }: PageSettings, isMissing: boolean) {
@@ -32,7 +44,10 @@ function wayBack(view: View, { path, listedOn }: PageSettings, isMissing: boolea
       ? ["/", "Go to Overview"]
       : [path, "Start from the defaults"];
   return (
-    <Link className="button" href={view.isSample ? `${to}?data=sample` : to}>
+    <Link
+      className="button"
+      href={withParams(to, view.isSample ? { data: "sample" } : to === "/" ? { tz: view.tz } : {})}
+    >
       {label}
     </Link>
   );
@@ -68,6 +83,7 @@ async function contentOf(view: View, settings: PageSettings, render: (view: View
 export function definePage(settings: PageSettings, render: (view: View) => Promise<ReactNode>) {
   return async function Page({ searchParams }: { searchParams: Promise<SearchParams> }) {
     const view = await View.load(searchParams, settings.takesRecentReplays);
+    if (settings.reopensPeriod && Object.keys(await searchParams).length === 0) await reopenPeriod(view, settings.path);
     const { body, controls } = await contentOf(view, settings, render);
     return (
       <>

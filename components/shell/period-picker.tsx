@@ -3,24 +3,9 @@
 import { CalendarDays } from "lucide-react";
 import { Field } from "@/components/ui/field";
 import { Popover } from "@/components/ui/popover";
-import { addDays, dayAt, firstDayOf } from "@/lib/calendar";
+import { dayAt } from "@/lib/calendar";
 import { periodName } from "@/lib/format";
-
-export interface Period {
-  from: string | null;
-  to: string | null;
-}
-
-function presets(today: string): Record<string, Period> {
-  const last = (days: number) => ({ from: addDays(today, 1 - days), to: today });
-  const endOfLastMonth = addDays(firstDayOf(today, "month"), -1);
-  return {
-    "Last 7 days": last(7),
-    "Last 30 days": last(30),
-    "This month": { from: firstDayOf(today, "month"), to: today },
-    "Last month": { from: firstDayOf(endOfLastMonth, "month"), to: endOfLastMonth },
-  };
-}
+import { type Period, presetsOn } from "./periods";
 
 interface Props {
   period: Period;
@@ -28,7 +13,7 @@ interface Props {
   dated?: Period | null;
   /** What having no period means here. */
   unset?: string;
-  onChange(period: Period): void;
+  onChange(period: Period, preset?: string): void;
 }
 
 export function PeriodPicker({ period, tz, dated, unset = "All data", onChange }: Props) {
@@ -44,20 +29,20 @@ export function PeriodPicker({ period, tz, dated, unset = "All data", onChange }
       }
     >
       {(close) => {
-        const choose = (chosen: Period) => {
-          onChange(chosen);
+        const choose = (chosen: Period, preset?: string) => {
+          onChange(chosen, preset);
           close();
         };
         return (
           <>
             <div className="flex flex-col">
-              {Object.entries({ [unset]: { from: null, to: null }, ...presets(dayAt(Date.now(), tz)) }).map(
+              {Object.entries({ [unset]: { from: null, to: null }, ...presetsOn(dayAt(Date.now(), tz)) }).map(
                 ([label, preset]) => (
                   <button
                     key={label}
                     type="button"
                     className="rounded-md px-2 py-1.5 text-left hover:bg-well"
-                    onClick={() => choose(preset)}
+                    onClick={() => choose(preset, label)}
                   >
                     {label}
                   </button>

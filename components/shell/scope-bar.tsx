@@ -1,8 +1,10 @@
 "use client";
 
 import { PendingBar } from "@/components/ui/link";
+import { setCookie } from "./cookies";
 import { FilterPicker } from "./filter-picker";
-import { type Period, PeriodPicker } from "./period-picker";
+import { PeriodPicker } from "./period-picker";
+import { PERIOD_COOKIE, type Period } from "./periods";
 import { useParams } from "./use-params";
 
 export function ScopeBar({
@@ -32,7 +34,10 @@ export function ScopeBar({
         tz={tz}
         unset={unset}
         dated={dated}
-        onChange={(period) => setParams({ ...period, cursor: null })}
+        onChange={(period, preset) => {
+          if (!params.data) setCookie(PERIOD_COOKIE, preset ?? `${period.from}_${period.to}`);
+          setParams({ ...period, tz, cursor: null });
+        }}
       />
     </div>
   );

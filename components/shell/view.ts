@@ -52,7 +52,10 @@ export class View {
 
   href(path: string, changes: Partial<{ [Key in keyof Params]: Params[Key] | null }> = {}): string {
     const [page = "", anchor] = path.split("#");
-    return withParams(page, { ...this.scope, ...changes }) + (anchor ? `#${anchor}` : "");
+    const state = { ...this.scope, ...changes };
+    // Days mean the same to everyone only with their zone.
+    if (state.from || state.to || state.vs_from || state.vs_to) state.tz ??= this.tz;
+    return withParams(page, state) + (anchor ? `#${anchor}` : "");
   }
 
   /** The same scope with more filters. Each takes the place of those on its dimension. */

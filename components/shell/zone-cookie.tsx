@@ -3,6 +3,7 @@
 import { useRouter } from "next/navigation";
 import { useEffect } from "react";
 import { machineZone } from "@/lib/calendar";
+import { setCookie } from "./cookies";
 import { ZONE_COOKIE } from "./search-params";
 
 /** Tells the server the browser's time zone, and shows the page again where it was drawn in another. */
@@ -11,8 +12,7 @@ export function ZoneCookie({ inUse }: { inUse: string | undefined }) {
   useEffect(() => {
     const zone = machineZone();
     if (!inUse || zone === inUse) return;
-    // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API needs HTTPS.
-    document.cookie = `${ZONE_COOKIE}=${encodeURIComponent(zone)}; path=/; max-age=31536000; samesite=lax`;
+    setCookie(ZONE_COOKIE, zone);
     router.refresh();
   }, [inUse, router]);
   return null;

@@ -3,7 +3,9 @@ import type { ReactNode } from "react";
 import { Link } from "./link";
 
 export const Stats = ({ children }: { children: ReactNode }) => (
-  <div className="card grid grid-cols-2 gap-px overflow-hidden bg-line lg:grid-cols-4">{children}</div>
+  <div className="card grid grid-cols-2 gap-px overflow-hidden bg-line max-lg:*:last:odd:col-span-full lg:auto-cols-fr lg:grid-flow-col lg:grid-cols-none">
+    {children}
+  </div>
 );
 
 interface Props {

@@ -12,6 +12,7 @@ test("a lead uploads a log, reads its cost, finds the truncated call and moves b
   await page.getByLabel("Choose files").setInputFiles(box.write("log.jsonl", threeCalls()));
   await expect(page.getByRole("link", { name: /Total spend/ })).toContainText("$0.27");
   await expect(page.getByRole("link", { name: /Advisor's share/ })).toContainText("93%$0.25 on advice");
+  await page.getByText("How this is worked out").click();
   await expect(page.getByText(/would have missed \$0\.25/)).toBeVisible();
 
   await page.getByRole("link", { name: /Truncation rate 33%/ }).click();
@@ -106,8 +107,7 @@ test.describe("in another time zone", () => {
     await expect(page).toHaveURL(/from=2026-11-03.*filter=tag:team/);
     await page.getByRole("button", { name: /Remove the filter/ }).press("Enter");
     await page.getByRole("button", { name: "Filter", exact: true }).press("Enter");
-    await page.getByLabel("Value").selectOption("=1+1");
-    await page.getByRole("button", { name: "Add filter" }).press("Enter");
+    await page.getByRole("button", { name: "No team" }).press("Enter");
     await expect(page.getByText("Nothing in this period and filter")).toBeVisible();
     await page.getByRole("link", { name: "Show all data" }).press("Enter");
     const [download] = await Promise.all([

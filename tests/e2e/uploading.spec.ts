@@ -95,7 +95,7 @@ test("a reload during an upload leaves a warning on Overview, until the file is 
   await expect.poll(async () => (await server.api("/imports")).body.imports[0].status).toBe("interrupted");
   await open(page, "/");
   await expect(page.getByText(/may be too low: the import of “long.jsonl” stopped before its end/)).toBeVisible();
-  await goTo(page, "Imports");
+  await goTo(page, "Data");
   await choose(page, file);
   await statusOf(page).getByRole("link", { name: "Open Overview" }).click();
   await expect(page.getByRole("link", { name: /Total spend/ })).toBeVisible();

@@ -1,0 +1,132 @@
+import { Card } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
+import { Table } from "@/components/ui/table";
+import { FACTORS, type Factor } from "@/lib/analysis/compare/factors";
+import { causeName } from "@/lib/analysis/compare/wording";
+import { count, dollars, dollarsInDetail, filterName, percent, sentenceCase, signedDollars } from "@/lib/format";
+import { parseUsd, sumMoney, usd } from "@/lib/usage/pricing/money";
+import { FactorTable, type Level } from "./factor-table";
+import { againstIn, type Comparing, csvOf } from "./sides";
+
+const ROWS_SHOWN = 12;
+
+/** Each factor's heading, the figure that it follows, and the page that shows more of it. */
+const ABOUT: Record<Factor, { head: string; level: Level; path: string }> = {
+  volume: { head: "Volume", level: { name: "Requests", format: count }, path: "/conversations" },
+  prompt_size: {
+    head: "Prompt size",
+    level: { name: "Prompt tokens per request", format: count },
+    path: "/conversations",
+  },
+  cache: { head: "Cache", level: { name: "Cache hit rate", format: percent }, path: "/cache" },
+  output: { head: "Output", level: { name: "Output tokens per request", format: count }, path: "/conversations" },
+  model: {
+    head: "Model",
+    level: { name: "Model's price for a million input tokens", format: dollars },
+    path: "/explore",
+  },
+  advisor: { head: "Advisor", level: { name: "Advisor's cost per request", format: dollarsInDetail }, path: "/advice" },
+};
+
+const AMOUNTS = ["change_usd", ...FACTORS.map((factor) => `${factor}_usd` as const)] as const;
+
+export function Drivers({ view, comparison: { drivers, current, compares } }: Comparing) {
+  const [first] = drivers;
+  if (!first) return null;
+  const others = drivers.slice(ROWS_SHOWN);
+  const sums = AMOUNTS.map((field) => [field, usd(sumMoney(others, (row) => parseUsd(row[field])))]);
+  const rest: typeof first = {
+    ...first,
+    ...Object.fromEntries(sums),
+    name: `${others.length} more`,
+    filter: [],
+    without: [],
+  };
+  const period = { from: current.from, to: current.to };
+  function narrowed({ filter }: typeof rest) {
+    const against = againstIn(view);
+    const vs_filter = compares === "filters" ? [...against.vs_filter, ...filter] : [];
+    return view.narrowed("/compare", filter, { ...against, vs_filter });
+  }
+  return (
+    <Card
+      title="Whose spend changed, and why"
+      csv={csvOf(view, "drivers")}
+      action={
+        compares === "periods" && (
+          <Link href={view.href("/explore", { ...period, sort: "change" })}>By another label</Link>
+        )
+      }
+    >
+      <Table
+        label="The drivers of the change"
+        rows={others.length > 0 ? [...drivers.slice(0, ROWS_SHOWN), rest] : drivers}
+        columns={[
+          {
+            head: "Who",
+            name: (row) =>
+              row === rest ? (
+                row.name
+              ) : (
+                <>
+                  <Link className="quiet-link" href={narrowed(row)}>
+                    {row.name}
+                  </Link>
+                  {row.without.length > 0 && (
+                    <span className="block text-xs text-muted">without {row.without.map(filterName).join(", ")}</span>
+                  )}
+                </>
+              ),
+          },
+          { head: "Change", figure: (row) => <b className="font-semibold">{signedDollars(row.change_usd)}</b> },
+          {
+            head: "Mostly from",
+            text: (row) =>
+              row !== rest && (
+                <Link
+                  href={view.narrowed(ABOUT[row.factor].path, row.filter, {
+                    ...period,
+                    by: row.factor === "model" ? "model" : null,
+                  })}
+                >
+                  {sentenceCase(causeName(row.factor, Number(row[`${row.factor}_usd`]) > 0))}
+                </Link>
+              ),
+          },
+          ...FACTORS.map((factor) => ({
+            head: ABOUT[factor].head,
+            figure: (row: typeof rest) => (
+              <span className={row !== rest && factor === row.factor ? "font-medium" : "text-muted"}>
+                {signedDollars(row[`${factor}_usd`])}
+              </span>
+            ),
+          })),
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function Factors({ view, comparison: { drivers, factors, baseline, current, total_change_usd } }: Comparing) {
+  return (
+    <Card
+      title="What changed, over all"
+      about={
+        drivers.length > 1 &&
+        "Each effect adds up a column above. The averages beside it also move when traffic shifts between teams."
+      }
+      csv={csvOf(view, "factors")}
+    >
+      <FactorTable
+        label="The factors of the change"
+        rows={factors.map((row) => ({ ...row, ...ABOUT[row.factor].level }))}
+        total={{
+          name: "Total spend",
+          change_usd: total_change_usd ?? "0",
+          baseline: baseline.cost_usd,
+          compared: current.cost_usd,
+        }}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,85 @@
+import { Chart } from "@/components/charts/chart";
+import type { View } from "@/components/shell/view";
+import { Card, Columns } from "@/components/ui/card";
+import type { Answer } from "@/lib/reports";
+import { parseUsd, usd } from "@/lib/usage/pricing/money";
+import { linkToStep, type Step } from "./timeline";
+
+const MOST_BARS = 120;
+
+type Numbered = Step & { step: number };
+
+/** One step for each run of steps, so that a long conversation fits. */
+function thinned<Item>(steps: Item[], pick: (run: Item[]) => Item): Item[] {
+  const stride = Math.ceil(steps.length / MOST_BARS);
+  return Array.from({ length: Math.ceil(steps.length / stride) || 0 }, (_, index) =>
+    pick(steps.slice(index * stride, (index + 1) * stride)),
+  );
+}
+
+function runningTotals(steps: Numbered[]) {
+  let advisor = 0n;
+  const totals = steps.map(({ step, role, cost_usd, cumulative_usd }) => {
+    if (role === "advisor") advisor += parseUsd(cost_usd ?? "0");
+    return { step, advisor_usd: usd(advisor), rest_usd: usd(parseUsd(cumulative_usd) - advisor) };
+  });
+  return thinned(totals, (run) => run.at(-1) as (typeof totals)[number]);
+}
+
+/** The main thread's prompts. A run of steps is drawn as its largest miss, so that none is thinned away unseen. */
+function prompts(steps: Numbered[]) {
+  const passes = steps.filter((step) => step.role === "executor" && step.prompt_tokens);
+  const main = passes.filter((step) => step.thread === passes[0]?.thread);
+  const worst = (run: Numbered[]) =>
+    run.reduce((most, step) => ((step.missed_tokens ?? 0) >= (most.missed_tokens ?? 0) ? step : most));
+  return thinned(main, worst).map(({ step, prompt_tokens, cache_read_tokens, missed_tokens }) => ({
+    step,
+    read: cache_read_tokens,
+    missed: missed_tokens ?? 0,
+    added: (prompt_tokens ?? 0) - (cache_read_tokens ?? 0) - (missed_tokens ?? 0),
+  }));
+}
+
+export function ConversationCharts({ view, conversation }: { view: View; conversation: Answer<"conversation"> }) {
+  const steps = conversation.timeline.map((step, index) => ({ ...step, step: index + 1 }));
+  if (steps.length <= 3) return null;
+  const linked = (rows: { step: number }[]) =>
+    rows.map((row) => ({ ...row, href: linkToStep(view, conversation.conversation, row.step) }));
+  const growth = prompts(steps);
+  const shared = { x: "step", xName: "Step", height: 200 };
+  return (
+    <Columns>
+      {growth.length > 1 && (
+        <Card
+          title={
+            conversation.subagents > 0 ? "The main thread's prompt, in tokens" : "The executor's prompt, in tokens"
+          }
+        >
+          <Chart
+            {...shared}
+            label="Prompt tokens by step"
+            rows={linked(growth)}
+            unit="count"
+            series={[
+              { field: "read", name: "Read from the cache", colour: "executor", shape: "stack" },
+              { field: "missed", name: "Missed the cache", colour: "bad", shape: "stack" },
+              { field: "added", name: "New", colour: "other", shape: "stack" },
+            ]}
+          />
+        </Card>
+      )}
+      <Card title="Cost so far">
+        <Chart
+          {...shared}
+          label="Cumulative cost by step"
+          rows={linked(runningTotals(steps))}
+          unit="dollars"
+          series={[
+            { field: "rest_usd", name: "Executor and other", colour: "executor", shape: "stack" },
+            { field: "advisor_usd", name: "Advisor", colour: "advisor", shape: "stack" },
+          ]}
+        />
+      </Card>
+    </Columns>
+  );
+}

@@ -1,0 +1,45 @@
+import { Chart, type Series } from "@/components/charts/chart";
+import { spendSeries } from "@/components/charts/spend-series";
+import { periodOfStep } from "@/components/shell/periods";
+import type { View } from "@/components/shell/view";
+import { Card } from "@/components/ui/card";
+import { valueName } from "@/lib/analysis/compare/wording";
+import type { Answer } from "@/lib/reports";
+
+/** None is the executor's or the advisor's. */
+const COLOURS = ["first", "second", "third", "fourth", "fifth", "sixth"];
+
+/** Stacks the table's first values, so it follows the search and the order. */
+export function ExploreChart({ view, answer }: { view: View; answer: Answer<"explore"> }) {
+  const { by, grain, stacked_by: name, stacked, series } = answer;
+  if (series.length < 2 || answer.rows.length === 0) return null;
+  const rows = series.map(({ stacks, ...step }) => ({
+    ...step,
+    ...Object.fromEntries(stacks.map((cost, index) => [`stack${index}`, cost])),
+    href: view.href("/explore", { ...periodOfStep(step.day, grain, view.params), by: by.join() }),
+  }));
+  const stacks = stacked.map(
+    (value, index): Series => ({
+      field: `stack${index}`,
+      name: valueName({ name: name as string, value }),
+      colour: COLOURS[index] as string,
+      shape: "stack",
+    }),
+  );
+  // Under a search, the rest would dwarf what was searched for.
+  if (!view.params.search && series.some((step) => Number(step.rest_usd)))
+    stacks.push({ field: "rest_usd", name: "All others", colour: "other", shape: "stack" });
+  return (
+    <Card title={`Spend by ${grain}`}>
+      <Chart
+        label={`Spend by ${grain}`}
+        rows={rows}
+        x="day"
+        xName={grain}
+        unit="dollars"
+        height={220}
+        series={!name || name === "role" ? spendSeries(rows) : stacks}
+      />
+    </Card>
+  );
+}
