@@ -20,6 +20,7 @@ import { withProgress } from "./progress";
 
 const WATCH_EVERY_MS = 1000;
 const STANDARD_INPUT = "standard input";
+const STOP_GRACE_MS = 10_000;
 const RETRIES = 4;
 const REJECTIONS_SHOWN = 20;
 
@@ -29,6 +30,13 @@ const options = defaultOptions.extend({
     .optional()
     .describe('This machine\'s name on the server. By default "files from" and its host name.'),
 });
+
+/** Lets the last round of a watch reach the server. */
+function afterGrace(stop: AbortSignal): AbortSignal {
+  const late = new AbortController();
+  stop.addEventListener("abort", () => setTimeout(() => late.abort(), STOP_GRACE_MS).unref());
+  return late.signal;
+}
 
 async function remoteImport(
   url: string,
@@ -42,7 +50,7 @@ async function remoteImport(
   return new RemoteImport(
     { url, sender, token: process.env.ADVISOR_LEDGER_TOKEN },
     defaults,
-    stop ? { retries: 10, forever: true, signal: stop, onFailedAttempt } : { retries: RETRIES },
+    stop ? { retries: 10, forever: true, signal: afterGrace(stop), onFailedAttempt } : { retries: RETRIES },
   );
 }
 

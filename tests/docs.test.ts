@@ -59,7 +59,7 @@ test("the docs have every setting and every kind of recommendation", () => {
   const settings = sourceOf("cli", "lib", "server", "sdk").match(/\b(?:ADVISOR_LEDGER|ANTHROPIC)_(?!ROOT)\w+/g);
   expect(missingFrom(read("docs/operating.md"), settings)).toEqual([]);
   const kinds = sourceOf("lib/analysis/recommend/rules")
-    .match(/kind: .*/g)
+    .match(/kind: (?!RowKind).*/g)
     .join()
     .match(/(?<=")[a-z_]+(?=")/g);
   expect(missingFrom(read("docs/simulations.md"), kinds)).toEqual([]);

@@ -18,7 +18,8 @@ const LINEAGE = `with recursive lineage(id, base_id) as (
   select id, base_id from passes where id = ? union all select passes.id, passes.base_id from passes
   join lineage on passes.id = lineage.base_id) select id from lineage`;
 
-const COUNT_HELD = `select count(distinct response), count(*) filter (where response is null and body ->> 'kind' = 'run')
+/** A record's JSON begins with its kind, which spares parsing it. */
+const COUNT_HELD = `select count(distinct response), count(*) filter (where body glob '{"kind":"run"*')
   from copies where id in (${COPIES_OF_PASSES})`;
 
 const removedMeanwhile = () =>

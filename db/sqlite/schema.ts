@@ -76,7 +76,7 @@ export const copies = sqliteTable(
     /** Copies that are derived together. Null until they have been linked. */
     group_id: integer(),
     checksum: integer().notNull(),
-    /** The id of the first copy of the same response. Null for runs and compactions. */
+    /** The id of the first copy of the same response. Null where it is of none. */
     response: integer(),
     /** A LogRecord as JSON. */
     body: text().notNull(),

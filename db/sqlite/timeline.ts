@@ -40,8 +40,6 @@ export type PackedRecord = [
 const RECORD_KINDS: StoredRecord["kind"][] = ["response", "run", "compaction"];
 const TIME_SOURCES: (TimeSource | null)[] = [null, "logged", "given", "inferred"];
 
-export const isResponse = (packed: PackedRecord) => packed[1] === 0 && packed[6].length > 0;
-
 export function packRow(
   { tokens, missed, evidence, calledAt, waitMs }: UsageRow,
   setupId: number,

@@ -95,6 +95,9 @@ export interface UsageRow {
   missed?: MissedTokens;
 }
 
+/** True of the one row of each response by which it is counted. */
+export const countsAsResponse = (kind: RowKind | undefined) => kind?.opens !== undefined && !kind.opens.remainderOnly;
+
 /** A call that cost something the log does not show. */
 export const isUnmetered = (kind: RowKind) =>
   Boolean(kind.tokenless) && kind.outcome !== "failed" && kind.outcome !== "unanswered";

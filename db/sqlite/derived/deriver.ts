@@ -2,15 +2,14 @@ import type { Connection } from "@/db/connection";
 import { nextNumber } from "@/db/settings/values";
 import { copiesIn, type StoredCopy, sizeOfGroup } from "@/db/sqlite/copies/groups";
 import { defaultsFinder } from "@/db/sqlite/copies/holdings";
-import { isResponse } from "@/db/sqlite/timeline";
+import type { PackedRecord } from "@/db/sqlite/timeline";
 import { countOf, sumOf } from "@/lib/collections";
 import { derive } from "@/lib/usage/derive";
+import { countsAsResponse } from "@/lib/usage/row";
 import { ConversationWriter, type Written } from "./conversation-writer";
 
 /** A transaction's size: large enough to spread the cost of a commit, small enough to let other writers in. */
 export const COPIES_PER_WRITE = 4000;
-
-const responsesIn = (conversations: Written[]) => sumOf(conversations, ({ records }) => countOf(records, isResponse));
 
 /** Runs `derive` on groups of copies and stores the result, during one write. */
 export class Deriver {
@@ -89,22 +88,29 @@ export class Deriver {
       return this.writer.write(groupId, conversation, earlier);
     });
     for (const written of left.values()) this.writer.remove(written);
-    this.counts.added += responsesIn(after) - responsesIn(before);
+    this.counts.added += this.responsesIn(after) - this.responsesIn(before);
     if (this.owner.countsChanges && before.length > 0) this.counts.changed += this.relabelled(before, after);
 
     const byId = new Map(copies.map((copy) => [copy.id, Object.assign(copy, { response: null }) as StoredCopy]));
     for (const record of conversations.flatMap(({ records }) => records)) {
-      if (record.kind !== "response" || record.rows.length === 0) continue;
+      if (!countsAsResponse(record.rows[0]?.kind)) continue;
       const ids = (record.copies as StoredCopy[]).map(({ id }) => id);
       const first = ids.reduce((least, id) => Math.min(least, id));
       for (const id of ids) (byId.get(id) as StoredCopy).response = first;
     }
   }
 
+  private readonly isResponse = ({ 6: [row] }: PackedRecord) =>
+    row !== undefined && countsAsResponse(this.writer.catalog.kind(row[2]));
+
+  private responsesIn(conversations: Written[]): number {
+    return sumOf(conversations, ({ records }) => countOf(records, this.isResponse));
+  }
+
   private relabelled(before: Written[], after: Written[]): number {
     const labelsIn = (conversations: Written[]) =>
       conversations.flatMap(({ name, records }) =>
-        records.filter(isResponse).map(([id, , , time, , , [row]]) => {
+        records.filter(this.isResponse).map(([id, , , time, , , [row]]) => {
           const { executor, tags } = this.writer.catalog.labels(row?.[0] ?? 0, row?.[1] ?? 0);
           return [id, JSON.stringify([name, time, executor, tags])] as const;
         }),

@@ -5,7 +5,7 @@ import { normalizeModelId } from "@/lib/usage/pricing/model-id";
 import type { Iteration, LogRecord } from "@/lib/usage/record";
 import { addTokens, copyTokens, type Tokens } from "@/lib/usage/tokens";
 import { type Addition, additionsOf } from "./ancestry";
-import { Balance, holds, sizeOf } from "./balance";
+import { areEqual, Balance, holds, sizeOf } from "./balance";
 import { placeTotals } from "./placing";
 import { type RunningTotal, Sessions, type Spent, spentBy } from "./sessions";
 
@@ -27,6 +27,9 @@ export interface SettledRuns {
 
 /** A side call, such as a title, can start a moment before the run's first response is logged. */
 const START_SLACK_MS = 60_000;
+
+/** Claude Code has Haiku write titles and explore, and seldom runs the main thread on it. */
+const isSideModel = (model: string) => model.includes("haiku");
 
 interface Account extends Addition {
   total: RunningTotal;
@@ -97,13 +100,22 @@ function chargeUnshown(spent: Spent, accounts: Account[]) {
   }
 }
 
-/** Plain `json` output does not name its model. It is the one whose growth fits the main thread most closely. */
+/** Plain `json` output does not name its model. It is one whose growth holds the main thread, where only one can be. */
 function mainModelOf({ total, added, responses }: Account): string | undefined {
-  const named = total.merged.record.model ?? (total.last ?? responses[0])?.merged.record.model;
-  const { mainThread } = total;
+  const { mainThread, merged, last } = total;
+  const named = merged.record.model ?? (last ?? responses[0])?.merged.record.model;
   if (named || !mainThread || sizeOf(mainThread) === 0) return named;
-  const fitting = [...added.byModel.values()].filter((tokens) => holds(tokens, mainThread));
-  return fitting.sort((a, b) => sizeOf(a) - sizeOf(b))[0]?.model;
+  const advisors = (merged.record.run?.last_request ?? []).flatMap(({ type, model }) =>
+    type === "advisor_message" && model ? normalizeModelId(model) : [],
+  );
+  let fitting = [...added.byModel].filter(([, tokens]) => holds(tokens, mainThread));
+  const likelier: ((candidate: [string, Tokens]) => boolean)[] = [
+    ([, tokens]) => areEqual(tokens, mainThread),
+    ([id]) => !advisors.includes(id),
+    ([id]) => !isSideModel(id),
+  ];
+  for (const isLikely of likelier) if (fitting.some(isLikely)) fitting = fitting.filter(isLikely);
+  return fitting.length === 1 ? fitting[0]?.[1].model : undefined;
 }
 
 /** A running total has no time of its own, so it takes that of the last response before it. */
@@ -145,10 +157,10 @@ function partsOf(
     merged.copies.some(({ record }) => record.kind === "response" && !isEvent(record)),
   );
   const isSure = !mainThread || share || parent || countBegan || hasTranscript;
-  // An earlier run would have left its own main thread in the totals. Haiku writes titles, and seldom is one.
+  // An earlier run would have left its own main thread in the totals.
   const advisors = responses.flatMap(({ tokens }) => [...tokens.byModel.keys()]);
   const hasOtherMainThread = remainders.some(
-    ({ model = "" }) => !/haiku/.test(model) && ![mainId, ...advisors].includes(normalizeModelId(model)),
+    ({ model = "" }) => !isSideModel(model) && ![mainId, ...advisors].includes(normalizeModelId(model)),
   );
   if (isSure || (grown && holds(mainThread, grown) && !hasOtherMainThread))
     return remainders.map((tokens) => ({ tokens, mayRepeat: false }));
