@@ -117,7 +117,7 @@ export function unpackRecord(packed: PackedRecord, catalog: Catalog): StoredReco
   };
 }
 
-/** The columns that `usage_rows` and `totals` sum. */
+/** The columns that `usage_rows` and `totals` sum. They begin with WEIGHTED_FIELDS. */
 export const MEASURES = [
   "input",
   "cache_read",

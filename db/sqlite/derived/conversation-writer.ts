@@ -79,7 +79,7 @@ export class ConversationWriter {
       if (index >= same) this.addRows(id, position, record, records[index] as StoredRecord);
       position += record[6].length;
     }
-    const heading = [Number(known), ...callCountsOf(records), ...ranksOf(records, this.book)];
+    const heading = [Number(known), ...callCountsOf(records), ...ranksOf(packed, this.catalog, this.book)];
     if (before) {
       this.connection
         .statement(`update conversations set (${HEADING}) = (${HEADING.map(() => "?")}) where id = ?`)

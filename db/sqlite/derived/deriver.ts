@@ -91,7 +91,11 @@ export class Deriver {
     this.counts.added += this.responsesIn(after) - this.responsesIn(before);
     if (this.owner.countsChanges && before.length > 0) this.counts.changed += this.relabelled(before, after);
 
-    const byId = new Map(copies.map((copy) => [copy.id, Object.assign(copy, { response: null }) as StoredCopy]));
+    const byId = new Map<number, StoredCopy>();
+    for (const copy of copies) {
+      copy.response = null;
+      byId.set(copy.id, copy);
+    }
     for (const record of conversations.flatMap(({ records }) => records)) {
       if (!countsAsResponse(record.rows[0]?.kind)) continue;
       const ids = (record.copies as StoredCopy[]).map(({ id }) => id);

@@ -3,19 +3,20 @@ import type { Connection } from "@/db/connection";
 import { currentPrices } from "@/db/settings/price-book";
 import { nextNumber, putSetting, readSetting } from "@/db/settings/values";
 import { Catalog } from "@/db/sqlite/catalog";
-import { type PackedRecord, unpackRecord } from "@/db/sqlite/timeline";
+import { measuresOf, type PackedRecord } from "@/db/sqlite/timeline";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import { sortWeightOf } from "@/lib/usage/pricing/sort-weights";
-import type { StoredRecord } from "@/lib/usage/stored";
 
 const CONVERSATIONS_AT_ONCE = 200;
 
 /** What the list of conversations is sorted by. */
-export function ranksOf(records: StoredRecord[], book: PriceBook): [cost: number, advisor: number] {
+export function ranksOf(records: PackedRecord[], catalog: Catalog, book: PriceBook): [cost: number, advisor: number] {
   let [cost, advisor] = [0, 0];
-  for (const { rows } of records) {
-    for (const { kind, time, tokens } of rows) {
-      const weight = sortWeightOf(tokens, book.ratesOf(kind, time));
+  for (const record of records) {
+    for (const row of record[6]) {
+      // Rates are kept for each kind object, so it must be the catalog's.
+      const kind = catalog.kind(row[2]);
+      const weight = sortWeightOf(measuresOf(row), book.ratesOf(kind, record[3] || null));
       cost += weight;
       if (kind.role === "advisor") advisor += weight;
     }
@@ -46,13 +47,7 @@ export function rerankIfRepriced(connection: Connection) {
   const after = (id: number) => page.raw().all(id) as [number, string][];
   for (let rows = after(0); rows.length > 0; rows = after(rows.at(-1)?.[0] as number)) {
     for (const [id, body] of rows) {
-      update.run(
-        ...ranksOf(
-          (JSON.parse(body) as PackedRecord[]).map((packed) => unpackRecord(packed, catalog)),
-          book,
-        ),
-        id,
-      );
+      update.run(...ranksOf(JSON.parse(body), catalog, book), id);
     }
   }
   putSetting(connection, "ranked_prices", pricesDigest(connection));

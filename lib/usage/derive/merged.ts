@@ -27,7 +27,8 @@ function latestDefaults(copies: Copy[]): ImportDefaults {
 
 /** What the log says beats what the import was given, which beats what was inferred. */
 export function merge(id: string, copies: Copy[]): Merged {
-  const record = { ...mergeRecords(copies.map((copy) => copy.record) as [LogRecord]), id };
+  const record = { ...mergeRecords(copies.map((copy) => copy.record) as [LogRecord]) };
+  record.id = id;
   const defaults = latestDefaults(copies);
   const time = record.time ?? defaults.time ?? timeInId(id) ?? timeInId(record.request_id) ?? null;
   const timeSource = time === null ? null : record.time ? "logged" : defaults.time ? "given" : "inferred";

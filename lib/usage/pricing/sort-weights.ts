@@ -1,4 +1,4 @@
-import { TOKEN_FIELDS, type Tokens } from "@/lib/usage/tokens";
+import { TOKEN_FIELDS } from "@/lib/usage/tokens";
 import { NANODOLLAR } from "./money";
 import type { Rates } from "./price-book";
 
@@ -20,11 +20,9 @@ export function sortWeights(rates: Rates): number[] {
   return weights;
 }
 
-/** In whole nano-dollars. What is unpriced weighs nothing. */
-export function sortWeightOf(tokens: Tokens, rates: Rates | null): number {
-  if (!rates) return 0;
-  const weights = sortWeights(rates);
-  return Math.round(
-    WEIGHTED_FIELDS.reduce((sum, field, index) => sum + (tokens[field] ?? 0) * (weights[index] as number), 0),
-  );
+/** In whole nano-dollars, for counts in the order of WEIGHTED_FIELDS. What is unpriced weighs nothing. */
+export function sortWeightOf(counts: number[], rates: Rates | null): number {
+  return rates
+    ? Math.round(sortWeights(rates).reduce((sum, weight, index) => sum + weight * (counts[index] as number), 0))
+    : 0;
 }
