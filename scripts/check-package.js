@@ -60,3 +60,5 @@ try {
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }
+
+await import("./check-light-package.js");

@@ -33,6 +33,12 @@ export interface ResponseHead {
   headers: { get(name: string): string | null | undefined };
 }
 
+/** An observer that reports its own failures, and never throws. */
+export interface SafeObserver extends Observer {
+  /** Ends it without a record or a report. */
+  abandon(): void;
+}
+
 export const isEventStream = ({ headers }: ResponseHead) => headers.get("content-type")?.includes("event-stream");
 
 /** Turns responses into text-free records and sends them, for the middleware and the proxy alike. It never throws. */
@@ -62,7 +68,7 @@ export class Recorder {
     }, 0);
   }
 
-  requestObserver(exchange: Exchange): Observer {
+  requestObserver(exchange: Exchange): SafeObserver {
     return this.contained(() => jsonObserver((body) => this.takeRequest(exchange, body)), 0);
   }
 
@@ -71,7 +77,7 @@ export class Recorder {
   }
 
   /** For a successful response's body, once it is decompressed. */
-  responseObserver(exchange: Exchange, head: ResponseHead): Observer {
+  responseObserver(exchange: Exchange, head: ResponseHead): SafeObserver {
     return this.contained(() => {
       if (exchange.endpoint === "batch_results") return lineObserver((line) => this.takeBatchResult(exchange, line));
       return isEventStream(head)
@@ -120,13 +126,14 @@ export class Recorder {
   }
 
   /** Ends once, and at its first failure. */
-  private contained(create: () => Observer, lost: number): Observer {
+  private contained(create: () => Observer, lost: number): SafeObserver {
     let inner: Observer | undefined = create();
     const stop = () => {
       this.open.delete(outer);
       inner = undefined;
     };
-    const outer: Observer = {
+    const outer: SafeObserver = {
+      abandon: stop,
       take: (chunk) => void (this.guarded(() => inner?.take(chunk), lost) || stop()),
       end: () => {
         this.guarded(() => inner?.end(), lost);

@@ -1,0 +1,82 @@
+import { once } from "node:events";
+import { hostname } from "node:os";
+import type { Command } from "commander";
+import * as z from "zod";
+import { LedgerError } from "@/lib/errors";
+import { DEFAULT_PROXY_PORT } from "@/lib/ingest/connect/snippets";
+import { defaultOptions } from "@/lib/ingest/options";
+import { parseOptions, serverUrl, shortName, wholeNumber } from "@/lib/options";
+import type { Send } from "../outbox";
+
+/** With the ten seconds that the last batch gets, this fits the thirty that Kubernetes gives a pod to stop. */
+const GRACE_MS = 15_000;
+
+const options = defaultOptions.pick({ tag: true, conversation: true }).extend({
+  host: z.string().min(1),
+  port: wholeNumber(0, 65_535),
+  upstream: serverUrl
+    .transform((text) => new URL(text))
+    .refine((url) => url.href === url.origin + url.pathname, "It must have no user name, password or query."),
+  server: serverUrl.optional(),
+  file: z.string().min(1).optional(),
+  sender: shortName.default(() => `proxy on ${hostname()}`),
+  json: z.boolean().optional(),
+});
+
+type Options = z.output<typeof options>;
+
+interface Destination {
+  name: string;
+  send: Send;
+  stop?(): unknown;
+}
+
+/** Only the full package has a store of its own. */
+export type OpenLocalStore = (sender: string) => Promise<Destination>;
+
+async function destinationOf({ server, file, sender }: Options, openLocalStore?: OpenLocalStore): Promise<Destination> {
+  const { toFile, toServer } = await import("../destinations");
+  if (server && !file)
+    return { name: server, send: toServer({ url: server, sender, token: process.env.ADVISOR_LEDGER_TOKEN }) };
+  if (file && !server) {
+    const send = toFile(file);
+    // A file that cannot be written is an error now, before any response depends on it.
+    await send("", new AbortController().signal);
+    return { name: file, send };
+  }
+  if (!file && openLocalStore) return openLocalStore(sender);
+  throw new LedgerError("invalid_request", "Give either --server or --file.");
+}
+
+async function run(given: Options, openLocalStore?: OpenLocalStore) {
+  // Loaded here, so that the other commands start without them.
+  const [{ Recorder }, { startProxy }] = await Promise.all([import("../recorder"), import("./server")]);
+  const destination = await destinationOf(given, openLocalStore);
+  const recorder = new Recorder(destination.send);
+  const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+  const { url, stop } = await startProxy({ ...given, tags: given.tag }, recorder);
+  const greeting = `Set ANTHROPIC_BASE_URL=${url}\nIt forwards to ${given.upstream} and records to ${destination.name}`;
+  process.stdout.write(`${given.json ? JSON.stringify({ url }) : greeting}\n`);
+  await stopped;
+  await stop(GRACE_MS);
+  const { sent, dropped } = await recorder.close();
+  await destination.stop?.();
+  process.stderr.write(`Responses recorded: ${sent}. Dropped: ${dropped}.\n`);
+  if (dropped > 0) process.exitCode = 1;
+}
+
+/** Makes `command` the proxy, in the full package and in the light one. */
+export function asProxy(command: Command, openLocalStore?: OpenLocalStore): Command {
+  return command
+    .description("Forward requests to the API, and record their usage. Point ANTHROPIC_BASE_URL at it.")
+    .option("--host <address>", "The address to listen on.", "127.0.0.1")
+    .option("--port <port>", "The port to listen on.", String(DEFAULT_PROXY_PORT))
+    .option("--upstream <url>", "Where every request goes.", "https://api.anthropic.com")
+    .option("--server <url>", "Record to this server. The token is ADVISOR_LEDGER_TOKEN.")
+    .option("--file <path>", "Record to this file, to import later.")
+    .option("--sender <name>", 'Its name among the imports. By default "proxy on" and the host name.')
+    .option("--tag <key=value>", "A tag for every request. Repeatable.", (tag, tags: string[] = []) => [...tags, tag])
+    .option("--conversation <name>", "The conversation, for requests that name none.")
+    .option("--json", "Print its address as JSON.")
+    .action((flags) => run(parseOptions(options, flags), openLocalStore));
+}
