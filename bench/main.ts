@@ -1,6 +1,7 @@
 import { availableParallelism, cpus } from "node:os";
 import { Argument, Command } from "commander";
 import { againstCcusage, importAtTenTimes } from "./against-ccusage";
+import { proxy } from "./proxy";
 import { queries } from "./queries";
 import { underLoad } from "./under-load";
 
@@ -8,6 +9,7 @@ const PARTS = {
   ccusage: againstCcusage,
   queries: (runs: number) => queries(runs, 100_000),
   load: underLoad,
+  proxy,
   "large-import": importAtTenTimes,
   "large-queries": (runs: number) => queries(runs, 1_000_000),
 };
@@ -20,7 +22,7 @@ await new Command("npm run bench --")
     console.log(
       `${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.versions.node}. Medians of ${runs} runs.`,
     );
-    const usual = folder ? (["ccusage"] as const) : (["ccusage", "queries", "load"] as const);
+    const usual = folder ? (["ccusage"] as const) : (["ccusage", "queries", "load", "proxy"] as const);
     for (const part of asked.length ? asked : usual) await PARTS[part](runs, folder);
   })
   .parseAsync();

@@ -9,6 +9,7 @@ import { addConversations } from "./conversations";
 import { addImport } from "./import";
 import { addImports } from "./imports";
 import { addPrice } from "./price";
+import { addProxy } from "./proxy";
 import { addRecommend } from "./recommend";
 import { addReport } from "./report";
 import { addServe } from "./serve";
@@ -17,6 +18,7 @@ import { addToken } from "./token";
 
 const COMMANDS = [
   addServe,
+  addProxy,
   addImport,
   addImports,
   addReport,

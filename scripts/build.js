@@ -1,6 +1,7 @@
 import { execSync } from "node:child_process";
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { buildLightPackage } from "./light-package.js";
 import { BUILD_STAMP, digestOf, sourceDigest } from "./sources.js";
 
 const run = (command) => execSync(command, { stdio: "inherit", env: { ...process.env, NEXT_TELEMETRY_DISABLED: "1" } });
@@ -40,7 +41,7 @@ await build({
     "process.env.READER_VERSION": JSON.stringify(digestOf(["lib/usage", "lib/ingest", "lib/limits.ts"])),
   },
 });
-await build({ ...forNode, entryPoints: ["sdk/index.ts"], outdir: "dist/middleware" });
+await buildLightPackage(forNode);
 
 if (!process.argv.includes("--no-pages")) {
   run("tsc --project sdk");
