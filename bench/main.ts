@@ -1,13 +1,19 @@
 import { availableParallelism, cpus } from "node:os";
 import { Argument, Command } from "commander";
 import { againstCcusage, importAtTenTimes } from "./against-ccusage";
+import { manyValues } from "./many-values";
 import { proxy } from "./proxy";
 import { queries } from "./queries";
+import { repeats } from "./repeats";
+import { replays } from "./replays";
 import { underLoad } from "./under-load";
 
 const PARTS = {
   ccusage: againstCcusage,
   queries: (runs: number) => queries(runs, 100_000),
+  "many-values": manyValues,
+  replays,
+  repeats,
   load: underLoad,
   proxy,
   "large-import": importAtTenTimes,
@@ -22,7 +28,9 @@ await new Command("npm run bench --")
     console.log(
       `${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.versions.node}. Medians of ${runs} runs.`,
     );
-    const usual = folder ? (["ccusage"] as const) : (["ccusage", "queries", "load", "proxy"] as const);
+    const usual = folder
+      ? (["ccusage"] as const)
+      : (["ccusage", "queries", "many-values", "replays", "repeats", "load", "proxy"] as const);
     for (const part of asked.length ? asked : usual) await PARTS[part](runs, folder);
   })
   .parseAsync();

@@ -13,16 +13,35 @@ const RESPONSES_AT_SCALE_ONE = 21_000;
 export const syntheticLogs = (responses: number, seed: number) =>
   sampleLogs({ seed, end: LAST_TIME, days: DAYS, scale: responses / RESPONSES_AT_SCALE_ONE });
 
+export type ExtraTag = "customer" | "request";
+
+const CUSTOMERS = 20_000;
+
+/** Leaves each response its team, and perhaps a customer for its conversation or an id of its own. */
+function* retagged(logs: Iterable<string>, extraTag?: ExtraTag) {
+  let [conversations, responses] = [0, 0];
+  for (const text of logs) {
+    const customer = `customer-${conversations++ % CUSTOMERS}`;
+    yield text.replace(/"tags":(\{.*?\})/g, (_, tags) => {
+      const extra = extraTag && { [extraTag]: extraTag === "customer" ? customer : `request-${responses++}` };
+      return `"tags":${JSON.stringify({ team: JSON.parse(tags).team, ...extra })}`;
+    });
+  }
+}
+
 /** A data folder, filled through the real importer. */
-export function storeOf(responses: number): Promise<string> {
-  return keptFolder(`store-${responses}`, async (folder) => {
+export function storeOf(responses: number, extraTag?: ExtraTag): Promise<string> {
+  return keptFolder(`store-${responses}-${extraTag ?? "teams"}`, async (folder) => {
     const importing = spawn(process.execPath, [BIN, "import", "-"], {
       env: { ...process.env, ADVISOR_LEDGER_DATA: folder },
       stdio: ["pipe", 2, 2],
     });
     const [[status]] = await Promise.all([
       once(importing, "exit"),
-      pipeline(Readable.from(syntheticLogs(responses, 1)), importing.stdin as NodeJS.WritableStream),
+      pipeline(
+        Readable.from(retagged(syntheticLogs(responses, 1), extraTag)),
+        importing.stdin as NodeJS.WritableStream,
+      ),
     ]);
     if (status !== 0) throw new Error("The import failed.");
   });

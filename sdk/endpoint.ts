@@ -12,13 +12,13 @@ export function endpointOf(method: string, target: string): Endpoint | undefined
   return method.toUpperCase() === "GET" && BATCH_RESULTS.test(path) ? "batch_results" : undefined;
 }
 
-const BEDROCK_GEOGRAPHY = /(?:^|\/)(us-gov|us|eu|jp|au|in|apac)\.anthropic\./;
 const VERTEX_LOCATION = /\/locations\/(?!global\/)[^/]+\/publishers\//;
 const VERTEX_REGIONAL_HOST = /^https:\/\/(?:(?!global-)[\w-]+-aiplatform|aiplatform\.\w+\.rep)\.googleapis\.com\//;
 
-/** A cloud's response does not say where it was served: Bedrock shows that in the model asked for, and Vertex in the URL. */
-export function regionOf(requestedModel: string | undefined, urls: string[]): LogRecord["region"] {
-  const geography = BEDROCK_GEOGRAPHY.exec(requestedModel ?? "")?.[1];
-  if (geography) return geography === "us-gov" ? "government" : "regional";
+/**
+ * A Vertex client puts its location in the path only after the middleware has run, and may send to a gateway's host.
+ * So this takes the URL as the middleware saw it and as it was sent.
+ */
+export function vertexRegionOf(urls: string[]): LogRecord["region"] {
   return urls.some((url) => VERTEX_LOCATION.test(url) || VERTEX_REGIONAL_HOST.test(url)) ? "regional" : undefined;
 }

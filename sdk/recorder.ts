@@ -5,7 +5,7 @@ import { type JsonObject, objectOf } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
 import { recordLine } from "@/lib/usage/record-format";
 import { Drops } from "./drops";
-import { type Endpoint, regionOf } from "./endpoint";
+import { type Endpoint, vertexRegionOf } from "./endpoint";
 import { type Caller, readLabels } from "./labels";
 import { batchRecordOf, jsonObserver, lineObserver, type Observer, recordOf, streamObserver } from "./observe";
 import { Outbox, type Send } from "./outbox";
@@ -108,12 +108,12 @@ export class Recorder {
     return this.stats();
   }
 
-  private keep({ url, time, labels, facts }: Exchange, head: ResponseHead, record: LogRecord) {
+  private keep({ url, time, labels }: Exchange, head: ResponseHead, record: LogRecord) {
     const request_id = readLabel(head.headers.get("request-id"), "The request's id");
     // A record with neither id would be rejected where it arrives, and take its whole batch with it.
     const id = record.id || request_id;
     if (!id) throw new Rejection("The response has no id.");
-    const region = regionOf(facts.model, [url, head.url]);
+    const region = record.region ?? vertexRegionOf([url, head.url]);
     this.live.add(recordLine({ ...record, id, time, request_id, region, ...labels }));
   }
 

@@ -1,3 +1,4 @@
+// biome-ignore lint/style/noRestrictedImports: only a type.
 import type { Scope } from "@/lib/admin/access/scope";
 import type { Discount, OwnPrice, PriceBook } from "@/lib/usage/pricing/price-book";
 

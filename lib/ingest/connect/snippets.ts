@@ -1,4 +1,5 @@
 export const DEFAULT_PROXY_PORT = 8484;
+const DEFAULT_PROXY_URL = `http://127.0.0.1:${DEFAULT_PROXY_PORT}`;
 
 export interface Connection {
   serverUrl: string;
@@ -32,7 +33,7 @@ const inShell = (instruction: string, ...lines: string[]): Step => ({
 function throughProxy(name: string, variable: string, path = ""): Stack {
   return {
     name,
-    steps: ({ serverUrl, token, proxyUrl = `http://127.0.0.1:${DEFAULT_PROXY_PORT}` }) => [
+    steps: ({ serverUrl, token, proxyUrl = DEFAULT_PROXY_URL }) => [
       inShell(
         "Start the proxy beside your service, and leave it running.",
         ...tokenLines(token),
