@@ -49,6 +49,10 @@ describe.each([["stream-json", "--verbose"], ["json"]])("Claude Code with %s out
     // A fork's plain output does not show what it was forked from, so alone it can only be an upper bound.
     const [paths, { cost_usd }] = format === "json" ? [outputs.slice(0, -1), servedBeforeFork] : [outputs, served];
     expect(await (await ledgerOf(paths)).total()).toMatchObject({ cost_usd });
+    const all = await (await ledgerOf(outputs)).total();
+    const excess = Number(all.cost_usd) - Number(served.cost_usd);
+    expect(excess).toBeGreaterThanOrEqual(0);
+    expect(excess).toBeLessThanOrEqual(Number(all.may_repeat_usd));
   });
 
   test.each([

@@ -39,7 +39,7 @@ function throughProxy(name: string, variable: string, path = ""): Stack {
         ...tokenLines(token),
         `advisor-ledger proxy --server ${shellWord(serverUrl)}`,
       ),
-      inShell("Start your service with this variable.", `export $variable=$shellWord(proxyUrl + path)`),
+      inShell("Start your service with this variable.", `export ${variable}=${shellWord(proxyUrl + path)}`),
     ],
   };
 }
@@ -70,7 +70,7 @@ export const STACKS = {
       inShell(
         "Run this on the laptop. It sends the history and then follows new sessions, without any of their text.",
         ...tokenLines(token),
-        `advisor-ledger import "\${CLAUDE_CONFIG_DIR:-$HOME/.claude}/projects" --watch --server $shellWord(serverUrl)`,
+        `advisor-ledger import "\${CLAUDE_CONFIG_DIR:-$HOME/.claude}/projects" --watch --server ${shellWord(serverUrl)}`,
       ),
     ],
   },
