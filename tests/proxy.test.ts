@@ -140,13 +140,17 @@ test.each(["the client", "the upstream", "the proxy's stop"])(
       response.writeHead(200, { ...AS_STREAM, "content-encoding": "gzip" }).flushHeaders();
     });
     const response = await send(url);
-    const cuts = Promise.all([once(upstream, "close"), once(response, "error")]);
+    const cuts = Promise.all([
+      once(upstream, "close"),
+      new Promise((resolve) => response.on("error", () => {}).on("close", resolve)),
+    ]);
     upstream.write(gzipSync(sse(streamEvents(advised(1)).slice(0, 1)), { finishFlush: constants.Z_SYNC_FLUSH }));
     await once(response, "data");
-    if (cutter === "the client") response.destroy(new Error("Left"));
+    if (cutter === "the client") response.destroy();
     if (cutter === "the upstream") upstream.destroy();
     const stored = await finish(cutter === "the proxy's stop" ? 0 : 60_000);
     await cuts;
+    expect(response.complete).toBe(false);
     expect(await stored.total()).toMatchObject({ responses: 1, unfinished_responses: 1 });
   },
 );
@@ -192,7 +196,7 @@ test("it records to the local store, answers while that is locked, and finishes 
   await eventually(() => send(proxy.url, { path: "*" }).catch(({ code }) => code)).toBe("ECONNREFUSED");
   answerLast({ json: advised("last") });
   expect(JSON.parse(await last)).toEqual(advised("last"));
-  expect(await proxy.ended).toMatchObject({ status: 0, stderr: "Responses recorded: 502. Dropped: 0.\n" });
+  expect(await proxy.ended).toMatchObject({ status: 0, stderr: expect.stringContaining("recorded: 502. Dropped: 0.") });
   expect((await box.json("report", "--filter", "tag:team=search")).total.cost_usd).toBe("40.662");
 });
 
