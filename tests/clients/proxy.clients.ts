@@ -16,7 +16,7 @@ const REQUEST = `{"model": "${EXECUTOR}", "max_tokens": 100, "tools": [${TOOL}],
 const inNode = (source) => (box, env) => runModule(box, source, env);
 const inPython = (source) => (box, env) => runClient(box, PYTHON, ["-c", source], env);
 
-// Each program asks once without streaming and once with it, and gets two advisor calls each time.
+// Each program asks with and without streaming, and gets four advisor calls.
 const ANTHROPIC_SDK = `import Anthropic from "@anthropic-ai/sdk";
 const { messages } = new Anthropic().beta;
 await messages.create(${REQUEST});
@@ -30,7 +30,7 @@ await generateText(call);
 await streamText(call).text;`;
 
 const LANGCHAIN = `import { ChatAnthropic } from "@langchain/anthropic";
-const model = new ChatAnthropic({ model: "${EXECUTOR}" }).bindTools([${TOOL}]);
+const model = new ChatAnthropic({ model: "${EXECUTOR}", invocationKwargs: { tools: [${TOOL}] } });
 await model.invoke("DO=overrun");
 for await (const _ of await model.stream("DO=overrun"));`;
 
@@ -43,10 +43,9 @@ const LITELLM = `import litellm
 request = {**${REQUEST}, "model": "anthropic/${EXECUTOR}"}
 import asyncio
 async def main():
-    await litellm.anthropic.messages.acreate(**request)
-    async for _ in await litellm.anthropic.messages.acreate(**request, stream=True): pass
+    for _ in range(2): await litellm.anthropic.messages.acreate(**request)
 asyncio.run(main())
-litellm.completion(**{**request, "tools": None})`;
+list(litellm.completion(**{**request, "tools": None}, stream=True))`;
 
 async function throughProxy(stack, run) {
   const box = sandbox();
