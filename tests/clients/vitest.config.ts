@@ -1,7 +1,12 @@
-import { defineConfig } from "vitest.config.ts";
-import usual from "../../vitest.config.ts";
+import { join } from "node:path";
+import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  ...usual,
-  test: { ...usual.test, include: ["tests/clients/*.clients.ts"], globalSetup: "tests/clients/install.ts" },
+  resolve: { alias: { "@": join(import.meta.dirname, "..", "..") } },
+  test: {
+    include: ["tests/clients/*.clients.ts"],
+    globalSetup: join(import.meta.dirname, "install.ts"),
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+  },
 });
