@@ -1,6 +1,6 @@
 import { Suspense } from "react";
 import { Chart, type Series } from "@/components/charts/chart";
-import { Budgets } from "@/components/overview/budgets";
+import { Budgets, PassedBudgets } from "@/components/overview/budgets";
 import { Gaps } from "@/components/overview/gaps";
 import { Headline } from "@/components/overview/headline";
 import { Models, Pairs } from "@/components/overview/models";
@@ -23,10 +23,18 @@ const SPEND: Series[] = [
 export default definePage({ path: "/", title: "Overview", isScoped: true, takesRecentReplays: true }, async (view) => {
   const overview = await view.ask("overview");
   const { total, series, grain } = overview;
-  if (overview.models.length === 0 && total.advisor_calls === 0) return <NothingSelected view={view} path="/" />;
   const { budgets } = await view.ask("budgets");
+  const passed = <PassedBudgets view={view} budgets={budgets} />;
+  if (overview.models.length === 0 && total.advisor_calls === 0)
+    return (
+      <>
+        {passed}
+        <NothingSelected view={view} path="/" />
+      </>
+    );
   return (
     <>
+      {passed}
       <Headline view={view} overview={overview} />
       <Gaps view={view} overview={overview} />
       {series.length > 0 && (
