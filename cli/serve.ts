@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { Command } from "commander";
 import * as z from "zod";
+import { signInSettingsIn } from "@/lib/admin/access/people";
 import { parseOptions, serverUrl, wholeNumber } from "@/lib/options";
 import { dataFolder } from "@/lib/paths";
 import { addOptions, stopSignal } from "./command";
@@ -27,17 +28,23 @@ export function addServe(program: Command) {
   command.action(async (flags) => {
     const { host, port } = parseOptions(options, optionsIn(flags));
     const publicUrl = parseOptions(environment, process.env).ADVISOR_LEDGER_URL;
+    const signInSettings = signInSettingsIn(process.env);
     Object.assign(process.env, { NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: "production" });
     // Next logs as it starts, and standard output must hold the JSON alone.
     if (flags.json) console.log = console.error;
     const stopped = once(stopSignal(), "abort");
     const { startServer } = await import("@/server/start");
-    const server = await startServer({ host, publicUrl: publicUrl ? new URL(publicUrl) : undefined }, port);
+    const server = await startServer(
+      { host, publicUrl: publicUrl ? new URL(publicUrl) : undefined },
+      port,
+      signInSettings,
+    );
     if (flags.json) printJson({ url: server.url });
     else
       say(
         `Advisor Ledger is at ${server.url}`,
         publicUrl ? `Users reach it at ${publicUrl}` : undefined,
+        signInSettings && `People sign in through ${signInSettings.issuer}`,
         `Its data is in ${dataFolder()}`,
       );
     await stopped;

@@ -7,6 +7,7 @@ import { ADMITTED_HEADER, shared, VISITOR_HEADER } from "./bridge";
 import { JSON_TYPE } from "./endpoint";
 import type { Engine } from "./engine";
 import type { Gate } from "./gate";
+import { signInThrough } from "./sign-in";
 
 /** The sign-in page, and the scripts, styles and icon that it is made of. All else needs the read scope. */
 const PUBLIC_PAGE = /^\/(?:sign-in|icon\.svg|_next\/static\/[\w./~-]+)$/;
@@ -31,6 +32,7 @@ export async function startFront(gate: Gate, engine: Engine) {
   const app = next({ dir: packageFile() });
   await app.prepare();
   const handOn = app.getRequestHandler();
+  const serveSignIn = gate.signInSettings && signInThrough(gate, gate.signInSettings);
 
   async function serveApi(url: URL, request: IncomingMessage, response: ServerResponse) {
     const { route, allowed } = findRoute(url, request.method);
@@ -77,6 +79,7 @@ export async function startFront(gate: Gate, engine: Engine) {
       request.url = url.pathname + url.search;
       delete request.headers[ADMITTED_HEADER];
       delete request.headers[VISITOR_HEADER];
+      if (await serveSignIn?.(url, request, response)) return;
       await (url.pathname.startsWith("/api/") ? serveApi : servePage)(url, request, response);
     } catch (error) {
       sendError(response, error);

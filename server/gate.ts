@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { parse, serialize } from "cookie";
 import { RateLimiterMemory } from "rate-limiter-flexible";
 import { isLoopback } from "@/lib/admin/access/loopback";
+import { type Person, type SignInSettings, scopeOfPerson } from "@/lib/admin/access/people";
 import { allows, type Scope } from "@/lib/admin/access/scope";
 import { hashOf, newSecret } from "@/lib/admin/access/secrets";
 import { LedgerError } from "@/lib/errors";
@@ -12,6 +13,8 @@ const COOKIE = "advisor_ledger_session";
 const SESSION_SECONDS = 30 * 24 * 3600;
 /** Counted from a token's latest use. */
 const PROVEN_SECONDS = 7 * 24 * 3600;
+/** The provider is asked only at sign-in, so this is how long access that it withdraws can last. */
+const PERSON_SESSION_SECONDS = 8 * 3600;
 const FAILURES = { points: 10, duration: 300 };
 
 /** Who is asking. No name means that the server is open. */
@@ -31,6 +34,7 @@ export class Gate {
   constructor(
     private readonly settings: SettingsStore,
     private readonly address: Address,
+    readonly signInSettings?: SignInSettings,
   ) {}
 
   async admit(request: IncomingMessage, needed: Scope | "public"): Promise<Visitor | undefined> {
@@ -48,17 +52,15 @@ export class Gate {
     }
     if (needed === "public") return undefined;
     if (isOpen) return { scope: "admin" };
-    const token = bearer
-      ? await this.verify(request, bearer)
-      : await this.settings.findSessionToken(hashOf(sessionIn(request) ?? ""));
-    if (!token)
+    const visitor = bearer ? await this.verify(request, bearer) : await this.visitorWith(sessionIn(request) ?? "");
+    if (!visitor)
       throw new LedgerError(
         "unauthorized",
         "Send a token as Authorization: Bearer. `advisor-ledger token create` makes one.",
       );
-    if (!allows(token.scope, needed))
-      throw new LedgerError("forbidden", `This needs the ${needed} scope, and the token has ${token.scope}.`);
-    return { scope: token.scope, name: token.name };
+    if (!allows(visitor.scope, needed))
+      throw new LedgerError("forbidden", `This needs the ${needed} scope, and you have ${visitor.scope}.`);
+    return { scope: visitor.scope, name: visitor.name };
   }
 
   /** Returns the cookie to set. It holds a secret of its own, never the token. */
@@ -72,13 +74,46 @@ export class Gate {
       token_hash: token.hash,
       expires_at: Date.now() + SESSION_SECONDS * 1000,
     });
-    return this.cookie(request, session, SESSION_SECONDS);
+    return this.cookie(request, COOKIE, session, SESSION_SECONDS);
+  }
+
+  /** The cookie to set, or undefined for someone whom the settings do not let in. */
+  async signInPerson(request: IncomingMessage, person: Person): Promise<string | undefined> {
+    if (!this.scopeOf(person)) return undefined;
+    const session = newSecret("session");
+    const expires_at = Date.now() + PERSON_SESSION_SECONDS * 1000;
+    await this.settings.addPersonSession({ ...person, hash: hashOf(session), expires_at });
+    return this.cookie(request, COOKIE, session, PERSON_SESSION_SECONDS);
   }
 
   async signOut(request: IncomingMessage): Promise<string> {
     const session = sessionIn(request);
     if (session) await this.settings.removeSession(hashOf(session));
-    return this.cookie(request, "", 0);
+    return this.cookie(request, COOKIE, "", 0);
+  }
+
+  /** Where the browser of an admitted request finds this server. */
+  originOf({ headers }: IncomingMessage): string {
+    return this.address.publicUrl?.origin ?? `http://${headers.host}`;
+  }
+
+  cookie({ headers }: IncomingMessage, name: string, value: string, maxAge: number) {
+    const secure =
+      (headers.origin ?? this.address.publicUrl?.origin)?.startsWith("https:") ||
+      headers["x-forwarded-proto"] === "https";
+    return serialize(name, value, { httpOnly: true, sameSite: "lax", path: "/", secure, maxAge });
+  }
+
+  private scopeOf(person: Person): Scope | undefined {
+    return this.signInSettings && scopeOfPerson(person, this.signInSettings);
+  }
+
+  /** A person's scope is worked out at every request, so taking them off the lists ends their sessions. */
+  private async visitorWith(session: string): Promise<Visitor | undefined> {
+    const person = await this.settings.findSessionPerson(hashOf(session));
+    if (!person) return this.settings.findSessionToken(hashOf(session));
+    const scope = this.scopeOf(person);
+    return scope && { scope, name: person.email };
   }
 
   private async isOpenTo(request: IncomingMessage): Promise<boolean> {
@@ -100,10 +135,5 @@ export class Gate {
     await (token ? this.proven.set(`${client} ${hash}`, 1, PROVEN_SECONDS) : this.failures.penalty(client));
     if (!token) throw new LedgerError("unauthorized", "This token is wrong, or has been revoked.");
     return token;
-  }
-
-  private cookie({ headers }: IncomingMessage, value: string, maxAge: number) {
-    const secure = headers.origin?.startsWith("https:") || headers["x-forwarded-proto"] === "https";
-    return serialize(COOKIE, value, { httpOnly: true, sameSite: "lax", path: "/", secure, maxAge });
   }
 }

@@ -5,6 +5,7 @@ import type { AddressInfo } from "node:net";
 import helmet from "helmet";
 import { openLedger } from "@/db/open";
 import { isLoopback } from "@/lib/admin/access/loopback";
+import type { SignInSettings } from "@/lib/admin/access/people";
 import { LedgerError } from "@/lib/errors";
 import { startWorker } from "@/lib/rpc";
 import type { WatcherThread } from "@/workers/watcher";
@@ -37,8 +38,9 @@ const secureHeaders = helmet({
 });
 
 /** Next's own server ends long uploads, and has no one place to check every request. So this one stands around it. */
-export async function startServer(address: Address, port: number) {
+export async function startServer(address: Address, port: number, signInSettings?: SignInSettings) {
   const { settings } = await openLedger();
+  if (signInSettings) await settings.close();
   if ((!isLoopback(address.host) || address.publicUrl) && !(await settings.isClosed())) {
     throw new LedgerError(
       "refused",
@@ -46,7 +48,7 @@ export async function startServer(address: Address, port: number) {
     );
   }
   const engine = new Engine();
-  const gate = new Gate(settings, address);
+  const gate = new Gate(settings, address, signInSettings);
   // Running threads would keep the process alive after a start that failed.
   async function giveUp(error: unknown): Promise<never> {
     await engine.stop();

@@ -1,7 +1,7 @@
 import { and, eq, gt, lt } from "drizzle-orm";
 import type { AccessSettings } from "@/lib/query/settings-store";
 import type { Connection } from "../connection";
-import { sessions, tokens } from "./schema";
+import { personSessions, sessions, tokens } from "./schema";
 import { putSetting, readSetting } from "./values";
 
 export function accessSettings(connection: Connection): AccessSettings {
@@ -13,6 +13,7 @@ export function accessSettings(connection: Connection): AccessSettings {
     isClosed: async () =>
       readSetting(connection, "closed") !== undefined ||
       connection.statement("select 1 from tokens limit 1").get() !== undefined,
+    close: () => connection.write(() => putSetting(connection, "closed", "yes")),
     findToken: async (hash) => orm.select().from(tokens).where(eq(tokens.hash, hash)).get(),
     removeToken: (name, keepAnAdmin) =>
       connection.write(() => {
@@ -33,6 +34,18 @@ export function accessSettings(connection: Connection): AccessSettings {
       return orm.select().from(sessions).innerJoin(tokens, eq(tokens.hash, sessions.token_hash)).where(isLive).get()
         ?.tokens;
     },
-    removeSession: (hash) => connection.write(() => orm.delete(sessions).where(eq(sessions.hash, hash)).run()),
+    addPersonSession: (session) =>
+      connection.write(() => {
+        orm.delete(personSessions).where(lt(personSessions.expires_at, Date.now())).run();
+        orm.insert(personSessions).values(session).run();
+      }),
+    async findSessionPerson(hash) {
+      const isLive = and(eq(personSessions.hash, hash), gt(personSessions.expires_at, Date.now()));
+      return orm.select().from(personSessions).where(isLive).get();
+    },
+    removeSession: (hash) =>
+      connection.write(() => {
+        for (const table of [sessions, personSessions]) orm.delete(table).where(eq(table.hash, hash)).run();
+      }),
   };
 }

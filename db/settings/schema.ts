@@ -33,6 +33,14 @@ export const sessions = sqliteTable("sessions", {
   expires_at: integer().notNull(),
 });
 
+/** The sessions of those who signed in through the provider. */
+export const personSessions = sqliteTable("person_sessions", {
+  hash: text().primaryKey(),
+  email: text().notNull(),
+  groups: text({ mode: "json" }).$type<string[]>().notNull(),
+  expires_at: integer().notNull(),
+});
+
 export const budgets = sqliteTable("budgets", {
   name: text().primaryKey(),
   monthly_usd: text(),

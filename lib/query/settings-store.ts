@@ -1,3 +1,4 @@
+import type { Person } from "@/lib/admin/access/people";
 import type { Scope } from "@/lib/admin/access/scope";
 import type { Discount, OwnPrice, PriceBook } from "@/lib/usage/pricing/price-book";
 
@@ -38,12 +39,15 @@ export interface AccessSettings {
   /** False where the name is taken. */
   addToken(token: StoredToken): Promise<boolean>;
   listTokens(): Promise<StoredToken[]>;
-  /** Whether there has ever been a token. */
+  /** Whether there has ever been a token, or sign-in through a provider. */
   isClosed(): Promise<boolean>;
+  close(): Promise<void>;
   findToken(hash: string): Promise<StoredToken | undefined>;
   removeToken(name: string, keepAnAdmin: boolean): Promise<boolean | "last_admin">;
   addSession(session: { hash: string; token_hash: string; expires_at: number }): Promise<void>;
   findSessionToken(hash: string): Promise<StoredToken | undefined>;
+  addPersonSession(session: Person & { hash: string; expires_at: number }): Promise<void>;
+  findSessionPerson(hash: string): Promise<Person | undefined>;
   removeSession(hash: string): Promise<unknown>;
 }
 

@@ -30,6 +30,10 @@ test("an admin prices an unknown model, sets a discount and passes a budget", as
   await expect(page.getByRole("listitem").filter({ hasText: "Everything" }).last()).toContainText(
     "Over budget$8.00 of $5.00",
   );
+  for (const path of ["/", "/?from=2020-01-01&to=2020-01-02"]) {
+    await open(page, path);
+    await expect(page.getByRole("list", { name: "Passed budgets" })).toBeInViewport();
+  }
 });
 
 test("the Console's CSV is set against the logs", async ({ page, server, box }) => {

@@ -3,7 +3,8 @@ import { TokenForm } from "@/components/settings/token-form";
 import { definePage } from "@/components/shell/page";
 import { ReadOnly } from "@/components/shell/read-only";
 import { Card } from "@/components/ui/card";
-import { Verdict } from "@/components/ui/prose";
+import { Facts, Verdict } from "@/components/ui/prose";
+import { signInSettingsIn } from "@/lib/admin/access/people";
 import { timeName } from "@/lib/format";
 import { shared } from "@/server/bridge";
 
@@ -12,13 +13,25 @@ export const metadata = { title: "Access" };
 export default definePage({ path: "/settings/access", title: "Settings" }, async (view) => {
   if (!view.canChange) return <ReadOnly view={view} path="/settings/access" />;
   const { tokens, closed } = await shared.advisorLedger.act("showTokens", {});
+  const signIn = signInSettingsIn(process.env);
   return (
     <>
       <Verdict>
         {closed
-          ? "Every page and route needs a token."
+          ? `Every page and route needs a token${signIn ? ", or a sign-in" : ""}.`
           : "There is no token, so the server is open on this machine and closed to all others."}
       </Verdict>
+      {signIn && (
+        <Card title="Who may sign in" about="This is set in the server's environment. Nobody else gets in.">
+          <Facts
+            facts={{
+              Provider: new URL(signIn.issuer).host,
+              Admins: signIn.admins.join(", ") || "Nobody",
+              Readers: signIn.readers.join(", ") || "Nobody",
+            }}
+          />
+        </Card>
+      )}
       <Card
         title="Create a token"
         about={

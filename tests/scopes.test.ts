@@ -1,0 +1,83 @@
+import { readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { openStoresAt } from "@/db/open";
+import { SCOPES } from "@/lib/admin/access/scope";
+import { hashOf } from "@/lib/admin/access/secrets";
+import { ENDPOINTS } from "@/server/routes";
+import { sandbox } from "./support/sandbox";
+
+// Who may do what is written down here apart from the table of routes, so that a wrong scope there fails.
+const PUBLIC = ["GET /health", "POST /session"];
+const FOR_SENDERS = ["POST /imports"];
+const SECRET = ["GET /tokens", "GET /webhook"];
+
+function mayCall(scope, route) {
+  if (scope === "admin" || PUBLIC.includes(route)) return true;
+  if (scope === "ingest") return FOR_SENDERS.includes(route);
+  return scope === "read" && (route === "DELETE /session" || (route.startsWith("GET ") && !SECRET.includes(route)));
+}
+
+const PAGES = readdirSync("app", { recursive: true })
+  .filter((file) => /(?:page|route)\.tsx?$/.test(file) && !file.startsWith("api/v1/[..."))
+  .map((file) => join("/", dirname(file)));
+
+/** Nobody, a token of each scope, and people who signed in, of whom one is no longer on the lists. */
+async function serverWithCallers() {
+  const box = sandbox();
+  const callers = [{ name: "nobody", scope: undefined, headers: {} }];
+  for (const scope of SCOPES) {
+    const { token } = await box.json("token", "create", scope, "--scope", scope);
+    callers.push({ name: `${scope} token`, scope, headers: { authorization: `Bearer ${token}` } });
+  }
+  const stores = await openStoresAt(join(box.data, "ledger.db"));
+  for (const scope of ["read", "admin", undefined]) {
+    const email = `${scope ?? "withdrawn"}@example.com`;
+    await stores.settings.addPersonSession({
+      hash: hashOf(email),
+      email,
+      groups: [],
+      expires_at: Date.now() + 3_600_000,
+    });
+    callers.push({ name: email, scope, headers: { cookie: `advisor_ledger_session=${email}` } });
+  }
+  await stores.close();
+  const server = await box.serve([], {
+    ADVISOR_LEDGER_OIDC_ISSUER: (await box.mock(() => ({ status: 404 }))).url,
+    ADVISOR_LEDGER_OIDC_CLIENT_ID: "ledger",
+    ADVISOR_LEDGER_OIDC_CLIENT_SECRET: "made-up",
+    ADVISOR_LEDGER_OIDC_READERS: "read@example.com",
+    ADVISOR_LEDGER_OIDC_ADMINS: "admin@example.com",
+  });
+  return { ...server, callers };
+}
+
+test("every route lets in the scopes that it should, and no other", async () => {
+  const { api, callers } = await serverWithCallers();
+  // Signing out ends the people's sessions, so it goes last.
+  const isSignOut = ({ method, path }) => Number(method === "DELETE" && path === "/session");
+  expect(ENDPOINTS.length).toBeGreaterThan(40);
+  for (const { method, path } of ENDPOINTS.toSorted((a, b) => isSignOut(a) - isSignOut(b))) {
+    const route = `${method} ${path}`;
+    for (const { name, scope, headers } of callers) {
+      const { status } = await api(path.replace(/\{\w+\}/g, "1"), { method, headers });
+      const expected = mayCall(scope, route) ? "let in" : scope ? 403 : 401;
+      expect([route, name, [401, 403, 500].includes(status) ? status : "let in"]).toEqual([route, name, expected]);
+    }
+  }
+});
+
+test("every page but sign-in needs the read scope", async () => {
+  const { url, callers } = await serverWithCallers();
+  expect(PAGES.length).toBeGreaterThan(15);
+  for (const page of PAGES) {
+    for (const { name, scope, headers } of callers) {
+      const response = await fetch(url + page, { headers: { ...headers, accept: "text/html" }, redirect: "manual" });
+      const html = await response.text();
+      const expected = page === "/sign-in" ? 200 : ({ ingest: 403, read: 200, admin: 200 }[scope] ?? 303);
+      expect([page, name, response.status]).toEqual([page, name, expected]);
+      if (page === "/settings/access")
+        expect([name, html.includes("Who may sign in")]).toEqual([name, scope === "admin"]);
+    }
+  }
+});
