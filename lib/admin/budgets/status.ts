@@ -46,12 +46,14 @@ async function statusOf(ledger: Ledger, budget: Budget, now: number) {
     cannot_tell: lacksRate || (limit !== null && lacksCost),
     on_track: true,
   };
+  const atLeast = undated.cost_usd === "0" ? "An unknown amount" : `At least ${dollars(undated.cost_usd)}`;
+  const undatedAmount = undated.unpriced_responses > 0 ? atLeast : dollars(undated.cost_usd);
   const notes = [
     holds.matches_nothing && "No logged response has ever matched its filter.",
     lacksRate && !isEmpty && "It covers no advisor call with a known ending, so it has no truncation rate.",
     ...gapsIn(total).map(({ what, why }) => `${what}: ${why}`),
     undatedSpend.entries.length > 0 &&
-      `${undated.unpriced_responses > 0 ? "An unknown amount" : dollars(undated.cost_usd)} of undated spend is not counted, and may belong to this month.`,
+      `${undatedAmount} of undated spend is not counted, and may belong to this month. Import it again with a time to settle it.`,
   ];
   return {
     ...budget,
