@@ -1,6 +1,7 @@
 import * as oidc from "openid-client";
-import { lowerCase, type Person, type SignInSettings } from "@/lib/admin/access/people";
+import { lowerCase, type SignInSettings } from "@/lib/admin/access/people";
 import type { SignInProblem } from "@/lib/admin/access/sign-in";
+import type { Person } from "@/lib/query/settings-store";
 
 const TIMEOUT_SECONDS = 10;
 

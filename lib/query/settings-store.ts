@@ -1,4 +1,4 @@
-import type { Person } from "@/lib/admin/access/people";
+// biome-ignore lint/style/noRestrictedImports: only a type.
 import type { Scope } from "@/lib/admin/access/scope";
 import type { Discount, OwnPrice, PriceBook } from "@/lib/usage/pricing/price-book";
 
@@ -7,6 +7,12 @@ export interface StoredToken {
   scope: Scope;
   hash: string;
   created_at: number;
+}
+
+/** Someone whose address the provider has verified. */
+export interface Person {
+  email: string;
+  groups: string[];
 }
 
 export interface Budget {

@@ -24,6 +24,7 @@ export type Dimension = Traits &
 /** Every way to filter and group. An entry on "names" is also a field of the record, merged like any other. */
 const DIMENSIONS = {
   project: { on: "names" },
+  user: { on: "names" },
   source: { on: "setup", of: (setup: Setup) => setup.source, values: SOURCES },
   executor_model: { on: "setup", of: (setup: Setup) => setup.executor, isModel: true },
   advisor_model: { on: "setup", of: (setup: Setup) => setup.advisor, isModel: true },

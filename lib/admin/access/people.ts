@@ -1,13 +1,8 @@
 import * as z from "zod";
 import { parseOptions } from "@/lib/options";
+import type { Person } from "@/lib/query/settings-store";
 import { isSafeUrl } from "./loopback";
 import type { Scope } from "./scope";
-
-/** Someone whose address the provider has verified. */
-export interface Person {
-  email: string;
-  groups: string[];
-}
 
 /** Each list holds addresses, domains as "@example.com" and groups as "group:NAME". */
 export interface SignInSettings {
