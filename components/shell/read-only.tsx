@@ -10,7 +10,7 @@ export function ReadOnly({ view, path }: { view: View; path: string }) {
           The sample cannot be changed. <Link href={path}>Go to your own data</Link>
         </>
       ) : (
-        "Changing anything here needs an admin token."
+        "Only an admin can change anything here."
       )}
     </p>
   );
