@@ -57,7 +57,7 @@ test("no spelling of a path, and no header, gets past the check", async () => {
     await (
       await fetch(`${url}/settings/access`, { headers: { authorization: `Bearer ${tokens.read}`, ...claim } })
     ).text(),
-  ).toContain("needs an admin token");
+  ).toContain("Only an admin can change");
 });
 
 test("a session is a guarded cookie that ends with its token, and no secret is stored", async () => {

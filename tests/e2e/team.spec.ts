@@ -70,7 +70,7 @@ test("the first token closes the server, and a reader's session ends when theirs
   await submit(reader, "Sign in", { Token: "wrong" });
   await expect(reader.getByText("This token is wrong")).toBeVisible();
   await submit(reader, "Sign in", { Token: await page.locator("pre").innerText() });
-  await expect(reader.getByText("Changing anything here needs an admin token")).toBeVisible();
+  await expect(reader.getByText("Only an admin can change anything here")).toBeVisible();
 
   page.once("dialog", (dialog) => dialog.accept());
   await page.setViewportSize({ width: 360, height: 1200 });
