@@ -56,6 +56,11 @@ test("a plain output's own iterations name the advisor", async () => {
   });
 });
 
+test("a plain output's main thread is not taken for its advisor's, or a subagent's on Haiku", async () => {
+  const { outputs, cost } = playRuns([{ format: "json", sizes: [1], consults: true, subagent: 30, sideCall: 900 }]);
+  expect((await totalOf(...outputs)).cost_usd).toBe(dollarsOf(cost.all));
+});
+
 test("a model with no price that only a run's totals show stands beside the total", async () => {
   const [output] = playRuns([{}]).outputs;
   for (const totals of ["modelUsage", "model_usage_since_last_result"])

@@ -8,7 +8,7 @@ import { nextNumber } from "../settings/values";
 import { appendCopies } from "./copies/append";
 import { COPIES_OF_PASSES } from "./copies/holdings";
 import { applyDefaults } from "./copies/reuse";
-import { deriveStale } from "./derived/catch-up";
+import { deriveAbandoned, deriveStale } from "./derived/catch-up";
 import { Deriver } from "./derived/deriver";
 import { HEARTBEAT_MS } from "./imports";
 import { imports } from "./schema";
@@ -31,6 +31,7 @@ export class ImportWriter implements Destination {
   private readonly ownPasses = new Set<number>();
   private readonly heartbeat: NodeJS.Timeout;
   private readonly derived = { added: 0, changed: 0 };
+  private hasSendersDefaults = false;
   private rank: number | undefined;
 
   private constructor(
@@ -43,6 +44,7 @@ export class ImportWriter implements Destination {
   }
 
   static async begin(connection: Connection, heading: ImportHeading): Promise<ImportWriter> {
+    await deriveAbandoned(connection);
     const { orm } = connection;
     const { name, via, defaults } = heading;
     const now = Date.now();
@@ -74,6 +76,7 @@ export class ImportWriter implements Destination {
   }
 
   write(parts: FilePart[]) {
+    this.hasSendersDefaults ||= parts.some(({ copies }) => copies.some(({ record }) => record.given));
     return this.deriving((deriver) => {
       const batches = parts.map((part) => {
         const passId = this.passBySerial.get(part.serial) ?? this.startPass(part);
@@ -137,7 +140,7 @@ export class ImportWriter implements Destination {
   }
 
   private get mayRelabel() {
-    return this.heading.defaults !== undefined;
+    return this.heading.defaults !== undefined || this.hasSendersDefaults;
   }
 
   private count({ added, changed }: Deriver["counts"]) {

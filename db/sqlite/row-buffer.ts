@@ -6,12 +6,11 @@ const ROWS_AT_ONCE = 64;
 export class RowBuffer {
   private values: unknown[] = [];
 
-  /** "rollback" spares SQLite a journal for each statement, and a failure ends the transaction anyway. */
   constructor(
     private readonly connection: Connection,
     private readonly table: string,
     private readonly columns: readonly string[],
-    private readonly onConflict: "rollback" | "replace" = "rollback",
+    private readonly onConflict = "",
   ) {}
 
   add(...row: unknown[]) {
@@ -22,8 +21,11 @@ export class RowBuffer {
     const rows = this.values.length / this.columns.length;
     if (rows === 0) return;
     const placeholders = `,(${"?,".repeat(this.columns.length - 1)}?)`.repeat(rows).slice(1);
+    // OR ROLLBACK spares SQLite a journal for each statement, and a failure ends the transaction anyway.
     this.connection
-      .statement(`insert or ${this.onConflict} into ${this.table} (${this.columns}) values ${placeholders}`)
+      .statement(
+        `insert or rollback into ${this.table} (${this.columns}) values ${placeholders} ${this.onConflict && `on conflict ${this.onConflict}`}`,
+      )
       .run(...this.values);
     this.values = [];
   }

@@ -22,10 +22,8 @@ export function appendCopies(
   batches: { passId: number; copies: LoggedCopy[] }[],
   importDefaults: ImportDefaults | undefined,
 ) {
-  const storedGroups = groupsWith(
-    connection,
-    new Set(batches.flatMap(({ copies }) => copies.map(({ record }) => record.id))),
-  );
+  const ids = new Set(batches.flatMap(({ copies }) => copies.map(({ record }) => record.id)));
+  const storedGroups = groupsWith(connection, ids);
   const findEqual = connection
     .statement("select id from copies where group_id = ? and checksum = ? and body = ?")
     .pluck();
@@ -34,7 +32,7 @@ export function appendCopies(
     .statement("select max(coalesce(max(id), 0), (select coalesce(max(group_id), 0) from copies)) from copies")
     .pluck()
     .get() as number;
-  const newIds = new Map<string, number>();
+  const newByChecksum = new Map<number, Incoming>();
   const arrivals: Incoming[] = [];
 
   function hold({ record: logged, json, entry, line }: LoggedCopy): Held {
@@ -44,9 +42,9 @@ export function appendCopies(
     const checksum = crc32(body);
     const storedGroup = storedGroups.get(record.id);
     const storedId = storedGroup && (findEqual.get(storedGroup, checksum, body) as number | undefined);
-    const knownId = storedId ?? newIds.get(body);
+    const twin = newByChecksum.get(checksum);
+    const knownId = storedId ?? (twin?.body === body ? twin.id : undefined);
     const id = knownId ?? ++lastId;
-    if (!knownId) newIds.set(body, id);
     // A copy that is known can still gain a conversation or tags from this import.
     const defaults = [given, importDefaults].flatMap((values) => (values ? { rank: 0, values } : []));
     if (!knownId || defaults.length > 0) {
@@ -59,13 +57,14 @@ export function appendCopies(
         checksum,
       });
     }
+    if (!knownId) newByChecksum.set(checksum, arrivals.at(-1) as Incoming);
     return { copyId: id, entry, line, defaults: given && JSON.stringify(given) };
   }
   for (const { passId, copies } of batches) addHoldings(connection, passId, copies.map(hold));
 
   const defaultsOf = defaultsFinder(connection);
   const rows = new RowBuffer(connection, "copies", ["id", "group_id", "checksum", "response", "body"]);
-  const groups = link(connection, arrivals);
+  const groups = link(connection, arrivals, { keys: ids, groups: storedGroups });
   for (const { groupId, isNew, members } of groups) {
     const added = members.filter(({ body }) => body);
     const copies = added.map(({ id, record }) => ({ id, record, response: null, defaults: defaultsOf(id) }));

@@ -1,6 +1,6 @@
 import type { Connection } from "@/db/connection";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
-import { getOrCreate } from "@/lib/collections";
+import { ascending, getOrCreate } from "@/lib/collections";
 import type { Links } from "@/lib/usage/derive/links";
 import { groupsWith, mergeGroups } from "./groups";
 
@@ -16,6 +16,16 @@ export interface LinkedGroup<Member> {
   /** The store had no copy of it. */
   isNew: boolean;
   members: Member[];
+}
+
+export type Link = [key: string, copyId: number];
+
+export function storeLinks(connection: Connection, had: Link[], wanted: Link[]) {
+  // In the order of their keys, so that each page of the table is visited once.
+  const links = new RowBuffer(connection, "links", ["key", "copy_id"], "do update set copy_id = excluded.copy_id");
+  for (const [key, id] of had.sort((a, b) => ascending(a[0], b[0]))) links.add(key, id);
+  links.flush();
+  for (const link of wanted) connection.statement("insert or ignore into wanted_links values (?, ?)").run(link);
 }
 
 /** Sets that can be joined. A copy's id stands for itself, and a negative number for a stored group. */
@@ -35,8 +45,15 @@ class Sets {
   }
 }
 
+/** Keys whose groups the caller has just looked up. */
+const NOT_ASKED = { keys: new Set<string>(), groups: new Map<string, number>() };
+
 /** Stores the links of some copies, merges the groups that they tie together, and says which group each is in. */
-export function link<Member extends Arrival>(connection: Connection, arrivals: Member[]): LinkedGroup<Member>[] {
+export function link<Member extends Arrival>(
+  connection: Connection,
+  arrivals: Member[],
+  asked = NOT_ASKED,
+): LinkedGroup<Member>[] {
   const sets = new Sets();
   const storedGroups = new Set<number>();
   function joinStored(copyId: number, groupId: number) {
@@ -53,25 +70,31 @@ export function link<Member extends Arrival>(connection: Connection, arrivals: M
       else sets.join(id, holder);
     }
   }
-  const stored = groupsWith(connection, [...holders.keys(), ...arrivals.flatMap(({ links }) => links.wants)]);
-  const newLinks = new RowBuffer(connection, "links", ["key", "copy_id"], "replace");
+  const keys = [...holders.keys(), ...arrivals.flatMap(({ links }) => links.wants)];
+  const stored = new Map([
+    ...asked.groups,
+    ...groupsWith(
+      connection,
+      keys.filter((key) => !asked.keys.has(key)),
+    ),
+  ]);
+  const newLinks: Link[] = [];
   for (const [key, id] of holders) {
     const groupId = stored.get(key);
     if (groupId) joinStored(id, groupId);
-    else newLinks.add(key, id);
+    else newLinks.push([key, id]);
   }
   for (const [key, groupId] of takeWanters(connection, holders)) joinStored(holders.get(key) as number, groupId);
-  const wanted = new RowBuffer(connection, "wanted_links", ["key", "copy_id"], "replace");
+  const wanted: Link[] = [];
   for (const { id, links } of arrivals) {
     for (const key of links.wants) {
       const [holder, groupId] = [holders.get(key), stored.get(key)];
       if (holder) sets.join(id, holder);
       else if (groupId) joinStored(id, groupId);
-      else wanted.add(key, id);
+      else wanted.push([key, id]);
     }
   }
-  newLinks.flush();
-  wanted.flush();
+  storeLinks(connection, newLinks, wanted);
 
   const byRoot = new Map<number, { members: Member[]; groupIds: number[] }>();
   const setOf = (member: number) => getOrCreate(byRoot, sets.rootOf(member), () => ({ members: [], groupIds: [] }));

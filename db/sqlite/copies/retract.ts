@@ -1,10 +1,10 @@
 import type { Connection } from "@/db/connection";
 import { Deriver } from "@/db/sqlite/derived/deriver";
 import { dropUnusedLabels } from "@/db/sqlite/derived/interner";
-import { RowBuffer } from "@/db/sqlite/row-buffer";
 import { linksOf } from "@/lib/usage/derive/links";
 import { copiesIn } from "./groups";
 import { COPIES_OF_PASSES, defaultsFinder, isHeld } from "./holdings";
+import { type Link, storeLinks } from "./linking";
 
 const COPIES_AT_ONCE = 5000;
 
@@ -57,14 +57,8 @@ function dropUnheldCopies(connection: Connection, groupId: number, namesGiven: s
     for (const key of wants)
       connection.statement("delete from wanted_links where key = ? and copy_id = ?").run(key, copy.id);
   }
-  const links = new RowBuffer(connection, "links", ["key", "copy_id"], "replace");
-  const wanted = new RowBuffer(connection, "wanted_links", ["key", "copy_id"], "replace");
-  for (const copy of copies.filter((one) => !gone.has(one))) {
-    const { has, wants } = linksOf(copy);
-    for (const key of has) links.add(key, copy.id);
-    for (const key of wants) wanted.add(key, copy.id);
-  }
-  links.flush();
-  wanted.flush();
+  const staying = copies.filter((one) => !gone.has(one)).map((copy) => ({ id: copy.id, ...linksOf(copy) }));
+  const linksIn = (side: "has" | "wants") => staying.flatMap((copy) => copy[side].map((key): Link => [key, copy.id]));
+  storeLinks(connection, linksIn("has"), linksIn("wants"));
   return copies.length;
 }

@@ -27,10 +27,15 @@ export async function catchUp(connection: Connection, onProgress?: (share: numbe
     const share = await connection.writeAhead(() => linkNextCopies(connection));
     onProgress?.(share);
   }
+  await deriveAbandoned(connection);
+  if (!isRankedAtCurrentPrices(connection)) await connection.write(() => rerankIfRepriced(connection));
+}
+
+/** Derives the groups that an import left for its end and, being killed, never came to. */
+export async function deriveAbandoned(connection: Connection) {
   const waitingFor = connection.statement("select distinct import_id from stale_groups").pluck().all() as number[];
   const abandoned = waitingFor.filter((id) => findImport(connection, id)?.status !== "running");
   if (abandoned.length > 0) await deriveStale(connection, abandoned);
-  if (!isRankedAtCurrentPrices(connection)) await connection.write(() => rerankIfRepriced(connection));
 }
 
 function forgetDerived(connection: Connection) {

@@ -17,6 +17,7 @@ import { settleRuns } from "./runs";
 /** Raise this whenever the same copies would give other rows, links or dimensions. Every store then derives again. */
 export const DERIVE_VERSION = 1;
 
+const TURN_GOES_ON = new Set<LogRecord["stop_reason"]>(["pause_turn", "tool_use", "server_timeout"]);
 const LIST_PRICES = new PriceBook();
 
 export interface DerivedRecord extends StoredRecord {
@@ -65,7 +66,7 @@ export function derive(copies: Copy[]): StoredConversation<DerivedRecord>[] {
       thread: record.thread ?? null,
       time,
       timeSource,
-      continuesTurn: record.stop_reason === "pause_turn" || record.stop_reason === "tool_use",
+      continuesTurn: TURN_GOES_ON.has(record.stop_reason),
       rows: rowsOf(merged),
       merged: record,
       copies: merged.copies,
