@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from "node:os";
 import { Argument, Command } from "commander";
 import { againstCcusage, importAtTenTimes } from "./against-ccusage";
 import { manyValues } from "./many-values";
+import { proxy } from "./proxy";
 import { queries } from "./queries";
 import { repeats } from "./repeats";
 import { replays } from "./replays";
@@ -14,6 +15,7 @@ const PARTS = {
   replays,
   repeats,
   load: underLoad,
+  proxy,
   "large-import": importAtTenTimes,
   "large-queries": (runs: number) => queries(runs, 1_000_000),
 };
@@ -28,7 +30,7 @@ await new Command("npm run bench --")
     );
     const usual = folder
       ? (["ccusage"] as const)
-      : (["ccusage", "queries", "many-values", "replays", "repeats", "load"] as const);
+      : (["ccusage", "queries", "many-values", "replays", "repeats", "load", "proxy"] as const);
     for (const part of asked.length ? asked : usual) await PARTS[part](runs, folder);
   })
   .parseAsync();

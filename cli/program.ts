@@ -10,6 +10,7 @@ import { addExplore } from "./explore";
 import { addImport } from "./import";
 import { addImports } from "./imports";
 import { addPrice } from "./price";
+import { addProxy } from "./proxy";
 import { addRecommend } from "./recommend";
 import { addReport } from "./report";
 import { addServe } from "./serve";
@@ -18,6 +19,7 @@ import { addToken } from "./token";
 
 const COMMANDS = [
   addServe,
+  addProxy,
   addImport,
   addImports,
   addReport,

@@ -44,7 +44,7 @@ for (const seed of process.env.FAULT_SEED ? [Number(process.env.FAULT_SEED)] : [
 /** Customer n spends n + 1 cents. Far more is spent with no customer. */
 const customers = () => [
   ...times(450, (id) => record(message(id, counts(5000 * (id + 1))), id * 7, { tags: { customer: `c${id}` } })),
-  record(message("none", counts(500_000_000))),
+  ...times(10, (id) => record(message(`none${id}`, counts(50_000_000)))),
 ];
 
 test("any of many customers is found, in Explore and in the filter, and so is none", async ({ page, server }) => {
