@@ -48,14 +48,17 @@ test("the sample is one click away, and a lead's questions one more", async ({ p
   await page.getByRole("link", { name: "Explore sample data" }).click();
   await expect(page.getByRole("link", { name: /^1\. .*Saves/ })).toBeVisible();
   const answers = [
-    ["What changed, and why", page.getByRole("row", { name: /^code-review \+.*More conversations/ })],
-    ["What changed, and why", page.getByRole("row", { name: /Caching off → 5m.*predicted/ })],
-    ["Conversations", page.getByText(/The costliest conversation cost \$/)],
-    ["Cheaper than the advisor alone?", page.getByRole("region", { name: "Pairs against the advisor alone" })],
+    ["What changed, and why", page.getByRole("row", { name: /^agent \+.*Fewer cache hits/ })],
+    ["Explore", page.getByRole("region", { name: "Spend by team" })],
+    [/^Advisor's share/, page.getByText(/had the most advice cut off/)],
   ];
   for (const [link, answer] of answers) {
     await open(page, "/?data=sample");
-    await page.getByRole("link", { name: link, exact: true }).click();
+    await page.getByRole("link", { name: link, exact: true }).first().click();
     await expect(answer).toBeVisible();
   }
+  await page.getByRole("link", { name: "Cheaper than the advisor alone?" }).click();
+  await expect(page.getByRole("region", { name: "Pairs against the advisor alone" })).toBeVisible();
+  await open(page, "/compare?data=sample");
+  await expect(page.getByRole("row", { name: /Caching off → 5m.*predicted/ })).toBeVisible();
 });
