@@ -120,7 +120,10 @@ export async function tallyGroups(ledger: Ledger, query: Query, by: string[], gr
 /** How many conversations have traffic in each of those groups. */
 export async function conversationsIn(ledger: Ledger, query: Query, by: string[], groups: Values[]) {
   if (groups.length === 0) return [];
-  const { selection, groupings } = await planOf(ledger, [keepingTo(query, by, groups)], by);
+  // Keeping to the groups saves work only where they are a few of very many.
+  const many = (await ledger.usage.dimensions()).filter((one) => one.hasManyValues).map((one) => one.name);
+  const isFew = by.some((name) => name === "conversation" || many.includes(name));
+  const { selection, groupings } = await planOf(ledger, [isFew ? keepingTo(query, by, groups) : query], by);
   const counts = await ledger.usage.countConversations(selection, groupings);
   const found = new Map(counts.map(({ values, conversations }) => [JSON.stringify(values), conversations]));
   return groups.map((values) => found.get(JSON.stringify(values)) ?? 0);

@@ -2,6 +2,7 @@ import type { Connection } from "@/db/connection";
 import type { Catalog } from "@/db/sqlite/catalog";
 import type { Selection } from "@/lib/query/selection";
 import type { Grouping, Ranking, Values } from "@/lib/query/usage-store";
+import { dimensionOf } from "@/lib/usage/dimensions";
 import { WEIGHTED_FIELDS } from "@/lib/usage/pricing/sort-weights";
 import { ownerColumn, Parameters } from "./selection-sql";
 import { rowsSql, sumsByOwners, valueSql } from "./sums";
@@ -29,10 +30,17 @@ function valuesSql(groupings: Grouping[], parameters: Parameters): string[] {
 
 function conversationsSql(connection: Connection, selection: Selection, groupings: Grouping[], parameters: Parameters) {
   const { range, rows } = rowsSql(connection, selection, parameters);
-  const keys = new Set([...keysOf(groupings), "conversation_id"]);
-  const columns = [...keys].map((key) => (key === "range" ? `${range} as range` : key));
-  return `select ${valuesSql(groupings, parameters)}, count(distinct conversation_id) as conversations
-    from (select distinct ${columns} from ${rows}) group by ${columnsOf(groupings)}`;
+  // Names can differ on every row, so their values are looked up first. Of any other key there are few.
+  const isName = (one: Grouping) => "dimension" in one && dimensionOf(one.dimension).on === "names";
+  const values = valuesSql(groupings, parameters);
+  const keys = new Set([...keysOf(groupings.filter((one) => !isName(one))), "conversation_id"]);
+  const inner = [
+    ...[...keys].map((key) => (key === "range" ? `${range} as range` : key)),
+    ...groupings.flatMap((one, index) => (isName(one) ? (values[index] as string) : [])),
+  ];
+  const outer = groupings.map((one, index) => (isName(one) ? `v${index}` : values[index]));
+  return `select ${outer}, count(distinct conversation_id) as conversations
+    from (select distinct ${inner} from ${rows}) group by ${columnsOf(groupings)}`;
 }
 
 export function countConversations(connection: Connection, selection: Selection, groupings: Grouping[]) {
