@@ -1,25 +1,44 @@
 import type { Command } from "commander";
 import { effectOf } from "@/lib/analysis/recommend/effect";
+import { dollars } from "@/lib/format";
+import type { Answer } from "@/lib/reports";
 import { reportCommand } from "./command";
 import { say } from "./print";
 
+type Step = Answer<"recommendations">["recommendations"][number];
+
+const indented = (...lines: string[]) => lines.join("\n").replace(/^/gm, "   ");
+
+const LABELS = { fault: "Fault", free_win: "Free win", trade_off: "Trade-off to test" };
+
+function describe(step: Step): string {
+  const effect = effectOf(step);
+  const lines = [
+    ...(effect ? [`${effect.headline} (${effect.logged}).`] : []),
+    step.evidence,
+    step.risk,
+    ...(step.type === "free_win" ? [] : [`${step.change_where}:`, step.change]),
+  ];
+  return indented(`${LABELS[step.type]}: ${step.title}`, indented(...lines));
+}
+
 export function addRecommend(program: Command) {
-  reportCommand(program, "recommend", "recommendations", ({ verdict, recommendations }) => {
+  reportCommand(program, "recommend", "recommendations", ({ verdict, plans, recommendations }) => {
     say(verdict);
-    for (const [index, one] of recommendations.entries()) {
-      const effect = effectOf(one);
-      const details = [
-        `${effect ? `${effect.verb} ${effect.amount}` : "No saving can be computed"}; ${one.confidence} confidence.`,
-        one.evidence,
-        `Risk: ${one.risk}`,
-        `${one.change_where}:`,
-        one.change,
-      ];
-      say("", `${index + 1}. ${one.title} (${one.workload})`, details.join("\n").replace(/^/gm, "   "));
+    for (const [index, plan] of plans.entries()) {
+      const steps = recommendations.filter((step) => step.plan === plan.id);
+      const saving = Number(plan.monthly_saving_usd) ? `: saves ${dollars(plan.monthly_saving_usd)} a month` : "";
+      say(
+        "",
+        `${index + 1}. ${plan.workload}${saving}`,
+        ...steps.filter((step) => step.type !== "trade_off").map(describe),
+        ...plan.definition.map(({ where, text }) => indented(`${where}:`, indented(text))),
+        ...steps.filter((step) => step.type === "trade_off").map(describe),
+      );
     }
     say(
-      recommendations.length > 1 &&
-        "\nSavings overlap, so do not add them up. None predicts the quality of the answers.",
+      plans.some((plan) => plan.trade_offs > 0) &&
+        "\nEach trade-off comes on top of its plan. They overlap, so do not add them up, and they can change the answers.",
     );
   });
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { leftOutNote, outsideApiNote } from "@/lib/analysis/simulate/notes";
+import { fitNote, leftOutNote, outsideApiNote } from "@/lib/analysis/simulate/notes";
 import { dollarRange, dollars, percent } from "@/lib/format";
 import { reportCommand } from "./command";
 import { printTable, say } from "./print";
@@ -9,7 +9,7 @@ export function addSimulate(program: Command) {
 
   reportCommand(simulate, "caching", "caching", (result) => {
     say(result.verdict, "");
-    printTable(result.by_model, [
+    printTable(result.by_model.map((row) => ({ ...row, best: row.conclusive ? row.best : "cannot tell" })), [
       "advisor_model",
       "calls",
       "logged_usd",
@@ -20,6 +20,7 @@ export function addSimulate(program: Command) {
     ]);
     printTable(result.by_chain_length, ["chain_length", "calls", "off_usd", "saving_5m_usd", "saving_1h_usd"]);
     say(
+      result.model_error && fitNote(result.model_error),
       outsideApiNote(result.scenarios[result.best].saving_without_setting_usd),
       leftOutNote(result.left_out),
       ...result.assumptions,
@@ -61,7 +62,7 @@ export function addSimulate(program: Command) {
   reportCommand(simulate, "models", "otherModels", (result) => {
     say(
       result.verdict,
-      `Spend was ${dollars(result.logged_usd)}, and would have been ${dollars(result.cost_usd)}.`,
+      result.conclusive && `Spend was ${dollars(result.logged_usd)}, and would have been ${dollars(result.cost_usd)}.`,
       "",
     );
     printTable(result.baselines, ["team", "executor_model", "advisor_model", "pair_usd", "alone_usd", "cheaper"]);

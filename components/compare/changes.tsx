@@ -10,6 +10,7 @@ const RESULTS: Record<string, React.ReactNode> = {
   as_predicted: <Badge tone="good">As predicted</Badge>,
   cheaper_than_predicted: <Badge tone="good">Cheaper than predicted</Badge>,
   dearer_than_predicted: <Badge tone="warn">Costlier than predicted</Badge>,
+  cannot_tell: <Badge tone="unsure">Too noisy to tell</Badge>,
 };
 
 const Under = ({ children }: { children: React.ReactNode }) => (
@@ -22,13 +23,13 @@ export function Changes({ view, changes }: { view: View; changes: Answer<"change
     return (
       <Card
         title={title}
-        about="These logs show no change of advisor, caching or cap. One appears here once a workload has made 10 calls on each side of it."
+        about={`${view.params.from || view.params.to ? "None in this period." : "None in these logs."} A change of advisor, caching or cap appears here once there are 10 calls on each side of it.`}
       />
     );
   return (
     <Card
       title={title}
-      about="The simulators replay up to four weeks of calls before each change. Costs are per call, since traffic differs."
+      about="The cost of one advisor call before and after each change, beside what the simulators expected."
       csv={view.csv("/changes", "changes")}
     >
       <Table
@@ -42,7 +43,7 @@ export function Changes({ view, changes }: { view: View; changes: Answer<"change
                 {row.change}
                 <Under>
                   {dayName(row.day, true)} ·{" "}
-                  <Link className="quiet-link" href={view.narrowed("/compare", row.filter)}>
+                  <Link className="quiet-link" href={view.narrowed("/compare", row.filter, { from: row.day, to: row.after_to, vs_from: row.before_from, vs_to: row.before_to })}>
                     {row.team}
                   </Link>
                 </Under>
@@ -85,9 +86,9 @@ export function Changes({ view, changes }: { view: View; changes: Answer<"change
           },
           {
             head: "Saved on those calls",
-            figure: ({ saving_usd, predicted_saving_low_usd: low, predicted_saving_high_usd: high }) => (
+            figure: ({ saving_usd, noise_usd, predicted_saving_low_usd: low, predicted_saving_high_usd: high }) => (
               <>
-                <b className="font-semibold">{dollars(saving_usd)}</b>
+                <b className="font-semibold">{dollars(saving_usd)}</b> <span className="text-xs text-muted">± {dollars(noise_usd)}</span>
                 <Under>predicted {low ? dollarRange(low, high) : `at most ${dollars(high)}`}</Under>
               </>
             ),

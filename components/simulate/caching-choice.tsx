@@ -4,21 +4,20 @@ import clsx from "clsx";
 import { useParams } from "@/components/shell/use-params";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
-import { Code } from "@/components/ui/code";
 import { Notes } from "@/components/ui/prose";
 import { outsideApiNote } from "@/lib/analysis/simulate/notes";
 import type { Caching } from "@/lib/analysis/simulate/sums";
-import { toolDefinition } from "@/lib/analysis/simulate/tool-definition";
 import { counted, dollars, withoutSign } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 import { CACHING_NAMES } from "./caching-names";
+import { ToolCode } from "./tool-code";
 
 const SETTINGS = Object.keys(CACHING_NAMES) as Caching[];
 
 const against = (saving: string) =>
   Number(saving) === 0
-    ? "The same as logged"
-    : `${dollars(withoutSign(saving))} ${Number(saving) > 0 ? "less" : "more"} than logged`;
+    ? "The same as now"
+    : `${dollars(withoutSign(saving))} ${Number(saving) > 0 ? "less" : "more"} than now`;
 
 export function CachingChoice({ result }: { result: Answer<"caching"> }) {
   const { params, setParams } = useParams("replace");
@@ -27,7 +26,7 @@ export function CachingChoice({ result }: { result: Answer<"caching"> }) {
   return (
     <Card
       title="The advisor's cost under each setting"
-      about={`As logged, ${counted(calls, "call")} cost ${dollars(logged_usd)}.`}
+      about={`Its ${counted(calls, "call")} cost ${dollars(logged_usd)}.`}
     >
       <div className="grid gap-x-8 gap-y-3 md:grid-cols-2">
         <fieldset className="flex min-w-0 flex-col gap-2">
@@ -58,14 +57,12 @@ export function CachingChoice({ result }: { result: Answer<"caching"> }) {
             </label>
           ))}
         </fieldset>
-        <Code label="the tool definition">
-          {toolDefinition({ ...tool, caching: chosen === "off" ? undefined : chosen })}
-        </Code>
+        {(conclusive || params.caching) && <ToolCode tool={{ ...tool, caching: chosen === "off" ? undefined : chosen }} workload={result.tool_workload} />}
       </div>
       <Notes
         lines={[
           outsideApiNote(scenarios[chosen].saving_without_setting_usd),
-          "Change the tool between conversations, not within one.",
+          result.tool_workload && "Change the tool between conversations, not within one.",
         ]}
       />
     </Card>

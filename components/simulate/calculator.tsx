@@ -21,7 +21,7 @@ export async function calculatorCard(view: View) {
   return (
     <Card
       title="Calculator"
-      about="The advisor's prompt cost in a made-up conversation. It needs no logs."
+      about="The advisor's prompt cost in a made-up conversation. Move the sliders to match yours."
       csv={view.wholeCsv("/simulations/calculator", "curve", options)}
     >
       <div className="grid gap-x-6 gap-y-2 sm:grid-cols-2 lg:grid-cols-4">

@@ -3,14 +3,13 @@
 import { Chart } from "@/components/charts/chart";
 import { useParams } from "@/components/shell/use-params";
 import { Card, Columns } from "@/components/ui/card";
-import { Code } from "@/components/ui/code";
 import { Slider } from "@/components/ui/field";
 import { Facts, Notes, Verdict } from "@/components/ui/prose";
 import { CAP_CURVE } from "@/lib/analysis/simulate/cap";
 import { outsideApiNote } from "@/lib/analysis/simulate/notes";
-import { toolDefinition } from "@/lib/analysis/simulate/tool-definition";
 import { count, dollarRange, dollars, percent } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
+import { ToolCode } from "./tool-code";
 
 const TICKS = [2048, 4096, 6144, 8192];
 
@@ -38,17 +37,17 @@ export function CapExplorer({ result, csv }: { result: Answer<"cap">; csv: { cur
             />
             <Facts
               facts={{
-                "Advisor, as logged": dollars(logged_usd),
+                "Advisor cost now": dollars(logged_usd),
                 "Under this cap": dollarRange(point.cost_low_usd, point.cost_high_usd),
-                "Calls over the cap": count(point.calls_over_cap),
-                "Input (never capped)": percent(result.input_share),
+                "Calls too long for it": count(point.calls_over_cap + point.calls_cut_off),
+                "Cost that no cap cuts": percent(result.input_share),
               }}
             />
             <Notes
               lines={[outsideApiNote(point.saving_without_setting_low_usd, point.saving_without_setting_high_usd)]}
             />
           </div>
-          <Code label="the tool definition">{toolDefinition({ ...result.tool, max_tokens: cap })}</Code>
+          <ToolCode tool={{ ...result.tool, max_tokens: cap }} workload={result.tool_workload} />
         </div>
       </Card>
       <Columns>
@@ -63,11 +62,11 @@ export function CapExplorer({ result, csv }: { result: Answer<"cap">; csv: { cur
             marks={marks}
             series={[
               { field: ["cost_low_usd", "cost_high_usd"], name: "Estimated range", colour: "advisor", shape: "range" },
-              { field: "logged_usd", name: "As logged", colour: "other", shape: "line" },
+              { field: "logged_usd", name: "Cost now", colour: "other", shape: "line" },
             ]}
           />
         </Card>
-        <Card title="Logged output against the cap" csv={csv.histogram}>
+        <Card title="How long the advice was" csv={csv.histogram}>
           <Chart
             label="Calls by output tokens"
             rows={histogram.map((bar) => ({
@@ -77,7 +76,7 @@ export function CapExplorer({ result, csv }: { result: Answer<"cap">; csv: { cur
             }))}
             x="from_tokens"
             ticks={[0, ...TICKS]}
-            xName="Output tokens, from"
+            xName="Tokens of thinking and text"
             unit="count"
             marks={marks}
             series={[

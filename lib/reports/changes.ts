@@ -4,7 +4,7 @@ import { type Call, isPriced } from "@/lib/analysis/simulate/conversation";
 import { settingsOf } from "@/lib/analysis/simulate/settings";
 import type { Sums } from "@/lib/analysis/simulate/sums";
 import { findOrAdd, type Team, workloadFinder } from "@/lib/analysis/simulate/workload";
-import { addDays, dayAt, isoTime } from "@/lib/calendar";
+import { addDays, dayAt, daysFromTo, isoTime } from "@/lib/calendar";
 import { getOrCreate } from "@/lib/collections";
 import { count, modelName, percent } from "@/lib/format";
 import type { Ledger } from "@/lib/query/ledger";
@@ -14,7 +14,7 @@ import { promptOf } from "@/lib/usage/tokens";
 import { replay } from "./replay";
 import { defineReport } from "./report";
 
-/** A cost within a tenth of the predicted range counts as predicted. */
+/** A saving within a tenth of the predicted one counts as predicted. */
 const TOLERANCE = 10n;
 const NOTABLE_SHIFT = 0.1;
 
@@ -24,14 +24,28 @@ function describeSwitch({ setting, from, to }: Switch): string {
   return `Cap ${from ? count(Number(from)) : "none"} → ${to ? count(Number(to)) : "none"}`;
 }
 
-function judge(after: Money, low: Money, high: Money | null) {
-  if (after < low - low / TOLERANCE) return "cheaper_than_predicted";
-  return high !== null && after > high + high / TOLERANCE ? "dearer_than_predicted" : "as_predicted";
+const sizeOf = (amount: Money) => (amount < 0n ? -amount : amount);
+
+/** Sets the saving per call against the predicted one. A removed cap has no least saving. */
+function judge(saving: Money, least: Money | null, most: Money, noise: Money) {
+  const margin = (predicted: Money) => (noise > sizeOf(predicted) / TOLERANCE ? noise : sizeOf(predicted) / TOLERANCE);
+  if (saving > most + margin(most)) return "cheaper_than_predicted";
+  if (least !== null && saving < least - margin(least)) return "dearer_than_predicted";
+  // Where chance could hide the whole effect, agreement shows nothing.
+  const isHidden = noise > 0n && sizeOf(saving) <= noise;
+  return isHidden ? "cannot_tell" : "as_predicted";
+}
+
+/** As many days on each side of a change as both sides have. */
+function daysAround({ change, before, after }: ChangeEffect, tz: string) {
+  const day = dayAt(change.at, tz);
+  const days = Math.max(1, Math.min(daysFromTo(dayAt(before.first, tz), day) - 1, daysFromTo(day, dayAt(after.last, tz))));
+  return { before_from: addDays(day, -days), before_to: addDays(day, -1), after_to: addDays(day, days - 1) };
 }
 
 /** Costs are per call, since traffic differs from one side to the other. */
 function assess(effect: ChangeEffect) {
-  const { before, after } = effect;
+  const [before, after, noise] = [effect.before.sums, effect.after.sums, effect.noise()];
   const predicted = effect.predictedCost();
   const was = divide(before.cost(), before.rows);
   const now = divide(after.cost(), after.rows);
@@ -50,7 +64,8 @@ function assess(effect: ChangeEffect) {
     predicted_saving_low_usd: high === null ? null : usd((was - high) * calls),
     predicted_saving_high_usd: usd((was - low) * calls),
     saving_usd: usd((was - now) * calls),
-    result: judge(now, low, high),
+    noise_usd: usd(divide(noise, 1) * calls),
+    result: judge(was - now, high === null ? null : was - high, was - low, noise),
     note:
       Math.abs(promptShift) > NOTABLE_SHIFT
         ? `Prompts also got ${percent(Math.abs(promptShift))} ${promptShift > 0 ? "larger" : "smaller"}.`
@@ -110,7 +125,7 @@ async function loadChanges(ledger: Ledger, query: Query) {
   }
   return histories
     .flatMap(({ team, executor, effects }) => effects.map((effect) => ({ team, executor, effect })))
-    .filter(({ effect }) => effect.before.rows > 0 && effect.after.rows > 0)
+    .filter(({ effect }) => effect.before.sums.rows > 0 && effect.after.sums.rows > 0)
     .sort((a, b) => b.effect.change.at - a.effect.change.at);
 }
 
@@ -129,6 +144,7 @@ export const changes = defineReport({
         executor_model: executor,
         filter: team.filter,
         change: effect.change.switches.map(describeSwitch).join(", "),
+        ...daysAround(effect, query.tz),
         ...assess(effect),
       })),
     };

@@ -1,150 +1,174 @@
 import * as z from "zod";
-import { basisOf, NO_QUALITY } from "@/lib/analysis/simulate/basis";
+import { type Basis, callFields, NO_QUALITY } from "@/lib/analysis/simulate/basis";
 import { pricedCalls } from "@/lib/analysis/simulate/call-group";
-import { advisorAlone, type Swap, statusAfter, swapModels } from "@/lib/analysis/simulate/models";
+import { advisorAlone, partsOf, type Swap, type SwapPart, statusAfter, swapModels } from "@/lib/analysis/simulate/models";
 import { Sums } from "@/lib/analysis/simulate/sums";
-import { tariffFinder } from "@/lib/analysis/simulate/tariff";
-import type { Traffic } from "@/lib/analysis/simulate/traffic";
+import { ratesWith, tariffFinder } from "@/lib/analysis/simulate/tariff";
 import { ascending, groupBy, sumOf } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
-import { dollars, modelName, percent, withoutSign } from "@/lib/format";
+import { dollarRange, dollars, modelName, percent } from "@/lib/format";
 import { onOrOff } from "@/lib/options";
-import { queryOptions, scopeOf } from "@/lib/query/query";
-import { type Entry, loadSpend } from "@/lib/query/spend";
-import { tally } from "@/lib/query/tally";
-import { type Money, shareOf, usd } from "@/lib/usage/pricing/money";
+import type { Ledger } from "@/lib/query/ledger";
+import type { Query } from "@/lib/query/query";
+import { loadSpend } from "@/lib/query/spend";
+import { type Money, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
 import type { PairStatus } from "@/lib/usage/pricing/pairs";
-import type { PriceBook } from "@/lib/usage/pricing/price-book";
-import { loadTraffic, pricedModel } from "./replay";
+import { loadBasis, pricedModel, simulatorOptions } from "./replay";
 import { defineReport } from "./report";
 
 const TOKENIZER_WARNING =
-  "This crosses the tokenizer change: models from 4.7 on count about 30% more tokens for the same text.";
+  "Models from 4.7 on count about 30% more tokens for the same text, and this swap crosses that line.";
 
-const pairOf = ({ labels }: Entry, book: PriceBook) => ({
-  executor: book.canonical(labels.executor),
-  advisor: book.canonical(labels.advisor),
-});
+/** All the spend selected, by the pair that each response names. */
+async function loadParts(ledger: Ledger, query: Query) {
+  const { entries, counts } = await loadSpend(ledger, query, { by: ["source", "executor_model", "advisor_model"] });
+  const tariffOf = tariffFinder(ledger.book);
+  const parts = [...groupBy(entries, (entry) => JSON.stringify(entry.by)).values()].map((own) => {
+    const [{ by }] = own;
+    const sums = new Sums();
+    for (const { kind, time, tokens, rows } of own)
+      sums.add({ tariff: tariffOf(kind, time), tokens, cacheable: 0, read5m: 0, read1h: 0 }, rows);
+    const pricing: SwapPart["pricing"] = (model, batch) => ({
+      rates: ratesWith(ledger.book, { ...(model && { model }), ...(batch && { batch }) }),
+    });
+    const pair = { executor: by.executor_model ?? null, advisor: by.advisor_model ?? null };
+    return { pair, sums, pricing, isApi: by.source === "api" };
+  });
+  return { parts, ...counts };
+}
 
-function swapped(entries: Entry[], swap: Swap, book: PriceBook) {
-  const tariffOf = tariffFinder(book);
-  const parts = entries.map((entry) => ({
-    pair: pairOf(entry, book),
-    sums: Sums.ofRows([
-      { tariff: tariffOf(entry.kind, entry.time), tokens: entry.tokens, cacheable: 0, read5m: 0, read1h: 0 },
-    ]),
-  }));
-  return swapModels(parts, swap, book);
+const responsesIn = (parts: SwapPart[]) =>
+  sumOf(parts, ({ sums }) => sums.where(({ opens }) => opens && !opens.remainderOnly).rows);
+
+function partsIn(basis: Basis) {
+  const isApi = basis.withoutSettings().calls.length + basis.withoutSettings().passes.length === 0;
+  const parts = partsOf(basis).map((part) => ({ ...part, isApi }));
+  const unpriced = parts.map((part) => ({ ...part, sums: part.sums.where((_, tariff) => !tariff.rates) }));
+  return { parts, responses: responsesIn(parts), unpriced_responses: responsesIn(unpriced) };
 }
 
 /** Each workload against its advisor alone. */
-function baselines({ workloads, book }: Traffic, otherAdvisor: string | undefined) {
-  return workloads
-    .filter(({ calls }) => pricedCalls(calls).rows > 0)
-    .map(({ id, calls, passes }) => ({ workload: id, ...advisorAlone(calls, passes, book, otherAdvisor) }))
-    .sort((a, b) => ascending(b.pair, a.pair))
-    .map(({ workload, pair, alone }) => ({
-      team: workload.team.name,
-      executor_model: workload.executor,
-      advisor_model: workload.advisor,
-      filter: workload.filter,
-      pair_usd: usd(pair),
+function baselines(basis: Basis, options: Parameters<typeof advisorAlone>[1], hasBothSides: boolean) {
+  const passes = groupBy(basis.passes, (group) => group.workload);
+  return [...groupBy(basis.calls, (group) => group.workload)]
+    .filter(([, calls]) => pricedCalls(calls).rows > 0)
+    .map(([workload, calls]) => ({
+      workload,
+      move: advisorAlone(basis.only({ calls, passes: passes.get(workload) ?? [] }), options),
+    }))
+    .sort((a, b) => ascending(b.move.before, a.move.before))
+    .map(({ workload, move: { before, after } }) => {
       // With no priced executor tokens there is nothing to move to the advisor's model.
-      alone_usd: alone === 0n ? null : usd(alone),
-      cheaper: alone === 0n ? null : alone < pair ? ("advisor_alone" as const) : ("pair" as const),
-    }));
+      const isKnown = hasBothSides && after > 0n;
+      return {
+        team: workload.team.name,
+        executor_model: workload.executor,
+        advisor_model: workload.advisor,
+        filter: workload.filter,
+        pair_usd: usd(before),
+        alone_usd: isKnown ? usd(after) : null,
+        cheaper: isKnown ? (after < before ? ("advisor_alone" as const) : ("pair" as const)) : null,
+      };
+    });
 }
 
-function countByStatus(entries: Entry[], swap: Swap, book: PriceBook): Record<PairStatus, number> {
-  const byStatus = groupBy(entries, (entry) => statusAfter(pairOf(entry, book), swap));
+function countByStatus(parts: SwapPart[], swap: Swap): Record<PairStatus, number> {
+  const byStatus = groupBy(parts, (part) => statusAfter(part.pair, swap));
   if (byStatus.has("invalid") && !byStatus.has("valid") && !byStatus.has("not_covered")) {
-    const pair = `${swap.executor ?? "the logged executors"} with ${swap.advisor ?? "the logged advisors"}`;
+    const executor = swap.executor ? modelName(swap.executor) : "the logged executors";
+    const advisor = swap.advisor ? modelName(swap.advisor) : "the logged advisors";
     throw new LedgerError(
       "refused",
-      `The API refuses ${pair} as advisor: an advisor must rank at least as high as its executor, and claude-haiku-4-5 never advises.`,
+      `The API refuses ${executor} with ${advisor} as advisor: an advisor must rank at least as high as its executor, and haiku-4-5 never advises.`,
     );
   }
-  const responses = (status: PairStatus) => sumOf(byStatus.get(status) ?? [], (entry) => entry.responses);
+  const responses = (status: PairStatus) => responsesIn(byStatus.get(status) ?? []);
   return { valid: responses("valid"), invalid: responses("invalid"), not_covered: responses("not_covered") };
 }
 
-function verdictOn(swap: Swap, isAlone: boolean, logged: Money, saving: Money): string {
+function verdictOn(swap: Swap, isAlone: boolean, logged: Money, { least, most }: { least: Money; most: Money }): string {
   const roles = [
     swap.executor && `${modelName(swap.executor)} as executor`,
     swap.advisor && `${modelName(swap.advisor)} as advisor`,
+    swap.batch && "Message Batches",
   ];
   const subject = isAlone
     ? `${swap.advisor ? modelName(swap.advisor) : "The advisor's model"} working alone`
     : `Using ${roles.filter(Boolean).join(" and ")}`;
-  if (saving === 0n) return `${subject} would not have changed the cost.`;
-  const share = percent(Math.abs(shareOf(saving, logged) ?? 0));
-  return `${subject} would have cost ${dollars(withoutSign(usd(saving)))} ${saving > 0n ? "less" : "more"}${isAlone ? " than the pair" : ""} (${share} of all spend).`;
+  const against = isAlone ? " than the pair" : "";
+  if (least === 0n && most === 0n) return `${subject} would not have changed the cost.`;
+  if (least < 0n && most > 0n)
+    return `${subject} could have cost from ${dollars(usd(most))} less to ${dollars(usd(-least))} more${against}.`;
+  const [low, high] = most > 0n ? [least, most] : [-most, -least];
+  const share = `${low === high ? "" : "at least "}${percent(shareOf(low, logged))} of the ${dollars(usd(logged))} spent`;
+  return `${subject} would have cost ${dollarRange(usd(low), usd(high))} ${most > 0n ? "less" : "more"}${against} (${share}).`;
 }
 
 export const otherModels = defineReport({
-  summary: "The same tokens on other models, or on the advisor's model alone.",
-  options: queryOptions.safeExtend({
+  summary: "The same tokens on other models, in batches, or on the advisor's model alone.",
+  options: simulatorOptions.safeExtend({
     executor: z.string().optional().describe("Another executor."),
     advisor: z.string().optional().describe("Another advisor."),
+    batch: onOrOff.optional().describe("At the rates of Message Batches."),
     advisor_alone: onOrOff
       .optional()
-      .describe("The advisor's model does all the work. The default where no model is named."),
+      .describe("The advisor's model does all the work. The default where nothing else is asked for."),
   }),
   tables: ["baselines"],
   thread: () => "replay",
-  async run(ledger, { executor, advisor, advisor_alone, ...query }) {
-    const { book } = ledger;
-    if (advisor_alone && executor)
-      throw new LedgerError("refused", "The advisor alone has no executor. Choose one or the other.");
-    const swap = {
-      executor: executor ? pricedModel(book, executor) : undefined,
-      advisor: advisor ? pricedModel(book, advisor) : undefined,
-    };
-    const isAlone = Boolean(advisor_alone) || (!executor && !advisor);
-    const { entries, counts } = await loadSpend(ledger, query);
-    const traffic = await loadTraffic(ledger, query);
-    const pairs = isAlone ? undefined : countByStatus(entries, swap, book);
-    const savingOn = (keep: (source: string) => boolean) => {
-      if (!isAlone)
-        return swapped(
-          entries.filter((entry) => keep(entry.labels.source)),
-          swap,
-          book,
-        );
-      const { pair, alone, crossesTokenizer } = advisorAlone(
-        traffic.calls.filter((group) => keep(group.workload.team.source)),
-        traffic.passes.filter((group) => keep(group.workload.team.source)),
-        book,
-        swap.advisor,
-      );
-      return { saving: pair - alone, crossesTokenizer };
-    };
-    const { saving, crossesTokenizer } = savingOn(() => true);
-    const logged = tally(entries).cost ?? 0n;
+  async run(ledger, { executor, advisor, batch, advisor_alone, ...query }) {
+    if (advisor_alone && (executor || batch))
+      throw new LedgerError("refused", "The advisor alone takes no executor and no batch. Choose one or the other.");
+    const named = (name: string | undefined) => (name ? pricedModel(ledger.book, name) : undefined);
+    const swap = { executor: named(executor), advisor: named(advisor), batch };
+    const isAlone = Boolean(advisor_alone) || (!executor && !advisor && !batch);
+    const loaded = await loadBasis(ledger, query);
+    const { fields, workload } = loaded;
+    const basis = fields.replaced_calls
+      ? loaded.basis.only({ passes: loaded.basis.passes.filter((group) => group.hasCurrentTool) })
+      : loaded.basis;
+    const { parts, responses, unpriced_responses } = workload ? partsIn(basis) : await loadParts(ledger, query);
+    const pairs = isAlone ? undefined : countByStatus(parts, swap);
+    const alone = { model: isAlone ? swap.advisor : undefined, movesAll: Boolean(workload) };
+    const move = isAlone ? advisorAlone(basis, alone) : swapModels(parts, swap);
+    const outsideApi = isAlone
+      ? advisorAlone(basis.withoutSettings(), alone)
+      : swapModels(parts.filter((part) => !part.isApi), swap);
+    const logged = sumMoney(parts, ({ sums, pricing }) => sums.cost(pricing()));
+    const hasBothSides = !query.filter.some(({ name }) => name === "role" || name === "model");
+    const hasCalls = pricedCalls(basis.calls).rows > 0;
+    const conclusive = !isAlone || (hasBothSides && hasCalls && move.after > 0n);
+    let verdict = verdictOn(swap, isAlone, logged, move);
+    if (!conclusive && !hasBothSides)
+      verdict = "Cannot tell, since a filter on role or model leaves out one side of each pair. Remove it to compare.";
+    else if (!conclusive)
+      verdict = hasCalls
+        ? "Cannot tell, since the executor's side of these conversations has no known cost."
+        : "There is no advisor here to set against its executor, but you can try the same tokens on other models.";
     return {
-      ...scopeOf(query),
-      verdict:
-        isAlone && pricedCalls(traffic.calls).rows === 0
-          ? "No conversation has a priced advisor call."
-          : verdictOn(swap, isAlone, logged, saving),
+      ...fields,
+      verdict,
+      conclusive,
       executor: swap.executor ?? null,
       advisor: swap.advisor ?? null,
+      batch: Boolean(batch),
       advisor_alone: isAlone,
-      responses: counts.responses,
+      responses,
       logged_usd: usd(logged),
-      cost_usd: usd(logged - saving),
-      saving_usd: usd(saving),
-      saving_outside_api_usd: usd(savingOn((source) => source !== "api").saving),
+      cost_usd: usd(logged - move.most),
+      saving_usd: usd(move.most),
+      saving_low_usd: usd(move.least),
+      saving_outside_api_usd: usd(outsideApi.most),
       invalid_responses: pairs?.invalid ?? 0,
       not_covered_responses: pairs?.not_covered ?? 0,
-      unpriced_responses: counts.unpriced_responses,
-      left_out: basisOf(traffic.calls).left_out,
-      warnings: crossesTokenizer ? [TOKENIZER_WARNING] : [],
-      baselines: baselines(traffic, isAlone ? swap.advisor : undefined),
+      unpriced_responses,
+      left_out: callFields(basis).left_out,
+      warnings: move.crossesTokenizer ? [TOKENIZER_WARNING] : [],
+      baselines: baselines(basis, alone, hasBothSides),
       assumptions: [
         "Token counts stay as logged, though another model would take other steps and write other amounts.",
         isAlone
-          ? "In conversations that consulted, the executor's tokens take the advisor's rates, and each call and the prompt straight after it are dropped."
+          ? `${workload ? "In all of the workload's conversations" : "In conversations that consulted"}, the executor's tokens are priced at the advisor's rates. Each advisor call is dropped, and so is the prompt that carried its advice back.`
           : "Responses whose new pair the API would refuse keep their logged cost.",
         NO_QUALITY,
       ],

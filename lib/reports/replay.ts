@@ -1,15 +1,23 @@
+import * as z from "zod";
+import { findStep } from "@/lib/analysis/recommend/recommend";
+import { Basis } from "@/lib/analysis/simulate/basis";
+import { pricedCalls } from "@/lib/analysis/simulate/call-group";
+import { markReplaced } from "@/lib/analysis/simulate/today";
+import { workloadName } from "@/lib/analysis/simulate/workload";
+import { addDays } from "@/lib/calendar";
+import { oneOf } from "@/lib/options";
 import { prepareConversation, type Row } from "@/lib/analysis/simulate/conversation";
 import { LIMITS_TRIED } from "@/lib/analysis/simulate/limit-sums";
 import { type Counted, Traffic } from "@/lib/analysis/simulate/traffic";
 import { LedgerError } from "@/lib/errors";
-import type { Ledger } from "@/lib/query/ledger";
-import { type Query, scopeOf } from "@/lib/query/query";
+import { datedDays, type Ledger } from "@/lib/query/ledger";
+import { type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf, selects } from "@/lib/query/selection";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 
 /** Chains, turns and budgets are built on whole conversations; the query then chooses which rows are counted. */
 export async function replay(ledger: Ledger, query: Query, visit: (counted: Counted) => void, only?: "advised") {
-  const selection = selectionOf(query, ledger.book);
+  const selection = await selectionOf(ledger, query);
   const counts = (row: Row) => selects(selection, row);
   for await (const stored of ledger.usage.scan(selection, only)) {
     const conversation = prepareConversation(stored, ledger.book);
@@ -37,10 +45,64 @@ export async function loadTraffic(ledger: Ledger, query: Query, maxUses?: number
   });
 }
 
+/** How many of the newest days show what runs today, where the period ends before them. */
+const LATEST_DAYS = 7;
+
 async function foldTraffic(ledger: Ledger, query: Query, maxUsesTried: number[]) {
-  const traffic = new Traffic(ledger.book, maxUsesTried);
-  await replay(ledger, query, (counted) => traffic.add(counted), "advised");
+  const [traffic, later] = [new Traffic(ledger.book, maxUsesTried), new Traffic(ledger.book, [])];
+  await replay(ledger, query, (counted) => traffic.add(counted));
+  const lastDay = query.to && (await datedDays(ledger, query.tz))?.to;
+  if (query.to && lastDay && lastDay > query.to) {
+    const from = [addDays(query.to, 1), addDays(lastDay, 1 - LATEST_DAYS)].sort()[1];
+    await replay(ledger, { ...query, from, to: lastDay }, (counted) => later.add(counted));
+  }
+  markReplaced(traffic.workloads, later.workloads);
   return traffic;
+}
+
+export const planOptions = queryOptions.safeExtend({
+  recommendation: z
+    .string()
+    .optional()
+    .describe("A recommendation's id, to start from its workload with the free wins that come before it."),
+});
+
+/** What every simulator of the advisor takes. */
+export const simulatorOptions = planOptions.safeExtend({
+  settings: oneOf(["logged", "today"])
+    .default("logged")
+    .describe("Count all that was logged, or only what ran under today's settings."),
+});
+
+/** What a simulator starts from, and the fields of its answer that say so. */
+export async function loadBasis(ledger: Ledger, options: z.output<typeof simulatorOptions>, maxUses?: number) {
+  const traffic = await loadTraffic(ledger, options, maxUses);
+  const { workloads } = traffic;
+  const all = new Basis(
+    ledger.book,
+    workloads.flatMap((workload) => workload.calls),
+    workloads.flatMap((workload) => workload.passes),
+  );
+  const found = options.recommendation ? findStep(traffic, options.recommendation) : undefined;
+  if (options.recommendation && !found)
+    throw new LedgerError("refused", "No plan for this period and filter has that recommendation any more.");
+  const today = all.today();
+  const canBeToday = options.settings === "today" && pricedCalls(today.calls).rows > 0;
+  const basis = found?.step.basis ?? (canBeToday ? all.only({ calls: today.calls }) : all);
+  const fields = {
+    ...scopeOf(options),
+    replaced_calls: found ? 0 : pricedCalls(all.calls).rows - pricedCalls(basis.calls).rows,
+    recommendation: found
+      ? {
+          id: options.recommendation as string,
+          title: found.step.title,
+          workload: workloadName(found.workload),
+          days: found.step.span?.days ?? null,
+          after_free_wins: Object.keys(basis.tuning).length > 0,
+        }
+      : null,
+  };
+  return { traffic, basis, fields, workload: found?.workload };
 }
 
 /** The pages leave out "claude-", and people type what they see. */

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { recommend } from "@/lib/analysis/recommend/recommend";
-import { costRow, simulateCaching } from "@/lib/analysis/simulate/caching";
+import { groupRow, simulateCaching } from "@/lib/analysis/simulate/caching";
 import { calculateCaching } from "@/lib/analysis/simulate/calculator";
-import { pricedCalls } from "@/lib/analysis/simulate/call-group";
 import { simulateCap } from "@/lib/analysis/simulate/cap";
 import { LARGEST_LIMIT } from "@/lib/analysis/simulate/limit-sums";
 import { PUBLISHED } from "@/lib/analysis/simulate/published";
@@ -12,26 +11,28 @@ import { wholeNumber } from "@/lib/options";
 import { dataOptions, queryOptions, scopeOf } from "@/lib/query/query";
 import type { Rates } from "@/lib/usage/pricing/price-book";
 import { hasAdvisorOptions, SIZE_STEPS } from "@/lib/usage/row";
-import { loadTraffic, pricedModel } from "./replay";
+import { loadBasis, loadTraffic, pricedModel, simulatorOptions } from "./replay";
 import { defineReport } from "./report";
 
 export const caching = defineReport({
   summary: "What the advisor would have cost with caching off, at 5m and at 1h.",
-  options: queryOptions,
+  options: simulatorOptions,
   tables: ["by_model", "by_team", "by_chain_length"],
   thread: () => "replay",
   async run(ledger, query) {
-    const { calls } = await loadTraffic(ledger, query);
-    const by_team = [...groupBy(calls, (group) => group.workload.team)]
+    const { basis, fields } = await loadBasis(ledger, query);
+    const by_team = [...groupBy(basis.calls, (group) => group.workload.team)]
       .map(([team, own]) => ({
         team: team.name,
         filter: team.filter,
         has_setting: hasAdvisorOptions(team),
-        ...costRow(pricedCalls(own)),
+        ...groupRow(own),
       }))
       .filter((row) => row.calls > 0)
       .sort((a, b) => b.calls - a.calls);
-    return { ...scopeOf(query), ...simulateCaching(calls), by_team };
+    const result = simulateCaching(basis);
+    // The sample was made by the replay's own rule, so it is no check on it.
+    return { ...fields, ...result, model_error: query.data === "sample" ? null : result.model_error, by_team };
   },
 });
 
@@ -61,22 +62,22 @@ export const calculator = defineReport({
 
 export const cap = defineReport({
   summary: "What the advisor would have cost under a max_tokens cap, as a range.",
-  options: queryOptions.safeExtend({
+  options: simulatorOptions.safeExtend({
     max_tokens: wholeNumber(PUBLISHED.smallestCap, 1_000_000, `The API refuses a cap under ${PUBLISHED.smallestCap}.`)
       .default(PUBLISHED.suggestedCap)
       .describe("The cap to try."),
   }),
   tables: ["curve", "histogram", "caps_in_use"],
   thread: () => "replay",
-  run: async (ledger, query) => ({
-    ...scopeOf(query),
-    ...simulateCap((await loadTraffic(ledger, query)).calls, query.max_tokens),
-  }),
+  async run(ledger, query) {
+    const { basis, fields } = await loadBasis(ledger, query);
+    return { ...fields, ...simulateCap(basis, query.max_tokens) };
+  },
 });
 
 export const uses = defineReport({
   summary: "What fewer advisor calls would have saved.",
-  options: queryOptions.safeExtend({
+  options: simulatorOptions.safeExtend({
     max_uses: wholeNumber(1, LARGEST_LIMIT)
       .optional()
       .describe(`Calls a turn. With neither limit, ${PUBLISHED.callsPerTask[0]}.`),
@@ -89,14 +90,15 @@ export const uses = defineReport({
       maxUses: max_uses ?? (per_conversation ? undefined : PUBLISHED.callsPerTask[0]),
       perConversation: per_conversation,
     };
-    return { ...scopeOf(query), ...simulateUses((await loadTraffic(ledger, query, limits.maxUses)).calls, limits) };
+    const { basis, fields } = await loadBasis(ledger, query, limits.maxUses);
+    return { ...fields, ...simulateUses(basis, limits) };
   },
 });
 
 export const recommendations = defineReport({
-  summary: "What to change, ranked by the dollars at stake.",
+  summary: "One plan for each workload: its faults, its free wins with their saving, and trade-offs to try.",
   options: queryOptions,
-  tables: ["recommendations", "without_recommendation"],
+  tables: ["recommendations", "plans", "without_recommendation"],
   thread: () => "replay",
   run: async (ledger, query) => ({ ...scopeOf(query), ...recommend(await loadTraffic(ledger, query)) }),
 });

@@ -4,10 +4,10 @@ import { NoAdvisorCalls } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Notes } from "@/components/ui/prose";
+import { Method } from "@/components/simulate/method";
 import { Stat, Stats } from "@/components/ui/stats";
 import { type Column, Table } from "@/components/ui/table";
-import { count, counted, duration, percent, sentenceCase } from "@/lib/format";
+import { count, counted, dollars, duration, percent, sentenceCase } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 
 export const metadata = { title: "How the advisor is used" };
@@ -16,10 +16,12 @@ const FIGURES: Column<Answer<"patterns">["total"]>[] = [
   { head: "Calls", figure: (row) => count(row.calls) },
   { head: "Consult rate", figure: (row) => percent(row.consult_rate) },
   { head: "Calls per conversation", figure: (row) => count(row.calls_per_conversation, 1) },
-  { head: "First call at turn", figure: (row) => count(row.median_first_call_turn) },
-  { head: "Mean output", figure: (row) => count(row.mean_output_tokens) },
-  { head: "90th percentile", figure: (row) => count(row.p90_output_tokens) },
-  { head: "Wait", figure: (row) => duration(row.median_wait_ms) },
+  { head: "Usual turn of first call", figure: (row) => count(row.median_first_call_turn) },
+  { head: "Mean tokens of advice", figure: (row) => count(row.mean_output_tokens) },
+  { head: "9 in 10 are within", figure: (row) => count(row.p90_output_tokens) },
+  { head: "Usual wait", figure: (row) => duration(row.median_wait_ms) },
+{ head: "Advisor cost", figure: (row) => dollars(row.advisor_usd) },
+{ head: "Whole cost per conversation", figure: (row) => dollars(row.per_conversation_usd) },
 ];
 
 export default definePage({ path: "/advice/patterns", title: "Advice", isScoped: true }, async (view) => {
@@ -41,10 +43,10 @@ export default definePage({ path: "/advice/patterns", title: "Advice", isScoped:
         >
           Anthropic: {range(published.calls_per_conversation)} per coding task
         </Stat>
-        <Stat label="Mean output tokens" value={count(total.mean_output_tokens)} href={view.href("/simulate/cap")}>
+        <Stat label="Mean tokens of advice" value={count(total.mean_output_tokens)} href={view.href("/simulate/cap")}>
           Anthropic: typically {range(published.output_tokens)}
         </Stat>
-        <Stat label="Median wait" value={duration(total.median_wait_ms)}>
+        <Stat label="Usual wait for advice" value={duration(total.median_wait_ms)}>
           {total.timed_calls ? `Of ${counted(total.timed_calls, "timed call")}` : "These logs do not time their calls"}
         </Stat>
       </Stats>
@@ -89,9 +91,11 @@ export default definePage({ path: "/advice/patterns", title: "Advice", isScoped:
           />
         </Card>
       )}
-      <Notes
+      <Method
         lines={[
-          "Calls per conversation counts those that consulted. The turn and the wait are medians, and a turn here is one response of the executor.",
+          "The consult rate is the share of conversations offered the advisor that called it. Calls per conversation counts only those that did.",
+"The usual turn and wait are medians, and a turn here is one response of the executor.",
+"The whole cost is the executor's and the advisor's, in conversations that were offered the advisor or called it.",
           `Anthropic found that a reminder to consult hurts where the first call otherwise comes at turn ${published.late_first_call_turn} or later.`,
         ]}
       />

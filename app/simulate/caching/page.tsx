@@ -3,29 +3,31 @@ import { definePage } from "@/components/shell/page";
 import { CachingChoice } from "@/components/simulate/caching-choice";
 import { CACHING_NAMES } from "@/components/simulate/caching-names";
 import { calculatorCard } from "@/components/simulate/calculator";
+import { FromPlan, startOf } from "@/components/simulate/from-plan";
+import { Method } from "@/components/simulate/method";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Notes, Verdict } from "@/components/ui/prose";
 import { type Column, Table } from "@/components/ui/table";
-import type { costRow } from "@/lib/analysis/simulate/caching";
-import { leftOutNote } from "@/lib/analysis/simulate/notes";
-import { count, counted, dollars, modelName, percent } from "@/lib/format";
+import type { groupRow } from "@/lib/analysis/simulate/caching";
+import { fitNote, leftOutNote, replacedNote } from "@/lib/analysis/simulate/notes";
+import { count, counted, dollars, modelName } from "@/lib/format";
 
-export const metadata = { title: "Caching" };
+export const metadata = { title: "Advisor caching" };
 
-const COSTS: Column<ReturnType<typeof costRow>>[] = [
+const COSTS: Column<ReturnType<typeof groupRow>>[] = [
   { head: "Calls", figure: (row) => count(row.calls) },
-  { head: "As logged", figure: (row) => dollars(row.logged_usd) },
+  { head: "Cost now", figure: (row) => dollars(row.logged_usd) },
   { head: CACHING_NAMES.off, figure: (row) => dollars(row.off_usd) },
   { head: CACHING_NAMES["5m"], figure: (row) => dollars(row.ttl_5m_usd) },
   { head: CACHING_NAMES["1h"], figure: (row) => dollars(row.ttl_1h_usd) },
-  { head: "Cheapest", figure: (row) => <b className="font-semibold">{CACHING_NAMES[row.best]}</b> },
+  { head: "Cheapest", figure: (row) => row.conclusive ? <b className="font-semibold">{CACHING_NAMES[row.best]}</b> : "Cannot tell" },
 ];
 
 export default definePage(
-  { path: "/simulate/caching", title: "Simulate", isScoped: true, worksWithoutData: true },
+  { path: "/simulate/caching", title: "Plans", isScoped: true, worksWithoutData: true },
   async (view) => {
-    const result = await view.ask("caching");
+    const result = await view.ask("caching", startOf(view));
     const calculator = await calculatorCard(view);
     const { break_even, model_error: error, assumed_gaps } = result;
     if (result.calls === 0) {
@@ -43,16 +45,17 @@ export default definePage(
       </Link>
     );
     const ownBreakEven = break_even
-      ? `Your traffic breaks even at ${counted(break_even.calls, "call")} a thread, with the ${break_even.ttl} TTL.`
-      : "Your traffic shows no break-even.";
+      ? `In your traffic, caching pays from ${counted(break_even.calls, "call")} a conversation, with the ${break_even.ttl} TTL.`
+      : "In your traffic, caching does not pay at any number of calls seen.";
     return (
       <>
+        <FromPlan view={view} path="/simulate/caching" of={result.recommendation} />
         <Verdict>{result.verdict}</Verdict>
         <CachingChoice result={result} />
-        <Card
-          title="Saving against no caching, by the number of calls"
+        {result.conclusive && <Card
+          title="What caching saves, by the number of calls"
           about={`${ownBreakEven} Anthropic says about ${result.published_break_even_calls}.`}
-          csv={view.csv("/simulations/caching", "by_chain_length")}
+          csv={view.csv("/simulations/caching", "by_chain_length", startOf(view))}
         >
           <Chart
             label="Saving by number of calls"
@@ -61,15 +64,15 @@ export default definePage(
               chain_length: `${row.chain_length}${row.and_longer ? "+" : ""}`,
             }))}
             x="chain_length"
-            xName="Calls to one advisor in a thread"
+            xName="Advisor calls in a conversation"
             unit="percent"
             series={[
               { field: "saving_5m", name: CACHING_NAMES["5m"], colour: "first", shape: "bar" },
               { field: "saving_1h", name: CACHING_NAMES["1h"], colour: "second", shape: "bar" },
             ]}
           />
-        </Card>
-        <Card title="By advisor model" csv={view.csv("/simulations/caching", "by_model")}>
+        </Card>}
+        {(result.by_model.length > 1 || result.by_team.length > 1) && <Card title="By advisor model" csv={view.csv("/simulations/caching", "by_model", startOf(view))}>
           <Table
             label="Caching by advisor model"
             rows={result.by_model}
@@ -81,9 +84,9 @@ export default definePage(
               ...COSTS,
             ]}
           />
-        </Card>
+        </Card>}
         {result.by_team.length > 1 && (
-          <Card title="By team or project" csv={view.csv("/simulations/caching", "by_team")}>
+          <Card title="By team or project" csv={view.csv("/simulations/caching", "by_team", startOf(view))}>
             <Table
               label="Caching by team or project"
               rows={result.by_team}
@@ -91,16 +94,15 @@ export default definePage(
             />
           </Card>
         )}
-        <Notes
+        <Notes lines={[error && fitNote(error), replacedNote(result.replaced_calls), leftOutNote(result.left_out)]} />
+        {calculator}
+        <Method
           lines={[
-            error &&
-              `A check on the replay: ${counted(error.calls, "call")} really were cached and cost ${dollars(error.logged_usd)}. It gives ${dollars(error.simulated_usd)} for them, an error of ${percent(error.error)}.`,
-            assumed_gaps > 0 && `The gap before ${counted(assumed_gaps, "call")} is assumed.`,
-            leftOutNote(result.left_out),
             ...result.assumptions,
+            assumed_gaps > 0 && `The logs do not show the time before ${counted(assumed_gaps, "call")}.`,
+            "A subagent's calls count as a conversation of their own, since they share no prompt with the rest.",
           ]}
         />
-        {calculator}
       </>
     );
   },

@@ -1,21 +1,24 @@
 import { definePage } from "@/components/shell/page";
 import { CapExplorer } from "@/components/simulate/cap-explorer";
 import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
+import { FromPlan, startOf } from "@/components/simulate/from-plan";
+import { Method } from "@/components/simulate/method";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Notes } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
-import { leftOutNote } from "@/lib/analysis/simulate/notes";
+import { leftOutNote, replacedNote } from "@/lib/analysis/simulate/notes";
 import { count, percent } from "@/lib/format";
 
 export const metadata = { title: "Cap" };
 
-export default definePage({ path: "/simulate/cap", title: "Simulate", isScoped: true }, async (view) => {
-  const result = await view.ask("cap", { max_tokens: view.params.max_tokens });
+export default definePage({ path: "/simulate/cap", title: "Plans", isScoped: true }, async (view) => {
+  const result = await view.ask("cap", { ...startOf(view), max_tokens: view.params.max_tokens });
   if (result.calls === 0) return <NothingToReplay view={view} path="/simulate/cap" leftOut={result.left_out} />;
-  const csv = (table: string) => view.csv("/simulations/cap", table);
+  const csv = (table: string) => view.csv("/simulations/cap", table, startOf(view));
   return (
     <>
+      <FromPlan view={view} path="/simulate/cap" of={result.recommendation} />
       <CapExplorer result={result} csv={{ curve: csv("curve"), histogram: csv("histogram") }} />
       {result.caps_in_use.length > 0 && (
         <Card
@@ -28,9 +31,9 @@ export default definePage({ path: "/simulate/cap", title: "Simulate", isScoped: 
             rows={result.caps_in_use}
             columns={[
               {
-                head: "max_tokens",
+                head: "Cap",
                 text: ({ max_tokens: cap }) =>
-                  cap ? (
+                  cap && result.recommendation ? count(cap) : cap ? (
                     <Link className="quiet-link" href={view.href("/advice#calls", { cap: String(cap) })}>
                       {count(cap)}
                     </Link>
@@ -38,14 +41,15 @@ export default definePage({ path: "/simulate/cap", title: "Simulate", isScoped: 
                     "None"
                   ),
               },
-              { head: "Answered or truncated", figure: (row) => count(row.calls) },
+              { head: "Calls", figure: (row) => count(row.calls) },
               { head: "Truncated", figure: (row) => percent(row.truncation_rate) },
-              { head: "Mean output", figure: (row) => count(row.mean_output_tokens) },
+              { head: "Mean length, in tokens", figure: (row) => count(row.mean_output_tokens) },
             ]}
           />
         </Card>
       )}
-      <Notes lines={[leftOutNote(result.left_out), ...result.assumptions]} />
+      <Notes lines={[replacedNote(result.replaced_calls), leftOutNote(result.left_out)]} />
+<Method lines={result.assumptions} />
     </>
   );
 });

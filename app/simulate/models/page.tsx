@@ -2,13 +2,15 @@ import { definePage } from "@/components/shell/page";
 import { modelChoices } from "@/components/simulate/calculator";
 import { ParamSelect } from "@/components/simulate/controls";
 import { Badge } from "@/components/ui/badge";
+import { FromPlan, startOf } from "@/components/simulate/from-plan";
+import { Method } from "@/components/simulate/method";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Facts, Notes, Verdict } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
-import { leftOutNote } from "@/lib/analysis/simulate/notes";
+import { leftOutNote, replacedNote } from "@/lib/analysis/simulate/notes";
 import { describeError } from "@/lib/errors";
-import { counted, dollars, pairName, UNKNOWN } from "@/lib/format";
+import { counted, dollars, pairName, withoutSign } from "@/lib/format";
 
 export const metadata = { title: "Other models" };
 
@@ -17,26 +19,54 @@ const CHEAPER = {
   advisor_alone: <Badge tone="warn">The advisor alone</Badge>,
 };
 
-export default definePage({ path: "/simulate/models", title: "Simulate", isScoped: true }, async (view) => {
-  const { executor, advisor } = view.params;
-  const baseline = await view.ask("otherModels");
+export default definePage({ path: "/simulate/models", title: "Plans", isScoped: true }, async (view) => {
+  const { executor, advisor, batch } = view.params;
+  const baseline = await view.ask("otherModels", startOf(view));
   // A refused pair is an answer too, and the controls must stay.
   const swap =
-    !executor && !advisor
+    !executor && !advisor && !batch
       ? undefined
-      : await view.ask("otherModels", { executor, advisor }).catch((error) => {
+      : await view.ask("otherModels", { ...startOf(view), executor, advisor, batch }).catch((error) => {
           if (describeError(error).code !== "refused") throw error;
           return describeError(error).message;
         });
-  const choices: [string, string][] = [["", "As logged"], ...(await modelChoices(view))];
+  const choices: [string, string][] = [["", "The same as now"], ...(await modelChoices(view))];
+  const answer = typeof swap === "object" ? swap : baseline;
+  // A plan's swap starts from the rows that it changes, which may be one side of the pair only.
+  const showsPairs = baseline.baselines.length > 0 && !(baseline.recommendation && swap);
   return (
     <>
-      <Verdict>{baseline.verdict}</Verdict>
-      {baseline.baselines.length > 0 && (
+      <FromPlan view={view} path="/simulate/models" of={baseline.recommendation} />
+      <Verdict>{typeof swap === "string" ? swap : answer.verdict}</Verdict>
+      <Card title="The same tokens on other models">
+        <div className="grid max-w-3xl gap-4 sm:grid-cols-3">
+          <ParamSelect param="executor" label="Executor" choices={choices} />
+          <ParamSelect param="advisor" label="Advisor" choices={choices} />
+          <ParamSelect param="batch" label="Sent as" choices={[["", "The same as now"], ["true", "Message Batches"]]} />
+        </div>
+        {typeof swap === "object" && (
+          <>
+            <Facts facts={{ "Cost now": dollars(swap.logged_usd), "With this change": dollars(swap.cost_usd) }} />
+            <Notes
+              lines={[
+                swap.invalid_responses > 0 &&
+                  `The API would refuse the new pair in ${counted(swap.invalid_responses, "response")}, whose cost stays as it is.`,
+                swap.not_covered_responses > 0 &&
+                  `Anthropic has not said whether the new pair is allowed for ${counted(swap.not_covered_responses, "response")}.`,
+                swap.unpriced_responses > 0 &&
+                  `${counted(swap.unpriced_responses, "response")} used a model with no price, and that part is left out.`,
+                Number(swap.saving_outside_api_usd) !== 0 && !swap.recommendation &&
+                  `Of the difference, ${dollars(withoutSign(swap.saving_outside_api_usd))} lies in Claude Code or Managed Agents.`,
+              ]}
+            />
+          </>
+        )}
+      </Card>
+      {showsPairs && (
         <Card
           title="Each pair against its advisor alone"
-          about="The baseline that a pair has to beat, in the conversations that consulted."
-          csv={view.csv("/simulations/models", "baselines")}
+          about="A pair is worth running only if it beats the advisor's model doing all the work."
+          csv={view.csv("/simulations/models", "baselines", startOf(view))}
         >
           <Table
             label="Pairs against the advisor alone"
@@ -50,48 +80,16 @@ export default definePage({ path: "/simulate/models", title: "Simulate", isScope
                   </Link>
                 ),
               },
-              { head: "Cheaper", text: (row) => (row.cheaper ? CHEAPER[row.cheaper] : UNKNOWN) },
+              { head: "Cheaper", text: (row) => (row.cheaper ? CHEAPER[row.cheaper] : <Badge tone="unsure">Cannot tell</Badge>) },
               { head: "Pair", text: (row) => pairName(row.executor_model, row.advisor_model) },
               { head: "The pair cost", figure: (row) => dollars(row.pair_usd) },
               { head: "The advisor alone", figure: (row) => dollars(row.alone_usd) },
             ]}
           />
-          <Notes lines={[...baseline.warnings, leftOutNote(baseline.left_out), ...baseline.assumptions]} />
         </Card>
       )}
-      <Card title="The same tokens on other models">
-        <div className="grid max-w-xl grid-cols-2 gap-4">
-          <ParamSelect param="executor" label="Executor" choices={choices} />
-          <ParamSelect param="advisor" label="Advisor" choices={choices} />
-        </div>
-        {typeof swap === "string" && (
-          <p role="alert">
-            <Badge tone="bad">{swap}</Badge>
-          </p>
-        )}
-        {typeof swap === "object" && (
-          <>
-            <Verdict>{swap.verdict}</Verdict>
-            <Facts
-              facts={{ "Spend, as logged": dollars(swap.logged_usd), "On these models": dollars(swap.cost_usd) }}
-            />
-            <Notes
-              lines={[
-                ...swap.warnings,
-                swap.invalid_responses > 0 &&
-                  `The API would refuse the new pair in ${counted(swap.invalid_responses, "response")}, whose cost stays as logged.`,
-                swap.not_covered_responses > 0 &&
-                  `No source says whether the new pair is valid for ${counted(swap.not_covered_responses, "response")}.`,
-                swap.unpriced_responses > 0 &&
-                  `What is unpriced in ${counted(swap.unpriced_responses, "response")} is left out.`,
-                Number(swap.saving_outside_api_usd) !== 0 &&
-                  `Of the saving, ${dollars(swap.saving_outside_api_usd)} lies in Claude Code or Managed Agents.`,
-                swap.assumptions[0],
-              ]}
-            />
-          </>
-        )}
-      </Card>
+      <Notes lines={[...answer.warnings, showsPairs && replacedNote(baseline.replaced_calls), leftOutNote(baseline.left_out)]} />
+      <Method lines={[...new Set([...answer.assumptions, ...baseline.assumptions])]} />
     </>
   );
 });

@@ -2,25 +2,29 @@ import { Chart } from "@/components/charts/chart";
 import { definePage } from "@/components/shell/page";
 import { ParamSlider } from "@/components/simulate/controls";
 import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
+import { FromPlan, startOf } from "@/components/simulate/from-plan";
+import { Method } from "@/components/simulate/method";
 import { Card } from "@/components/ui/card";
-import { Code } from "@/components/ui/code";
+import { ToolCode } from "@/components/simulate/tool-code";
 import { Facts, Notes, Verdict } from "@/components/ui/prose";
-import { leftOutNote, outsideApiNote } from "@/lib/analysis/simulate/notes";
-import { toolDefinition } from "@/lib/analysis/simulate/tool-definition";
+import { BUDGET_STEPS, leftOutNote, outsideApiNote, replacedNote } from "@/lib/analysis/simulate/notes";
 import { count, dollars } from "@/lib/format";
 
 export const metadata = { title: "Fewer calls" };
 
 const limitIn = (param: string | null) => (param === "none" ? null : param);
 
-export default definePage({ path: "/simulate/uses", title: "Simulate", isScoped: true }, async (view) => {
+export default definePage({ path: "/simulate/uses", title: "Plans", isScoped: true }, async (view) => {
   const { max_uses, per_conversation } = view.params;
-  const result = await view.ask("uses", { max_uses: limitIn(max_uses), per_conversation: limitIn(per_conversation) });
+  const result = await view.ask("uses", { ...startOf(view), max_uses: limitIn(max_uses), per_conversation: limitIn(per_conversation) });
   if (result.calls === 0) return <NothingToReplay view={view} path="/simulate/uses" leftOut={result.left_out} />;
   const hasNoLimit = max_uses === "none" && !limitIn(per_conversation);
   const range: [number, number, number] = [1, result.curve.length, 1];
+  // A plan may propose a larger limit than the curve shows.
+  const longRange: typeof range = [1, Math.max(range[1], result.per_conversation ?? 0), 1];
   return (
     <>
+      <FromPlan view={view} path="/simulate/uses" of={result.recommendation} />
       <Verdict>{hasNoLimit ? "With no limit, nothing changes. Move a slider." : result.verdict}</Verdict>
       <Card title="Limits on the number of calls">
         <div className="grid gap-x-8 gap-y-3 md:grid-cols-[3fr_2fr]">
@@ -37,14 +41,14 @@ export default definePage({ path: "/simulate/uses", title: "Simulate", isScoped:
                 param="per_conversation"
                 label="Calls per conversation"
                 value={result.per_conversation}
-                range={range}
+                range={longRange}
                 canBeUnlimited
                 keeps={{ max_uses: max_uses ?? String(result.max_uses ?? "none") }}
               />
             </div>
             <Facts
               facts={{
-                "Advisor, as logged": dollars(result.logged_usd),
+                "Advisor cost now": dollars(result.logged_usd),
                 "Under these limits": !hasNoLimit && dollars(result.cost_usd),
                 "Calls dropped": !hasNoLimit && count(result.calls_dropped),
               }}
@@ -52,17 +56,15 @@ export default definePage({ path: "/simulate/uses", title: "Simulate", isScoped:
             <Notes
               lines={[
                 !hasNoLimit && outsideApiNote(result.saving_without_setting_usd),
-                "The API has no limit for a conversation: count the calls yourself, and then leave the tool out.",
+                result.per_conversation !== null && `The API has no limit for a conversation, so count the calls yourself. ${BUDGET_STEPS}`,
               ]}
             />
           </div>
-          <Code label="the tool definition">
-            {toolDefinition({ ...result.tool, max_uses: hasNoLimit ? undefined : (result.max_uses ?? undefined) })}
-          </Code>
+          {!hasNoLimit && result.max_uses && <ToolCode tool={{ ...result.tool, max_uses: result.max_uses }} workload={result.tool_workload} />}
         </div>
       </Card>
       {result.curve.some((point) => point.per_conversation_dropped > 0) && (
-        <Card title="Saving by limit, each on its own" csv={view.csv("/simulations/uses", "curve")}>
+        <Card title="What each limit would save" csv={view.csv("/simulations/uses", "curve", startOf(view))}>
           <Chart
             label="Saving by limit"
             rows={result.curve}
@@ -76,7 +78,8 @@ export default definePage({ path: "/simulate/uses", title: "Simulate", isScoped:
           />
         </Card>
       )}
-      <Notes lines={[leftOutNote(result.left_out), ...result.assumptions]} />
+      <Notes lines={[replacedNote(result.replaced_calls), leftOutNote(result.left_out)]} />
+<Method lines={result.assumptions} />
     </>
   );
 });

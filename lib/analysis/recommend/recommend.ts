@@ -1,92 +1,167 @@
+import { createHash } from "node:crypto";
 import type { Traffic } from "@/lib/analysis/simulate/traffic";
-import type { WorkloadId } from "@/lib/analysis/simulate/workload";
-import { ascending } from "@/lib/collections";
-import { counted, pairName } from "@/lib/format";
-import { usdOrNull } from "@/lib/usage/pricing/money";
-import { type Finding, MIN_CALLS, type Rule } from "./rule";
-import { changeTtl, disableCaching, enableCaching, steadyCaching } from "./rules/caching";
-import { limitCalls, raiseMaxUses, seldomConsulted, subagentAdvice } from "./rules/call-count";
-import { capacityFailures } from "./rules/capacity";
-import { askForBrevity, raiseCap, setCap } from "./rules/length";
-import { advisorAloneIsCheaper, cheaperAdvisor, selfAdvising } from "./rules/models";
-import { workloadsOf } from "./workloads";
+import { modelsName, type WorkloadId, workloadName } from "@/lib/analysis/simulate/workload";
+import { isoTime } from "@/lib/calendar";
+import { ascending, countOf, groupBy } from "@/lib/collections";
+import { counted, dollars } from "@/lib/format";
+import { divide, type Money, parseUsd, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { type Plan, planFor, type Step } from "./plan";
+import { jsonChange, MIN_CALLS } from "./rule";
 
-const RULES: Rule[] = [
-  enableCaching,
-  changeTtl,
-  disableCaching,
-  steadyCaching,
-  setCap,
-  raiseCap,
-  askForBrevity,
-  limitCalls,
-  raiseMaxUses,
-  selfAdvising,
-  cheaperAdvisor,
-  advisorAloneIsCheaper,
-  seldomConsulted,
-  capacityFailures,
-  subagentAdvice,
-];
-
+const MONTH_DAYS = 30n;
+const CENT = parseUsd("0.01");
 const CONFIDENT_FROM = { medium: 30, high: 100 };
+const TYPE_ORDER = ["fault", "free_win", "trade_off"];
 
-function confidenceIn({ observations, isUncertain }: Finding): "low" | "medium" | "high" {
-  if (observations < CONFIDENT_FROM.medium || (isUncertain && observations < CONFIDENT_FROM.high)) return "low";
+/** More calls say nothing of what a trade-off does to quality, so they give it no confidence. */
+function confidenceIn({ type, observations, isUncertain }: Step): "low" | "medium" | "high" {
+  if (type === "trade_off" || observations < CONFIDENT_FROM[isUncertain ? "high" : "medium"]) return "low";
   return isUncertain || observations < CONFIDENT_FROM.high ? "medium" : "high";
 }
 
-/** Twice the middle of the range. What saves nothing, such as a fix for cut-off advice, comes after what does. */
-const rankOf = ({ saving }: Finding) => (saving && saving[1] > 0n ? saving[0] + saving[1] : 0n);
+/** A projection is kept to whole cents, so that the plans on a page add up to its headline. */
+function perMonth({ saving, span }: Step, end: 0 | 1): Money | null {
+  if (!saving || !span) return null;
+  const amount = divide(saving[end] * MONTH_DAYS, span.days);
+  return amount > -CENT && amount < CENT ? amount : ((amount + (amount > 0n ? CENT : -CENT) / 2n) / CENT) * CENT;
+}
 
-const nameOf = ({ team, executor, advisor }: WorkloadId) => `${team.name}: ${pairName(executor, advisor)}`;
+/** Twice the middle of the range. What saves nothing, such as a fix for cut-off advice, comes after what does. */
+function rankOf(step: Step): Money {
+  const [low, high] = [perMonth(step, 0) ?? step.saving?.[0] ?? 0n, perMonth(step, 1) ?? step.saving?.[1] ?? 0n];
+  return high > 0n ? low + high : 0n;
+}
+
+const planId = ({ filter }: WorkloadId) => createHash("sha256").update(JSON.stringify(filter)).digest("hex").slice(0, 10);
+
+const stepId = (workload: WorkloadId, { kind, setting }: Step) =>
+  `${planId(workload)}-${kind}${setting?.name === "subagent_cache_ttl" ? "-subagents" : ""}`;
+
+/** The recommendation that a link names, worked out again for its workload alone. */
+export function findStep(traffic: Traffic, id: string) {
+  const sums = traffic.workloads.find((one) => !one.isReplaced && id.startsWith(planId(one.id)));
+  const step = sums && planFor(sums, traffic).steps.find((one) => stepId(sums.id, one) === id);
+  return sums && step && { workload: sums.id, step };
+}
+
+function describeStep(workload: WorkloadId, step: Step) {
+  return {
+    id: stepId(workload, step),
+    plan: planId(workload),
+    kind: step.kind,
+    type: step.type,
+    title: step.title,
+    workload: workloadName(workload),
+    filter: workload.filter,
+    setting: step.setting?.name ?? null,
+    from: step.setting?.from ?? null,
+    to: step.setting?.to ?? null,
+    evidence: step.evidence,
+    evidence_outcome: step.outcome ?? null,
+    saving_low_usd: usdOrNull(step.saving?.[0] ?? null),
+    saving_high_usd: usdOrNull(step.saving?.[1] ?? null),
+    days: step.span?.days ?? null,
+    since: isoTime(step.span?.since ?? null),
+    monthly_saving_low_usd: usdOrNull(perMonth(step, 0)),
+    monthly_saving_high_usd: usdOrNull(perMonth(step, 1)),
+    confidence: confidenceIn(step),
+    risk: step.risk,
+    change_where: step.change.where,
+    change: step.change.text,
+    simulator: step.simulator?.[0] ?? null,
+    simulator_options: step.simulator?.[1] ?? null,
+  };
+}
+
+const freeWins = (plan: Plan) => plan.steps.filter((step) => step.type === "free_win");
+
+/** The month's saving is null where the logs are undated, and so cover no known length of time. */
+function savingOf(steps: Step[]) {
+  const saving = steps.filter((step) => step.saving);
+  return {
+    period: sumMoney(saving, (step) => step.saving?.[0] ?? null),
+    month: saving.length > 0 && saving.every((step) => !step.span) ? null : sumMoney(saving, (step) => perMonth(step, 0)),
+  };
+}
+
+function describePlan(plan: Plan) {
+  const { workload, steps } = plan;
+  const { period, month } = savingOf(freeWins(plan));
+  const changes = groupBy(
+    freeWins(plan).map((step) => step.change),
+    (change) => change.where,
+  );
+  return {
+    id: planId(workload),
+    workload: workloadName(workload),
+    team: workload.team.name,
+    models: modelsName(workload),
+    executor_model: workload.executor,
+    advisor_model: workload.advisor,
+    filter: workload.filter,
+    saving_usd: usd(period),
+    monthly_saving_usd: usdOrNull(month),
+    faults: countOf(steps, (step) => step.type === "fault"),
+    free_wins: freeWins(plan).length,
+    trade_offs: countOf(steps, (step) => step.type === "trade_off"),
+    definition: [...changes].map(([where, same]) => ({
+      where,
+      text: same[0].json ? jsonChange(where, Object.assign({}, ...same.map((one) => one.json))).text : same[0].text,
+    })),
+  };
+}
+
+function verdictOn(plans: Plan[]): string {
+  const steps = plans.flatMap((plan) => plan.steps.map((step) => ({ ...step, team: plan.workload.team.name })));
+  const [faults, wins, tradeOffs] = TYPE_ORDER.map((type) => steps.filter((step) => step.type === type));
+  const [worst] = faults?.toSorted((a, b) => b.observations - a.observations) ?? [];
+  const sentences = worst ? [`Advisor calls are failing in ${worst.team}.`] : [];
+  const { period, month } = savingOf(wins ?? []);
+  if (period > 0n) {
+    const amount = month === null ? `${dollars(usd(period))} on these undated logs` : `${dollars(usd(month))} a month`;
+    const workloads = countOf(plans, (plan) => freeWins(plan).length > 0);
+    sentences.push(`You could save ${amount} in ${counted(workloads, "workload")}, without changing any answer.`);
+  } else if (tradeOffs?.length) {
+    sentences.push(`There is no free saving here, but ${counted(tradeOffs.length, "trade-off")} to try.`);
+  } else if (wins?.length) sentences.push(`There is no saving here, but ${counted(wins.length, "setting")} to tidy.`);
+  if (sentences.length > 0) return sentences.join(" ");
+  return plans.some((plan) => plan.hasEnough)
+    ? "Nothing to change: this traffic shows no saving and no fault."
+    : `Too few requests to advise on: a workload needs ${MIN_CALLS} with a known cost under today's settings.`;
+}
+
+const byRank = (a: Step, b: Step) =>
+  TYPE_ORDER.indexOf(a.type) - TYPE_ORDER.indexOf(b.type) ||
+  ascending(rankOf(b), rankOf(a)) ||
+  b.observations - a.observations;
 
 export function recommend(traffic: Traffic) {
-  const workloads = workloadsOf(traffic);
-  const findings = workloads.flatMap((workload) =>
-    RULES.filter(
-      (rule) => rule.sources.includes(workload.team.source) && (rule.needsNoCalls || workload.priced.rows >= MIN_CALLS),
-    )
-      .flatMap((rule) => rule.check(workload) ?? [])
-      .map((finding) => ({ workload, finding })),
-  );
-  findings.sort(
-    (a, b) =>
-      ascending(rankOf(b.finding), rankOf(a.finding)) ||
-      b.finding.observations - a.finding.observations ||
-      ascending(nameOf(a.workload), nameOf(b.workload)),
-  );
-  const advised = new Set(findings.map((found) => found.workload));
-  const quiet = workloads
-    .filter((workload) => !advised.has(workload))
-    .map((workload) => ({
-      workload: nameOf(workload),
-      filter: workload.filter,
-      calls: workload.priced.rows,
-      reason: workload.priced.rows < MIN_CALLS ? "too_few_calls" : "nothing_to_change",
-    }));
-
-  let verdict = `${counted(findings.length, "change")} worth making, by the dollars at stake.`;
-  if (findings.length === 0 && quiet.some(({ calls }) => calls >= MIN_CALLS))
-    verdict = "Nothing to change: no rule finds a saving or a fault in this traffic.";
-  else if (findings.length === 0)
-    verdict = `Too few advisor calls to advise on: a workload needs ${MIN_CALLS} priced calls.`;
+  const plans = traffic.workloads
+    .filter((sums) => !sums.isReplaced)
+    .map((sums) => planFor(sums, traffic))
+    .sort((a, b) => ascending(workloadName(a.workload), workloadName(b.workload)));
+  const hasFault = (plan: Plan) => Number(plan.steps.some((step) => step.type === "fault"));
+  const advised = plans
+    .filter((plan) => plan.steps.length > 0)
+    .map((plan) => ({ plan, free: sumMoney(freeWins(plan), rankOf), all: sumMoney(plan.steps, rankOf) }))
+    .sort((a, b) => hasFault(b.plan) - hasFault(a.plan) || ascending(b.free, a.free) || ascending(b.all, a.all));
+  const { period, month } = savingOf(plans.flatMap(freeWins));
   return {
-    verdict,
-    recommendations: findings.map(({ workload, finding }) => ({
-      kind: finding.kind,
-      title: finding.title,
-      workload: nameOf(workload),
-      filter: workload.filter,
-      evidence: finding.evidence,
-      evidence_outcome: finding.outcome ?? null,
-      saving_low_usd: usdOrNull(finding.saving?.[0] ?? null),
-      saving_high_usd: usdOrNull(finding.saving?.[1] ?? null),
-      confidence: confidenceIn(finding),
-      risk: finding.risk,
-      change_where: finding.change.where,
-      change: finding.change.text,
-    })),
-    without_recommendation: quiet,
+    verdict: verdictOn(plans),
+    saving_usd: usd(period),
+    monthly_saving_usd: usdOrNull(month),
+    plans: advised.map(({ plan }) => describePlan(plan)),
+    recommendations: plans
+      .flatMap(({ workload, steps }) => steps.map((step) => ({ workload, step })))
+      .sort((a, b) => byRank(a.step, b.step))
+      .map(({ workload, step }) => describeStep(workload, step)),
+    without_recommendation: plans
+      .filter((plan) => plan.steps.length === 0)
+      .map(({ workload, hasEnough }) => ({
+        workload: workloadName(workload),
+        filter: workload.filter,
+        calls: workload.priced.rows,
+        reason: hasEnough ? ("nothing_to_change" as const) : ("too_few_calls" as const),
+      })),
   };
 }

@@ -1,39 +1,51 @@
-import { currentSettings } from "@/lib/analysis/simulate/basis";
-import { type CallGroup, pricedCalls } from "@/lib/analysis/simulate/call-group";
-import type { CallSettings } from "@/lib/analysis/simulate/settings";
+import { Activity } from "@/lib/analysis/simulate/activity";
+import { Basis, latestTool, type Tuning, withCaching } from "@/lib/analysis/simulate/basis";
+import { pricedCalls } from "@/lib/analysis/simulate/call-group";
 import type { Sums } from "@/lib/analysis/simulate/sums";
 import type { ToolSettings } from "@/lib/analysis/simulate/tool-definition";
-import type { Traffic, WorkloadSums } from "@/lib/analysis/simulate/traffic";
+import type { Traffic } from "@/lib/analysis/simulate/traffic";
 import type { WorkloadId } from "@/lib/analysis/simulate/workload";
-import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import type { WorkloadSums } from "@/lib/analysis/simulate/workload-sums";
+import { DAY_MS } from "@/lib/calendar";
 
-/** What a rule sees. */
+/** A new workload's first burst is spread over a week, where the logs are that long. */
+const LEAST_DAYS = 7;
+
+/** What a rule sees: a workload under today's settings, with the free wins that were found before the rule ran. */
 export interface Workload extends WorkloadId {
-  book: PriceBook;
   sums: WorkloadSums;
+  /** Its advisor calls, its passes, and both together. */
+  calls: Basis;
+  passes: Basis;
+  whole: Basis;
   priced: Sums;
   tool: ToolSettings;
-  /** Leaves out the calls made under a value of the settings that has since been replaced. */
-  stillUsing(...settings: (keyof CallSettings)[]): CallGroup[];
 }
 
-/** The workloads with an advisor that has not since been replaced. */
-export function workloadsOf({ workloads, book }: Traffic): Workload[] {
-  return workloads
-    .filter(({ id, calls, recentAdvisors }) => {
-      const isInUse = recentAdvisors.inUse(["advisor"]);
-      const named = calls.filter((group) => group.settings.advisor);
-      return id.advisor && (named.length === 0 || named.some((group) => isInUse(group.settings)));
-    })
-    .map((sums) => ({
-      ...sums.id,
-      book,
-      sums,
-      priced: pricedCalls(sums.calls),
-      tool: { ...currentSettings(sums.calls), model: sums.id.advisor as string },
-      stillUsing(...settings) {
-        const isInUse = sums.recentCalls.inUse(settings);
-        return sums.calls.filter((group) => isInUse(group.settings));
-      },
-    }));
+export function workloadOf(sums: WorkloadSums, { book }: Traffic, tuning: Tuning): Workload {
+  const today = new Basis(book, sums.calls, sums.passes, tuning).today();
+  return {
+    ...sums.id,
+    sums,
+    calls: today.only({ passes: [] }),
+    passes: today.only({ calls: [] }),
+    // Both sides must cover the same conversations, so the advisor's settings alone choose them.
+    whole: sums.calls.length ? today.only({ passes: sums.passes.filter((group) => group.hasCurrentTool) }) : today,
+    priced: pricedCalls(today.calls),
+    tool: withCaching(latestTool(sums.calls, sums.id), tuning.advisorCaching),
+  };
+}
+
+/** The days of logs that a basis stands for, and when it began if it replaced something. Null where it is mostly undated. */
+export function spanOf(basis: Basis, sums: WorkloadSums, traffic: Traffic) {
+  const activity = Activity.of([...basis.calls, ...basis.passes].map((group) => group.activity));
+  if (activity.dated <= activity.undated) return null;
+  const daysFrom = (start: number) => Math.max(1, Math.ceil((traffic.last - start) / DAY_MS));
+  const side = basis.calls.length > 0 ? sums.calls : sums.passes;
+  if (side.some((group) => !group.isCurrent)) {
+    // Rows that do not show their setting stay in the basis, and must not date the change.
+    const replacedAt = Activity.of(side.filter((group) => !group.isCurrent).map((group) => group.activity)).last;
+    return { days: daysFrom(activity.first), since: activity.first >= replacedAt - DAY_MS ? activity.first : null };
+  }
+  return { days: Math.max(daysFrom(activity.first), Math.min(LEAST_DAYS, daysFrom(traffic.first))), since: null };
 }

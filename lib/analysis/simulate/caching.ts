@@ -1,10 +1,13 @@
-import { ascending, groupBy } from "@/lib/collections";
+import { groupBy, sumOf } from "@/lib/collections";
 import { dollars, percent } from "@/lib/format";
 import { type Money, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
-import { basisOf, currentSettings, NO_CALLS, NO_QUALITY, withoutSettings } from "./basis";
+import { type Basis, callFields, NO_QUALITY, toolFields, verdictOnCalls } from "./basis";
 import { type CallGroup, countIn, LONGEST_CHAIN_SHOWN, pricedCalls } from "./call-group";
 import { PUBLISHED } from "./published";
 import { CACHING_SETTINGS, type Caching, type Summable, Sums } from "./sums";
+
+/** A replay of calls that really were cached fits when it is this close to their logged cost. */
+export const FIT_TOLERANCE = 0.15;
 
 export type CachingCosts = Record<Caching, Money>;
 
@@ -38,11 +41,15 @@ export function costRow(priced: Sums | Summable[]) {
   };
 }
 
-export function simulateCaching(groups: CallGroup[]) {
+/** The costs of some groups of calls, and whether their logs can tell which setting is cheapest. */
+export const groupRow = (groups: CallGroup[]) => ({ ...costRow(pricedCalls(groups)), conclusive: canTellCaching(groups) });
+
+export function simulateCaching(basis: Basis) {
+  const groups = basis.calls;
   const priced = pricedCalls(groups);
   const costs = cachingCosts(priced);
   const logged = priced.cost();
-  const fixed = pricedCalls(withoutSettings(groups));
+  const fixed = pricedCalls(basis.withoutSettings().calls);
   const fixedSaving = (caching: Caching) => fixed.cost() - fixed.cost({ caching });
   const scenario = (setting: Caching) => ({
     cost_usd: usd(costs[setting]),
@@ -53,17 +60,17 @@ export function simulateCaching(groups: CallGroup[]) {
   const best = cheapest(costs);
   const byLength = chainsByLength(groups);
   return {
-    verdict: verdictOn(groups, costs, fixedSaving(best)),
-    ...basisOf(groups),
+    verdict: verdictOnCalls(basis, verdictOn),
+    ...callFields(basis),
     best,
     conclusive: canTellCaching(groups),
     scenarios: { off: scenario("off"), "5m": scenario("5m"), "1h": scenario("1h") },
     assumed_gaps: countIn(groups, "assumedGaps"),
-    break_even: breakEven(byLength),
+    break_even: breakEven(groups),
     published_break_even_calls: PUBLISHED.cachingBreakEvenCalls,
     model_error: modelError(groups),
     by_model: [...groupBy(groups, (group) => group.settings.advisor ?? null)]
-      .map(([advisor_model, own]) => ({ advisor_model, ...costRow(pricedCalls(own)) }))
+      .map(([advisor_model, own]) => ({ advisor_model, ...groupRow(own) }))
       .filter((row) => row.calls > 0)
       .sort((a, b) => b.calls - a.calls),
     by_chain_length: byLength.map(({ length, calls, costs: own }) => ({
@@ -76,10 +83,10 @@ export function simulateCaching(groups: CallGroup[]) {
       saving_5m: shareOf(own.off - own["5m"], own.off),
       saving_1h: shareOf(own.off - own["1h"], own.off),
     })),
-    tool: currentSettings(groups),
+    ...toolFields(basis),
     assumptions: [
-      "A call hits the cache when the one before it in its thread was cached, within the TTL, no longer, and not compacted away.",
-      "A gap that the logs do not show counts as within the TTL.",
+      "A call reads the previous call's prompt from the cache if it comes within the TTL, and the prompt has not shrunk or been compacted. It pays to write the rest.",
+      "Where the logs do not show the time between two calls, it is taken to be within the TTL.",
       NO_QUALITY,
     ],
   };
@@ -92,14 +99,12 @@ function chainsByLength(groups: CallGroup[]) {
   }).filter((row) => row.calls > 0);
 }
 
-/** The shortest chains on which caching saves, provided that it also saves on all from that length up, together. */
-function breakEven(byLength: ReturnType<typeof chainsByLength>) {
-  for (const [index, { length, costs }] of byLength.entries()) {
-    const savingFromHere = (ttl: Caching) => sumMoney(byLength.slice(index), (row) => row.costs.off - row.costs[ttl]);
-    const [ttl] = (["5m", "1h"] as const)
-      .filter((candidate) => costs[candidate] < costs.off && savingFromHere(candidate) > 0n)
-      .sort((a, b) => ascending(savingFromHere(b), savingFromHere(a)));
-    if (ttl) return { calls: length, ttl };
+/** The fewest calls at which caching pays, tried on the first calls of every chain that is long enough. */
+function breakEven(groups: CallGroup[]) {
+  for (let calls = 2; calls <= LONGEST_CHAIN_SHOWN; calls++) {
+    const longEnough = groups.flatMap((group) => group.chains.slice(calls));
+    const ttl = cheapest(cachingCosts(Sums.of(longEnough.flatMap((chain) => chain?.slice(0, calls + 1) ?? []))));
+    if (ttl !== "off") return { calls, ttl };
   }
   return null;
 }
@@ -113,19 +118,33 @@ function modelError(groups: CallGroup[]) {
   if (calls.rows === 0) return null;
   const logged = calls.cost();
   const simulated = sumMoney(cached, ({ sums, settings }) => sums.cost({ caching: settings.caching }));
+  const error = shareOf(simulated - logged, logged);
   return {
+    fits: Math.abs(error ?? 0) <= FIT_TOLERANCE,
     calls: calls.rows,
     logged_usd: usd(logged),
     simulated_usd: usd(simulated),
-    error: shareOf(simulated - logged, logged),
+    error,
   };
 }
 
-function verdictOn(groups: CallGroup[], costs: CachingCosts, fixedSaving: Money): string {
+/** Where most of the hits that the replay expects never came, something other than the TTL breaks the cache. */
+export function isCacheBroken(groups: CallGroup[]): boolean {
+  const cached = groups.filter(({ settings }) => settings.caching !== "off");
+  const expected = sumOf(cached, (group) => hitsUnder([group], group.settings.caching ?? "off"));
+  return 2 * countIn(cached, "read") < expected;
+}
+
+function verdictOn(basis: Basis): string {
+  const groups = basis.calls;
   const calls = pricedCalls(groups);
-  if (calls.rows === 0) return NO_CALLS;
+  const costs = cachingCosts(calls);
+  const wasted = calls.cost() - costs.off;
+  if (isCacheBroken(groups) && wasted > 0n)
+    return `Caching is on, but most calls that should read from it do not. Turning it off would have saved ${dollars(usd(wasted))}.`;
   if (!canTellCaching(groups)) {
-    return "Cannot tell: most calls have no known conversation, so log a conversation_id, or the request, with each response.";
+    if (wasted > 0n) return `Turning caching off would have saved ${dollars(usd(wasted))}. To judge another TTL, log a conversation_id with each response.`;
+    return "Cannot tell, since the logs do not show which calls belong together. Log a conversation_id, or the request, with each response.";
   }
   const best = cheapest(costs);
   const logged = calls.cost();
@@ -141,7 +160,12 @@ function verdictOn(groups: CallGroup[], costs: CachingCosts, fixedSaving: Money)
   }
   if (saving <= 0n) return `Keep your settings: no single one beats them, and the closest is caching ${name}.`;
   const amount = `${dollars(usd(saving))} (${percent(shareOf(saving, logged))} of advisor spend)`;
-  if (fixedSaving * 2n < saving) return `Turn caching ${name}: it would have saved ${amount}.`;
+  const fixed = pricedCalls(basis.withoutSettings().calls);
+  const fixedSaving = fixed.cost() - fixed.cost({ caching: best });
+  if (fixedSaving * 2n < saving) {
+const isOn = best !== "off" && groups.every(({ settings }) => settings.caching !== "off");
+return `${isOn ? `Change the TTL to ${best}` : `Turn caching ${name}`}: it would have saved ${amount}.`;
+}
   const part = fixedSaving >= saving ? "all" : dollars(usd(fixedSaving));
   return `Caching ${name} would have saved ${amount}, but ${part} of that is in Claude Code or Managed Agents, which have no such setting.`;
 }

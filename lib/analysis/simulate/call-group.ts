@@ -1,5 +1,6 @@
 import { getOrCreate, groupBy, sumOf } from "@/lib/collections";
 import type { AdvisorOptions } from "@/lib/usage/record";
+import { Activity } from "./activity";
 import { type Call, gapBefore, isPriced } from "./conversation";
 import { Histogram } from "./histogram";
 import { LimitSums } from "./limit-sums";
@@ -23,7 +24,9 @@ export class CallGroup {
   /** How many calls were asked for in each turn in which max_uses refused one. */
   readonly turnsAtLimit = new Histogram();
   readonly counts = { inKnownConversation: 0, assumedGaps: 0, read: 0, hits5m: 0, hits1h: 0, clearingThinking: 0 };
-  first = Infinity;
+  readonly activity = new Activity();
+  /** It ran under the settings of today. */
+  isCurrent = true;
   latest: { at: number; options: AdvisorOptions | undefined } = { at: -1, options: undefined };
 
   constructor(
@@ -35,7 +38,7 @@ export class CallGroup {
     const { counts } = this;
     const { labels } = call;
     this.sums.add(call);
-    this.first = Math.min(this.first, call.time ?? Infinity);
+    this.activity.add(call.at);
     if ((call.at ?? 0) >= this.latest.at) this.latest = { at: call.at ?? 0, options: labels.options };
     if (!isPriced(call)) return;
     if (labels.subagent) this.ofSubagents.add(call);

@@ -1,12 +1,12 @@
 import { groupBy, ratio } from "@/lib/collections";
 import { count, counted, dollarRange, dollars, withoutSign } from "@/lib/format";
-import { type Money, shareOf, usd } from "@/lib/usage/pricing/money";
+import { shareOf, usd } from "@/lib/usage/pricing/money";
 import type { RowKind } from "@/lib/usage/row";
-import { basisOf, currentSettings, NO_CALLS, NO_QUALITY, withoutSettings } from "./basis";
+import { type Basis, callFields, NO_QUALITY, toolFields, verdictOnCalls } from "./basis";
 import { allCalls, type CallGroup, pricedCalls } from "./call-group";
 import { Histogram } from "./histogram";
 import { PUBLISHED } from "./published";
-import { type Pricing, ratesUnder } from "./sums";
+import { ratesUnder } from "./sums";
 
 export const CAP_CURVE = { from: PUBLISHED.smallestCap, to: 8192, step: 256 };
 const HISTOGRAM_BARS = 32;
@@ -31,15 +31,18 @@ export function outputUnder(output: number, logged: number | undefined, cap: num
 }
 
 /** What a cap would save. A negative saving is a cost. */
-export function capSaving(groups: CallGroup[], cap: number, pricing: Pricing = {}) {
-  const saving = { least: 0n, most: 0n, over: 0 };
-  for (const [tariff, outputs] of groups.flatMap((group) => [...group.outputs])) {
+export function capSaving(basis: Basis, cap: number) {
+  const saving = { least: 0n, most: 0n, over: 0, cutOff: 0 };
+  const pricing = basis.callPricing();
+  for (const [tariff, outputs] of basis.calls.flatMap((group) => [...group.outputs])) {
     let [least, most] = [0, 0];
     outputs.counts.forEach((times, output) => {
-      const range = outputUnder(output, loggedCap(tariff.kind, output), cap);
+      const logged = loggedCap(tariff.kind, output);
+      const range = outputUnder(output, logged, cap);
       least += times * (output - range[1]);
       most += times * (output - range[0]);
       if (output > cap) saving.over += times;
+      else if (tariff.kind.outcome === "truncated" && (logged ?? 0) >= cap) saving.cutOff += times;
     });
     const rate = ratesUnder(tariff, pricing)?.output ?? 0n;
     saving.least += BigInt(least) * rate;
@@ -48,16 +51,18 @@ export function capSaving(groups: CallGroup[], cap: number, pricing: Pricing = {
   return saving;
 }
 
-export function simulateCap(groups: CallGroup[], maxTokens: number) {
+export function simulateCap(basis: Basis, maxTokens: number) {
+  const groups = basis.calls;
   const priced = pricedCalls(groups);
-  const logged = priced.cost();
+  const logged = basis.callCost();
   const pointAt = (cap: number) => {
-    const { least, most, over } = capSaving(groups, cap);
-    const fixed = capSaving(withoutSettings(groups), cap);
+    const { least, most, over, cutOff } = capSaving(basis, cap);
+    const fixed = capSaving(basis.withoutSettings(), cap);
     return {
       max_tokens: cap,
-      verdict: verdictOn(cap, least, most, over, priced.rows),
+      verdict: verdictOnCalls(basis, (today) => verdictOn(today, cap)),
       calls_over_cap: over,
+      calls_cut_off: cutOff,
       cost_low_usd: usd(logged - most),
       cost_high_usd: usd(logged - least),
       saving_low_usd: usd(least),
@@ -72,32 +77,33 @@ export function simulateCap(groups: CallGroup[], maxTokens: number) {
   );
   return {
     ...pointAt(maxTokens),
-    ...basisOf(groups),
-    input_share: shareOf(logged - priced.outputCost(), logged),
+    ...callFields(basis),
+    input_share: shareOf(logged - priced.outputCost(basis.callPricing()), logged),
     curve: [...new Set([...steps, maxTokens])].sort((a, b) => a - b).map(pointAt),
     histogram: histogramOf(outputsOf(groups)),
     caps_in_use: capsInUse(groups),
-    tool: currentSettings(groups),
+    ...toolFields(basis),
     assumptions: [
-      "The advisor writes to fit its cap, so the range is an estimate and not a bound. Its low end uses Anthropic's measured mean output under a cap.",
+      "The advisor writes to fit its cap, so the range is an estimate and not a bound. The larger saving assumes the mean length that Anthropic measured under such a cap.",
       "Shorter advice also shortens the executor's later prompts. That is left out.",
       NO_QUALITY,
     ],
   };
 }
 
-function verdictOn(cap: number, least: Money, most: Money, over: number, calls: number): string {
-  if (calls === 0) return NO_CALLS;
+function verdictOn(basis: Basis, cap: number): string {
+  const { least, most, over, cutOff } = capSaving(basis, cap);
+  const calls = counted(pricedCalls(basis.calls).rows, "call");
+  if (basis.calls.every((group) => group.settings.max_tokens === cap))
+    return `The cap is ${count(cap)} today, and it cut off ${cutOff === 0 ? "none" : count(cutOff)} of ${calls}.`;
   const [low, high] = [withoutSign(usd(least)), withoutSign(usd(most))];
   let effect = `would have saved ${least === 0n ? `up to ${dollars(high)}` : dollarRange(low, high)}`;
   if (least === 0n && most === 0n) effect = "would not have changed the cost";
   else if (most <= 0n)
     effect = `would have cost ${most === 0n ? `up to ${dollars(low)}` : dollarRange(high, low)} more`;
   else if (least < 0n) effect = `could have saved up to ${dollars(high)} or cost up to ${dollars(low)} more`;
-  const cut =
-    over === 0
-      ? "no call would have had to shorten"
-      : `${count(over)} of ${counted(calls, "call")} would have had to shorten or be cut`;
+  let cut = `${count(over + cutOff)} of ${calls} would have had to shorten or be cut off`;
+  if (over === 0) cut = cutOff ? `${count(cutOff)} of ${calls} would still be cut off` : "no call would have had to shorten";
   return `A cap of ${count(cap)} ${effect}, and ${cut}.`;
 }
 

@@ -1,14 +1,13 @@
 import { ascending, getOrCreate, groupBy } from "@/lib/collections";
 import type { Money } from "@/lib/usage/pricing/money";
 import { costOf, type PriceBook } from "@/lib/usage/pricing/price-book";
-import type { Labels, RowKind } from "@/lib/usage/row";
+import type { Labels, RowKind, UsageRow } from "@/lib/usage/row";
 import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
-import { promptOf, type Tokens } from "@/lib/usage/tokens";
+import { type MissedTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
 import { cacheUseOf, gapBetween } from "./cache-replay";
+import { ExecutorChain } from "./executor-chain";
 import type { Summable } from "./sums";
 import { type Tariff, tariffFinder } from "./tariff";
-
-type StoredRow = StoredRecord["rows"][number];
 
 /** What is known of a thread at some point of its conversation. */
 interface Thread {
@@ -17,6 +16,7 @@ interface Thread {
   turn: number;
   meteredInTurn: number;
   responses: number;
+  chain: ExecutorChain;
 }
 
 /** What calls and passes share. The fields are only declared, since defining each twice slows a replay. */
@@ -37,7 +37,7 @@ export class Row implements Summable {
   declare read5m: number;
   declare read1h: number;
 
-  constructor(conversation: Conversation, row: StoredRow, tariff: Tariff, thread: Thread) {
+  constructor(conversation: Conversation, row: UsageRow, tariff: Tariff, thread: Thread) {
     this.conversation = conversation;
     this.labels = row.labels;
     this.kind = row.kind;
@@ -77,13 +77,29 @@ export class Call extends Row {
 
 /** Every row that is no advisor call. */
 export class Pass extends Row {
+  readonly chain: ExecutorChain;
+  readonly missed: MissedTokens | undefined;
   followsAdvice = false;
+  /** It could have read what the pass before it left in the cache. */
+  isChained = false;
+  foretold = 0;
+  /** It hit, or missed, as the gap before it foretold. */
+  wasForetold = false;
+  broken: Summable["broken"];
+
+  constructor(conversation: Conversation, row: UsageRow, tariff: Tariff, thread: Thread) {
+    super(conversation, row, tariff, thread);
+    this.chain = thread.chain;
+    this.missed = row.missed;
+  }
 }
 
 /** A whole conversation, ready to replay. */
 export interface Conversation {
   name: string;
   known: boolean;
+  /** It is one response, which asked for nothing further. */
+  isLoneRequest: boolean;
   /** In time order, as are the passes. */
   calls: Call[];
   passes: Pass[];
@@ -129,7 +145,8 @@ export function recordsInOrder(records: StoredRecord[]): StoredRecord[] {
 }
 
 export function prepareConversation({ name, known, records }: StoredConversation, book: PriceBook): Conversation {
-  const conversation: Conversation = { name, known, calls: [], passes: [] };
+  const isLoneRequest = records.length === 1 && records[0]?.kind === "response" && !records[0].continuesTurn;
+  const conversation: Conversation = { name, known, isLoneRequest, calls: [], passes: [] };
   const tariffOf = tariffFinder(book);
   const threads = new Map<string | null, Thread>();
   let turns = 0;
@@ -140,12 +157,13 @@ export function prepareConversation({ name, known, records }: StoredConversation
       turn: ++turns,
       meteredInTurn: 0,
       responses: 0,
+      chain: new ExecutorChain(),
     }));
     if (record.kind === "compaction") thread.compactions++;
     if (record.kind === "response") thread.responses++;
     let followsAdvice = false;
     for (let position = 0; position < record.rows.length; position++) {
-      const row = record.rows[position] as StoredRow;
+      const row = record.rows[position] as UsageRow;
       const tariff = tariffOf(row.kind, row.time);
       if (row.kind.role === "compaction") thread.compactions++;
       if (row.kind.outcome) {
@@ -160,6 +178,7 @@ export function prepareConversation({ name, known, records }: StoredConversation
       } else {
         const pass = new Pass(conversation, row, tariff, thread);
         pass.followsAdvice = followsAdvice && row.kind.role === "executor";
+        thread.chain.add(pass);
         conversation.passes.push(pass);
       }
       followsAdvice = row.kind.role === "advisor";

@@ -1,9 +1,9 @@
-import { count, dollarRange } from "@/lib/format";
+import { count, counted, dollarRange, dollars, percent } from "@/lib/format";
 
 export function leftOutNote(leftOut: Record<string, number>): string | undefined {
   const kinds = Object.entries(leftOut).filter(([, calls]) => calls > 0);
   return kinds.length
-    ? `Calls left out: ${kinds.map(([kind, calls]) => `${count(calls)} ${kind}`).join(", ")}.`
+    ? `Calls with no known cost are left out: ${kinds.map(([kind, calls]) => `${count(calls)} ${kind}`).join(", ")}.`
     : undefined;
 }
 
@@ -11,3 +11,16 @@ export function outsideApiNote(low: string, high = low): string | undefined {
   if (Number(low) === 0 && Number(high) === 0) return undefined;
   return `Of the saving, ${dollarRange(low, high)} lies in Claude Code or Managed Agents, which have no such setting.`;
 }
+
+export const replacedNote = (calls: number) =>
+  calls > 0 && `This leaves out ${counted(calls, "call")} made under settings that have since been replaced.`;
+
+export function fitNote(fit: { fits: boolean; logged_usd: string; simulated_usd: string; error: number | null }) {
+  const costs = `${dollars(fit.simulated_usd)} where the logs show ${dollars(fit.logged_usd)}`;
+  return fit.fits
+    ? `The replay fits: under the settings that really ran, it gives ${costs}, which is ${percent(Math.abs(fit.error ?? 0))} off.`
+    : `The replay does not fit this traffic: under the settings that really ran, it gives ${costs}. Something other than time breaks the cache, so take a change of TTL as a rough guide.`;
+}
+
+export const BUDGET_STEPS =
+  'Once no call is pending, leave the advisor out of "tools". Keep its blocks in the history, and keep its beta header. If the history has thinking blocks, set thinking.block_binding.prefix_mismatch_behavior to "drop_block", with the beta thinking-binding-controls-2026-08-01.';

@@ -8,6 +8,8 @@ export const PUBLISHED = {
   /** Mean output under a cap, on a hard reasoning benchmark. */
   meanOutputAtCap: { 1024: 425, 2048: 735 },
   brevityCut: ["0.35", "0.45"],
+  /** The only executor that a reminder to consult was seen to help. */
+  remindedModel: "claude-haiku-4-5",
   /** A reminder cost points where the first call otherwise came this late. */
   lateFirstCallTurn: 7,
   newTokenizerFactor: "1.3",

@@ -1,8 +1,8 @@
 import { sumOf } from "@/lib/collections";
 import { type Money, sumMoney } from "@/lib/usage/pricing/money";
-import { costOf, type Rates } from "@/lib/usage/pricing/price-book";
+import { costOf, type Rates, wasteOf } from "@/lib/usage/pricing/price-book";
 import type { RowKind } from "@/lib/usage/row";
-import { addTokens, noTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
+import { addTokens, type MissedTokens, noTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
 import type { Tariff } from "./tariff";
 
 export const CACHING_SETTINGS = ["off", "5m", "1h"] as const;
@@ -19,15 +19,23 @@ export interface CacheUse {
 export interface Summable extends CacheUse {
   tariff: Tariff;
   tokens: Tokens;
+  /** What an executor pass would read if nothing but the TTL could cause a miss. */
+  foretold?: number;
+  /** What it missed because its prefix changed, and how much more it would otherwise read under each TTL. */
+  broken?: MissedTokens & Omit<CacheUse, "cacheable">;
 }
 
-export interface Sum extends Summable {
+interface Sum extends Required<Summable> {
   rows: number;
 }
 
 /** What to price a sum as. Whatever is absent stays as logged. */
 export interface Pricing {
   caching?: Caching;
+  /** As if the executor's prefix had never changed. */
+  mended?: boolean;
+  /** With the foretold reads in place of the replayed ones. */
+  byRule?: boolean;
   rates?: (tariff: Tariff) => Rates | null;
 }
 
@@ -43,6 +51,19 @@ export function tokensUnder(use: CacheUse & { tokens: Tokens }, caching: Caching
     write_1h: caching === "1h" ? cached - read : 0,
   };
 }
+
+/** A row that sums several passes has no one prompt, and so no place in a chain. */
+export const isExecutorPass = (kind: RowKind) => kind.role === "executor" && !kind.summed;
+
+const isReplayed = (kind: RowKind) => kind.role === "advisor" || isExecutorPass(kind);
+
+function replayedTokens(sum: Sum, { caching, mended, byRule }: Pricing): Tokens {
+  if (!isReplayed(sum.tariff.kind)) return sum.tokens;
+  const reads = (field: "read5m" | "read1h") => (byRule ? sum.foretold : sum[field] + (mended ? sum.broken[field] : 0));
+  return tokensUnder({ ...sum, read5m: reads("read5m"), read1h: reads("read1h") }, caching);
+}
+
+const BROKEN_FIELDS = ["input", "write_5m", "write_1h", "read5m", "read1h"] as const;
 
 export const ratesUnder = (tariff: Tariff, { rates }: Pricing) => tariff.rates && (rates?.(tariff) ?? tariff.rates);
 
@@ -65,7 +86,8 @@ export class Sums {
   add(row: Summable, rows = 1) {
     let sum = this.byTariff.get(row.tariff);
     if (!sum) {
-      sum = { tariff: row.tariff, rows: 0, tokens: noTokens(), cacheable: 0, read5m: 0, read1h: 0 };
+      const broken = { input: 0, write_5m: 0, write_1h: 0, read5m: 0, read1h: 0 };
+      sum = { tariff: row.tariff, rows: 0, tokens: noTokens(), cacheable: 0, read5m: 0, read1h: 0, foretold: 0, broken };
       this.byTariff.set(row.tariff, sum);
     }
     sum.rows += rows;
@@ -73,6 +95,8 @@ export class Sums {
     sum.cacheable += row.cacheable;
     sum.read5m += row.read5m;
     sum.read1h += row.read1h;
+    sum.foretold += row.foretold ?? 0;
+    if (row.broken) for (const field of BROKEN_FIELDS) sum.broken[field] += row.broken[field];
   }
 
   list(): Sum[] {
@@ -94,12 +118,18 @@ export class Sums {
   }
 
   tokens(caching?: Caching): Tokens {
-    return this.list().reduce((total, sum) => addTokens(total, tokensUnder(sum, caching)), noTokens());
+    return this.list().reduce((total, sum) => addTokens(total, replayedTokens(sum, { caching })), noTokens());
   }
 
   /** What is unpriced adds nothing, and a model with no price leaves a cost as logged. */
   cost(pricing: Pricing = {}): Money {
-    return this.price(pricing, (sum) => tokensUnder(sum, pricing.caching));
+    const cost = this.price(pricing, (sum) => replayedTokens(sum, pricing));
+    if (!pricing.mended || pricing.caching) return cost;
+    const waste = sumMoney(this.byTariff.values(), ({ tariff, broken }) => {
+      const rates = ratesUnder(tariff, pricing);
+      return rates && wasteOf(broken, rates);
+    });
+    return cost - waste;
   }
 
   outputCost(pricing: Pricing = {}): Money {

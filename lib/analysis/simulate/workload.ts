@@ -1,5 +1,5 @@
 import { getOrCreate } from "@/lib/collections";
-import { SOURCE_NAMES } from "@/lib/format";
+import { modelName, pairName, SOURCE_NAMES } from "@/lib/format";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { Labels, Source } from "@/lib/usage/row";
 import type { Conversation, Row } from "./conversation";
@@ -20,6 +20,10 @@ export interface WorkloadId {
   filter: string[];
 }
 
+export const modelsName = ({ executor, advisor }: WorkloadId) => (advisor ? pairName(executor, advisor) : modelName(executor));
+
+export const workloadName = (id: WorkloadId) => `${id.team.name}: ${modelsName(id)}`;
+
 /** The first of these that a row has a value of names its team. */
 const OWNERS: [dimension: string, of: (labels: Labels) => string | undefined][] = [
   ["tag:team", (labels) => labels.tags?.team],
@@ -35,6 +39,14 @@ function teamOf(source: Source, found: number, owner: string | undefined): Team 
   const sourceName = SOURCE_NAMES[source] as string;
   const name = !owner ? sourceName : source === "api" ? owner : `${owner} (${sourceName})`;
   return { source, name, filter: [`source=${source}`, ...filter] };
+}
+
+/** What a sum must be grouped by to tell its team. */
+export const TEAM_DIMENSIONS = ["source", ...OWNERS.map(([name]) => name)];
+
+export function teamIn(values: Record<string, string | null>): Team {
+  const found = OWNERS.findIndex(([name]) => values[name]);
+  return teamOf(values.source as Source, found, values[OWNERS[found]?.[0] ?? ""] ?? undefined);
 }
 
 /** Tells the workload of a call or a pass. The same workload, or team, is always the same object. */

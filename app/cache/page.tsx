@@ -1,0 +1,138 @@
+import { CacheReplay, ROWS_SHOWN } from "@/components/cache/replay";
+import { Chart } from "@/components/charts/chart";
+import { NothingSelected } from "@/components/shell/nothing";
+import { definePage } from "@/components/shell/page";
+import { FromPlan } from "@/components/simulate/from-plan";
+import { Method } from "@/components/simulate/method";
+import { Card, Columns } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
+import { Notes, Verdict } from "@/components/ui/prose";
+import { Table } from "@/components/ui/table";
+import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
+import { compactCount, count, counted, dollars, modelName, percent, UNKNOWN } from "@/lib/format";
+
+export const metadata = { title: "The executor's cache" };
+
+export default definePage({ path: "/cache", title: "Plans", isScoped: true }, async (view) => {
+  const start = { recommendation: view.params.recommendation };
+  const result = await view.ask("cache", start);
+  if (result.hit_rate === null) return <NothingSelected view={view} path="/cache" />;
+  const { recommendation, series, grain, causes, workloads, conversations, unpriced_misses } = result;
+  const csv = (table: string) => view.csv("/cache", table, start);
+  const replay = <CacheReplay view={view} result={result} csv={csv("settings")} />;
+  return (
+    <>
+      <FromPlan view={view} path="/cache" of={recommendation} />
+      <Verdict>{recommendation ? result.replay.verdict : result.verdict}</Verdict>
+      <Notes lines={[unpriced_misses > 0 && `That leaves out ${counted(unpriced_misses, "miss", "misses")} on models with no price.`]} />
+      {recommendation && replay}
+      {series.length > 0 && (
+        <Columns>
+          <Card title="Hit rate" csv={csv("series")}>
+            <Chart
+              label="The share of prompt tokens read from the cache"
+              rows={series}
+              x="day"
+              xName={grain}
+              unit="percent"
+              height={200}
+              series={[{ field: "hit_rate", name: "Hit rate", colour: "executor", shape: "bar" }]}
+            />
+          </Card>
+          {causes.length > 0 && (
+            <Card title="What misses cost">
+              <Chart
+                label="What cache misses cost"
+                rows={series}
+                x="day"
+                xName={grain}
+                unit="dollars"
+                height={200}
+                series={[{ field: "wasted_usd", name: "Cost of misses", colour: "second", shape: "bar" }]}
+              />
+            </Card>
+          )}
+        </Columns>
+      )}
+      {causes.length > 0 && (
+        <Card title="Why it missed" csv={csv("causes")}>
+          <Table
+            label="Misses by cause"
+            rows={causes}
+            columns={[
+              {
+                head: "Cause",
+                prose: ({ cause }) => (
+                  <>
+                    {CAUSES[cause].name}
+                    <span className="block text-xs text-muted">{CAUSES[cause].remedy}</span>
+                  </>
+                ),
+              },
+              { head: "Misses", figure: (row) => count(row.misses) },
+              { head: "Tokens paid for again", figure: (row) => compactCount(row.missed_tokens) },
+              { head: "Cost", figure: (row) => <b className="font-semibold">{dollars(row.cost_usd)}</b> },
+            ]}
+          />
+        </Card>
+      )}
+      {workloads.length > 1 && (
+        <Card
+          title="By team and executor"
+          about={workloads.length > ROWS_SHOWN && `The ${ROWS_SHOWN} of ${count(workloads.length)} whose misses cost the most.`}
+          csv={csv("workloads")}
+        >
+          <Table
+            label="The cache by team and executor"
+            rows={workloads.slice(0, ROWS_SHOWN)}
+            columns={[
+              {
+                head: "Team or project",
+                text: (row) => (
+                  <Link className="quiet-link" href={view.narrowed("/cache", row.filter)}>
+                    {row.team}
+                  </Link>
+                ),
+              },
+              { head: "Executor", text: (row) => modelName(row.executor_model) },
+              { head: "Main cause", text: (row) => (row.main_cause ? CAUSES[row.main_cause].name : UNKNOWN) },
+              { head: "Hit rate", figure: (row) => percent(row.hit_rate) },
+              { head: "Executor spend", figure: (row) => dollars(row.executor_usd) },
+              { head: "Cost of misses", figure: (row) => <b className="font-semibold">{dollars(row.wasted_usd)}</b> },
+            ]}
+          />
+        </Card>
+      )}
+      {!recommendation && replay}
+      {conversations.length > 0 && (
+        <Card title="Conversations to look into" csv={csv("conversations")}>
+          <Table
+            label="The conversations whose misses cost the most"
+            rows={conversations}
+            columns={[
+              {
+                head: "Conversation",
+                text: ({ conversation: id }) => (
+                  <Link className="quiet-link" href={view.href("/conversation", { id })}>
+                    {id}
+                  </Link>
+                ),
+              },
+              { head: "Workload", text: (row) => row.workload },
+              { head: "Misses", figure: (row) => count(row.misses) },
+              { head: "Cost of misses", figure: (row) => dollars(row.wasted_usd) },
+            ]}
+          />
+        </Card>
+      )}
+      <Method
+        lines={[
+          "The hit rate is the share of the executor's prompt tokens that were read from the cache.",
+          "A miss is a request that paid again for over 1,024 tokens, and over a twentieth, of what the request before it had sent. Its cost is what those tokens cost beyond a read.",
+          "Not all of that cost can be saved. The replay pays for the dearer writes of a longer TTL, and keeps the misses that no TTL prevents.",
+          "A change is advised only where it saves a twentieth of the executor's spend, over at least 10 requests.",
+        ]}
+      />
+    </>
+  );
+});
