@@ -4,7 +4,7 @@ import { Budgets } from "@/components/overview/budgets";
 import { Gaps } from "@/components/overview/gaps";
 import { Headline } from "@/components/overview/headline";
 import { Models, Pairs } from "@/components/overview/models";
-import { Ranking } from "@/components/overview/ranking";
+import { Ranking, RankingApart } from "@/components/overview/ranking";
 import { NoAdvisorCalls, NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
 import { TopRecommendations } from "@/components/simulate/recommendations";
@@ -20,7 +20,7 @@ const SPEND: Series[] = [
   { field: "other_usd", name: "Compaction and other", colour: "other", shape: "stack" },
 ];
 
-export default definePage({ path: "/", title: "Overview", isScoped: true }, async (view) => {
+export default definePage({ path: "/", title: "Overview", isScoped: true, takesRecentReplays: true }, async (view) => {
   const overview = await view.ask("overview");
   const { total, series, grain } = overview;
   if (overview.models.length === 0 && total.advisor_calls === 0) return <NothingSelected view={view} path="/" />;
@@ -49,16 +49,24 @@ export default definePage({ path: "/", title: "Overview", isScoped: true }, asyn
         <NoAdvisorCalls view={view} path="/" />
       ) : (
         <Card title="What to change first" action={<Link href={view.href("/simulate")}>All recommendations</Link>}>
-          <Suspense fallback={<p className="h-32 text-muted">Replaying the advisor's calls…</p>}>
+          <Suspense
+            key={view.href("/") + total.responses}
+            fallback={<p className="h-32 text-muted">Replaying the advisor's calls…</p>}
+          >
             <TopRecommendations view={view} />
           </Suspense>
         </Card>
       )}
       {budgets.length > 0 && <Budgets view={view} budgets={budgets} />}
-      {overview.rankings.length > 0 && (
+      {overview.rankings.length + overview.rankings_apart.length > 0 && (
         <Columns>
           {overview.rankings.map((ranking) => (
-            <Ranking key={ranking.dimension} view={view} ranking={ranking} />
+            <Ranking key={ranking.dimension} view={view} ranking={ranking} hasMore={ranking.more > 0} />
+          ))}
+          {overview.rankings_apart.map((dimension) => (
+            <Suspense key={dimension}>
+              <RankingApart view={view} dimension={dimension} />
+            </Suspense>
           ))}
         </Columns>
       )}
