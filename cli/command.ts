@@ -10,7 +10,7 @@ import type { Report } from "@/lib/reports/report";
 import { act, answer } from "@/workers/in-thread";
 import { printJson, say } from "./print";
 
-const SWITCHES = ["advisor_alone", "unmetered"];
+const SWITCHES = ["advisor_alone", "batch", "unmetered"];
 const REPEATABLE = ["filter", "vs_filter", "tag", "by"];
 
 export type Flags = Record<string, unknown>;

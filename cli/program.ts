@@ -4,6 +4,7 @@ import { addAdvice } from "./advice";
 import { addBackup } from "./backup";
 import { addBill } from "./bill";
 import { addBudget } from "./budget";
+import { addCache } from "./cache";
 import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
 import { addImport } from "./import";
@@ -22,6 +23,7 @@ const COMMANDS = [
   addReport,
   addAdvice,
   addConversations,
+  addCache,
   addSimulate,
   addRecommend,
   addCompare,

@@ -87,6 +87,7 @@ export const ENDPOINTS: Endpoint[] = [
   reporting("/responses/{id}", "response"),
   reporting("/conversations", "conversations"),
   reporting("/conversations/{id}", "conversation"),
+  reporting("/cache", "cache"),
   reporting("/simulations/caching", "caching"),
   reporting("/simulations/calculator", "calculator"),
   reporting("/simulations/cap", "cap"),

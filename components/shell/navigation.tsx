@@ -23,12 +23,13 @@ const SECTIONS: Section[] = [
   },
   { name: "Conversations", path: "/conversations", details: ["/conversation"] },
   {
-    name: "Simulate",
-    path: "/simulate",
+    name: "Plans",
+    path: "/plans",
     tabs: {
-      "/simulate": "Recommendations",
-      "/simulate/caching": "Caching",
-      "/simulate/cap": "Cap",
+      "/plans": "What to change",
+      "/cache": "Executor's cache",
+      "/simulate/caching": "Advisor caching",
+      "/simulate/cap": "Advice cap",
       "/simulate/uses": "Fewer calls",
       "/simulate/models": "Other models",
     },

@@ -25,6 +25,8 @@ export const searchParams = {
   per_conversation: text,
   executor: text,
   advisor: text,
+  batch: text,
+  recommendation: text,
   vs_from: text,
   vs_to: text,
   vs_filter: texts,

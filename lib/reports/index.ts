@@ -1,6 +1,7 @@
 import { advice, outcomes } from "./advice";
 import { bill } from "./bill";
 import { budgets } from "./budgets";
+import { cache } from "./cache";
 import { changes } from "./changes";
 import { compare } from "./compare";
 import { contents, filterValues } from "./contents";
@@ -25,6 +26,7 @@ export const REPORTS = {
   response,
   conversations,
   conversation,
+  cache,
   caching,
   calculator,
   cap,
