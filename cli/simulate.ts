@@ -9,15 +9,10 @@ export function addSimulate(program: Command) {
 
   reportCommand(simulate, "caching", "caching", (result) => {
     say(result.verdict, "");
-    printTable(result.by_model.map((row) => ({ ...row, best: row.conclusive ? row.best : "cannot tell" })), [
-      "advisor_model",
-      "calls",
-      "logged_usd",
-      "off_usd",
-      "ttl_5m_usd",
-      "ttl_1h_usd",
-      "best",
-    ]);
+    printTable(
+      result.by_model.map((row) => ({ ...row, best: row.conclusive ? row.best : "cannot tell" })),
+      ["advisor_model", "calls", "logged_usd", "off_usd", "ttl_5m_usd", "ttl_1h_usd", "best"],
+    );
     printTable(result.by_chain_length, ["chain_length", "calls", "off_usd", "saving_5m_usd", "saving_1h_usd"]);
     say(
       result.model_error && fitNote(result.model_error),

@@ -24,7 +24,12 @@ export default definePage({ path: "/cache", title: "Plans", isScoped: true }, as
     <>
       <FromPlan view={view} path="/cache" of={recommendation} />
       <Verdict>{recommendation ? result.replay.verdict : result.verdict}</Verdict>
-      <Notes lines={[unpriced_misses > 0 && `That leaves out ${counted(unpriced_misses, "miss", "misses")} on models with no price.`]} />
+      <Notes
+        lines={[
+          unpriced_misses > 0 &&
+            `That leaves out ${counted(unpriced_misses, "miss", "misses")} on models with no price.`,
+        ]}
+      />
       {recommendation && replay}
       {series.length > 0 && (
         <Columns>
@@ -79,7 +84,10 @@ export default definePage({ path: "/cache", title: "Plans", isScoped: true }, as
       {workloads.length > 1 && (
         <Card
           title="By team and executor"
-          about={workloads.length > ROWS_SHOWN && `The ${ROWS_SHOWN} of ${count(workloads.length)} whose misses cost the most.`}
+          about={
+            workloads.length > ROWS_SHOWN &&
+            `The ${ROWS_SHOWN} of ${count(workloads.length)} whose misses cost the most.`
+          }
           csv={csv("workloads")}
         >
           <Table

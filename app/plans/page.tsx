@@ -33,7 +33,11 @@ export default definePage({ path: "/plans", title: "Plans", isScoped: true }, as
       <div className="flex flex-wrap items-baseline justify-between gap-x-4">
         <Verdict>{verdict}</Verdict>
         {plans.length > 0 && (
-          <a className="text-xs font-medium text-muted hover:text-link" download href={view.csv("/recommendations", "recommendations")}>
+          <a
+            className="text-xs font-medium text-muted hover:text-link"
+            download
+            href={view.csv("/recommendations", "recommendations")}
+          >
             All as CSV
           </a>
         )}
@@ -44,7 +48,10 @@ export default definePage({ path: "/plans", title: "Plans", isScoped: true }, as
       {others.length > 0 && (
         <Card
           title={plans.length > 0 ? "Other workloads" : "Workloads"}
-          about={others.length > ROWS_SHOWN && `The first ${ROWS_SHOWN} of ${counted(others.length, "workload")}. Add a filter to find another.`}
+          about={
+            others.length > ROWS_SHOWN &&
+            `The first ${ROWS_SHOWN} of ${counted(others.length, "workload")}. Add a filter to find another.`
+          }
           csv={view.csv("/recommendations", "without_recommendation")}
         >
           <Table
@@ -54,7 +61,10 @@ export default definePage({ path: "/plans", title: "Plans", isScoped: true }, as
               {
                 head: "Workload",
                 prose: (row) => (
-                  <Link className="quiet-link wrap-anywhere" href={view.narrowed("reason" in row ? "/" : "/plans", row.filter)}>
+                  <Link
+                    className="quiet-link wrap-anywhere"
+                    href={view.narrowed("reason" in row ? "/" : "/plans", row.filter)}
+                  >
                     {row.workload}
                   </Link>
                 ),

@@ -43,7 +43,15 @@ export function Changes({ view, changes }: { view: View; changes: Answer<"change
                 {row.change}
                 <Under>
                   {dayName(row.day, true)} ·{" "}
-                  <Link className="quiet-link" href={view.narrowed("/compare", row.filter, { from: row.day, to: row.after_to, vs_from: row.before_from, vs_to: row.before_to })}>
+                  <Link
+                    className="quiet-link"
+                    href={view.narrowed("/compare", row.filter, {
+                      from: row.day,
+                      to: row.after_to,
+                      vs_from: row.before_from,
+                      vs_to: row.before_to,
+                    })}
+                  >
                     {row.team}
                   </Link>
                 </Under>
@@ -88,7 +96,8 @@ export function Changes({ view, changes }: { view: View; changes: Answer<"change
             head: "Saved on those calls",
             figure: ({ saving_usd, noise_usd, predicted_saving_low_usd: low, predicted_saving_high_usd: high }) => (
               <>
-                <b className="font-semibold">{dollars(saving_usd)}</b> <span className="text-xs text-muted">± {dollars(noise_usd)}</span>
+                <b className="font-semibold">{dollars(saving_usd)}</b>{" "}
+                <span className="text-xs text-muted">± {dollars(noise_usd)}</span>
                 <Under>predicted {low ? dollarRange(low, high) : `at most ${dollars(high)}`}</Under>
               </>
             ),

@@ -57,7 +57,12 @@ export function CachingChoice({ result }: { result: Answer<"caching"> }) {
             </label>
           ))}
         </fieldset>
-        {(conclusive || params.caching) && <ToolCode tool={{ ...tool, caching: chosen === "off" ? undefined : chosen }} workload={result.tool_workload} />}
+        {(conclusive || params.caching) && (
+          <ToolCode
+            tool={{ ...tool, caching: chosen === "off" ? undefined : chosen }}
+            workload={result.tool_workload}
+          />
+        )}
       </div>
       <Notes
         lines={[

@@ -1,13 +1,20 @@
 import { worthChanging, worthMending } from "@/lib/analysis/recommend/rules/executor-cache";
 import { ALL_REPLACED, type Basis } from "@/lib/analysis/simulate/basis";
-import { chooseExecutorCaching, countPasses, executorCost, executorCosts, executorFit, mending } from "@/lib/analysis/simulate/executor-cache";
+import {
+  chooseExecutorCaching,
+  countPasses,
+  executorCost,
+  executorCosts,
+  executorFit,
+  mending,
+} from "@/lib/analysis/simulate/executor-cache";
 import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
 import { TEAM_DIMENSIONS, teamIn, type WorkloadId, workloadName } from "@/lib/analysis/simulate/workload";
+import { daysFromTo, firstDaysIn, type Grain } from "@/lib/calendar";
 import { ascending, groupBy, ratio, sumOf } from "@/lib/collections";
 import { counted, dollars, percent } from "@/lib/format";
 import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { filters, type Query } from "@/lib/query/query";
-import { daysFromTo, firstDaysIn, type Grain } from "@/lib/calendar";
 import { type Entry, loadSpend } from "@/lib/query/spend";
 import { type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { promptOf } from "@/lib/usage/tokens";
@@ -29,7 +36,10 @@ function figuresOf(entries: Entry[]) {
   const cost = knownSum(entries, (entry) => entry.cost);
   const wasted = knownSum(misses, (entry) => entry.wasted);
   return {
-    hit_rate: ratio(sumOf(entries, (entry) => entry.tokens.cache_read), prompts),
+    hit_rate: ratio(
+      sumOf(entries, (entry) => entry.tokens.cache_read),
+      prompts,
+    ),
     prompt_tokens: prompts,
     executor_usd: usdOrNull(cost),
     misses: sumOf(misses, (entry) => entry.rows),
@@ -63,7 +73,10 @@ function workloadsOf(entries: Entry[]) {
       main_cause: causesOf(own)[0]?.cause ?? null,
     };
   });
-  return costliestFirst(costliestFirst(rows, (row) => row.executor_usd), (row) => row.wasted_usd);
+  return costliestFirst(
+    costliestFirst(rows, (row) => row.executor_usd),
+    (row) => row.wasted_usd,
+  );
 }
 
 async function seriesOf(ledger: Ledger, query: Query) {
@@ -90,7 +103,9 @@ function settingsOf(basis: Basis) {
       return { workload, agent, ...choice, advice, saving: mend || (change?.saving ?? 0n) } as const;
     });
   });
-  return rows.filter((row) => row.passes > 0).sort((a, b) => ascending(b.saving, a.saving) || ascending(b.logged, a.logged));
+  return rows
+    .filter((row) => row.passes > 0)
+    .sort((a, b) => ascending(b.saving, a.saving) || ascending(b.logged, a.logged));
 }
 
 function replayVerdict(rows: ReturnType<typeof settingsOf>, hasReplaced: boolean): string {
@@ -102,7 +117,8 @@ function replayVerdict(rows: ReturnType<typeof settingsOf>, hasReplaced: boolean
   if (workloads > 0 && advised.every((row) => row.advice === "mend"))
     return `A prompt whose start does not change would have saved ${saving}. No TTL helps with that.`;
   if (rows.length === 1 && first.advice === "change") {
-    const action = first.from === "off" ? `Turn caching on with the ${first.best} TTL` : `Change the TTL to ${first.best}`;
+    const action =
+      first.from === "off" ? `Turn caching on with the ${first.best} TTL` : `Change the TTL to ${first.best}`;
     return `${first.best === "off" ? "Turn caching off" : action}: it would have saved ${saving}.`;
   }
   if (workloads > 0) return `A change to the cache of ${counted(workloads, "workload")} would have saved ${saving}.`;
@@ -172,7 +188,9 @@ export const cache = defineReport({
   async run(ledger, options) {
     const { traffic, basis, fields, workload } = await loadBasis(ledger, { ...options, settings: "logged" });
     const query = workload ? narrowedTo(options, workload) : options;
-    const entries = ofExecutor((await loadSpend(ledger, query, { by: [...TEAM_DIMENSIONS, "executor_model"] })).entries);
+    const entries = ofExecutor(
+      (await loadSpend(ledger, query, { by: [...TEAM_DIMENSIONS, "executor_model"] })).entries,
+    );
     const [total, causes] = [figuresOf(entries), causesOf(entries)];
     const { replaced_calls: _, ...scope } = fields;
     return {

@@ -39,7 +39,10 @@ function judge(saving: Money, least: Money | null, most: Money, noise: Money) {
 /** As many days on each side of a change as both sides have. */
 function daysAround({ change, before, after }: ChangeEffect, tz: string) {
   const day = dayAt(change.at, tz);
-  const days = Math.max(1, Math.min(daysFromTo(dayAt(before.first, tz), day) - 1, daysFromTo(day, dayAt(after.last, tz))));
+  const days = Math.max(
+    1,
+    Math.min(daysFromTo(dayAt(before.first, tz), day) - 1, daysFromTo(day, dayAt(after.last, tz))),
+  );
   return { before_from: addDays(day, -days), before_to: addDays(day, -1), after_to: addDays(day, days - 1) };
 }
 

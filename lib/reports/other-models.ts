@@ -1,7 +1,14 @@
 import * as z from "zod";
 import { type Basis, callFields, NO_QUALITY } from "@/lib/analysis/simulate/basis";
 import { pricedCalls } from "@/lib/analysis/simulate/call-group";
-import { advisorAlone, partsOf, type Swap, type SwapPart, statusAfter, swapModels } from "@/lib/analysis/simulate/models";
+import {
+  advisorAlone,
+  partsOf,
+  type Swap,
+  type SwapPart,
+  statusAfter,
+  swapModels,
+} from "@/lib/analysis/simulate/models";
 import { Sums } from "@/lib/analysis/simulate/sums";
 import { ratesWith, tariffFinder } from "@/lib/analysis/simulate/tariff";
 import { ascending, groupBy, sumOf } from "@/lib/collections";
@@ -75,18 +82,22 @@ function baselines(basis: Basis, options: Parameters<typeof advisorAlone>[1], ha
 function countByStatus(parts: SwapPart[], swap: Swap): Record<PairStatus, number> {
   const byStatus = groupBy(parts, (part) => statusAfter(part.pair, swap));
   if (byStatus.has("invalid") && !byStatus.has("valid") && !byStatus.has("not_covered")) {
-    const executor = swap.executor ? modelName(swap.executor) : "the logged executors";
-    const advisor = swap.advisor ? modelName(swap.advisor) : "the logged advisors";
+    const pair = `${swap.executor ?? "the logged executors"} with ${swap.advisor ?? "the logged advisors"}`;
     throw new LedgerError(
       "refused",
-      `The API refuses ${executor} with ${advisor} as advisor: an advisor must rank at least as high as its executor, and haiku-4-5 never advises.`,
+      `The API refuses ${pair} as advisor: an advisor must rank at least as high as its executor, and claude-haiku-4-5 never advises.`,
     );
   }
   const responses = (status: PairStatus) => responsesIn(byStatus.get(status) ?? []);
   return { valid: responses("valid"), invalid: responses("invalid"), not_covered: responses("not_covered") };
 }
 
-function verdictOn(swap: Swap, isAlone: boolean, logged: Money, { least, most }: { least: Money; most: Money }): string {
+function verdictOn(
+  swap: Swap,
+  isAlone: boolean,
+  logged: Money,
+  { least, most }: { least: Money; most: Money },
+): string {
   const roles = [
     swap.executor && `${modelName(swap.executor)} as executor`,
     swap.advisor && `${modelName(swap.advisor)} as advisor`,
@@ -133,7 +144,10 @@ export const otherModels = defineReport({
     const move = isAlone ? advisorAlone(basis, alone) : swapModels(parts, swap);
     const outsideApi = isAlone
       ? advisorAlone(basis.withoutSettings(), alone)
-      : swapModels(parts.filter((part) => !part.isApi), swap);
+      : swapModels(
+          parts.filter((part) => !part.isApi),
+          swap,
+        );
     const logged = sumMoney(parts, ({ sums, pricing }) => sums.cost(pricing()));
     const hasBothSides = !query.filter.some(({ name }) => name === "role" || name === "model");
     const hasCalls = pricedCalls(basis.calls).rows > 0;

@@ -2,9 +2,9 @@ import { Chart } from "@/components/charts/chart";
 import { PairLink } from "@/components/overview/models";
 import { NoAdvisorCalls } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
+import { Method } from "@/components/simulate/method";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Method } from "@/components/simulate/method";
 import { Stat, Stats } from "@/components/ui/stats";
 import { type Column, Table } from "@/components/ui/table";
 import { count, counted, dollars, duration, percent, sentenceCase } from "@/lib/format";
@@ -20,8 +20,8 @@ const FIGURES: Column<Answer<"patterns">["total"]>[] = [
   { head: "Mean tokens of advice", figure: (row) => count(row.mean_output_tokens) },
   { head: "9 in 10 are within", figure: (row) => count(row.p90_output_tokens) },
   { head: "Usual wait", figure: (row) => duration(row.median_wait_ms) },
-{ head: "Advisor cost", figure: (row) => dollars(row.advisor_usd) },
-{ head: "Whole cost per conversation", figure: (row) => dollars(row.per_conversation_usd) },
+  { head: "Advisor cost", figure: (row) => dollars(row.advisor_usd) },
+  { head: "Whole cost per conversation", figure: (row) => dollars(row.per_conversation_usd) },
 ];
 
 export default definePage({ path: "/advice/patterns", title: "Advice", isScoped: true }, async (view) => {
@@ -94,8 +94,8 @@ export default definePage({ path: "/advice/patterns", title: "Advice", isScoped:
       <Method
         lines={[
           "The consult rate is the share of conversations offered the advisor that called it. Calls per conversation counts only those that did.",
-"The usual turn and wait are medians, and a turn here is one response of the executor.",
-"The whole cost is the executor's and the advisor's, in conversations that were offered the advisor or called it.",
+          "The usual turn and wait are medians, and a turn here is one response of the executor.",
+          "The whole cost is the executor's and the advisor's, in conversations that were offered the advisor or called it.",
           `Anthropic found that a reminder to consult hurts where the first call otherwise comes at turn ${published.late_first_call_turn} or later.`,
         ]}
       />

@@ -21,7 +21,10 @@ const COSTS: Column<ReturnType<typeof groupRow>>[] = [
   { head: CACHING_NAMES.off, figure: (row) => dollars(row.off_usd) },
   { head: CACHING_NAMES["5m"], figure: (row) => dollars(row.ttl_5m_usd) },
   { head: CACHING_NAMES["1h"], figure: (row) => dollars(row.ttl_1h_usd) },
-  { head: "Cheapest", figure: (row) => row.conclusive ? <b className="font-semibold">{CACHING_NAMES[row.best]}</b> : "Cannot tell" },
+  {
+    head: "Cheapest",
+    figure: (row) => (row.conclusive ? <b className="font-semibold">{CACHING_NAMES[row.best]}</b> : "Cannot tell"),
+  },
 ];
 
 export default definePage(
@@ -52,39 +55,43 @@ export default definePage(
         <FromPlan view={view} path="/simulate/caching" of={result.recommendation} />
         <Verdict>{result.verdict}</Verdict>
         <CachingChoice result={result} />
-        {result.conclusive && <Card
-          title="What caching saves, by the number of calls"
-          about={`${ownBreakEven} Anthropic says about ${result.published_break_even_calls}.`}
-          csv={view.csv("/simulations/caching", "by_chain_length", startOf(view))}
-        >
-          <Chart
-            label="Saving by number of calls"
-            rows={result.by_chain_length.map((row) => ({
-              ...row,
-              chain_length: `${row.chain_length}${row.and_longer ? "+" : ""}`,
-            }))}
-            x="chain_length"
-            xName="Advisor calls in a conversation"
-            unit="percent"
-            series={[
-              { field: "saving_5m", name: CACHING_NAMES["5m"], colour: "first", shape: "bar" },
-              { field: "saving_1h", name: CACHING_NAMES["1h"], colour: "second", shape: "bar" },
-            ]}
-          />
-        </Card>}
-        {(result.by_model.length > 1 || result.by_team.length > 1) && <Card title="By advisor model" csv={view.csv("/simulations/caching", "by_model", startOf(view))}>
-          <Table
-            label="Caching by advisor model"
-            rows={result.by_model}
-            columns={[
-              {
-                head: "Advisor",
-                text: (row) => narrowed([`advisor_model=${row.advisor_model}`], modelName(row.advisor_model)),
-              },
-              ...COSTS,
-            ]}
-          />
-        </Card>}
+        {result.conclusive && (
+          <Card
+            title="What caching saves, by the number of calls"
+            about={`${ownBreakEven} Anthropic says about ${result.published_break_even_calls}.`}
+            csv={view.csv("/simulations/caching", "by_chain_length", startOf(view))}
+          >
+            <Chart
+              label="Saving by number of calls"
+              rows={result.by_chain_length.map((row) => ({
+                ...row,
+                chain_length: `${row.chain_length}${row.and_longer ? "+" : ""}`,
+              }))}
+              x="chain_length"
+              xName="Advisor calls in a conversation"
+              unit="percent"
+              series={[
+                { field: "saving_5m", name: CACHING_NAMES["5m"], colour: "first", shape: "bar" },
+                { field: "saving_1h", name: CACHING_NAMES["1h"], colour: "second", shape: "bar" },
+              ]}
+            />
+          </Card>
+        )}
+        {(result.by_model.length > 1 || result.by_team.length > 1) && (
+          <Card title="By advisor model" csv={view.csv("/simulations/caching", "by_model", startOf(view))}>
+            <Table
+              label="Caching by advisor model"
+              rows={result.by_model}
+              columns={[
+                {
+                  head: "Advisor",
+                  text: (row) => narrowed([`advisor_model=${row.advisor_model}`], modelName(row.advisor_model)),
+                },
+                ...COSTS,
+              ]}
+            />
+          </Card>
+        )}
         {result.by_team.length > 1 && (
           <Card title="By team or project" csv={view.csv("/simulations/caching", "by_team", startOf(view))}>
             <Table

@@ -1,8 +1,8 @@
 import { definePage } from "@/components/shell/page";
 import { CapExplorer } from "@/components/simulate/cap-explorer";
-import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
 import { FromPlan, startOf } from "@/components/simulate/from-plan";
 import { Method } from "@/components/simulate/method";
+import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Notes } from "@/components/ui/prose";
@@ -33,7 +33,9 @@ export default definePage({ path: "/simulate/cap", title: "Plans", isScoped: tru
               {
                 head: "Cap",
                 text: ({ max_tokens: cap }) =>
-                  cap && result.recommendation ? count(cap) : cap ? (
+                  cap && result.recommendation ? (
+                    count(cap)
+                  ) : cap ? (
                     <Link className="quiet-link" href={view.href("/advice#calls", { cap: String(cap) })}>
                       {count(cap)}
                     </Link>
@@ -49,7 +51,7 @@ export default definePage({ path: "/simulate/cap", title: "Plans", isScoped: tru
         </Card>
       )}
       <Notes lines={[replacedNote(result.replaced_calls), leftOutNote(result.left_out)]} />
-<Method lines={result.assumptions} />
+      <Method lines={result.assumptions} />
     </>
   );
 });

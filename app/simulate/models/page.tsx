@@ -1,9 +1,9 @@
 import { definePage } from "@/components/shell/page";
 import { modelChoices } from "@/components/simulate/calculator";
 import { ParamSelect } from "@/components/simulate/controls";
-import { Badge } from "@/components/ui/badge";
 import { FromPlan, startOf } from "@/components/simulate/from-plan";
 import { Method } from "@/components/simulate/method";
+import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Facts, Notes, Verdict } from "@/components/ui/prose";
@@ -42,7 +42,14 @@ export default definePage({ path: "/simulate/models", title: "Plans", isScoped: 
         <div className="grid max-w-3xl gap-4 sm:grid-cols-3">
           <ParamSelect param="executor" label="Executor" choices={choices} />
           <ParamSelect param="advisor" label="Advisor" choices={choices} />
-          <ParamSelect param="batch" label="Sent as" choices={[["", "The same as now"], ["true", "Message Batches"]]} />
+          <ParamSelect
+            param="batch"
+            label="Sent as"
+            choices={[
+              ["", "The same as now"],
+              ["true", "Message Batches"],
+            ]}
+          />
         </div>
         {typeof swap === "object" && (
           <>
@@ -55,7 +62,8 @@ export default definePage({ path: "/simulate/models", title: "Plans", isScoped: 
                   `Anthropic has not said whether the new pair is allowed for ${counted(swap.not_covered_responses, "response")}.`,
                 swap.unpriced_responses > 0 &&
                   `${counted(swap.unpriced_responses, "response")} used a model with no price, and that part is left out.`,
-                Number(swap.saving_outside_api_usd) !== 0 && !swap.recommendation &&
+                Number(swap.saving_outside_api_usd) !== 0 &&
+                  !swap.recommendation &&
                   `Of the difference, ${dollars(withoutSign(swap.saving_outside_api_usd))} lies in Claude Code or Managed Agents.`,
               ]}
             />
@@ -80,7 +88,10 @@ export default definePage({ path: "/simulate/models", title: "Plans", isScoped: 
                   </Link>
                 ),
               },
-              { head: "Cheaper", text: (row) => (row.cheaper ? CHEAPER[row.cheaper] : <Badge tone="unsure">Cannot tell</Badge>) },
+              {
+                head: "Cheaper",
+                text: (row) => (row.cheaper ? CHEAPER[row.cheaper] : <Badge tone="unsure">Cannot tell</Badge>),
+              },
               { head: "Pair", text: (row) => pairName(row.executor_model, row.advisor_model) },
               { head: "The pair cost", figure: (row) => dollars(row.pair_usd) },
               { head: "The advisor alone", figure: (row) => dollars(row.alone_usd) },
@@ -88,7 +99,13 @@ export default definePage({ path: "/simulate/models", title: "Plans", isScoped: 
           />
         </Card>
       )}
-      <Notes lines={[...answer.warnings, showsPairs && replacedNote(baseline.replaced_calls), leftOutNote(baseline.left_out)]} />
+      <Notes
+        lines={[
+          ...answer.warnings,
+          showsPairs && replacedNote(baseline.replaced_calls),
+          leftOutNote(baseline.left_out),
+        ]}
+      />
       <Method lines={[...new Set([...answer.assumptions, ...baseline.assumptions])]} />
     </>
   );

@@ -1,11 +1,11 @@
 import { Chart } from "@/components/charts/chart";
 import { definePage } from "@/components/shell/page";
 import { ParamSlider } from "@/components/simulate/controls";
-import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
 import { FromPlan, startOf } from "@/components/simulate/from-plan";
 import { Method } from "@/components/simulate/method";
-import { Card } from "@/components/ui/card";
+import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
 import { ToolCode } from "@/components/simulate/tool-code";
+import { Card } from "@/components/ui/card";
 import { Facts, Notes, Verdict } from "@/components/ui/prose";
 import { BUDGET_STEPS, leftOutNote, outsideApiNote, replacedNote } from "@/lib/analysis/simulate/notes";
 import { count, dollars } from "@/lib/format";
@@ -16,7 +16,11 @@ const limitIn = (param: string | null) => (param === "none" ? null : param);
 
 export default definePage({ path: "/simulate/uses", title: "Plans", isScoped: true }, async (view) => {
   const { max_uses, per_conversation } = view.params;
-  const result = await view.ask("uses", { ...startOf(view), max_uses: limitIn(max_uses), per_conversation: limitIn(per_conversation) });
+  const result = await view.ask("uses", {
+    ...startOf(view),
+    max_uses: limitIn(max_uses),
+    per_conversation: limitIn(per_conversation),
+  });
   if (result.calls === 0) return <NothingToReplay view={view} path="/simulate/uses" leftOut={result.left_out} />;
   const hasNoLimit = max_uses === "none" && !limitIn(per_conversation);
   const range: [number, number, number] = [1, result.curve.length, 1];
@@ -56,11 +60,14 @@ export default definePage({ path: "/simulate/uses", title: "Plans", isScoped: tr
             <Notes
               lines={[
                 !hasNoLimit && outsideApiNote(result.saving_without_setting_usd),
-                result.per_conversation !== null && `The API has no limit for a conversation, so count the calls yourself. ${BUDGET_STEPS}`,
+                result.per_conversation !== null &&
+                  `The API has no limit for a conversation, so count the calls yourself. ${BUDGET_STEPS}`,
               ]}
             />
           </div>
-          {!hasNoLimit && result.max_uses && <ToolCode tool={{ ...result.tool, max_uses: result.max_uses }} workload={result.tool_workload} />}
+          {!hasNoLimit && result.max_uses && (
+            <ToolCode tool={{ ...result.tool, max_uses: result.max_uses }} workload={result.tool_workload} />
+          )}
         </div>
       </Card>
       {result.curve.some((point) => point.per_conversation_dropped > 0) && (
@@ -79,7 +86,7 @@ export default definePage({ path: "/simulate/uses", title: "Plans", isScoped: tr
         </Card>
       )}
       <Notes lines={[replacedNote(result.replaced_calls), leftOutNote(result.left_out)]} />
-<Method lines={result.assumptions} />
+      <Method lines={result.assumptions} />
     </>
   );
 });

@@ -5,9 +5,9 @@ import type { CallSettings } from "@/lib/analysis/simulate/settings";
 import { Sums } from "@/lib/analysis/simulate/sums";
 import { ratesWith, type Tariff } from "@/lib/analysis/simulate/tariff";
 import { getOrCreate } from "@/lib/collections";
-import { TOKEN_FIELDS } from "@/lib/usage/tokens";
 import type { Money } from "@/lib/usage/pricing/money";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import { TOKEN_FIELDS } from "@/lib/usage/tokens";
 import type { SettingChange } from "./changes";
 
 /** How far a mean cost per call may be off by chance. It is statistics and no amount, so floats will do. */
@@ -28,7 +28,9 @@ class Noise {
     const { units, calls, cost, callsSquared, costSquared, product } = this.sums;
     if (units < 2) return 0;
     const mean = cost / calls;
-    return (Math.max(0, costSquared - 2 * mean * product + mean * mean * callsSquared) * units) / (units - 1) / calls ** 2;
+    return (
+      (Math.max(0, costSquared - 2 * mean * product + mean * mean * callsSquared) * units) / (units - 1) / calls ** 2
+    );
   }
 }
 

@@ -32,7 +32,8 @@ function rankOf(step: Step): Money {
   return high > 0n ? low + high : 0n;
 }
 
-const planId = ({ filter }: WorkloadId) => createHash("sha256").update(JSON.stringify(filter)).digest("hex").slice(0, 10);
+const planId = ({ filter }: WorkloadId) =>
+  createHash("sha256").update(JSON.stringify(filter)).digest("hex").slice(0, 10);
 
 const stepId = (workload: WorkloadId, { kind, setting }: Step) =>
   `${planId(workload)}-${kind}${setting?.name === "subagent_cache_ttl" ? "-subagents" : ""}`;
@@ -80,7 +81,8 @@ function savingOf(steps: Step[]) {
   const saving = steps.filter((step) => step.saving);
   return {
     period: sumMoney(saving, (step) => step.saving?.[0] ?? null),
-    month: saving.length > 0 && saving.every((step) => !step.span) ? null : sumMoney(saving, (step) => perMonth(step, 0)),
+    month:
+      saving.length > 0 && saving.every((step) => !step.span) ? null : sumMoney(saving, (step) => perMonth(step, 0)),
   };
 }
 

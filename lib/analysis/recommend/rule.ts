@@ -55,7 +55,11 @@ export interface Rule {
   check(workload: Workload): Finding | undefined;
 }
 
-export const jsonChange = (where: string, json: object): Change => ({ where, text: JSON.stringify(json, null, 2), json });
+export const jsonChange = (where: string, json: object): Change => ({
+  where,
+  text: JSON.stringify(json, null, 2),
+  json,
+});
 
 export const CLAUDE_CODE_SETTINGS = "Claude Code's settings.json";
 

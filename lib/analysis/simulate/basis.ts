@@ -62,7 +62,11 @@ export class Basis {
   passPricing({ traits }: PassGroup, model?: string): Pricing {
     const caching = this.tuning.executorCaching?.[traits.agent];
     // What ran under that setting needs no replay: the log is the truth.
-    return { caching: caching === traits.ttl ? undefined : caching, mended: this.tuning.mended, rates: this.rates(model) };
+    return {
+      caching: caching === traits.ttl ? undefined : caching,
+      mended: this.tuning.mended,
+      rates: this.rates(model),
+    };
   }
 
   callCost(): Money {

@@ -42,7 +42,10 @@ export function costRow(priced: Sums | Summable[]) {
 }
 
 /** The costs of some groups of calls, and whether their logs can tell which setting is cheapest. */
-export const groupRow = (groups: CallGroup[]) => ({ ...costRow(pricedCalls(groups)), conclusive: canTellCaching(groups) });
+export const groupRow = (groups: CallGroup[]) => ({
+  ...costRow(pricedCalls(groups)),
+  conclusive: canTellCaching(groups),
+});
 
 export function simulateCaching(basis: Basis) {
   const groups = basis.calls;
@@ -143,7 +146,8 @@ function verdictOn(basis: Basis): string {
   if (isCacheBroken(groups) && wasted > 0n)
     return `Caching is on, but most calls that should read from it do not. Turning it off would have saved ${dollars(usd(wasted))}.`;
   if (!canTellCaching(groups)) {
-    if (wasted > 0n) return `Turning caching off would have saved ${dollars(usd(wasted))}. To judge another TTL, log a conversation_id with each response.`;
+    if (wasted > 0n)
+      return `Turning caching off would have saved ${dollars(usd(wasted))}. To judge another TTL, log a conversation_id with each response.`;
     return "Cannot tell, since the logs do not show which calls belong together. Log a conversation_id, or the request, with each response.";
   }
   const best = cheapest(costs);
@@ -163,9 +167,9 @@ function verdictOn(basis: Basis): string {
   const fixed = pricedCalls(basis.withoutSettings().calls);
   const fixedSaving = fixed.cost() - fixed.cost({ caching: best });
   if (fixedSaving * 2n < saving) {
-const isOn = best !== "off" && groups.every(({ settings }) => settings.caching !== "off");
-return `${isOn ? `Change the TTL to ${best}` : `Turn caching ${name}`}: it would have saved ${amount}.`;
-}
+    const isOn = best !== "off" && groups.every(({ settings }) => settings.caching !== "off");
+    return `${isOn ? `Change the TTL to ${best}` : `Turn caching ${name}`}: it would have saved ${amount}.`;
+  }
   const part = fixedSaving >= saving ? "all" : dollars(usd(fixedSaving));
   return `Caching ${name} would have saved ${amount}, but ${part} of that is in Claude Code or Managed Agents, which have no such setting.`;
 }

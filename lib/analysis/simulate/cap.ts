@@ -103,7 +103,8 @@ function verdictOn(basis: Basis, cap: number): string {
     effect = `would have cost ${most === 0n ? `up to ${dollars(low)}` : dollarRange(high, low)} more`;
   else if (least < 0n) effect = `could have saved up to ${dollars(high)} or cost up to ${dollars(low)} more`;
   let cut = `${count(over + cutOff)} of ${calls} would have had to shorten or be cut off`;
-  if (over === 0) cut = cutOff ? `${count(cutOff)} of ${calls} would still be cut off` : "no call would have had to shorten";
+  if (over === 0)
+    cut = cutOff ? `${count(cutOff)} of ${calls} would still be cut off` : "no call would have had to shorten";
   return `A cap of ${count(cap)} ${effect}, and ${cut}.`;
 }
 

@@ -21,7 +21,8 @@ export class CostliestMisses {
   add(workload: WorkloadId, passes: [Pass, ...Pass[]]) {
     // One workload's rates hardly differ, so tokens weighed by their kind of write rank it without pricing each row.
     let rank = 0;
-    for (const { missed } of passes) if (missed) rank += 0.9 * missed.input + 1.15 * missed.write_5m + 1.9 * missed.write_1h;
+    for (const { missed } of passes)
+      if (missed) rank += 0.9 * missed.input + 1.15 * missed.write_5m + 1.9 * missed.write_1h;
     if (rank === 0) return;
     const kept = this.byWorkload.get(workload) ?? [];
     if (rank <= (kept[KEPT - 1]?.rank ?? 0)) return;

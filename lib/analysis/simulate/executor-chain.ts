@@ -60,7 +60,9 @@ export class ExecutorChain {
     pass.read5m = readUnder("5m");
     pass.read1h = readUnder("1h");
     pass.isChained = true;
-    pass.foretold = hadExpired ? Math.min(this.sharedPrefix, pass.cacheable) : Math.min(previous.cacheable, pass.cacheable);
+    pass.foretold = hadExpired
+      ? Math.min(this.sharedPrefix, pass.cacheable)
+      : Math.min(previous.cacheable, pass.cacheable);
     pass.wasForetold = hadExpired === 2 * read < readable;
 
     if (!wasUncached) this.breaks ??= false;

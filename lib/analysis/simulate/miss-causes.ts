@@ -4,7 +4,10 @@ import type { MissCause } from "@/lib/usage/row";
 export const CAUSES: Record<MissCause, { name: string; remedy: string }> = {
   expired: { name: "The cache had expired", remedy: "A longer TTL helps if the pauses are under an hour." },
   never_cached: { name: "Caching was off", remedy: "Add cache_control at the top level of each request." },
-  model_changed: { name: "The model changed", remedy: "Each model has its own cache, so keep to one in a conversation." },
+  model_changed: {
+    name: "The model changed",
+    remedy: "Each model has its own cache, so keep to one in a conversation.",
+  },
   system_changed: {
     name: "The system prompt changed",
     remedy: "Move whatever varies, such as a time or a user's details, from the system prompt into the latest message.",
@@ -19,6 +22,7 @@ export const CAUSES: Record<MissCause, { name: string; remedy: string }> = {
   },
   prefix_changed: {
     name: "The start of the prompt changed",
-    remedy: "Keep the system prompt, tools, effort and earlier messages the same throughout a conversation. The response's diagnostics.cache_miss_reason, if you ask for it, names the part that changed.",
+    remedy:
+      "Keep the system prompt, tools, effort and earlier messages the same throughout a conversation. The response's diagnostics.cache_miss_reason, if you ask for it, names the part that changed.",
   },
 };

@@ -61,16 +61,20 @@ export function statusAfter(pair: Pair, swap: Swap): PairStatus | undefined {
 export function partsOf(basis: Basis): SwapPart[] {
   const tuned = (batch?: boolean) => (batch ? basis.with({ batch }) : basis);
   return [
-    ...basis.calls.map((group): SwapPart => ({
-      pair: group.workload,
-      sums: group.sums,
-      pricing: (model, batch) => tuned(batch).callPricing(model),
-    })),
-    ...basis.passes.map((group): SwapPart => ({
-      pair: group.workload,
-      sums: group.sums,
-      pricing: (model, batch) => tuned(batch).passPricing(group, model),
-    })),
+    ...basis.calls.map(
+      (group): SwapPart => ({
+        pair: group.workload,
+        sums: group.sums,
+        pricing: (model, batch) => tuned(batch).callPricing(model),
+      }),
+    ),
+    ...basis.passes.map(
+      (group): SwapPart => ({
+        pair: group.workload,
+        sums: group.sums,
+        pricing: (model, batch) => tuned(batch).passPricing(group, model),
+      }),
+    ),
   ];
 }
 
@@ -84,7 +88,8 @@ export function swapModels(parts: SwapPart[], swap: Swap): Move {
       [advisor, sums.where((kind) => kind.role === "advisor")],
       [undefined, sums.where((kind) => kind.role !== "advisor" && !runsOnExecutor(kind))],
     ] as const;
-    for (const [model, own] of sides) move.add(own, model, own.cost(pricing()), (some) => some.cost(pricing(model, batch)));
+    for (const [model, own] of sides)
+      move.add(own, model, own.cost(pricing()), (some) => some.cost(pricing(model, batch)));
   }
   return move;
 }

@@ -87,7 +87,16 @@ export class Sums {
     let sum = this.byTariff.get(row.tariff);
     if (!sum) {
       const broken = { input: 0, write_5m: 0, write_1h: 0, read5m: 0, read1h: 0 };
-      sum = { tariff: row.tariff, rows: 0, tokens: noTokens(), cacheable: 0, read5m: 0, read1h: 0, foretold: 0, broken };
+      sum = {
+        tariff: row.tariff,
+        rows: 0,
+        tokens: noTokens(),
+        cacheable: 0,
+        read5m: 0,
+        read1h: 0,
+        foretold: 0,
+        broken,
+      };
       this.byTariff.set(row.tariff, sum);
     }
     sum.rows += rows;

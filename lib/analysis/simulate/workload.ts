@@ -20,7 +20,8 @@ export interface WorkloadId {
   filter: string[];
 }
 
-export const modelsName = ({ executor, advisor }: WorkloadId) => (advisor ? pairName(executor, advisor) : modelName(executor));
+export const modelsName = ({ executor, advisor }: WorkloadId) =>
+  advisor ? pairName(executor, advisor) : modelName(executor);
 
 export const workloadName = (id: WorkloadId) => `${id.team.name}: ${modelsName(id)}`;
 

@@ -15,10 +15,16 @@ const MIN_SWITCHED_CONVERSATIONS = 2;
 /** A single change of setting catches the conversations then under way, so only switches among today's settings count. */
 function switchedConversations({ sums, calls }: Workload): number {
   const inUse = new Set(calls.calls.map((group) => group.settings.caching));
-  return sumOf(sums.switched.values(), (one) => (one.settings.every((used) => inUse.has(used)) ? one.conversations : 0));
+  return sumOf(sums.switched.values(), (one) =>
+    one.settings.every((used) => inUse.has(used)) ? one.conversations : 0,
+  );
 }
 
-function describe(groups: CallGroup[], from: Caching | undefined, best: Caching): Pick<Finding, "kind" | "title" | "evidence" | "risk"> {
+function describe(
+  groups: CallGroup[],
+  from: Caching | undefined,
+  best: Caching,
+): Pick<Finding, "kind" | "title" | "evidence" | "risk"> {
   const calls = counted(pricedCalls(groups).rows, "advisor call");
   const clearsThinking = countIn(groups, "clearingThinking") > 0;
   if (best === "off") {
@@ -61,7 +67,9 @@ export const advisorCaching: Rule = {
     const best = canTellCaching(groups) && !isCacheBroken(groups) ? cheapest(costs) : "off";
     const logged = priced.cost();
     const saving = logged - costs[best];
-    const changing = groups.filter((group) => group.settings.caching !== best).sort((a, b) => b.sums.rows - a.sums.rows);
+    const changing = groups
+      .filter((group) => group.settings.caching !== best)
+      .sort((a, b) => b.sums.rows - a.sums.rows);
     // The replay's own error on today's setting is no saving.
     const sureSaving = sumMoney(changing, ({ sums, settings }) => {
       const [asLogged, replayed] = [sums.cost(), sums.cost({ caching: settings.caching })];
@@ -86,7 +94,8 @@ export const advisorCaching: Rule = {
       saving: saving > 0n ? [saving, saving] : undefined,
       simulator: ["caching", { caching: best }],
       tuning: { advisorCaching: best },
-      isUncertain: best !== "off" && (countIn(groups, "clearingThinking") > 0 || 2 * countIn(groups, "assumedGaps") > priced.rows),
+      isUncertain:
+        best !== "off" && (countIn(groups, "clearingThinking") > 0 || 2 * countIn(groups, "assumedGaps") > priced.rows),
       change: changedTool(workload, withCaching(workload.tool, best)),
     };
   },

@@ -44,7 +44,9 @@ export const limitCalls: Rule = {
     if (!isWorthwhile(saving, basis.callCost())) return undefined;
     return {
       kind: usesMaxUses ? "set_max_uses" : "set_conversation_budget",
-      setting: usesMaxUses ? { name: "max_uses", from: workload.tool.max_uses ?? null, to: limit } : { name: "calls_per_conversation", from: null, to: limit },
+      setting: usesMaxUses
+        ? { name: "max_uses", from: workload.tool.max_uses ?? null, to: limit }
+        : { name: "calls_per_conversation", from: null, to: limit },
       basis,
       simulator: ["uses", { [usesMaxUses ? "max_uses" : "per_conversation"]: limit }],
       title: usesMaxUses ? `Set max_uses to ${limit}` : `Limit conversations to ${limit} advisor calls`,
@@ -77,8 +79,8 @@ export const raiseMaxUses: Rule = {
     const meanCost = average(basis.callCost(), workload.priced.rows);
     return {
       kind: "raise_max_uses",
-setting: { name: "max_uses", from: workload.tool.max_uses ?? null, to: wanted },
-basis,
+      setting: { name: "max_uses", from: workload.tool.max_uses ?? null, to: wanted },
+      basis,
       title: `Raise max_uses to ${wanted}`,
       evidence: `${count(refused)} of ${counted(calls.rows, "call")} were refused with max_uses_exceeded, so the executor went on without advice that it had asked for.`,
       observations: calls.rows,
@@ -92,7 +94,7 @@ basis,
 
 export const seldomConsulted: Rule = {
   type: "trade_off",
-  sources: ["api"] ,
+  sources: ["api"],
   check({ sums: { offeredConversations: offered, firstCallTurns }, executor, whole }) {
     const consulted = firstCallTurns.count();
     if (offered < MIN_OFFERED || consulted >= SELDOM * offered) return undefined;
@@ -105,7 +107,7 @@ export const seldomConsulted: Rule = {
         : "Tell the executor when to consult, or drop the advisor",
       evidence: `The advisor was offered in ${counted(offered, "conversation")} and consulted in ${count(consulted)} (${percent(consulted / offered)})${firstTurn ? `, typically first at turn ${firstTurn}` : ""}.`,
       observations: offered,
-basis: whole,
+      basis: whole,
       risk: reminderHelps
         ? "More calls cost more. Anthropic found that such a reminder raised Haiku 4.5's pass rate by about 7 points."
         : "More calls cost more, and easy tasks may need none. Anthropic found that a turn-2 reminder helps only Haiku 4.5, and only where the first call comes before turn 7.",
@@ -132,7 +134,7 @@ export const subagentAdvice: Rule = {
     if (calls.rows < MIN_CALLS || share < SUBAGENT_SHARE) return undefined;
     return {
       kind: "limit_subagent_advice",
-basis,
+      basis,
       title: "Keep subagents from consulting the advisor",
       evidence: `Subagents made ${counted(calls.rows, "call")}, which is ${percent(share)} of the advisor's cost here.`,
       observations: calls.rows,

@@ -1,12 +1,27 @@
 import type { Basis } from "@/lib/analysis/simulate/basis";
-import { chooseExecutorCaching, countPasses, executorCost, executorFit, mending, passSums } from "@/lib/analysis/simulate/executor-cache";
+import {
+  chooseExecutorCaching,
+  countPasses,
+  executorCost,
+  executorFit,
+  mending,
+  passSums,
+} from "@/lib/analysis/simulate/executor-cache";
 import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
 import type { Agent } from "@/lib/analysis/simulate/pass-group";
 import type { Caching } from "@/lib/analysis/simulate/sums";
 import { groupBy, sumOf } from "@/lib/collections";
 import { count, counted } from "@/lib/format";
 import type { MissCause } from "@/lib/usage/row";
-import { type Change, CLAUDE_CODE_SETTINGS, type Finding, isWorthwhile, jsonChange, MIN_CALLS, type Rule } from "../rule";
+import {
+  type Change,
+  CLAUDE_CODE_SETTINGS,
+  type Finding,
+  isWorthwhile,
+  jsonChange,
+  MIN_CALLS,
+  type Rule,
+} from "../rule";
 import type { Workload } from "../workloads";
 
 const MIN_MISSES = 3;
@@ -37,7 +52,10 @@ export const mendPrefix: Rule = {
       .map(([cause, own]) => ({ cause, misses: sumOf(own, (sum) => sum.rows) }))
       .sort((a, b) => b.misses - a.misses);
     const cause = commonest?.cause ?? "prefix_changed";
-    const named = cause === "prefix_changed" ? "" : ` For ${count(commonest?.misses)} of them the API gave the reason: ${CAUSES[cause].name.toLowerCase()}.`;
+    const named =
+      cause === "prefix_changed"
+        ? ""
+        : ` For ${count(commonest?.misses)} of them the API gave the reason: ${CAUSES[cause].name.toLowerCase()}.`;
     return {
       kind: "mend_executor_cache",
       title: "Keep the start of the executor's prompt from changing",
@@ -63,14 +81,20 @@ export const mendPrefix: Rule = {
 function changeTo({ team }: Workload, agent: Agent, ttl: Caching): Change {
   if (team.source === "claude_code")
     return jsonChange(CLAUDE_CODE_SETTINGS, { [agent === "main" ? "promptCacheTtl" : "subagentPromptCacheTtl"]: ttl });
-  if (ttl === "off") return { where: "Each request", text: "Remove cache_control from the request and from its blocks." };
+  if (ttl === "off")
+    return { where: "Each request", text: "Remove cache_control from the request and from its blocks." };
   return {
     where: "Each request, at its top level and on any block that has one",
     text: `"cache_control": { "type": "ephemeral", "ttl": "${ttl}" }`,
   };
 }
 
-function describe(basis: Basis, agent: Agent, from: Caching, best: Caching): Pick<Finding, "kind" | "title" | "evidence" | "risk"> {
+function describe(
+  basis: Basis,
+  agent: Agent,
+  from: Caching,
+  best: Caching,
+): Pick<Finding, "kind" | "title" | "evidence" | "risk"> {
   const sums = passSums(basis.passes).priced();
   const requests = counted(countPasses(basis.passes, "passes"), "request");
   const whose = agent === "main" ? "the executor's" : "the subagents'";
@@ -106,7 +130,9 @@ export const executorCaching = (agent: Agent): Rule => ({
   sources: ["api", "claude_code"],
   needs: "passes",
   check(workload) {
-    const basis = workload.passes.only({ passes: workload.passes.passes.filter((group) => group.traits.agent === agent) });
+    const basis = workload.passes.only({
+      passes: workload.passes.passes.filter((group) => group.traits.agent === agent),
+    });
     const found = worthChanging(basis);
     if (!found) return undefined;
     const { from, best, saving } = found;

@@ -33,9 +33,9 @@ export const setCap: Rule = {
     if (over < LONG_SHARE * calls.rows || !isWorthwhile(most, basis.callCost())) return undefined;
     return {
       kind: "set_cap",
-setting: { name: "max_tokens", from: null, to: cap },
-basis,
-simulator: ["cap", { max_tokens: cap }],
+      setting: { name: "max_tokens", from: null, to: cap },
+      basis,
+      simulator: ["cap", { max_tokens: cap }],
       title: `Cap advice at ${count(cap)} tokens`,
       evidence: `${count(over)} of ${counted(calls.rows, "uncapped call")} ran past ${count(cap)} tokens, and the mean is ${count(meanOutput(calls))}.`,
       observations: calls.rows,
@@ -63,9 +63,9 @@ export const raiseCap: Rule = {
       const { least, most } = capSaving(basis, raised);
       return {
         kind: "raise_cap",
-setting: { name: "max_tokens", from: cap, to: raised },
-basis,
-simulator: ["cap", { max_tokens: raised }],
+        setting: { name: "max_tokens", from: cap, to: raised },
+        basis,
+        simulator: ["cap", { max_tokens: raised }],
         title: `Raise the cap from ${count(cap)} to ${count(raised)} tokens`,
         evidence: `${count(truncated.rows)} of ${counted(calls.rows, "call")} (${percent(truncated.rows / calls.rows)}) were cut off, and gave incomplete advice.`,
         observations: calls.rows,
@@ -94,7 +94,7 @@ export const askForBrevity: Rule = {
     if (!isWorthwhile(times(output, least), workload.calls.callCost())) return undefined;
     return {
       kind: "ask_for_brevity",
-basis: workload.calls,
+      basis: workload.calls,
       title: "Ask the advisor to be brief",
       evidence: `Advice averages ${count(meanOutput(calls))} tokens, above Anthropic's typical ${PUBLISHED.typicalOutput.map((tokens) => count(tokens)).join("–")}, and is ${percent(shareOf(output, workload.calls.callCost()))} of the advisor's cost.`,
       observations: calls.rows,
