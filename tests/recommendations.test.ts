@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { ledgerWith } from "./support/ledger";
 import { advised, counts, message, record, requestWith, times, transcriptLine } from "./support/logs";
+import { savingInSimulator } from "./support/plans";
 
 const EXECUTOR = "claude-sonnet-5-5";
 const ADVISOR = "claude-opus-5-5";
@@ -55,6 +56,7 @@ const switching = (conversations) =>
   traffic({ calls: () => 2, tool: (c, n) => (c >= 12 - conversations && n === 0 ? caching("5m") : {}) });
 const lopsided = (busy, stop_reason) =>
   traffic({ conversations: 10, calls: (c) => (c === 0 ? busy : 1), gap: 70, call: () => ({ stop_reason }) });
+const onPriority = { usage: counts(1, 1, { service_tier: "priority" }) };
 const cutOff = (count) =>
   traffic({
     tool: () => ({ max_tokens: 1024 }),
@@ -72,7 +74,7 @@ test.each(
     ["change_ttl", cachedChains("1h", 1, true), ["0.36", "0.36"], cachedChains("1h", 10, true)],
     ["change_ttl", cachedChains("5m", 10, false), ["1.368", "1.368"], cachedChains("5m", 1, true)],
     ["disable_caching", cachedChains("5m", 61, false), ["0.48", "0.48"], cachedChains("5m", 1, true)],
-    ["steady_caching", switching(2), ["0.056", "0.056"], switching(1)],
+    ["steady_caching", switching(2), ["0.336", "0.336"], switching(1)],
     [
       "set_cap",
       traffic({ call: () => ({ output: 4000 }) }),
@@ -99,11 +101,19 @@ test.each(
     [
       "advisor_alone",
       traffic({ call: () => ({ pass: counts(1000, 100) }) }),
-      ["0.696", "0.696"],
+      // The plan turns the executor's cache on first, which takes $0.0288 from this saving.
+      ["0.6672", "0.6672"],
       traffic({ call: () => ({ pass: counts(0, 3000) }) }),
     ],
     ["add_reminder", offeredOnly(20, "claude-haiku-4-5"), [null, null], offeredOnly(20, EXECUTOR)],
     ["seldom_consulted", offeredOnly(20, EXECUTOR), [null, null], offeredOnly(19, EXECUTOR)],
+    ["failing_calls", failing(3, "unavailable"), [null, null], failing(2, "unavailable")],
+    [
+      "cheaper_executor",
+      traffic({ model: "claude-opus-5", advisor: "claude-fable-5-2" }),
+      ["2.40024", "2.40024"],
+      traffic(),
+    ],
     ["rate_limits", failing(3, "too_many_requests"), [null, null], failing(2, "too_many_requests")],
     ["overloaded", failing(3, "overloaded"), [null, null], failing(2, "overloaded")],
     ["limit_subagent_advice", subagents(10), ["0", "0.6"], subagents(9)],
@@ -164,9 +174,169 @@ test("the reminder is not suggested where the first call comes late", async () =
   expect(recommendations.map((one) => one.kind)).toEqual(["seldom_consulted"]);
 });
 
-test("the largest saving comes first, and its filter selects its calls", async () => {
+test("free wins come first, then the largest trade-off, and a filter selects its calls", async () => {
   const ledger = await ledgerWith(traffic({ calls: () => 3, call: () => ({ output: 4000 }) }), [advised("elsewhere")]);
   const { recommendations } = await ledger.ask("recommendations");
-  expect(recommendations.map((one) => one.kind)).toEqual(["set_cap", "ask_for_brevity", "enable_caching"]);
+  expect(recommendations.map((one) => one.kind)).toEqual(["enable_caching", "set_cap", "ask_for_brevity"]);
   expect((await ledger.total({ filter: recommendations[0].filter })).advisor_calls).toBe(36);
+});
+
+describe("a plan", () => {
+  const cutOffAndCached = traffic({
+    tool: () => ({ max_tokens: 1024, ...caching("1h") }),
+    call: (c) => ({
+      prompt: cached(0, 10_000, "1h"),
+      ...(c < 4 ? { stop: "max_tokens", output: 1024 } : { output: 400 }),
+    }),
+  });
+
+  test("has one definition, and each trade-off starts from it", async () => {
+    const { plans, recommendations } = await recommend(cutOffAndCached);
+    const tool = { type: "advisor_20260301", name: "advisor", model: ADVISOR };
+    expect(plans.map((plan) => plan.definition.map(({ text }) => JSON.parse(text)))).toEqual([
+      [{ ...tool, max_tokens: 1024 }],
+    ]);
+    const raised = recommendations.find((one) => one.kind === "raise_cap");
+    expect(raised).toMatchObject({ type: "trade_off", setting: "max_tokens", from: 1024, to: 2048 });
+    expect(JSON.parse(raised.change)).toEqual({ ...tool, max_tokens: 2048 });
+  });
+
+  test("saves per 30 days, and plans add up to the headline", async () => {
+    const ofTeam = (team, conversations) =>
+      traffic({ conversations, calls: () => 3 }).map((line) => ({
+        ...line,
+        conversation_id: team + line.conversation_id,
+        tags: { team },
+        response: JSON.parse(JSON.stringify(line.response).replace(/"(msg|srvtoolu)_/g, `"$1_${team}`)),
+      }));
+    // Each conversation saves $0.066, and the logs span 10 days.
+    const result = await recommend([...ofTeam("a", 24), ...ofTeam("b", 12)]);
+    expect(result.plans.map((plan) => [plan.team, plan.saving_usd, plan.monthly_saving_usd])).toEqual([
+      ["a", "1.584", "4.75"],
+      ["b", "0.792", "2.38"],
+    ]);
+    expect(result).toMatchObject({ monthly_saving_usd: "7.13", verdict: expect.stringContaining("$7.13 a month") });
+  });
+
+  test("gives undated logs no monthly figure", async () => {
+    const result = await recommend(traffic({ calls: () => 3 }).map(({ timestamp: _, ...line }) => line));
+    expect(result).toMatchObject({ saving_usd: "0.792", monthly_saving_usd: null });
+  });
+
+  test("prices a call limit on top of the caching that it turns on", async () => {
+    const { recommendations } = await recommend(
+      traffic({ conversations: 10, calls: (c) => (c === 0 ? 13 : 1), call: () => ({ stop_reason: "tool_use" }) }),
+    );
+    // Ten calls are dropped, each of which would by then read its prompt for $0.002 and write $0.02 of advice.
+    expect(recommendations.find((one) => one.kind === "set_max_uses").saving_low_usd).toBe("0.22");
+  });
+
+  test.each([
+    [
+      "caching, a cap and another advisor",
+      traffic({ advisor: "claude-opus-5", calls: () => 3, call: () => ({ output: 4000 }) }),
+    ],
+    ["a raised cap", cutOffAndCached],
+    ["a limit", traffic({ conversations: 10, calls: (c) => (c === 0 ? 13 : 1) })],
+    ["the advisor alone", [...traffic({ call: () => ({ pass: counts(1000, 100) }) }), ...offeredOnly(5, EXECUTOR)]],
+    [
+      "settings that changed",
+      traffic({
+        conversations: 24,
+        calls: () => 3,
+        tool: (c) => (c < 12 ? { max_tokens: 4096 } : {}),
+        call: () => ({ output: 4000 }),
+      }),
+    ],
+  ])("and its simulators find the same dollars for %s", async (_, log) => {
+    const ledger = await ledgerWith(log);
+    const simulated = (await ledger.ask("recommendations")).recommendations.filter((one) => one.simulator);
+    expect(simulated.length).toBeGreaterThan(1);
+    for (const one of simulated)
+      expect([one.kind, await savingInSimulator(ledger, one)]).toEqual([
+        one.kind,
+        [one.saving_low_usd, one.saving_high_usd],
+      ]);
+  });
+
+  test("for an earlier period leaves out what has been changed since", async () => {
+    const ledger = await ledgerWith(
+      traffic({
+        conversations: 30,
+        tool: (c) => (c < 20 ? {} : { max_tokens: 2048 }),
+        call: (c) => ({ output: c < 20 ? 5000 : 700 }),
+      }),
+    );
+    expect((await ledger.ask("recommendations", { to: "2026-11-08" })).recommendations).toEqual([]);
+    expect((await ledger.ask("cap", { to: "2026-11-08" })).verdict).toContain("since been replaced");
+  });
+
+  test("keeps both arms of an experiment", async () => {
+    const { recommendations } = await recommend(
+      traffic({ conversations: 40, tool: (c) => (c % 2 ? { max_tokens: 4096 } : {}), call: () => ({ output: 4000 }) }),
+    );
+    expect(recommendations.find((one) => one.kind === "ask_for_brevity").saving_low_usd).toBe("1.12");
+  });
+
+  test("that a link no longer names is refused", async () => {
+    const ledger = await ledgerWith(traffic());
+    await expect(ledger.ask("cap", { recommendation: "gone" })).rejects.toThrow("No plan");
+  });
+});
+
+test("failing calls come first, however few were answered", async () => {
+  const { verdict, recommendations } = await recommend(
+    traffic({ conversations: 10, call: (c) => (c ? { error: "unavailable" } : {}) }),
+  );
+  expect(verdict).toMatch(/^Advisor calls are failing/);
+  expect(recommendations[0]).toMatchObject({ type: "fault", evidence: expect.stringContaining("9 unavailable") });
+});
+
+test("another advisor is a trade-off, which many calls give no confidence", async () => {
+  const { recommendations, saving_usd } = await recommend(traffic({ conversations: 120, advisor: "claude-opus-5" }));
+  expect(saving_usd).toBe("0");
+  expect(recommendations).toMatchObject([
+    {
+      kind: "cheaper_advisor",
+      type: "trade_off",
+      confidence: "low",
+      setting: "advisor_model",
+      from: "claude-opus-5",
+      to: ADVISOR,
+    },
+  ]);
+});
+
+test("a Fable executor in Claude Code is offered only advisors that it applies", async () => {
+  const offered = async (inClaudeCode) =>
+    (
+      await recommend(traffic({ inClaudeCode, model: "claude-fable-5", advisor: "claude-fable-5" }))
+    ).recommendations.find((one) => one.kind === "cheaper_advisor").to;
+  expect([await offered(true), await offered(false)]).toEqual(["claude-fable-5-2", ADVISOR]);
+});
+
+test("advice follows what Anthropic offers today", async () => {
+  const adviceOn = async (log) => JSON.stringify((await recommend(log)).recommendations);
+  expect(await adviceOn(failing(3, "overloaded", onPriority))).toMatch(/^(?!.*priority).*overloaded/i);
+  expect(await adviceOn(lopsided(13, "end_turn"))).toMatch(/Keep its blocks in the history.*drop_block/);
+  expect(await adviceOn(offeredOnly(20, "claude-haiku-5-5"))).toMatch(/^(?!.*add_reminder).*seldom_consulted/);
+  const threads = times(12, (id) => ({
+    type: "session_thread",
+    id: `sthr_${id}`,
+    session_id: `sesn_${id}`,
+    created_at: "2026-11-02T10:00:00Z",
+  })).flatMap((thread) => [
+    { ...thread, parent_thread_id: null, agent: { type: "agent", model: { id: EXECUTOR } }, usage: counts(100, 100) },
+    {
+      ...thread,
+      id: `${thread.id}a`,
+      parent_thread_id: thread.id,
+      agent: { type: "advisor", model: "claude-opus-5" },
+      usage: counts(10_000, 1000),
+    },
+  ]);
+  const { recommendations } = await recommend(threads);
+  expect(JSON.parse(recommendations[0].change)).toEqual({
+    multiagent: { advisor: { type: "enabled", model: ADVISOR } },
+  });
 });

@@ -201,3 +201,150 @@ test("a comparison puts a change on the one factor that moved", async () => {
   const { parts } = await simulate("compare", log, { filter: "tag:arm=b", vs_filter: "tag:arm=a" });
   expect(parts.filter((part) => part.change_usd !== "0")).toEqual([{ part: "advice_length", change_usd: "0.05" }]);
 });
+
+describe("a verdict", () => {
+  const ttl = { caching: { type: "ephemeral", ttl: "5m" } };
+  const cached = (n) => counts(0, 0, { [n ? "cache_read_input_tokens" : "cache_creation_input_tokens"]: 10_000 });
+  /** Twenty conversations, half a day apart. */
+  const conversations = (calls, isCached, promptOf = cached) =>
+    times(20, (c) =>
+      times(calls, (n) =>
+        record(advised(`${c}_${n}`, isCached(c) ? { prompt: promptOf(n) } : {}), c * 720 + n, {
+          conversation_id: `c${c}`,
+          request: requestWith(isCached(c) ? ttl : {}),
+        }),
+      ),
+    ).flat();
+
+  test.each([
+    ["Leave caching on", 3, (c) => c >= 10],
+    ["Leave caching off", 1, (c) => c < 10],
+    ["Turn caching on", 3, (c) => c < 10],
+    ["Turn caching off", 1, (c) => c >= 10],
+  ])("starts from today's caching: %s", async (verdict, calls, isCached) => {
+    const ledger = await ledgerWith(conversations(calls, isCached));
+    expect(await ledger.ask("caching")).toMatchObject({ calls: 20 * calls, verdict: expect.stringContaining(verdict) });
+    expect(await ledger.ask("caching", { settings: "today" })).toMatchObject({
+      calls: 10 * calls,
+      replaced_calls: 10 * calls,
+    });
+  });
+
+  test("on the cap counts the calls that it cuts off already", async () => {
+    const log = times(40, (id) =>
+      record(advised(id, id < 12 ? { output: 1024, stop: "max_tokens" } : { output: 400 }), id, {
+        request: requestWith({ max_tokens: 1024 }),
+      }),
+    );
+    expect(await simulate("cap", log, { max_tokens: 1024 })).toMatchObject({
+      calls_cut_off: 12,
+      verdict: "The cap is 1,024 today, and it cut off 12 of 40 calls.",
+    });
+    expect((await simulate("cap", log, { max_tokens: 2048 })).calls_cut_off).toBe(0);
+  });
+
+  test("is withheld where the logs or the filter cannot give one", async () => {
+    expect(await simulate("otherModels", [advised("a")], { filter: "role=advisor" })).toMatchObject({
+      conclusive: false,
+      verdict: expect.stringContaining("Cannot tell"),
+      baselines: [{ cheaper: null }],
+    });
+    expect((await simulate("caching", [advised("a"), advised("b")])).by_model).toMatchObject([{ conclusive: false }]);
+  });
+
+  test("on the replay's fit can fail, and is not given for the sample", async () => {
+    const ledger = await ledgerWith(conversations(3, () => true));
+    expect((await ledger.ask("caching")).model_error).toMatchObject({ fits: true, error: 0 });
+    expect((await ledger.ask("caching", { data: "sample" })).model_error).toBeNull();
+    const neverRead = await simulate(
+      "caching",
+      conversations(
+        3,
+        () => true,
+        () => cached(0),
+      ),
+    );
+    expect(neverRead).toMatchObject({
+      model_error: { fits: false },
+      verdict: expect.stringContaining("Turning it off"),
+    });
+  });
+});
+
+test("the break-even does not depend on which lengths the logs happen to hold", async () => {
+  const long = chain(times(12, (n) => [n, 10_000 + n * 30_000]));
+  const { break_even } = await simulate("caching", [...long, record(advised("lone"), 0, { conversation_id: "d" })]);
+  expect(break_even).toEqual({ calls: 3, ttl: "5m" });
+});
+
+test("a definition says whose settings it has", async () => {
+  const ofTeam = (team, id, tool) => record(advised(id), 0, { tags: { team }, request: requestWith(tool) });
+  const log = [ofTeam("search", 1, { max_uses: 2 }), ofTeam("search", 2, { max_uses: 2 }), ofTeam("ads", 3, {})];
+  for (const name of ["cap", "caching", "uses"])
+    expect(await simulate(name, log)).toMatchObject({
+      tool: { max_uses: 2 },
+      tool_workload: "search: sonnet-5 → opus-5",
+    });
+  expect((await simulate("cap", [transcriptLine(advised("a"))])).tool_workload).toBeNull();
+});
+
+test("models are taken as the pages name them", async () => {
+  expect(await simulate("otherModels", [advised("a")], { executor: "opus-5-5" })).toMatchObject({
+    executor: "claude-opus-5-5",
+    cost_usd: "0.087",
+  });
+  expect((await simulate("calculator", [], { model: "opus-5" })).model).toBe("claude-opus-5");
+  await expect(simulate("calculator", [], { model: "opus-99" })).rejects.toThrow("no price");
+});
+
+test("a simulator answers anew once the logs or the prices change", async () => {
+  const ledger = await ledgerWith([advised("a")]);
+  const cost = async () => (await ledger.ask("cap")).logged_usd;
+  expect(await cost()).toBe("0.075");
+  await ledger.add([advised("b")]);
+  expect(await cost()).toBe("0.15");
+  await ledger.act("setDiscount", { percent: "50" });
+  expect(await cost()).toBe("0.075");
+});
+
+describe("a change's saving", () => {
+  /** A cap of 2,048 is predicted to save $0.001625 of $0.07 a call at most. */
+  const capped = (promptOf) =>
+    times(40, (id) =>
+      record(advised(id, { prompt: counts(promptOf(id)), output: id < 20 ? 800 : 735 }), id * 144, {
+        request: requestWith(id < 20 ? {} : { max_tokens: 2048 }),
+      }),
+    );
+
+  test.each([
+    ["as_predicted", () => 10_000],
+    ["dearer_than_predicted", (id) => (id < 20 ? 10_000 : 10_800)],
+    ["cheaper_than_predicted", (id) => (id < 20 ? 10_000 : 9200)],
+    ["cannot_tell", (id) => (id % 2 ? 2000 : 18_000)],
+  ])("is judged against its noise: %s", async (result, promptOf) =>
+    expect((await simulate("changes", capped(promptOf))).changes).toMatchObject([{ result }]),
+  );
+
+  test("is listed in its own period only, with the days to compare", async () => {
+    const ledger = await ledgerWith(capped(() => 10_000));
+    expect((await ledger.ask("changes", { from: "2026-11-05" })).changes).toEqual([]);
+    expect((await ledger.ask("changes", { from: "2026-11-04", to: "2026-11-04" })).changes).toMatchObject([
+      {
+        calls_before: 20,
+        before_from: "2026-11-02",
+        before_to: "2026-11-03",
+        day: "2026-11-04",
+        after_to: "2026-11-05",
+      },
+    ]);
+  });
+});
+
+test("each effort has its cost", async () => {
+  const at = (effort, id, output) => transcriptLine(advised(id, { output }), 0, { sessionId: `s${id}`, effort });
+  const { by_effort } = await simulate("patterns", [at("high", 1, 3000), at("high", 2, 1000), at("low", 3, 1000)]);
+  expect(by_effort).toMatchObject([
+    { effort: "high", cost_usd: "0.212", advisor_usd: "0.2", per_conversation_usd: "0.106" },
+    { effort: "low", cost_usd: "0.081" },
+  ]);
+});

@@ -138,7 +138,7 @@ export default definePage({ path: "/cache", title: "Plans", isScoped: true }, as
           "The hit rate is the share of the executor's prompt tokens that were read from the cache.",
           "A miss is a request that paid again for over 1,024 tokens, and over a twentieth, of what the request before it had sent. Its cost is what those tokens cost beyond a read.",
           "Not all of that cost can be saved. The replay pays for the dearer writes of a longer TTL, and keeps the misses that no TTL prevents.",
-          "A change is advised only where it saves a twentieth of the executor's spend, over at least 10 requests.",
+          "Another TTL is advised only where it saves a twentieth of the executor's spend, over at least 10 requests.",
         ]}
       />
     </>

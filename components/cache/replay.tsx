@@ -67,7 +67,7 @@ export function CacheReplay({ view, result, csv }: { view: View; result: Answer<
           settings.length > ROWS_SHOWN &&
             `These are the first ${ROWS_SHOWN} of ${settings.length}. Add a filter to find another.`,
           replay.replaced_requests > 0 &&
-            `This leaves out ${counted(replay.replaced_requests, "request")} from before a workload's cache last changed.`,
+            `This leaves out ${counted(replay.replaced_requests, "request")} made under models or settings that have since been replaced.`,
           fit?.fits &&
             `${fitNote(fit)} It foretold hit or miss for ${percent(fit.foretold_share)} of ${counted(fit.requests, "request")}.`,
         ]}

@@ -1,3 +1,4 @@
+import { MIN_CALLS } from "@/lib/analysis/recommend/rule";
 import { worthChanging, worthMending } from "@/lib/analysis/recommend/rules/executor-cache";
 import { ALL_REPLACED, type Basis } from "@/lib/analysis/simulate/basis";
 import {
@@ -93,7 +94,8 @@ async function seriesOf(ledger: Ledger, query: Query) {
 /** What each workload should do about its cache, by the same tests as its plan. */
 function settingsOf(basis: Basis) {
   const rows = [...groupBy(basis.passes, (group) => group.workload)].flatMap(([workload, groups]) => {
-    const isBroken = Boolean(worthMending(basis.only({ passes: groups })));
+    const isBroken =
+      countPasses(groups, "passes") >= MIN_CALLS && Boolean(worthMending(basis.only({ passes: groups })));
     return [...groupBy(groups, (group) => group.traits.agent)].map(([agent, passes]) => {
       const own = basis.only({ passes });
       const choice = chooseExecutorCaching(own);

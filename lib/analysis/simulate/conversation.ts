@@ -116,11 +116,9 @@ function inTimeOrder<Item>(
   sizeOf: (item: Item) => number,
   breakTie: (a: Item, b: Item) => number,
 ) {
-  const isInOrder = items.every((item, index) => {
-    const before = index > 0 && items[index - 1];
-    return !before || (timeOf(before) ?? Infinity) < (timeOf(item) ?? 0);
-  });
-  if (isInOrder) return items;
+  const isLater = (item: Item, index: number) =>
+    index === 0 || (timeOf(items[index - 1] as Item) ?? Infinity) < (timeOf(item) ?? 0);
+  if (items.every(isLater)) return items;
   const sorted = items.toSorted((a, b) => (timeOf(a) ?? 0) - (timeOf(b) ?? 0) || breakTie(a, b));
   const undated = sorted.filter((item) => timeOf(item) === null).reverse();
   const merged: Item[] = [];
@@ -150,23 +148,25 @@ export function prepareConversation({ name, known, records }: StoredConversation
   const tariffOf = tariffFinder(book);
   const threads = new Map<string | null, Thread>();
   let turns = 0;
+  let thread: Thread | undefined;
   for (const record of recordsInOrder(records)) {
-    const thread = getOrCreate(threads, record.thread, () => ({
-      name: record.thread,
-      compactions: 0,
-      turn: ++turns,
-      meteredInTurn: 0,
-      responses: 0,
-      chain: new ExecutorChain(),
-    }));
+    if (thread?.name !== record.thread)
+      thread = getOrCreate(threads, record.thread, () => ({
+        name: record.thread,
+        compactions: 0,
+        turn: ++turns,
+        meteredInTurn: 0,
+        responses: 0,
+        chain: new ExecutorChain(),
+      }));
     if (record.kind === "compaction") thread.compactions++;
     if (record.kind === "response") thread.responses++;
     let followsAdvice = false;
     for (let position = 0; position < record.rows.length; position++) {
       const row = record.rows[position] as UsageRow;
       const tariff = tariffOf(row.kind, row.time);
-      if (row.kind.role === "compaction") thread.compactions++;
-      if (row.kind.outcome) {
+      if (tariff.role === "compaction") thread.compactions++;
+      if (tariff.isCall) {
         const call = new Call(conversation, row, tariff, thread);
         call.responseId = record.id;
         call.position = position;
@@ -177,11 +177,11 @@ export function prepareConversation({ name, known, records }: StoredConversation
         conversation.calls.push(call);
       } else {
         const pass = new Pass(conversation, row, tariff, thread);
-        pass.followsAdvice = followsAdvice && row.kind.role === "executor";
+        pass.followsAdvice = followsAdvice && tariff.role === "executor";
         thread.chain.add(pass);
         conversation.passes.push(pass);
       }
-      followsAdvice = row.kind.role === "advisor";
+      followsAdvice = tariff.role === "advisor";
     }
     if (record.kind === "response" && !record.continuesTurn) {
       thread.turn = ++turns;

@@ -4,7 +4,8 @@ import type { Basis } from "./basis";
 import { type CachingCosts, FIT_TOLERANCE } from "./caching";
 import { isPrefixMiss } from "./executor-chain";
 import type { PassGroup } from "./pass-group";
-import { CACHING_SETTINGS, type Caching, isExecutorPass, Sums } from "./sums";
+import { CACHING_SETTINGS, type Caching, Sums } from "./sums";
+import { isExecutorPass } from "./tariff";
 
 /** The share of hits and misses that the rule must foretell for the replay to fit. */
 const LEAST_FORETOLD = 0.9;

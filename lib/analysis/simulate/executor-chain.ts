@@ -2,7 +2,7 @@ import { API_MISS_CAUSES, type MissCause } from "@/lib/usage/row";
 import { promptOf, writesOf } from "@/lib/usage/tokens";
 import { LIFE_MS } from "./cache-replay";
 import type { Pass } from "./conversation";
-import { type Caching, isExecutorPass, type Ttl } from "./sums";
+import type { Caching } from "./sums";
 
 /** A prompt that shrank below this share of the one before has started afresh. */
 const SAME_PREFIX_SHARE = 0.9;
@@ -25,7 +25,7 @@ export class ExecutorChain {
   add(pass: Pass) {
     const { tokens } = pass;
     const prompt = promptOf(tokens);
-    if (!isExecutorPass(pass.kind) || prompt === 0) return;
+    if (!pass.tariff.isExecutorPass || prompt === 0) return;
     const read = tokens.cache_read;
     const cached = read + writesOf(tokens);
     pass.cacheable = cached || (prompt < pass.tariff.minCachedPrompt ? 0 : prompt);
@@ -51,19 +51,19 @@ export class ExecutorChain {
     const read = pass.tokens.cache_read;
     const gap = pass.time && previous.time ? pass.time - previous.time : 0;
     const readable = Math.max(read, Math.min(previous.cacheable, pass.cacheable));
-    const hadExpired = gap > LIFE_MS[this.ttl === "1h" ? "1h" : "5m"];
+    const hadExpired = gap > (this.ttl === "1h" ? LIFE_MS["1h"] : LIFE_MS["5m"]);
     const wasUncached = previous.tokens.cache_read + writesOf(previous.tokens) === 0;
     // What happened within the TTL is kept as logged, misses too, since another TTL would not have changed it.
     const whileAlive = hadExpired || wasUncached ? readable : read;
     const onceExpired = hadExpired ? read : Math.min(read, this.sharedPrefix);
-    const readUnder = (ttl: Ttl) => (gap <= LIFE_MS[ttl] ? whileAlive : onceExpired);
-    pass.read5m = readUnder("5m");
-    pass.read1h = readUnder("1h");
+    pass.read5m = gap <= LIFE_MS["5m"] ? whileAlive : onceExpired;
+    pass.read1h = gap <= LIFE_MS["1h"] ? whileAlive : onceExpired;
     pass.isChained = true;
     pass.foretold = hadExpired
       ? Math.min(this.sharedPrefix, pass.cacheable)
       : Math.min(previous.cacheable, pass.cacheable);
-    pass.wasForetold = hadExpired === 2 * read < readable;
+    const hasHit = 2 * read >= readable;
+    pass.wasForetold = hasHit !== hadExpired;
 
     if (!wasUncached) this.breaks ??= false;
     if (!pass.missed || !isPrefixMiss(pass.kind)) return;

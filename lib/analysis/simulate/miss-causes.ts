@@ -2,7 +2,11 @@ import type { MissCause } from "@/lib/usage/row";
 
 /** Why a request missed the cache, in a reader's words, and what stops it. */
 export const CAUSES: Record<MissCause, { name: string; remedy: string }> = {
-  expired: { name: "The cache had expired", remedy: "A longer TTL helps if the pauses are under an hour." },
+  expired: {
+    name: "The cache had expired",
+    remedy:
+      "The 1h TTL bridges pauses of up to an hour. After a longer one, a new conversation costs less than a long one resumed.",
+  },
   never_cached: { name: "Caching was off", remedy: "Add cache_control at the top level of each request." },
   model_changed: {
     name: "The model changed",

@@ -2,7 +2,7 @@ import { Activity } from "./activity";
 import type { Pass } from "./conversation";
 import { isPriced } from "./conversation";
 import type { CallSettings } from "./settings";
-import { type Caching, isExecutorPass, Sums } from "./sums";
+import { type Caching, Sums } from "./sums";
 import type { WorkloadId } from "./workload";
 
 export type Agent = "main" | "subagent";
@@ -45,7 +45,7 @@ export class PassGroup {
     this.activity.add(passes[0].time);
     for (const pass of passes) {
       (pass.followsAdvice ? this.afterAdvice : this.others).add(pass);
-      if (!isExecutorPass(pass.kind) || !isPriced(pass)) continue;
+      if (!pass.tariff.isExecutorPass || !isPriced(pass)) continue;
       counts.passes++;
       if (pass.conversation.known) counts.inKnownConversation++;
       if (pass.isChained) counts.chained++;

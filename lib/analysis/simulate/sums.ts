@@ -7,7 +7,6 @@ import type { Tariff } from "./tariff";
 
 export const CACHING_SETTINGS = ["off", "5m", "1h"] as const;
 export type Caching = (typeof CACHING_SETTINGS)[number];
-export type Ttl = Exclude<Caching, "off">;
 
 /** What a prompt would do with caching on: how much of it goes through the cache, and how much of that is read. */
 export interface CacheUse {
@@ -52,13 +51,8 @@ export function tokensUnder(use: CacheUse & { tokens: Tokens }, caching: Caching
   };
 }
 
-/** A row that sums several passes has no one prompt, and so no place in a chain. */
-export const isExecutorPass = (kind: RowKind) => kind.role === "executor" && !kind.summed;
-
-const isReplayed = (kind: RowKind) => kind.role === "advisor" || isExecutorPass(kind);
-
 function replayedTokens(sum: Sum, { caching, mended, byRule }: Pricing): Tokens {
-  if (!isReplayed(sum.tariff.kind)) return sum.tokens;
+  if (sum.tariff.role !== "advisor" && !sum.tariff.isExecutorPass) return sum.tokens;
   const reads = (field: "read5m" | "read1h") => (byRule ? sum.foretold : sum[field] + (mended ? sum.broken[field] : 0));
   return tokensUnder({ ...sum, read5m: reads("read5m"), read1h: reads("read1h") }, caching);
 }

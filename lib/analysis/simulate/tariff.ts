@@ -1,10 +1,14 @@
 import { getOrCreate } from "@/lib/collections";
 import type { PriceBook, Rates } from "@/lib/usage/pricing/price-book";
-import type { RowKind } from "@/lib/usage/row";
+import type { Role, RowKind } from "@/lib/usage/row";
 
 /** A kind of row over a stretch of unchanged prices. Rows of one tariff are summed first and priced once. */
 export interface Tariff {
   kind: RowKind;
+  /** Kinds come in many shapes and are slow to read, so what is asked of every row is answered here. */
+  role: Role;
+  isCall: boolean;
+  isExecutorPass: boolean;
   from: number;
   until: number;
   model: string | null;
@@ -12,6 +16,9 @@ export interface Tariff {
   /** Null where the rows are unpriced, or have no tokens. */
   rates: Rates | null;
 }
+
+/** A row that sums several passes has no one prompt, and so no place in a chain. */
+export const isExecutorPass = (kind: RowKind) => kind.role === "executor" && !kind.summed;
 
 const tariffsByBook = new WeakMap<PriceBook, WeakMap<RowKind, Tariff[]>>();
 
@@ -25,6 +32,9 @@ export function tariffFinder(book: PriceBook): (kind: RowKind, time: number | nu
     for (const tariff of known) if (moment >= tariff.from && moment < tariff.until) return tariff;
     const tariff = {
       kind,
+      role: kind.role,
+      isCall: Boolean(kind.outcome),
+      isExecutorPass: isExecutorPass(kind),
       from: book.periodOf(moment),
       until: book.changes.find((change) => change > moment) ?? Infinity,
       model: book.canonical(kind.model),

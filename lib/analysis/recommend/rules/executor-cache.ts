@@ -24,12 +24,14 @@ import {
 } from "../rule";
 import type { Workload } from "../workloads";
 
-const MIN_MISSES = 3;
+const MIN_MISSES = 2;
+/** A steady prompt has no downside, so it is worth advising from a fiftieth of the executor's cost. */
+const LEAST_MENDED = 50n;
 
 /** What mending the prefix would save, where it changes often enough for that to be worth doing. */
 export function worthMending(basis: Basis) {
   const found = mending(basis);
-  return found.misses.rows >= MIN_MISSES && isWorthwhile(found.saving, executorCost(basis)) ? found : undefined;
+  return found.misses.rows >= MIN_MISSES && found.saving * LEAST_MENDED >= executorCost(basis) ? found : undefined;
 }
 
 /** Another setting for the executor's cache, where one would save enough. */
