@@ -1,12 +1,18 @@
 import { availableParallelism, cpus } from "node:os";
 import { Argument, Command } from "commander";
 import { againstCcusage, importAtTenTimes } from "./against-ccusage";
+import { manyValues } from "./many-values";
 import { queries } from "./queries";
+import { repeats } from "./repeats";
+import { replays } from "./replays";
 import { underLoad } from "./under-load";
 
 const PARTS = {
   ccusage: againstCcusage,
   queries: (runs: number) => queries(runs, 100_000),
+  "many-values": manyValues,
+  replays,
+  repeats,
   load: underLoad,
   "large-import": importAtTenTimes,
   "large-queries": (runs: number) => queries(runs, 1_000_000),
@@ -20,7 +26,9 @@ await new Command("npm run bench --")
     console.log(
       `${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.versions.node}. Medians of ${runs} runs.`,
     );
-    const usual = folder ? (["ccusage"] as const) : (["ccusage", "queries", "load"] as const);
+    const usual = folder
+      ? (["ccusage"] as const)
+      : (["ccusage", "queries", "many-values", "replays", "repeats", "load"] as const);
     for (const part of asked.length ? asked : usual) await PARTS[part](runs, folder);
   })
   .parseAsync();
