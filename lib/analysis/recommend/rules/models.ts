@@ -61,7 +61,9 @@ export const cheaperAdvisor: Rule = {
     // Claude Code silently drops any other advisor from a Fable executor.
     const needsFable = team.source === "claude_code" && isFableClass(executor);
     const [best] = advisorsAtLeastAsStrongAs(advisor)
-      .filter((model) => model !== executor && pairStatus(executor, model) === "valid" && isOpenTo(model, advisor))
+      .filter((model) => model !== executor && isOpenTo(model, advisor))
+      // Managed Agents do not log the executor, but whichever accepts this advisor accepts one that ranks as high.
+      .filter((model) => executor === null || pairStatus(executor, model) === "valid")
       .filter((model) => !needsFable || isFableClass(model))
       .map(tried(basis, "advisor"))
       .sort((a, b) => ascending(b.move.least, a.move.least));
