@@ -146,3 +146,12 @@ test("Claude Code's two TTLs go into one settings file", async () => {
     { promptCacheTtl: "1h", subagentPromptCacheTtl: "5m" },
   ]);
 });
+
+test("a one-off is not taken for a daily cost", async () => {
+  const earlier = record(message("earlier"), -60 * 1440, { tags: { team: "other" } });
+  const { recommendations } = await ask("recommendations", [
+    earlier,
+    ...loops(() => PLAIN, { conversations: 1, requests: 12 }),
+  ]);
+  expect(recommendations).toMatchObject([{ saving_low_usd: "1.93", monthly_saving_low_usd: "1.93" }]);
+});

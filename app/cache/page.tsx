@@ -9,7 +9,7 @@ import { Link } from "@/components/ui/link";
 import { Notes, Verdict } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
 import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
-import { compactCount, count, counted, dollars, modelName, percent, UNKNOWN } from "@/lib/format";
+import { count, counted, dollars, modelName, percent, UNKNOWN } from "@/lib/format";
 
 export const metadata = { title: "The executor's cache" };
 
@@ -75,7 +75,7 @@ export default definePage({ path: "/cache", title: "Plans", isScoped: true }, as
                 ),
               },
               { head: "Misses", figure: (row) => count(row.misses) },
-              { head: "Tokens paid for again", figure: (row) => compactCount(row.missed_tokens) },
+              { head: "Tokens paid for again", figure: (row) => count(row.missed_tokens) },
               { head: "Cost", figure: (row) => <b className="font-semibold">{dollars(row.cost_usd)}</b> },
             ]}
           />

@@ -69,7 +69,7 @@ export function CacheReplay({ view, result, csv }: { view: View; result: Answer<
           replay.replaced_requests > 0 &&
             `This leaves out ${counted(replay.replaced_requests, "request")} made under models or settings that have since been replaced.`,
           fit?.fits &&
-            `${fitNote(fit)} It foretold hit or miss for ${percent(fit.foretold_share)} of ${counted(fit.requests, "request")}.`,
+            `${fitNote(fit)} Those are the costs of prompts alone. It foretold hit or miss for ${percent(fit.foretold_share)} of ${counted(fit.requests, "request")}.`,
         ]}
       />
     </Card>

@@ -40,8 +40,8 @@ export function PlanCard({ view, plan, steps }: { view: View; plan: Plan; steps:
       {tradeOffs.length > 0 && (
         <div className="-mb-2">
           <h3 className="pb-1.5 text-xs font-medium text-muted">
-            Trade-offs to test first, since they can change the answers
-            {wins.length > 0 && ". Each comes on top of the plan"}
+            {wins.length > 0 ? "On top of that, trade-offs" : "Trade-offs"} that can change the answers, so test them
+            first
           </h3>
           {tradeOffs.map((step) => (
             <TradeOff key={step.id} view={view} step={step} />

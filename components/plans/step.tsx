@@ -39,7 +39,10 @@ function Evidence({ view, step }: { view: View; step: Step }) {
   return (
     <div className="flex min-w-0 flex-col gap-1 wrap-anywhere">
       <p>{step.evidence}</p>
-      <p className="text-muted">{step.risk}</p>
+      <p className="text-muted">
+        {step.type === "fault" && `${step.change} `}
+        {step.risk}
+      </p>
       <p className="flex flex-wrap gap-x-4 text-[13px]">
         {simulator ? (
           <Link href={view.href(SIMULATORS[simulator], { recommendation: step.id, ...settings })}>
@@ -62,7 +65,6 @@ export function Fault({ view, step }: { view: View; step: Step }) {
       <h3>
         <Badge tone="bad">{step.title}</Badge>
       </h3>
-      <p>{step.change}</p>
       <Evidence view={view} step={step} />
     </div>
   );

@@ -11,18 +11,16 @@ import {
 } from "@/lib/analysis/simulate/executor-cache";
 import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
 import { TEAM_DIMENSIONS, teamIn, type WorkloadId, workloadName } from "@/lib/analysis/simulate/workload";
-import { daysFromTo, firstDaysIn, type Grain } from "@/lib/calendar";
 import { ascending, groupBy, ratio, sumOf } from "@/lib/collections";
 import { counted, dollars, percent } from "@/lib/format";
-import { datedDays, type Ledger } from "@/lib/query/ledger";
+import type { Ledger } from "@/lib/query/ledger";
 import { filters, type Query } from "@/lib/query/query";
+import { loadSeries } from "@/lib/query/series";
 import { type Entry, loadSpend } from "@/lib/query/spend";
 import { type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { promptOf } from "@/lib/usage/tokens";
 import { loadBasis, planOptions } from "./replay";
 import { defineReport } from "./report";
-
-const MOST_BARS = 120;
 
 const ofExecutor = (entries: Entry[]) => entries.filter((entry) => entry.kind.role === "executor");
 
@@ -81,14 +79,14 @@ function workloadsOf(entries: Entry[]) {
 }
 
 async function seriesOf(ledger: Ledger, query: Query) {
-  const dated = await datedDays(ledger, query.tz);
-  const [from, to] = [query.from ?? dated?.from, query.to ?? dated?.to];
-  const length = from && to ? daysFromTo(from, to) : 0;
-  const grain: Grain = length <= MOST_BARS ? "day" : length <= 7 * MOST_BARS ? "week" : "month";
+  const { grain, steps } = await loadSeries(ledger, query);
   const byDay = groupBy(ofExecutor((await loadSpend(ledger, query, { grain })).entries), (entry) => entry.day);
-  byDay.delete(null);
-  const days = from && to && byDay.size > 0 ? firstDaysIn(from, to, grain) : [];
-  return { grain, series: days.map((day) => ({ day, ...figuresOf(byDay.get(day) ?? []) })) };
+  const days = steps.map((step) => step.day);
+  const used = days.slice(
+    days.findIndex((day) => byDay.has(day)),
+    days.findLastIndex((day) => byDay.has(day)) + 1,
+  );
+  return { grain, series: used.map((day) => ({ day, ...figuresOf(byDay.get(day) ?? []) })) };
 }
 
 /** What each workload should do about its cache, by the same tests as its plan. */

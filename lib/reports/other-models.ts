@@ -20,6 +20,7 @@ import type { Query } from "@/lib/query/query";
 import { loadSpend } from "@/lib/query/spend";
 import { type Money, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
 import type { PairStatus } from "@/lib/usage/pricing/pairs";
+import { hasAdvisorOptions } from "@/lib/usage/row";
 import { loadBasis, pricedModel, simulatorOptions } from "./replay";
 import { defineReport } from "./report";
 
@@ -48,8 +49,12 @@ const responsesIn = (parts: SwapPart[]) =>
   sumOf(parts, ({ sums }) => sums.where(({ opens }) => opens && !opens.remainderOnly).rows);
 
 function partsIn(basis: Basis) {
-  const isApi = basis.withoutSettings().calls.length + basis.withoutSettings().passes.length === 0;
-  const parts = partsOf(basis).map((part) => ({ ...part, isApi }));
+  const ofSource = (isApi: boolean) =>
+    partsOf(basis.where((group) => hasAdvisorOptions(group.workload.team) === isApi)).map((part) => ({
+      ...part,
+      isApi,
+    }));
+  const parts = [...ofSource(true), ...ofSource(false)];
   const unpriced = parts.map((part) => ({ ...part, sums: part.sums.where((_, tariff) => !tariff.rates) }));
   return { parts, responses: responsesIn(parts), unpriced_responses: responsesIn(unpriced) };
 }
@@ -111,7 +116,7 @@ function verdictOn(
   if (least < 0n && most > 0n)
     return `${subject} could have cost from ${dollars(usd(most))} less to ${dollars(usd(-least))} more${against}.`;
   const [low, high] = most > 0n ? [least, most] : [-most, -least];
-  const share = `${low === high ? "" : "at least "}${percent(shareOf(low, logged))} of the ${dollars(usd(logged))} spent`;
+  const share = `${low === high ? "" : "at least "}${percent(shareOf(low, logged))} of ${dollars(usd(logged))}`;
   return `${subject} would have cost ${dollarRange(usd(low), usd(high))} ${most > 0n ? "less" : "more"}${against} (${share}).`;
 }
 
@@ -138,7 +143,8 @@ export const otherModels = defineReport({
     const basis = fields.replaced_calls
       ? loaded.basis.only({ passes: loaded.basis.passes.filter((group) => group.hasCurrentTool) })
       : loaded.basis;
-    const { parts, responses, unpriced_responses } = workload ? partsIn(basis) : await loadParts(ledger, query);
+    const { parts, responses, unpriced_responses } =
+      workload || fields.replaced_calls ? partsIn(basis) : await loadParts(ledger, query);
     const pairs = isAlone ? undefined : countByStatus(parts, swap);
     const alone = { model: isAlone ? swap.advisor : undefined, movesAll: Boolean(workload) };
     const move = isAlone ? advisorAlone(basis, alone) : swapModels(parts, swap);
@@ -163,6 +169,8 @@ export const otherModels = defineReport({
       ...fields,
       verdict,
       conclusive,
+      has_executor: basis.passes.length > 0,
+      has_advisor: hasCalls,
       executor: swap.executor ?? null,
       advisor: swap.advisor ?? null,
       batch: Boolean(batch),

@@ -33,15 +33,17 @@ export default definePage({ path: "/simulate/models", title: "Plans", isScoped: 
   const choices: [string, string][] = [["", "The same as now"], ...(await modelChoices(view))];
   const answer = typeof swap === "object" ? swap : baseline;
   // A plan's swap starts from the rows that it changes, which may be one side of the pair only.
-  const showsPairs = baseline.baselines.length > 0 && !(baseline.recommendation && swap);
+  const isOneSided = baseline.recommendation && !baseline.conclusive;
+  const showsPairs = baseline.baselines.length > 0 && !isOneSided;
+  const verdict = isOneSided && !swap ? "Choose a model to try." : answer.verdict;
   return (
     <>
       <FromPlan view={view} path="/simulate/models" of={baseline.recommendation} />
-      <Verdict>{typeof swap === "string" ? swap : answer.verdict}</Verdict>
+      <Verdict>{typeof swap === "string" ? swap : verdict}</Verdict>
       <Card title="The same tokens on other models">
         <div className="grid max-w-3xl gap-4 sm:grid-cols-3">
-          <ParamSelect param="executor" label="Executor" choices={choices} />
-          <ParamSelect param="advisor" label="Advisor" choices={choices} />
+          {(baseline.has_executor || executor) && <ParamSelect param="executor" label="Executor" choices={choices} />}
+          {(baseline.has_advisor || advisor) && <ParamSelect param="advisor" label="Advisor" choices={choices} />}
           <ParamSelect
             param="batch"
             label="Sent as"
@@ -99,13 +101,7 @@ export default definePage({ path: "/simulate/models", title: "Plans", isScoped: 
           />
         </Card>
       )}
-      <Notes
-        lines={[
-          ...answer.warnings,
-          showsPairs && replacedNote(baseline.replaced_calls),
-          leftOutNote(baseline.left_out),
-        ]}
-      />
+      <Notes lines={[...answer.warnings, replacedNote(baseline.replaced_calls), leftOutNote(baseline.left_out)]} />
       <Method lines={[...new Set([...answer.assumptions, ...baseline.assumptions])]} />
     </>
   );

@@ -7,11 +7,11 @@ import { counted, dollars } from "@/lib/format";
 import { divide, type Money, parseUsd, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { type Plan, planFor, type Step } from "./plan";
 import { jsonChange, MIN_CALLS } from "./rule";
+import { MONTH_DAYS } from "./workloads";
 
-const MONTH_DAYS = 30n;
 const CENT = parseUsd("0.01");
 const CONFIDENT_FROM = { medium: 30, high: 100 };
-const TYPE_ORDER = ["fault", "free_win", "trade_off"];
+const TYPE_ORDER = ["free_win", "fault", "trade_off"];
 
 /** More calls say nothing of what a trade-off does to quality, so they give it no confidence. */
 function confidenceIn({ type, observations, isUncertain }: Step): "low" | "medium" | "high" {
@@ -22,7 +22,7 @@ function confidenceIn({ type, observations, isUncertain }: Step): "low" | "mediu
 /** A projection is kept to whole cents, so that the plans on a page add up to its headline. */
 function perMonth({ saving, span }: Step, end: 0 | 1): Money | null {
   if (!saving || !span) return null;
-  const amount = divide(saving[end] * MONTH_DAYS, span.days);
+  const amount = divide(saving[end] * BigInt(MONTH_DAYS), span.days);
   return amount > -CENT && amount < CENT ? amount : ((amount + (amount > 0n ? CENT : -CENT) / 2n) / CENT) * CENT;
 }
 
@@ -115,9 +115,8 @@ function describePlan(plan: Plan) {
 
 function verdictOn(plans: Plan[]): string {
   const steps = plans.flatMap((plan) => plan.steps.map((step) => ({ ...step, team: plan.workload.team.name })));
-  const [faults, wins, tradeOffs] = TYPE_ORDER.map((type) => steps.filter((step) => step.type === type));
-  const [worst] = faults?.toSorted((a, b) => b.observations - a.observations) ?? [];
-  const sentences = worst ? [`Advisor calls are failing in ${worst.team}.`] : [];
+  const [wins, faults, tradeOffs] = TYPE_ORDER.map((type) => steps.filter((step) => step.type === type));
+  const sentences: string[] = [];
   const { period, month } = savingOf(wins ?? []);
   if (period > 0n) {
     const amount = month === null ? `${dollars(usd(period))} on these undated logs` : `${dollars(usd(month))} a month`;
@@ -126,6 +125,9 @@ function verdictOn(plans: Plan[]): string {
   } else if (tradeOffs?.length) {
     sentences.push(`There is no free saving here, but ${counted(tradeOffs.length, "trade-off")} to try.`);
   } else if (wins?.length) sentences.push(`There is no saving here, but ${counted(wins.length, "setting")} to tidy.`);
+  const [worst] = faults?.toSorted(byRank) ?? [];
+  if (worst?.isUrgent) sentences.unshift(`Advisor calls are failing in ${worst.team}.`);
+  else if (worst) sentences.push(`Some advisor calls fail in ${worst.team}.`);
   if (sentences.length > 0) return sentences.join(" ");
   return plans.some((plan) => plan.hasEnough)
     ? "Nothing to change: this traffic shows no saving and no fault."
@@ -133,6 +135,7 @@ function verdictOn(plans: Plan[]): string {
 }
 
 const byRank = (a: Step, b: Step) =>
+  Number(b.isUrgent ?? false) - Number(a.isUrgent ?? false) ||
   TYPE_ORDER.indexOf(a.type) - TYPE_ORDER.indexOf(b.type) ||
   ascending(rankOf(b), rankOf(a)) ||
   b.observations - a.observations;
@@ -142,11 +145,11 @@ export function recommend(traffic: Traffic) {
     .filter((sums) => !sums.isReplaced)
     .map((sums) => planFor(sums, traffic))
     .sort((a, b) => ascending(workloadName(a.workload), workloadName(b.workload)));
-  const hasFault = (plan: Plan) => Number(plan.steps.some((step) => step.type === "fault"));
+  const isUrgent = (plan: Plan) => Number(plan.steps.some((step) => step.isUrgent));
   const advised = plans
     .filter((plan) => plan.steps.length > 0)
     .map((plan) => ({ plan, free: sumMoney(freeWins(plan), rankOf), all: sumMoney(plan.steps, rankOf) }))
-    .sort((a, b) => hasFault(b.plan) - hasFault(a.plan) || ascending(b.free, a.free) || ascending(b.all, a.all));
+    .sort((a, b) => isUrgent(b.plan) - isUrgent(a.plan) || ascending(b.free, a.free) || ascending(b.all, a.all));
   const { period, month } = savingOf(plans.flatMap(freeWins));
   return {
     verdict: verdictOn(plans),

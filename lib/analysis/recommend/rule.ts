@@ -34,6 +34,8 @@ export interface Finding {
   tuning?: Tuning;
   /** The saving rests on a guess about the traffic, however much of it there is. */
   isUncertain?: boolean;
+  /** So many calls fail that it comes before any saving. */
+  isUrgent?: boolean;
   risk: string;
   change: Change;
 }

@@ -8,8 +8,10 @@ import type { WorkloadId } from "@/lib/analysis/simulate/workload";
 import type { WorkloadSums } from "@/lib/analysis/simulate/workload-sums";
 import { DAY_MS } from "@/lib/calendar";
 
-/** A new workload's first burst is spread over a week, where the logs are that long. */
-const LEAST_DAYS = 7;
+export const MONTH_DAYS = 30;
+
+/** Use on fewer days than this may be a one-off, so it is spread over the logs, up to a month of them. */
+const REGULAR_FROM_DAYS = 3;
 
 /** What a rule sees: a workload under today's settings, with the free wins that were found before the rule ran. */
 export interface Workload extends WorkloadId {
@@ -47,5 +49,6 @@ export function spanOf(basis: Basis, sums: WorkloadSums, traffic: Traffic) {
     const replacedAt = Activity.of(side.filter((group) => !group.isCurrent).map((group) => group.activity)).last;
     return { days: daysFrom(activity.first), since: activity.first >= replacedAt - DAY_MS ? activity.first : null };
   }
-  return { days: Math.max(daysFrom(activity.first), Math.min(LEAST_DAYS, daysFrom(traffic.first))), since: null };
+  const least = activity.activeDays < REGULAR_FROM_DAYS ? Math.min(MONTH_DAYS, daysFrom(traffic.first)) : 1;
+  return { days: Math.max(daysFrom(activity.first), least), since: null };
 }

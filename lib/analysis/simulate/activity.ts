@@ -43,6 +43,10 @@ export class Activity {
     return sumOf(this.days.values(), (day) => day.uses);
   }
 
+  get activeDays(): number {
+    return this.days.size;
+  }
+
   get first(): number {
     return Math.min(...[...this.days.values()].map((day) => day.first));
   }

@@ -18,8 +18,8 @@ export const replacedNote = (calls: number) =>
 export function fitNote(fit: { fits: boolean; logged_usd: string; simulated_usd: string; error: number | null }) {
   const costs = `${dollars(fit.simulated_usd)} where the logs show ${dollars(fit.logged_usd)}`;
   return fit.fits
-    ? `The replay fits: under the settings that really ran, it gives ${costs}, which is ${percent(Math.abs(fit.error ?? 0))} off.`
-    : `The replay does not fit this traffic: under the settings that really ran, it gives ${costs}. Something other than time breaks the cache, so take a change of TTL as a rough guide.`;
+    ? `The replay fits. Checked on the settings that really ran, it gives ${costs}, which is ${percent(Math.abs(fit.error ?? 0))} off.`
+    : `The replay does not fit this traffic. Checked on the settings that really ran, it gives ${costs}. Something other than time breaks the cache, so take a change of TTL as a rough guide.`;
 }
 
 export const BUDGET_STEPS =

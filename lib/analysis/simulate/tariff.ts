@@ -15,6 +15,8 @@ export interface Tariff {
   minCachedPrompt: number;
   /** Null where the rows are unpriced, or have no tokens. */
   rates: Rates | null;
+  /** Those that `ratesWith` has worked out so far. */
+  otherRates: Map<string, Rates | null>;
 }
 
 /** A row that sums several passes has no one prompt, and so no place in a chain. */
@@ -40,6 +42,7 @@ export function tariffFinder(book: PriceBook): (kind: RowKind, time: number | nu
       model: book.canonical(kind.model),
       minCachedPrompt: book.minCachedPrompt(kind.model),
       rates: kind.tokenless ? null : book.ratesOf(kind, moment),
+      otherRates: new Map(),
     };
     byKind.set(kind, [...known, tariff]);
     return tariff;
@@ -48,6 +51,7 @@ export function tariffFinder(book: PriceBook): (kind: RowKind, time: number | nu
 
 /** The rates of a tariff's rows on another model or in a batch. Null where that model had no price. */
 export function ratesWith(book: PriceBook, change: Partial<Pick<RowKind, "model" | "batch">>) {
-  const known = new Map<Tariff, Rates | null>();
-  return (tariff: Tariff) => getOrCreate(known, tariff, () => book.ratesOf({ ...tariff.kind, ...change }, tariff.from));
+  const key = JSON.stringify(change);
+  return (tariff: Tariff) =>
+    getOrCreate(tariff.otherRates, key, () => book.ratesOf({ ...tariff.kind, ...change }, tariff.from));
 }

@@ -6,6 +6,7 @@ import type { Rule } from "../rule";
 
 const MIN_FAILURES = 3;
 const FAILED_SHARE = 0.05;
+const URGENT_SHARE = 0.25;
 
 export const capacityFailures: Rule = {
   type: "fault",
@@ -20,6 +21,7 @@ export const capacityFailures: Rule = {
     const shared = {
       evidence: `${count(failures)} of ${counted(calls.rows, "call")} (${percent(failures / calls.rows)}) got no advice: ${count(limited)} rate-limited and ${count(overloaded)} overloaded. The requests themselves succeeded, so nothing else reports this.`,
       observations: calls.rows,
+      isUrgent: failures >= URGENT_SHARE * calls.rows,
       outcome: "failed",
       basis,
     } as const;
@@ -68,6 +70,7 @@ export const otherFailures: Rule = {
       observations: calls.rows,
       outcome: "failed",
       basis,
+      isUrgent: failed.rows >= URGENT_SHARE * calls.rows,
       risk: "Calls that now fail would succeed, and be billed.",
       change: {
         where: "What to try",
