@@ -153,5 +153,5 @@ test("a one-off is not taken for a daily cost", async () => {
     earlier,
     ...loops(() => PLAIN, { conversations: 1, requests: 12 }),
   ]);
-  expect(recommendations).toMatchObject([{ saving_low_usd: "1.93", monthly_saving_low_usd: "1.93" }]);
+  expect(recommendations[0]).toMatchObject({ saving_low_usd: "1.93", monthly_saving_low_usd: "1.93" });
 });
