@@ -10,7 +10,7 @@ import { ratesWith } from "./tariff";
 import type { ToolSettings } from "./tool-definition";
 import { type WorkloadId, workloadName } from "./workload";
 
-export const NO_CALLS = "There are no priced advisor calls to replay.";
+const NO_CALLS = "There are no priced advisor calls to replay.";
 export const NO_QUALITY = "It replays cost only, and does not predict the quality of the answers.";
 export const ALL_REPLACED =
   "All of this ran under settings that have since been replaced. Choose a later period to judge today's.";

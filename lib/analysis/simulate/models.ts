@@ -23,7 +23,7 @@ export interface SwapPart {
   pricing(model?: string, batch?: boolean): Pricing;
 }
 
-export const runsOnExecutor = ({ role }: RowKind) => role === "executor" || role === "compaction";
+const runsOnExecutor = ({ role }: RowKind) => role === "executor" || role === "compaction";
 
 /** A cost before and after a move to other models. The least saving allows for a model that counts more tokens. */
 class Move {
