@@ -75,7 +75,7 @@ export default definePage({ path: "/simulate/models", title: "Plans", isScoped: 
       {showsPairs && (
         <Card
           title="Each pair against its advisor alone"
-          about="A pair is worth running only if it beats the advisor's model doing all the work."
+          about={`A pair has to beat its advisor's model doing all the work${baseline.recommendation ? "" : ", in the conversations that consulted"}.`}
           csv={view.csv("/simulations/models", "baselines", startOf(view))}
         >
           <Table
