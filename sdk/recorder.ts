@@ -5,7 +5,7 @@ import { type JsonObject, objectOf } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
 import { recordLine } from "@/lib/usage/record-format";
 import { Drops } from "./drops";
-import { type Endpoint, regionOf } from "./endpoint";
+import { type Endpoint, vertexRegionOf } from "./endpoint";
 import { type Caller, readLabels } from "./labels";
 import { batchRecordOf, jsonObserver, lineObserver, type Observer, recordOf, streamObserver } from "./observe";
 import { Outbox, type Send } from "./outbox";
@@ -31,6 +31,12 @@ export interface Exchange {
 export interface ResponseHead {
   url: string;
   headers: { get(name: string): string | null | undefined };
+}
+
+/** An observer that reports its own failures, and never throws. */
+export interface SafeObserver extends Observer {
+  /** Ends it without a record or a report. */
+  abandon(): void;
 }
 
 export const isEventStream = ({ headers }: ResponseHead) => headers.get("content-type")?.includes("event-stream");
@@ -62,7 +68,7 @@ export class Recorder {
     }, 0);
   }
 
-  requestObserver(exchange: Exchange): Observer {
+  requestObserver(exchange: Exchange): SafeObserver {
     return this.contained(() => jsonObserver((body) => this.takeRequest(exchange, body)), 0);
   }
 
@@ -71,7 +77,7 @@ export class Recorder {
   }
 
   /** For a successful response's body, once it is decompressed. */
-  responseObserver(exchange: Exchange, head: ResponseHead): Observer {
+  responseObserver(exchange: Exchange, head: ResponseHead): SafeObserver {
     return this.contained(() => {
       if (exchange.endpoint === "batch_results") return lineObserver((line) => this.takeBatchResult(exchange, line));
       return isEventStream(head)
@@ -102,12 +108,12 @@ export class Recorder {
     return this.stats();
   }
 
-  private keep({ url, time, labels, facts }: Exchange, head: ResponseHead, record: LogRecord) {
+  private keep({ url, time, labels }: Exchange, head: ResponseHead, record: LogRecord) {
     const request_id = readLabel(head.headers.get("request-id"), "The request's id");
     // A record with neither id would be rejected where it arrives, and take its whole batch with it.
     const id = record.id || request_id;
     if (!id) throw new Rejection("The response has no id.");
-    const region = regionOf(facts.model, [url, head.url]);
+    const region = record.region ?? vertexRegionOf([url, head.url]);
     this.live.add(recordLine({ ...record, id, time, request_id, region, ...labels }));
   }
 
@@ -120,13 +126,14 @@ export class Recorder {
   }
 
   /** Ends once, and at its first failure. */
-  private contained(create: () => Observer, lost: number): Observer {
+  private contained(create: () => Observer, lost: number): SafeObserver {
     let inner: Observer | undefined = create();
     const stop = () => {
       this.open.delete(outer);
       inner = undefined;
     };
-    const outer: Observer = {
+    const outer: SafeObserver = {
+      abandon: stop,
       take: (chunk) => void (this.guarded(() => inner?.take(chunk), lost) || stop()),
       end: () => {
         this.guarded(() => inner?.end(), lost);

@@ -40,8 +40,6 @@ export type PackedRecord = [
 const RECORD_KINDS: StoredRecord["kind"][] = ["response", "run", "compaction"];
 const TIME_SOURCES: (TimeSource | null)[] = [null, "logged", "given", "inferred"];
 
-export const isResponse = (packed: PackedRecord) => packed[1] === 0 && packed[6].length > 0;
-
 export function packRow(
   { tokens, missed, evidence, calledAt, waitMs }: UsageRow,
   setupId: number,
@@ -119,7 +117,7 @@ export function unpackRecord(packed: PackedRecord, catalog: Catalog): StoredReco
   };
 }
 
-/** The columns that `usage_rows` and `totals` sum. */
+/** The columns that `usage_rows` and `totals` sum. They begin with WEIGHTED_FIELDS. */
 export const MEASURES = [
   "input",
   "cache_read",
