@@ -20,6 +20,15 @@ export function Notes({ lines }: { lines: (string | false | null | undefined)[] 
   );
 }
 
+export function Method({ lines }: Parameters<typeof Notes>[0]) {
+  return (
+    <details className="text-[13px] text-muted">
+      <summary className="mb-1 w-fit font-medium hover:text-ink">How this is worked out</summary>
+      <Notes lines={lines} />
+    </details>
+  );
+}
+
 /** What a comparison cannot know. It stands right beside the change. */
 export function Caveats({ lines }: { lines: string[] }) {
   return lines.length === 0 ? null : (
