@@ -1,10 +1,9 @@
 import { PlanCard } from "@/components/plans/plan-card";
 import { NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
-import { Method } from "@/components/simulate/method";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Verdict } from "@/components/ui/prose";
+import { Method, Verdict } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
 import { groupBy } from "@/lib/collections";
 import { counted, dollars } from "@/lib/format";

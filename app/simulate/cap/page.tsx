@@ -1,11 +1,10 @@
 import { definePage } from "@/components/shell/page";
 import { CapExplorer } from "@/components/simulate/cap-explorer";
 import { FromPlan, startOf } from "@/components/simulate/from-plan";
-import { Method } from "@/components/simulate/method";
 import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Notes } from "@/components/ui/prose";
+import { Method, Notes } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
 import { leftOutNote, replacedNote } from "@/lib/analysis/simulate/notes";
 import { count, percent } from "@/lib/format";

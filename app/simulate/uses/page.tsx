@@ -2,11 +2,10 @@ import { Chart } from "@/components/charts/chart";
 import { definePage } from "@/components/shell/page";
 import { ParamSlider } from "@/components/simulate/controls";
 import { FromPlan, startOf } from "@/components/simulate/from-plan";
-import { Method } from "@/components/simulate/method";
 import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
 import { ToolCode } from "@/components/simulate/tool-code";
 import { Card } from "@/components/ui/card";
-import { Facts, Notes, Verdict } from "@/components/ui/prose";
+import { Facts, Method, Notes, Verdict } from "@/components/ui/prose";
 import { BUDGET_STEPS, leftOutNote, outsideApiNote, replacedNote } from "@/lib/analysis/simulate/notes";
 import { count, dollars } from "@/lib/format";
 
