@@ -80,15 +80,13 @@ test("Overview keeps its recommendations through a live batch, but not through a
     );
   const advisedOn = async (path) => {
     const page = await (await fetch(url + path)).text();
-    return ["alpha", "beta", "gamma"].filter((team) =>
-      new RegExp(`<(?:p|span) class="[^"]*text-muted[^"]*">${team}\\b`).test(page),
-    );
+    return ["alpha", "beta", "gamma"].filter((team) => new RegExp(`<(?:h2|span) class="[^"]*">${team}\\b`).test(page));
   };
   await api("/imports?sender=app", { body: calls("alpha") });
   expect(await advisedOn("/")).toEqual(["alpha"]);
   await api("/imports?sender=app", { body: calls("beta") });
   expect(await advisedOn("/")).toEqual(["alpha"]);
-  expect(await advisedOn("/simulate")).toEqual(["alpha", "beta"]);
+  expect(await advisedOn("/plans")).toEqual(["alpha", "beta"]);
   await api("/imports", { body: calls("gamma", 200) });
   expect(await advisedOn("/")).toContain("gamma");
 });
