@@ -80,7 +80,9 @@ test("Overview keeps its recommendations through a live batch, but not through a
     );
   const advisedOn = async (path) => {
     const page = await (await fetch(url + path)).text();
-    return ["alpha", "beta", "gamma"].filter((team) => new RegExp(`<(?:h2|span) class="[^"]*">${team}\\b`).test(page));
+    return ["alpha", "beta", "gamma"].filter((team) =>
+      new RegExp(`<(?:h2 class="|span class="[^"]*text-muted)[^"]*">${team}\\b`).test(page),
+    );
   };
   await api("/imports?sender=app", { body: calls("alpha") });
   expect(await advisedOn("/")).toEqual(["alpha"]);
