@@ -24,6 +24,9 @@ if (!findChromium() && !installChromium()) {
   console.error("Chromium could not be installed. Install it yourself, and put it on PATH or in CHROMIUM_PATH.");
   process.exit(1);
 }
-process.exit(
-  succeeds(`playwright test ${process.argv.slice(2).join(" ")}`, { CHROMIUM_PATH: findChromium() ?? "" }) ? 0 : 1,
-);
+const { status } = spawnSync("npx", ["playwright", "test", ...process.argv.slice(2)], {
+  stdio: "inherit",
+  shell: process.platform === "win32",
+  env: { ...process.env, CHROMIUM_PATH: findChromium() ?? "" },
+});
+process.exit(status ?? 1);
