@@ -4,6 +4,7 @@ import { addAdvice } from "./advice";
 import { addBackup } from "./backup";
 import { addBill } from "./bill";
 import { addBudget } from "./budget";
+import { addCache } from "./cache";
 import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
 import { addExplore } from "./explore";
@@ -26,6 +27,7 @@ const COMMANDS = [
   addExplore,
   addAdvice,
   addConversations,
+  addCache,
   addSimulate,
   addRecommend,
   addCompare,

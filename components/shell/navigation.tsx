@@ -28,12 +28,13 @@ const SECTIONS: Section[] = [
     details: ["/response"],
   },
   {
-    name: "Simulate",
-    path: "/simulate",
+    name: "Plans",
+    path: "/plans",
     tabs: {
-      "/simulate": "Recommendations",
-      "/simulate/caching": "Caching",
-      "/simulate/cap": "Cap",
+      "/plans": "What to change",
+      "/cache": "Executor's cache",
+      "/simulate/caching": "Advisor caching",
+      "/simulate/cap": "Advice cap",
       "/simulate/uses": "Fewer calls",
       "/simulate/models": "Other models",
     },
