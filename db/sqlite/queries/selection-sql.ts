@@ -23,6 +23,11 @@ function conditionSql({ dimension, values }: Condition, parameters: Parameters, 
   const wanted = parameters.list(values.filter((value) => value !== null));
   const column = prefix + ownerColumn(dimension);
   if (dimension === "conversation") return `${column} in (select id from conversations where name in ${wanted})`;
+  if (dimensionOf(dimension).on === "names" && (prefix || values.includes(null))) {
+    // With a tag that differs on every response, listing a team's owners would cost more than the query.
+    const value = `(select value from dimension_values where dimension = ${parameters.add(dimension)} and owner_id = names_id)`;
+    return `(${value} in ${wanted}${values.includes(null) ? ` or ${value} is null` : ""})`;
+  }
   const owners = `select owner_id from dimension_values where dimension = ${parameters.add(dimension)}`;
   const hasValue = `${column} in (${owners} and value in ${wanted})`;
   return values.includes(null) ? `(${hasValue} or ${column} not in (${owners}))` : hasValue;

@@ -16,14 +16,16 @@ function isInUseSql(dimension: string): string {
 }
 
 export function valuesOf(connection: Connection, dimension: string, { search = "", limit = NO_LIMIT } = {}): string[] {
-  const values =
+  const matches = "instr(lower(value), lower(:search))";
+  // A value can have a million owners, so the search jumps from each value to the next, and stops at the limit.
+  const after = (previous: string) => `(select value from dimension_values indexed by owners_by_value
+    where dimension = :dimension and value > ${previous} and ${matches} and ${isInUseSql(dimension)} order by value limit 1)`;
+  const sql =
     dimension === "conversation"
-      ? "select name as value from conversations"
-      : `select distinct value from dimension_values where dimension = :dimension and ${isInUseSql(dimension)}`;
-  return connection
-    .statement(`select value from (${values}) where instr(lower(value), lower(:search)) order by value limit :limit`)
-    .pluck()
-    .all({ dimension, search, limit }) as string[];
+      ? `select name as value from conversations where ${matches} order by value limit :limit`
+      : `with recursive found(one) as (select ${after("''")} union all select ${after("one")} from found where one is not null limit :limit)
+        select one from found where one is not null`;
+  return connection.statement(sql).pluck().all({ dimension, search, limit }) as string[];
 }
 
 export function dimensionsInUse(connection: Connection): DimensionInUse[] {
