@@ -52,7 +52,7 @@ export default definePage({ path: "/explore", title: "Explore", isScoped: true }
       >
         {comparison && !comparison.no_comparison && <Caveats lines={comparison.caveats} />}
         <div className="flex flex-wrap items-center justify-between gap-2">
-          <SearchBox label={`Search by ${names}`} />
+          <SearchBox label="Search the rows" />
           {rows.length > 0 && (
             <span className="text-muted tabular-nums">
               {rows.length < row_count && `${count(first + 1)}–${count(first + rows.length)} of `}

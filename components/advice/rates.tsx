@@ -42,7 +42,7 @@ export function Rates({ view, outcomes }: { view: View; outcomes: Outcomes }) {
             height={200}
             series={[
               { field: "truncation_rate", name: "Truncated", colour: "warn", shape: "line" },
-              { field: "failure_rate", name: "Failed", colour: "bad", shape: "line" },
+              { field: "failure_rate", name: "Failed (dashed)", colour: "bad", shape: "line", isDashed: true },
             ]}
           />
         </Card>

@@ -25,6 +25,8 @@ export interface Series {
   name: string;
   colour: string;
   shape: "bar" | "stack" | "line" | "range";
+  /** For a line whose colour is close to another's. */
+  isDashed?: true;
 }
 
 const FORMATS = {
@@ -187,6 +189,7 @@ export function Chart({
                 {...shared}
                 stroke={colour}
                 strokeWidth={2}
+                strokeDasharray={one.isDashed && "5 4"}
                 dot={(rows.length < 16 || hasLonePoint(rows, one)) && { r: 2.5, fill: colour }}
               />
             );

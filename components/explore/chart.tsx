@@ -4,6 +4,8 @@ import { periodOfStep } from "@/components/shell/periods";
 import type { View } from "@/components/shell/view";
 import { Card } from "@/components/ui/card";
 import { valueName } from "@/lib/analysis/compare/wording";
+import { sumOf } from "@/lib/collections";
+import { dimensionName } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 
 /** None is the executor's or the advisor's. */
@@ -26,11 +28,21 @@ export function ExploreChart({ view, answer }: { view: View; answer: Answer<"exp
       shape: "stack",
     }),
   );
+  // Traffic with no value can dwarf all that has one.
+  const none = stacked.indexOf(null);
+  const hidesNone =
+    none >= 0 &&
+    stacked.length > 1 &&
+    sumOf(series, (step) => 2 * Number(step.stacks[none]) - Number(step.cost_usd)) > 0;
+  if (hidesNone) stacks.splice(none, 1);
   // Under a search, the rest would dwarf what was searched for.
   if (!view.params.search && series.some((step) => Number(step.rest_usd)))
     stacks.push({ field: "rest_usd", name: "All others", colour: "other", shape: "stack" });
   return (
-    <Card title={`Spend by ${grain}`}>
+    <Card
+      title={`Spend by ${grain}`}
+      about={hidesNone && `Without the traffic that has no ${dimensionName(name as string)}.`}
+    >
       <Chart
         label={`Spend by ${grain}`}
         rows={rows}
