@@ -35,8 +35,11 @@ export function additionsOf(sessions: Sessions): Map<RunningTotal, Addition> {
   return additions;
 }
 
+export const countsApart = (a: RunningTotal, b: RunningTotal) =>
+  Boolean(a.countBegan && b.countBegan && a.countBegan !== b.countBegan);
+
 function includes(later: RunningTotal, earlier: RunningTotal, sessions: Sessions): boolean {
-  if (later.countBegan && earlier.countBegan && later.countBegan !== earlier.countBegan) return false;
+  if (countsApart(later, earlier)) return false;
   if (!later.totals.covers(earlier.totals)) return false;
   const excess = later.totals.copy().deduct(earlier.totals);
   if (!leavesRoomForOwn(later, excess)) return false;

@@ -50,6 +50,11 @@ export class Balance {
     return new Balance().add(this);
   }
 
+  /** What this has more than the other, never below zero. */
+  beyond(other: Balance): Balance {
+    return new Balance(this.copy().deduct(new Balance(other.remainders())).remainders());
+  }
+
   /** What is left, never below zero. */
   remainders(): Iteration[] {
     const remainders = [...this.byModel.values()].map((left) => {

@@ -1,10 +1,11 @@
+import { getOrCreate } from "@/lib/collections";
 import { isEvent } from "@/lib/usage/copy";
 import { apart } from "@/lib/usage/derive/identity";
 import type { Merged } from "@/lib/usage/derive/merged";
 import { normalizeModelId } from "@/lib/usage/pricing/model-id";
 import type { Iteration, LogRecord } from "@/lib/usage/record";
-import { addTokens, copyTokens, type Tokens } from "@/lib/usage/tokens";
-import { type Addition, additionsOf } from "./ancestry";
+import { addTokens, copyTokens, noTokens, type Tokens } from "@/lib/usage/tokens";
+import { type Addition, additionsOf, countsApart } from "./ancestry";
 import { areEqual, Balance, holds, sizeOf } from "./balance";
 import { placeTotals } from "./placing";
 import { type RunningTotal, Sessions, type Spent, spentBy } from "./sessions";
@@ -35,6 +36,8 @@ interface Account extends Addition {
   total: RunningTotal;
   left: Balance;
   responses: Spent[];
+  /** Accounts that began with the same responses, where no total shows what they had used by the time they parted. */
+  siblings: Set<Account>;
 }
 
 /** Outputs, transcripts, `cost-state` lines and events describe the same spend. This counts each token once. */
@@ -44,15 +47,23 @@ export function settleRuns(records: Merged[]): SettledRuns {
   const sessions = new Sessions(records);
   placeTotals(sessions);
   const accounts = [...additionsOf(sessions)].map(
-    ([total, addition]): Account => ({ ...addition, total, left: addition.added.copy(), responses: [] }),
+    ([total, addition]): Account => ({
+      ...addition,
+      total,
+      left: addition.added.copy(),
+      responses: [],
+      siblings: new Set(),
+    }),
   );
   for (const account of accounts) for (const spent of account.total.responses) charge(account, spent);
   // The latest first, since a total that lacks some of a session's responses lacks the oldest.
   for (const spent of sessions.responses.toReversed()) if (!spent.owner) chargeUnshown(spent, accounts);
+  chargeCopies(accounts);
 
   for (const account of accounts) {
     const mainModel = mainModelOf(account);
     date(account, sessions);
+    restoreLongWrites(account, mainModel);
     const lastRequest = lastRequestOf(account, mainModel);
     if (lastRequest) settled.lastRequests.push(lastRequest);
     for (const { merged } of account.responses) settled.covered.add(merged);
@@ -94,10 +105,40 @@ function chargeUnshown(spent: Spent, accounts: Account[]) {
   // Where nothing shows which run made it, it still must not count twice, so it uses up what such runs have left.
   let unpaid = spent.tokens;
   for (const account of unplaced.filter(({ total }) => total.mainThread)) {
-    const rest = new Balance(unpaid.copy().deduct(new Balance(account.left.remainders())).remainders());
+    const rest = unpaid.beyond(account.left);
     if (rest.size < unpaid.size) charge(account, { ...spent, tokens: unpaid });
     unpaid = rest;
   }
+}
+
+/** A copied response is in the totals of every fork. Where none of those builds on another, each must give it up. */
+function chargeCopies(accounts: Account[]) {
+  const payersOf = new Map<Merged, Account[]>();
+  const copied = accounts.flatMap((account) => account.responses.filter(({ sessions }) => sessions.size > 1));
+  for (const account of accounts)
+    for (const { merged } of account.responses) getOrCreate(payersOf, merged, () => []).push(account);
+  for (const spent of copied) {
+    const payers = payersOf.get(spent.merged) as Account[];
+    const time = spent.merged.time ?? 0;
+    for (const account of accounts) {
+      const { total, parent, ancestors, left } = account;
+      if (total.share || !spent.sessions.has(total.session) || time > (endOf(total) ?? time)) continue;
+      const isSettled = ({ total: paid, ancestors: older }: Account) =>
+        paid.session === total.session || ancestors.has(paid) || older.has(total) || countsApart(paid, total);
+      const isInParent = total.mainThread && time <= (endOf(parent) ?? -1);
+      if (isInParent || payers.some(isSettled) || !left.covers(spent.tokens)) continue;
+      charge(account, spent);
+      for (const payer of payers) if (!payer.siblings.has(account)) account.siblings.add(payer);
+      payers.push(account);
+    }
+  }
+}
+
+/** Totals may not say which writes were for an hour, but the run's own usage does. */
+function restoreLongWrites({ total, added, left }: Account, mainModel: string | undefined) {
+  const grown = added.byModel.get(normalizeModelId(mainModel ?? ""));
+  const missing = grown ? Math.min(grown.write_5m, (total.mainThread?.write_1h ?? 0) - grown.write_1h) : 0;
+  if (missing > 0) left.add(new Balance([{ ...noTokens(), model: mainModel, write_5m: -missing, write_1h: missing }]));
 }
 
 /** Plain `json` output does not name its model. It is one whose growth holds the main thread, where only one can be. */
@@ -146,9 +187,14 @@ function lastRequestOf(account: Account, model: string | undefined): Merged | un
 
 /** With no share, no earlier run and no transcript, all beyond the run's own usage may be another run's. */
 function partsOf(
-  { total, parent, left, added, responses }: Account,
+  { total, parent, left, added, responses, siblings }: Account,
   mainModel: string | undefined,
 ): Remainder["parts"] {
+  if (siblings.size > 0) {
+    // What a sibling has left too may be calls from before they parted.
+    const beyondSiblings = [...siblings].map((sibling) => left.beyond(sibling.left));
+    return split(left, left.beyond(beyondSiblings.reduce((least, next) => (next.size < least.size ? next : least))));
+  }
   const remainders = left.remainders();
   const { mainThread, share, countBegan } = total;
   const mainId = normalizeModelId(mainModel ?? "");
@@ -169,14 +215,13 @@ function partsOf(
     (own, spent) => addTokens(own, spent.executorTokens, -1),
     copyTokens(mainThread),
   );
-  const own = new Balance(new Balance([{ ...unshown, model: mainModel }]).remainders());
-  const doubtful = new Balance(left.copy().deduct(own).remainders());
-  return [
-    ...left
-      .copy()
-      .deduct(doubtful)
-      .remainders()
-      .map((tokens) => ({ tokens, mayRepeat: false })),
-    ...doubtful.remainders().map((tokens) => ({ tokens, mayRepeat: true })),
-  ];
+  return split(left, left.beyond(new Balance([{ ...unshown, model: mainModel }])));
 }
+
+const split = (left: Balance, doubtful: Balance): Remainder["parts"] => [
+  ...left
+    .beyond(doubtful)
+    .remainders()
+    .map((tokens) => ({ tokens, mayRepeat: false })),
+  ...doubtful.remainders().map((tokens) => ({ tokens, mayRepeat: true })),
+];

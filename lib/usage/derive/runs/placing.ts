@@ -1,5 +1,5 @@
 import { addTokens, noTokens, type Tokens } from "@/lib/usage/tokens";
-import { areEqual, sizeOf } from "./balance";
+import { areEqual, Balance, sizeOf } from "./balance";
 import { executorTokensOf, type RunningTotal, type Sessions, type Spent, spentBy } from "./sessions";
 
 /** Finds where in its session each running total stands: the responses that it showed, and the last one before it. */
@@ -19,7 +19,8 @@ export function placeTotals(sessions: Sessions) {
     const time = total.merged.record.time ?? 0;
     total.last = mainThreadOf(total).findLast(({ merged }) => (merged.time ?? 0) <= time);
   }
-  for (const total of results) {
+  // The largest first, since it takes the latest of several stretches that are alike.
+  for (const total of results.toReversed()) {
     const twin = costStates.find(
       (other) =>
         other.session === total.session && other.totals.covers(total.totals) && total.totals.covers(other.totals),
@@ -28,11 +29,24 @@ export function placeTotals(sessions: Sessions) {
     if (total.responses.length === 0) {
       const until = twin?.last?.merged.time;
       const free = mainThreadOf(total).filter((spent) => !spent.owner && (!until || (spent.merged.time ?? 0) <= until));
-      claim(total, stretchThatSumsTo(total.mainThread as Tokens, free) ?? lastRequestAmong(total, free));
+      const stretches = stretchesThatSumTo(total.mainThread as Tokens, free);
+      const reached = reachOf(total, sessions);
+      const stretch = stretches.findLast((one) => reached.has(one.at(-1) as Spent)) ?? stretches[0];
+      claim(total, stretch ?? lastRequestAmong(total, free));
       itemiseLastRequest(total);
     }
     total.last ??= twin?.last;
+    nameModel(total);
   }
+}
+
+/** An output without `modelUsage` names no model, so it takes that of its responses, or else of the import. */
+function nameModel(total: RunningTotal) {
+  const unnamed = total.totals.byModel.get("");
+  if (!unnamed || total.totals.byModel.size > 1) return;
+  const model = total.last?.merged.record.model ?? total.merged.defaults.model;
+  total.totals = new Balance([{ ...unnamed, model }]);
+  total.share = total.totals;
 }
 
 function claim(total: RunningTotal, responses: Spent[]) {
@@ -47,15 +61,27 @@ function claim(total: RunningTotal, responses: Spent[]) {
 }
 
 /** Plain `json` output names no response, but its usage is the exact sum of those in a row that the run made. */
-function stretchThatSumsTo(wanted: Tokens, responses: Spent[]): Spent[] | undefined {
+function stretchesThatSumTo(wanted: Tokens, responses: Spent[]): Spent[][] {
+  const stretches: Spent[][] = [];
   const sum = noTokens();
   let first = 0;
   for (const [last, spent] of responses.entries()) {
     addTokens(sum, spent.executorTokens);
     while (sizeOf(sum) > sizeOf(wanted)) addTokens(sum, (responses[first++] as Spent).executorTokens, -1);
-    if (first <= last && areEqual(sum, wanted)) return responses.slice(first, last + 1);
+    if (first <= last && areEqual(sum, wanted)) stretches.push(responses.slice(first, last + 1));
   }
-  return undefined;
+  return stretches;
+}
+
+/** The session's first responses, as many as a running total has room for. */
+function reachOf({ session, totals }: RunningTotal, sessions: Sessions): Set<Spent> {
+  const reached = new Set<Spent>();
+  const sum = new Balance();
+  for (const spent of sessions.heldBy(session)) {
+    if (!totals.covers(sum.add(spent.tokens))) break;
+    reached.add(spent);
+  }
+  return reached;
 }
 
 function lastRequestAmong({ merged }: RunningTotal, responses: Spent[]): Spent[] {
