@@ -3,6 +3,7 @@ import { ACTIONS, type Act } from "@/lib/admin";
 import type { Action } from "@/lib/admin/action";
 import { getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
+import type { ExportForm } from "@/lib/ingest/telemetry";
 import { type Ask, type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
 import type { Report } from "@/lib/reports/report";
 import { keepWorker } from "@/lib/rpc";
@@ -69,6 +70,10 @@ export class Engine {
       // Whoever uploads a file looks for it at once. Live batches never stop, so they leave the kept answers alone.
       if (!options.sender) this.replays.clear();
     }
+  }
+
+  importTelemetry(body: Readable, form: ExportForm) {
+    return this.lend(body, (bodyId) => this.writer.call().importTelemetry(bodyId, form));
   }
 
   importBill(body: Readable, options: RawOptions) {
