@@ -21,6 +21,8 @@ export function Gaps({ view, overview }: { view: View; overview: Answer<"overvie
       </Link>
     )),
     unmetered: <Link href={view.href("/advice#calls", { unmetered: "true" })}>See the calls</Link>,
+    executor_only: <Link href={view.href("/connect", { stack: "python" })}>Connect the proxy</Link>,
+    reported: <Link href={view.href("/connect", { stack: "claude_code" })}>Send the transcripts</Link>,
     unfinished: howToMend,
     undated: howToMend,
     may_repeat: howToMend,

@@ -11,6 +11,7 @@ export const searchParams = {
   id: text,
   cursor: text,
   sort: text,
+  stack: text,
   outcome: text,
   error_code: text,
   cap: text,

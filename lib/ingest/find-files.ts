@@ -34,7 +34,8 @@ export function findFiles(paths: string[]): Found[] {
       if (seen.has(identity)) return;
       seen.add(identity);
       if (stats.isDirectory()) {
-        for (const name of readdirSync(path).sort(ascending)) if (!holdsNoLogs(name)) visit(join(path, name), true);
+        for (const name of readdirSync(path).sort(ascending))
+          if (!holdsNoLogs(name, path)) visit(join(path, name), true);
       } else if (stats.isFile()) found.push(fileAt(path, inFolder, stats));
       else if (!inFolder) found.push({ kind: "pipe", path });
     } catch (error) {

@@ -25,6 +25,10 @@ export interface Tally {
   outcomes: Record<Outcome, number>;
   unmetered: number;
   mayRepeat: Money;
+  /** What clients reported as a cost, with no tokens behind it. */
+  reported: Money;
+  /** Some response came by a way that leaves the advisor's cost out. */
+  dropsAdvisor: boolean;
 }
 
 export function tally(items: Iterable<Tallied>): Tally {
@@ -41,6 +45,8 @@ export function tally(items: Iterable<Tallied>): Tally {
     outcomes,
     unmetered: 0,
     mayRepeat: 0n,
+    reported: 0n,
+    dropsAdvisor: false,
   };
   for (const { kind, tokens, cost, rows = 1 } of items) {
     addTokens(sum.tokens, tokens);
@@ -51,6 +57,8 @@ export function tally(items: Iterable<Tallied>): Tally {
       else if (kind.role === "executor") sum.executorCost += cost;
     }
     if (kind.mayRepeat) sum.mayRepeat += cost ?? 0n;
+    if (kind.reported) sum.reported += cost ?? 0n;
+    if (kind.opens?.dropsAdvisor) sum.dropsAdvisor = true;
     if (isUnmetered(kind)) sum.unmetered += rows;
     if (!kind.outcome) continue;
     sum.calls += rows;
@@ -84,7 +92,8 @@ export const tokenFields = (tokens: Tokens) => ({
 
 /** The split between executor and advisor. An advisor whose every call lacks a cost is unknown, not free. */
 export function splitFields(sum: Tally) {
-  const isAdvisorUnknown = sum.advisorCost === 0n && sum.unpricedCalls + sum.unmetered > 0;
+  const mayHideAdvisor = sum.unpricedCalls + sum.unmetered > 0 || sum.dropsAdvisor || sum.reported > 0n;
+  const isAdvisorUnknown = sum.advisorCost === 0n && mayHideAdvisor;
   const isExecutorUnknown = sum.executorCost === 0n && sum.unpricedTokens > 0;
   return {
     cost_usd: usdOrNull(sum.cost),
@@ -109,6 +118,7 @@ export function totalOf({ entries, counts }: Spend) {
     unmetered_calls: sum.unmetered,
     truncation_rate: truncationRate(sum),
     may_repeat_usd: usd(sum.mayRepeat),
+    reported_usd: usd(sum.reported),
     unpriced_tokens: sum.unpricedTokens,
   };
 }

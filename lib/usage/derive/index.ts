@@ -11,7 +11,7 @@ import { markCacheMisses } from "./cache-misses";
 import { joinConversations, settleProjects } from "./conversations";
 import { identify } from "./identity";
 import type { Merged } from "./merged";
-import { open, remainderRows, reportedRows, responseRows } from "./rows";
+import { open, remainderRows, reportedRows, responseRows, traitsOf } from "./rows";
 import { settleRuns } from "./runs";
 
 /** Raise this whenever the same copies would give other rows, links or dimensions. Every store then derives again. */
@@ -50,7 +50,7 @@ export function derive(copies: Copy[]): StoredConversation<DerivedRecord>[] {
     if (merged.record.kind !== "response") return [];
     const rows = responseRows(merged, halves);
     if (!runs.covered.has(merged)) rows.push(...reportedRows(merged, rows, LIST_PRICES));
-    open(rows, merged.record.stop_reason === null ? { unfinished: true } : {});
+    open(rows, traitsOf(merged.record));
     return rows;
   }
 
