@@ -7,6 +7,7 @@ import { ADMITTED_HEADER, shared, VISITOR_HEADER } from "./bridge";
 import { JSON_TYPE } from "./endpoint";
 import type { Engine } from "./engine";
 import type { Gate } from "./gate";
+import { OTLP_ROOT, serveOtlp } from "./otlp";
 
 /** The sign-in page, and the scripts, styles and icon that it is made of. All else needs the read scope. */
 const PUBLIC_PAGE = /^\/(?:sign-in|icon\.svg|_next\/static\/[\w./~-]+)$/;
@@ -77,6 +78,7 @@ export async function startFront(gate: Gate, engine: Engine) {
       request.url = url.pathname + url.search;
       delete request.headers[ADMITTED_HEADER];
       delete request.headers[VISITOR_HEADER];
+      if (url.pathname.startsWith(OTLP_ROOT)) return await serveOtlp(url, request, response, gate, engine);
       await (url.pathname.startsWith("/api/") ? serveApi : servePage)(url, request, response);
     } catch (error) {
       sendError(response, error);

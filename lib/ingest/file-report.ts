@@ -4,8 +4,15 @@ export const NOTICES = {
   cut_off: "The last record is cut off, as in a file still being written. Import the file again once it is complete.",
   no_offset: "Times without an offset were read as UTC.",
   stray_usage:
-    'Lines with token counts but no response were skipped. To count them, log the whole response under "response".',
-  other_maker: "Responses of other makers' models, in OpenAI's shape, were skipped.",
+    "Lines with token counts but no response were skipped. To count them, log what your SDK or framework returns, whole, or use `advisor-ledger proxy`.",
+  other_maker: "Responses of other makers' models were skipped.",
+  missing_steps:
+    "Some AI SDK results had several steps, and only the last was logged. Log result.steps to count them all.",
+  no_bodies: "Some captured requests have no response body, so they were skipped. Save the capture with its content.",
+  repeats_events:
+    "Metrics and Claude Code's own spans repeat what events and other spans say, so they were skipped. Export Claude Code's logs.",
+  span_without_id:
+    "Spans with Claude's token counts but no gen_ai.response.id were skipped, since they may repeat others. If no other span has the id, use `advisor-ledger proxy`.",
   no_identity:
     "Records with neither an id nor a time cannot be told from equal ones stored earlier, and count as those. If they are new, import them with --at and their day.",
   no_responses: "The file holds no response.",

@@ -38,14 +38,14 @@ export class LogFile implements FrameSink, ReaderContext {
   private readonly readers: Reader[] = READERS.map((createReader) => createReader(this));
   private readonly madeUpIds = new MadeUpIds();
   readonly sessions: Map<string, SessionSoFar>;
-  private line = 0;
+  private line: number | null = null;
   private readonly skimmer = new TranscriptSkimmer();
   private records = 0;
   private hasJson = false;
   private looksLikeLog = false;
 
   constructor(
-    private readonly onRecord: (record: LogRecord, line: number) => void,
+    private readonly onRecord: (record: LogRecord, line: number | null) => void,
     private readonly entry?: string,
     private readonly resumed?: ResumePoint,
   ) {
@@ -98,21 +98,28 @@ export class LogFile implements FrameSink, ReaderContext {
     return value !== undefined;
   }
 
-  value(framed: unknown, line: number, prefix: string) {
+  value(framed: unknown, line: number | null, prefix: string) {
     this.hasJson = true;
     this.line = line;
     const value = unquoted(framed);
     if (!isObject(value) || (prefix && PREFIX_OF_OTHER_DATA.test(prefix))) return this.skip();
-    try {
+    this.attempt(() => {
       if (this.read(value, prefix ? [{ timestamp: timeInPrefix(prefix) }] : [])) return;
       refuseCacheInInput(value);
       if (mentionsCounts(value)) this.notice("stray_usage");
       // What is left of a wrapper once its list has been read is no line of its own.
       if (!Object.values(value).some((inner) => Array.isArray(inner) && inner.length === 0)) this.skip();
+    });
+  }
+
+  attempt(read: () => unknown) {
+    try {
+      return read() !== false;
     } catch (error) {
       if (!(error instanceof Rejection)) throw error;
       this.looksLikeLog = true;
-      this.reject(line, error.message);
+      this.reject(this.line, error.message);
+      return true;
     }
   }
 
@@ -174,7 +181,7 @@ export class LogFile implements FrameSink, ReaderContext {
     this.madeUpIds.assign(record, facts);
   }
 
-  private reject(line: number, reason: string) {
+  private reject(line: number | null, reason: string) {
     addRejection(this.report, { entry: this.entry, line }, reason);
   }
 }

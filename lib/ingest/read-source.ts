@@ -1,8 +1,10 @@
+import { describeError } from "@/lib/errors";
+import type { JsonObject } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
 import type { LogRecord } from "@/lib/usage/record";
 import { addRejection, addReport, emptyReport, type FileReport, type Place } from "./file-report";
 import { containerOf, gunzip, SIGNATURE_BYTES, UnpackBudget, unzip } from "./framing/archive";
-import { type Bytes, isUtf8, peek, transcode } from "./framing/bytes";
+import { type Bytes, isBinary, isProtobuf, isUtf8, peek, readUpTo, transcode } from "./framing/bytes";
 import { LogFile, type ResumePoint } from "./log-file";
 import { Rejection } from "./parts/fields";
 import { fileNameOf } from "./private-names";
@@ -10,7 +12,13 @@ import { fileNameOf } from "./private-names";
 /** Claude Code keeps tools' output under tool-results, where a response-shaped object is only a tool's data. */
 const NO_LOGS_FOLDER = /(?:^|[/\\])(?:__MACOSX|\.git|node_modules|tool-results)(?:[/\\]|$)/;
 
-export const holdsNoLogs = (path: string) => NO_LOGS_FOLDER.test(path);
+/** Bedrock keeps large bodies apart from its log, which has their counts too, but not their ids. */
+const BEDROCK_BODIES = /BedrockModelInvocationLogs[/\\].*[/\\]data(?:[/\\]|$)/;
+const BINARY_FILE =
+  "This is a binary file, such as a picture, and no log. Logs are JSON, saved streams or OTLP exports.";
+
+export const holdsNoLogs = (path: string, folder = "") =>
+  NO_LOGS_FOLDER.test(path) || BEDROCK_BODIES.test(`${folder}/${path}`);
 
 export interface RecordSink {
   add(record: LogRecord, place: Place): void;
@@ -53,11 +61,7 @@ async function readAny(source: Bytes, sink: RecordSink, position: Position): Pro
   try {
     const { head, bytes } = await peek(source, SIGNATURE_BYTES);
     const container = containerOf(head);
-    if (!container) {
-      return isUtf8(head)
-        ? await readText(bytes, sink, position)
-        : { report: (await readText(transcode(bytes), sink, position)).report };
-    }
+    if (!container) return await readPlain(head, bytes, sink, position);
     if (position.depth >= LIMITS.archiveDepth) {
       throw new Rejection(`Archives are nested deeper than the limit of ${LIMITS.archiveDepth}.`);
     }
@@ -73,6 +77,34 @@ async function readAny(source: Bytes, sink: RecordSink, position: Position): Pro
     addRejection(report, { entry: position.entry, line: null }, error.message);
   }
   return { report };
+}
+
+async function readPlain(head: Buffer, bytes: Bytes, sink: RecordSink, position: Position): Promise<SourceOutcome> {
+  if (!isUtf8(head)) return { report: (await readText(transcode(bytes), sink, position)).report };
+  if (isProtobuf(head)) {
+    const whole = await readUpTo(bytes, LIMITS.recordBytes, "The protobuf export").catch((error) => {
+      throw describeError(error).code === "too_large" ? new Rejection(error.message) : error;
+    });
+    const { decodeResources } = await import("./framing/protobuf");
+    return { report: readValues(decodeResources(whole), sink, position) };
+  }
+  if (!isBinary(head)) return readText(bytes, sink, position);
+  // Whatever carries the file, such as a form with more of them, goes on only once this one has been taken.
+  for await (const _ of bytes);
+  const report = { ...emptyReport(), filesSkipped: 1 };
+  if (!position.inFolder) addRejection(report, { entry: position.entry, line: null }, BINARY_FILE);
+  return { report };
+}
+
+/** Reads values that were decoded already, and so have no lines. */
+export function readValues(
+  values: JsonObject[],
+  sink: RecordSink,
+  { inFolder, entry }: Pick<Position, "inFolder" | "entry">,
+): FileReport {
+  const file = new LogFile((record, line) => sink.add(record, { entry, line }), entry);
+  for (const value of values) file.value(value, null, "");
+  return file.finish(inFolder);
 }
 
 async function readText(

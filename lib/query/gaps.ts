@@ -15,6 +15,12 @@ const GAPS = [
     why: "the log shows a billed call but not its cost.",
   },
   {
+    kind: "executor_only",
+    field: "executor_only_responses",
+    noun: "executor-only response",
+    why: "sent by a way that drops the advisor's cost, such as plain spans. The recording proxy keeps it.",
+  },
+  {
     kind: "unfinished",
     field: "unfinished_responses",
     noun: "unfinished response",
@@ -40,5 +46,14 @@ export function gapsIn(total: Total) {
     what: `${dollars(total.may_repeat_usd)} may count twice`,
     why: "a run's totals include earlier runs that its output does not name. Import its transcript to settle it.",
   } as const;
-  return [...counts, ...(Number(total.may_repeat_usd) > 0 ? [repeated] : [])];
+  const reported = {
+    kind: "reported",
+    what: `${dollars(total.reported_usd)} unattributed`,
+    why: "Claude Code's events hold this cost, mostly the advisor's, without its tokens. It is in the total, but not in the advisor's share. Import the transcripts to split it.",
+  } as const;
+  return [
+    ...counts,
+    ...(Number(total.reported_usd) > 0 ? [reported] : []),
+    ...(Number(total.may_repeat_usd) > 0 ? [repeated] : []),
+  ];
 }

@@ -38,6 +38,8 @@ export interface ResponseCounts {
   unpriced_responses: number;
   unfinished_responses: number;
   undated_responses: number;
+  /** Those that came only by a way that leaves the advisor's cost out. */
+  executor_only_responses: number;
 }
 
 export interface Spend {
@@ -126,7 +128,13 @@ function entryOf(
 }
 
 function countResponses(sums: TokenSum[], spans: Span[], onKind: Condition[], book: PriceBook): ResponseCounts {
-  const counts = { responses: 0, unpriced_responses: 0, unfinished_responses: 0, undated_responses: 0 };
+  const counts = {
+    responses: 0,
+    unpriced_responses: 0,
+    unfinished_responses: 0,
+    undated_responses: 0,
+    executor_only_responses: 0,
+  };
   for (const { kind, range, rows } of sums) {
     if (!kind.opens) continue;
     const time = (spans[range] as Span).range[0] || null;
@@ -140,6 +148,7 @@ function countResponses(sums: TokenSum[], spans: Span[], onKind: Condition[], bo
     if (kind.opens.remainderOnly) continue;
     counts.responses += rows;
     if (kind.opens.unfinished) counts.unfinished_responses += rows;
+    if (kind.opens.dropsAdvisor) counts.executor_only_responses += rows;
     if (time === null) counts.undated_responses += rows;
   }
   return counts;

@@ -66,7 +66,9 @@ function mergeEquals(copies: [LogRecord, ...LogRecord[]]): LogRecord {
     const value = smallest(main, field) ?? smallest(copies, field);
     if (value !== undefined) (merged as Record<string, unknown>)[field] = value;
   }
-  if (!merged.stop_reason && copies.some((copy) => copy.stop_reason === null)) merged.stop_reason = null;
+  // An event or a span has the final usage, though it may not say why the response ended.
+  const isUnfinished = copies.some((copy) => copy.stop_reason === null) && !copies.some((copy) => copy.usage?.final);
+  if (!merged.stop_reason && isUnfinished) merged.stop_reason = null;
   // A plain API log says nothing of threads, so only a source that has them can claim the main one.
   if (!main.some((copy) => copy.source)) merged.thread = smallest(copies, "thread");
   merged.usage = present(copies, "usage")?.reduce(fullerUsage);
@@ -118,8 +120,8 @@ function longerAsJson<Value>(a: Value, b: Value): Value {
   return lead === 0 ? smallerAsJson(a, b) : lead > 0 ? a : b;
 }
 
-/** Iterations count for most, and then a stop reason. */
-const fullnessOf = (usage: Usage) => (usage.itemised ? 2 : 0) + (usage.final ? 1 : 0);
+/** Iterations count for most, then a stop reason, and then being Anthropic's own counts. */
+const fullnessOf = (usage: Usage) => (usage.itemised ? 4 : 0) + (usage.final ? 2 : 0) + (usage.drops_advisor ? 0 : 1);
 
 function fullerUsage(a: Usage, b: Usage): Usage {
   const lead =

@@ -32,6 +32,10 @@ const usageSchema = z.object({
   final: flag,
   /** The counts sum several passes, so the size of a prompt is unknown. */
   summed: flag,
+  /** The counts are a framework's or a span's own, which cover the executor alone. */
+  drops_advisor: flag,
+  /** How many advisor calls such counts tell of, where they do. */
+  advisor_calls: z.optional(z.int().check(z.gte(0), z.lte(LIMITS.iterations))),
   iterations: listOf(iterationSchema),
 });
 

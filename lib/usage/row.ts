@@ -41,6 +41,8 @@ export interface Opening {
   /** The role and model of each of its priced rows. */
   parts: [Role, string | null][];
   unfinished?: true;
+  /** It came only by a way that leaves the advisor's cost out. */
+  dropsAdvisor?: true;
   /** It is what a run used beyond responses that are counted already, so it is no further response. */
   remainderOnly?: true;
 }
@@ -55,6 +57,8 @@ export interface RowKind extends RateKey {
   summed?: true;
   /** Part of a running total whose earlier runs cannot be found, and may be stored too. */
   mayRepeat?: true;
+  /** A cost that a client reported beyond the tokens that it showed. */
+  reported?: true;
   outcome?: Outcome;
   errorCode?: string;
   cap?: number;

@@ -1,22 +1,14 @@
 import { isSameData } from "@/lib/collections";
-import { applyContext } from "@/lib/ingest/parts/context";
+import { emitResponse } from "@/lib/ingest/parts/context";
 import { readLabel } from "@/lib/ingest/parts/fields";
 import { isMessage, isSynthetic, readMessage } from "@/lib/ingest/parts/message";
 import { applyUsage, hasCounts } from "@/lib/ingest/parts/usage";
-import { type JsonObject, objectOf, unquoted } from "@/lib/json";
+import { objectOf, unquoted } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
-import type { ReaderContext, ReaderFactory } from "./reader";
+import type { ReaderFactory } from "./reader";
 
 const USAGE_KEY =
   /_tokens(?:_details)?$|^(?:cache_creation|iterations|server_tool_use|service_tier|inference_geo|speed|fallback_credit)$/;
-
-function emit(context: ReaderContext, record: LogRecord, envelopes: JsonObject[], blocks?: unknown) {
-  const loggedModel = record.model;
-  applyContext(record, envelopes, context, blocks);
-  const { usage, service_tier, inference_geo, speed, time } = record;
-  if (!record.id) context.identify(record, [usage?.iterations, service_tier, inference_geo, speed, loggedModel, time]);
-  context.emit(record);
-}
 
 /** A whole response, alone or as a Message Batches result. */
 export const apiResponseReader: ReaderFactory = (context) => ({
@@ -26,7 +18,7 @@ export const apiResponseReader: ReaderFactory = (context) => ({
     if (!isMessage(message) || isSynthetic(message)) return false;
     const record = readMessage(message);
     if (isBatchResult) record.service_tier = "batch";
-    emit(context, record, [value, ...envelopes], message.content);
+    emitResponse(context, record, [value, ...envelopes], message.content);
     return true;
   },
 });
@@ -43,7 +35,7 @@ export const loneUsageReader: ReaderFactory = (context) => ({
     if (!hasCounts(usage) || isSynthetic(value)) return false;
     const record: LogRecord = { kind: "response", id: "", model: readLabel(value.model, "model") };
     applyUsage(record, usage);
-    emit(context, record, envelopes);
+    emitResponse(context, record, envelopes);
     return true;
   },
 });

@@ -1,9 +1,14 @@
 import { agentSdkReader } from "./agent-sdk";
+import { aiSdkReader } from "./ai-sdk";
 import { apiResponseReader, loneUsageReader } from "./api-response";
 import { appLogReader } from "./app-log";
+import { bedrockReader } from "./bedrock";
+import { claudeTraceReader, harReader } from "./captures";
 import { claudeCodeReader } from "./claude-code";
+import { langChainReader } from "./langchain";
 import { ledgerRecordReader } from "./ledger-record";
 import { managedAgentsReader } from "./managed-agents";
+import { otlpReader } from "./otlp";
 import type { ReaderFactory } from "./reader";
 import { streamEventsReader } from "./stream-events";
 import { openAiShapeReader } from "./unusable";
@@ -18,5 +23,11 @@ export const READERS: ReaderFactory[] = [
   openAiShapeReader,
   apiResponseReader,
   loneUsageReader,
+  otlpReader,
+  bedrockReader,
+  claudeTraceReader,
+  harReader,
+  aiSdkReader,
+  langChainReader,
   appLogReader,
 ];

@@ -20,6 +20,8 @@ export interface ReaderContext {
   identify(record: LogRecord, facts: unknown): void;
   /** What the file has shown of each session so far. It is kept for when the file has grown. */
   readonly sessions: Map<string, SessionSoFar>;
+  /** Reads one of several records in a value, so that its rejection spares the rest. False where `read` gave false. */
+  attempt(read: () => unknown): boolean;
   /** Offers a value found inside another to the readers. Returns whether one knew it. */
   read(value: JsonObject, envelopes: JsonObject[]): boolean;
 }

@@ -1,4 +1,5 @@
 import { Rejection } from "@/lib/ingest/parts/fields";
+import { skipOtherMaker } from "@/lib/ingest/parts/framework";
 import { objectOf, textOf } from "@/lib/json";
 import type { ReaderFactory } from "./reader";
 
@@ -23,13 +24,9 @@ export const openAiShapeReader: ReaderFactory = (context) => ({
   read(value) {
     const hasOpenAiUsage = "prompt_tokens" in objectOf(value.usage) && value.type !== "message";
     if (!hasOpenAiUsage && !(value.object === "response" && value.usage)) return false;
-    if (!OTHER_MAKERS.test(textOf(value.model))) {
-      throw new Rejection(
-        "This is a gateway's log in OpenAI's shape, which has lost usage.iterations and with it the advisor's cost. Log Anthropic's own response instead.",
-      );
-    }
-    context.notice("other_maker");
-    context.skip();
-    return true;
+    if (OTHER_MAKERS.test(textOf(value.model))) return skipOtherMaker(context);
+    throw new Rejection(
+      "This is a log in OpenAI's shape, as LiteLLM and other gateways write it. It has lost the advisor's cost and Anthropic's ids. Put `advisor-ledger proxy` between the gateway and Anthropic instead.",
+    );
   },
 });

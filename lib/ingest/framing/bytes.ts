@@ -37,6 +37,16 @@ export const through = <Chunk>(bytes: Bytes, transform: Transform): AsyncIterabl
 /** UTF-8 stays as bytes, since most lines of a transcript never need decoding. */
 export const isUtf8 = (head: Buffer) => getEncoding(head.subarray(0, 3), BY_BYTE_ORDER_MARK) === "UTF-8";
 
+/** A binary OTLP export opens with its first field, and soon has a second. No text has that second byte. */
+export const isProtobuf = (head: Buffer) => head[0] === 0x0a && head.includes(0x12);
+
+/** Text has no control characters but blanks, a terminal's colours and the NULs that a crash leaves. */
+export function isBinary(head: Buffer): boolean {
+  const controls = head.filter((byte) => (byte > 0 && byte < 0x08) || (byte > 0x0d && byte < 0x1b));
+  // A log with such bytes in a logger's prefix still has its JSON.
+  return controls.length > 0 && !head.includes('{"');
+}
+
 export async function* transcode(bytes: Bytes): Bytes {
   const { DecodeStream } = await import("encoding-sniffer");
   for await (const text of through<string>(bytes, new DecodeStream(BY_BYTE_ORDER_MARK))) yield Buffer.from(text);

@@ -13,6 +13,8 @@ const LINE_END = Buffer.from("\n");
 
 /** How far into an object a list of records may start. Bounds the cost of asking at every list. */
 const WRAPPER_HEAD_BYTES = 16 * 1024;
+/** A HAR file has its records one level further in. */
+const HAR_HEAD = /^\{\s*"log"\s*:\s*\{.*"entries"\s*:\s*\[\s*$/s;
 
 /**
  * A JSON value being gathered across lines. It only finds where the value ends; `JSON.parse` does the rest.
@@ -97,7 +99,7 @@ export class OpenValue {
   }
 
   private takeStructure(byte: number) {
-    this.afterListBracket = byte === OPEN_BRACKET && this.depth === 1;
+    this.afterListBracket = byte === OPEN_BRACKET && this.depth <= 2;
     if (byte === QUOTE) this.inString = true;
     else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) this.deepest = Math.max(this.deepest, ++this.depth);
     else if ((byte === CLOSE_BRACE || byte === CLOSE_BRACKET) && --this.depth === 0) this.state = "complete";
@@ -106,6 +108,7 @@ export class OpenValue {
   private opensRecordList(latest: Buffer): boolean {
     if (this.bytes + latest.length > WRAPPER_HEAD_BYTES) return false;
     const head = Buffer.concat([...this.parts, latest]).toString();
+    if (this.depth > 2) return HAR_HEAD.test(head);
     const key = /"([^"]*)"\s*:\s*\[\s*$/.exec(head)?.[1];
     const parent = parseJson(`${head}]}`);
     return key !== undefined && isObject(parent) && holdsRecords(parent, key);

@@ -69,7 +69,16 @@ export function applyContext(record: LogRecord, envelopes: JsonObject[], context
   record.time = timeIn(envelopes, context);
   record.conversation = conversationIn(envelopes);
   record.tags = find(envelopes, ["tags"], readTags);
-  applyRequestId(record, find(envelopes, REQUEST_ID_KEYS, labelUnder));
+  if (!record.request_id) applyRequestId(record, find(envelopes, REQUEST_ID_KEYS, labelUnder));
   const request = requestIn(envelopes);
   if (request) applyRequest(record, request, blocks);
+}
+
+/** Hands on a whole response with its context, under an id made up for it where it has none. */
+export function emitResponse(context: ReaderContext, record: LogRecord, envelopes: JsonObject[], blocks?: unknown) {
+  const loggedModel = record.model;
+  applyContext(record, envelopes, context, blocks);
+  const { usage, service_tier, inference_geo, speed, time } = record;
+  if (!record.id) context.identify(record, [usage?.iterations, service_tier, inference_geo, speed, loggedModel, time]);
+  context.emit(record);
 }

@@ -40,6 +40,10 @@ export function responseRows(merged: Merged, others: OtherHalves): UsageRow[] {
     if (!call.iteration)
       rows.push(rowOf(labels, { role: "advisor", model: advisor ?? null, tokenless: true }, noTokens(), time, call));
   }
+  for (let unseen = (record.usage?.advisor_calls ?? 0) - calls.length; unseen > 0; unseen--)
+    rows.push(
+      rowOf(labels, { role: "advisor", model: advisor ?? null, tokenless: true, outcome: "unknown" }, noTokens(), time),
+    );
   if (record.unseen_attempts)
     rows.push(rowOf(labels, { role: "executor", model: null, tokenless: true }, noTokens(), time));
   return rows;
@@ -52,7 +56,7 @@ export function reportedRows({ record }: Merged, rows: UsageRow[], listPrices: P
   const { cost } = priceRow(first, listPrices);
   const nanodollars = cost === null ? 0 : record.reported_nanodollars - Number(cost / NANODOLLAR);
   if (nanodollars <= ROUNDING_NANODOLLARS) return [];
-  const kind: RowKind = { role: "unattributed", model: first.kind.model, hidden: true, summed: true };
+  const kind: RowKind = { role: "unattributed", model: first.kind.model, hidden: true, summed: true, reported: true };
   return [rowOf(first.labels, kind, { ...noTokens(), nanodollars }, first.time)];
 }
 
@@ -70,6 +74,14 @@ export function remainderRows(merged: Merged, { parts, mainModel }: Remainder): 
     if (mayRepeat) kind.mayRepeat = true;
     return rowOf(labels, kind, tokens, merged.time);
   });
+}
+
+/** What a response's first row says of it. A client's own figure includes the advisor, whatever its counts do. */
+export function traitsOf(record: LogRecord): Omit<Opening, "parts"> {
+  return {
+    ...(record.stop_reason === null && { unfinished: true }),
+    ...(record.usage?.drops_advisor && !isEvent(record) && { dropsAdvisor: true }),
+  };
 }
 
 /** Marks a record's first row. `counted` says which rows decide whether the record is unpriced. */

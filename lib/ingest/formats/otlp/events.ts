@@ -1,0 +1,70 @@
+import type { ReaderContext } from "@/lib/ingest/formats/reader";
+import { Rejection, readLabel } from "@/lib/ingest/parts/fields";
+import { isMessage, readMessage } from "@/lib/ingest/parts/message";
+import { readIteration } from "@/lib/ingest/parts/usage";
+import { type JsonObject, objectOf, parseJson, textOf } from "@/lib/json";
+import type { LogRecord } from "@/lib/usage/record";
+import { attributesOf, firstOf, tagsOf, timeOrNothing } from "./attributes";
+
+/** No request comes near this, and nano-dollars below it are exact in a number. */
+const MOST_DOLLARS = 100_000;
+
+function reportedCost({ cost_usd, cost_usd_micros }: JsonObject): number {
+  const dollars = cost_usd === undefined ? Number(cost_usd_micros ?? 0) / 1e6 : Number(cost_usd);
+  if (!(dollars >= 0 && dollars < MOST_DOLLARS)) throw new Rejection("cost_usd is not the cost of a request.");
+  return Math.round(dollars * 1e9);
+}
+
+/** The event has the executor's tokens alone, but its cost includes the advisor. */
+function readRequestEvent(event: JsonObject): LogRecord {
+  if (event.input_tokens === undefined) throw new Rejection("The api_request event has no token counts.");
+  const counts = {
+    input_tokens: event.input_tokens,
+    output_tokens: event.output_tokens,
+    cache_read_input_tokens: event.cache_read_tokens,
+    cache_creation_input_tokens: event.cache_creation_tokens,
+    cache_creation: { ephemeral_1h_input_tokens: event.cache_creation_1h_tokens },
+  };
+  return {
+    kind: "response",
+    id: "",
+    model: readLabel(event.model, "model"),
+    effort: readLabel(event.effort, "effort"),
+    speed: event.speed === "fast" ? "fast" : undefined,
+    usage: { final: true, summed: true, iterations: [readIteration(counts, "message", undefined)] },
+    reported_nanodollars: reportedCost(event),
+  };
+}
+
+/** A long body is cut short. Its request's own event still has the cost, so nothing is lost. */
+function readBodyEvent(event: JsonObject): LogRecord | undefined {
+  const message = parseJson(textOf(event.body));
+  // Without the request's id it could not be merged with that event, and would count twice.
+  return isMessage(message) && event.request_id ? readMessage(message) : undefined;
+}
+
+function threadOf({ agent_id, query_source }: JsonObject) {
+  return readLabel(agent_id, "agent_id") ?? (textOf(query_source).startsWith("agent") ? "sidechain" : undefined);
+}
+
+/** Reads one log record. Of Claude Code's many events, two are about a response. */
+export function readEvent(logged: JsonObject, resource: JsonObject, scope: string, context: ReaderContext) {
+  const event = { ...resource, ...attributesOf(logged) };
+  const names = [logged.eventName, objectOf(logged.body).stringValue];
+  if (scope.includes("claude_code")) names.push(`claude_code.${event["event.name"]}`);
+  const record = names.includes("claude_code.api_request")
+    ? readRequestEvent(event)
+    : names.includes("claude_code.api_response_body") && readBodyEvent(event);
+  if (!record) return context.skip();
+
+  const time = event["event.timestamp"] ?? timeOrNothing(logged.timeUnixNano);
+  record.source = "claude_code";
+  record.time = context.time(time ?? timeOrNothing(logged.observedTimeUnixNano), "The event's time");
+  record.request_id = readLabel(event.request_id, "request_id");
+  record.conversation = readLabel(event["session.id"], "session.id");
+  record.thread = threadOf(event);
+  record.user = readLabel(firstOf(event, "user.email", "user.account_uuid", "user.id"), "The user");
+  record.tags = tagsOf(resource);
+  if (!record.id) context.identify(record, [record.usage?.iterations, record.model, record.time]);
+  context.emit(record);
+}
