@@ -206,9 +206,9 @@ describe("a bad line is rejected with its cause, and costs no other", () => {
     ],
     [
       JSON.stringify({ model: "claude-opus-5", usage: counts(900, 1, { input_token_details: { cache_read: 800 } }) }),
-      "response_metadata",
+      "whole LangChain message",
     ],
-    [JSON.stringify({ usage: { inputTokens: 900, inputTokenDetails: { cacheReadTokens: 800 } } }), "providerMetadata"],
+    [JSON.stringify({ usage: { inputTokens: 900, inputTokenDetails: { cacheReadTokens: 800 } } }), "result's steps"],
     [
       JSON.stringify(message("x", counts(900, 1, { cache_read_input_tokens: 800, total_tokens: 901 }))),
       "includes the cache",
