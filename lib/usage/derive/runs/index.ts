@@ -48,7 +48,12 @@ export function settleRuns(records: Merged[]): SettledRuns {
   );
   for (const account of accounts) for (const spent of account.total.responses) charge(account, spent);
   // The latest first, since a total that lacks some of a session's responses lacks the oldest.
-  for (const spent of sessions.responses.toReversed()) if (!spent.owner) chargeUnshown(spent, accounts);
+  const unshown = sessions.responses.filter((spent) => !spent.owner).reverse();
+  // Those made after every run had ended come last, so that they take no room from those made during one.
+  const isLate = ({ merged, sessions: holders }: Spent) =>
+    !accounts.some(({ total }) => holders.has(total.session) && (merged.time ?? 0) <= (endOf(total) ?? 0));
+  for (const spent of [...unshown.filter((one) => !isLate(one)), ...unshown.filter(isLate)])
+    chargeUnshown(spent, accounts);
 
   for (const account of accounts) {
     const mainModel = mainModelOf(account);
@@ -79,7 +84,9 @@ function chargeUnshown(spent: Spent, accounts: Account[]) {
   const isAside = Boolean(record.thread) || isEvent(record);
   const started = accounts.filter(({ total, parent }) => {
     const start = total.share ? total.responses[0]?.merged.time : endOf(parent);
-    const isTooEarly = total.mainThread && start && time && time < start - (isAside ? START_SLACK_MS : 0);
+    // A side call can precede its own run's first response, but not the end of the run before.
+    const slack = isAside && total.share ? START_SLACK_MS : 0;
+    const isTooEarly = total.mainThread && start && time && time < start - slack;
     return spent.sessions.has(total.session) && !isTooEarly;
   });
   const inTime = started.filter(({ total }) => (time ?? 0) <= (endOf(total) ?? 0));
@@ -93,7 +100,7 @@ function chargeUnshown(spent: Spent, accounts: Account[]) {
   if (owner) return charge(owner, spent);
   // Where nothing shows which run made it, it still must not count twice, so it uses up what such runs have left.
   let unpaid = spent.tokens;
-  for (const account of unplaced.filter(({ total }) => total.mainThread)) {
+  for (const account of unplaced.filter(({ total }) => total.mainThread && total.totals.covers(spent.tokens))) {
     const rest = new Balance(unpaid.copy().deduct(new Balance(account.left.remainders())).remainders());
     if (rest.size < unpaid.size) charge(account, { ...spent, tokens: unpaid });
     unpaid = rest;
