@@ -11,6 +11,7 @@ import { findConversation, listConversations, scanConversations } from "./querie
 import { findResponse } from "./queries/response";
 import { costliest, datedExtent, sum } from "./queries/sums";
 import { dimensionsInUse, valuesOf } from "./queries/values";
+import { listSenders } from "./senders";
 
 export function sqliteUsage(connection: Connection): UsageStore {
   const catalog = new Catalog(connection);
@@ -19,6 +20,7 @@ export function sqliteUsage(connection: Connection): UsageStore {
     beginImport: (heading) => ImportWriter.begin(connection, heading),
     imports: async (page) => listImports(connection, page),
     findImport: async (id) => findImport(connection, id),
+    senders: () => read(() => listSenders(connection)),
     retract: (importId) => connection.write(() => retractImport(connection, importId)),
 
     sum: (selection, groupBy) => read(() => sum(connection, catalog, selection, groupBy)),

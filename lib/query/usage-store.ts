@@ -59,6 +59,17 @@ export interface StoredImport {
   error: string | null;
 }
 
+/** A program that sends live batches. */
+export interface Sender {
+  name: string;
+  firstHeardAt: number;
+  lastHeardAt: number;
+  /** Its batches of the last UTC day on which it was heard. */
+  latestImport: StoredImport;
+  /** As logged, from that import. */
+  lastResponseId: string | undefined;
+}
+
 export interface DimensionInUse {
   name: string;
   /** It has so many values that a sum by it reads the rows, so a page should not wait for one. */
@@ -72,6 +83,8 @@ export interface UsageStore {
   /** Newest first. */
   imports(page: Page): Promise<Paged<StoredImport>[]>;
   findImport(id: number): Promise<StoredImport | undefined>;
+  /** The one heard last comes first. */
+  senders(): Promise<Sender[]>;
   /** Takes back all that only this import said, at once or not at all. */
   retract(importId: number): Promise<void>;
 
@@ -96,6 +109,7 @@ export interface UsageStore {
   /** Whole conversations that have a selected row, highest first. */
   conversations(selection: Selection, page: Page & { order: ConversationOrder }): Promise<Paged<StoredConversation>[]>;
   findConversation(name: string): Promise<StoredConversation | undefined>;
+  /** By its own id, or by the one under which a copy of it was logged. */
   findResponse(id: string): Promise<FoundResponse | undefined>;
   /** Whole conversations that have a selected row, one at a time. `advised` keeps to those that offered or consulted the advisor. */
   scan(selection: Selection, only?: "advised"): AsyncIterable<StoredConversation>;

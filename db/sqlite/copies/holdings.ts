@@ -76,3 +76,13 @@ export function defaultsFinder(connection: Connection): (copyId: number) => Copy
       ),
     ).flatMap(({ lines, defaults }) => (copyId % BLOCK_SIZE in lines ? defaults : []));
 }
+
+/** The logged id of the newest response in the latest of an import's passes that holds one. */
+export function lastResponseOf(connection: Connection, importId: number): string | undefined {
+  return connection
+    .statement(`select body ->> 'id' from import_passes cross join holdings using (pass_id) cross join json_each(lines) line
+      cross join copies on copies.id = block * ${BLOCK_SIZE} + line.key
+      where import_id = ? and response is not null order by import_passes.pass_id desc, copies.id desc limit 1`)
+    .pluck()
+    .get(importId) as string | undefined;
+}

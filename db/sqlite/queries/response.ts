@@ -8,18 +8,14 @@ import { loggedIdOf } from "@/lib/usage/derive/identity";
 /** Derives its group afresh, since the merged record is not stored. */
 export function findResponse(connection: Connection, id: string): FoundResponse | undefined {
   for (const groupId of groupsWith(connection, [id, loggedIdOf(id)]).values()) {
-    for (const { name, records } of derive(copiesIn(connection, groupId, defaultsFinder(connection)))) {
-      const found = records.find((record) => record.id === id);
-      if (found)
-        return {
-          ...found,
-          conversation: name,
-          origins: originsOf(
-            connection,
-            (found.copies as StoredCopy[]).map((copy) => copy.id),
-          ),
-        };
-    }
+    const records = derive(copiesIn(connection, groupId, defaultsFinder(connection))).flatMap(
+      ({ name, records: own }) => own.map((record) => ({ ...record, conversation: name })),
+    );
+    const found =
+      records.find((record) => record.id === id) ??
+      records.findLast(({ copies }) => copies.some(({ record }) => record.id === id));
+    const copyIds = ((found?.copies ?? []) as StoredCopy[]).map((copy) => copy.id);
+    if (found) return { ...found, origins: originsOf(connection, copyIds) };
   }
   return undefined;
 }
