@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { billFileOptions } from "@/lib/admin/bill/cells";
+import { importHistory } from "@/lib/admin/claude-code-history";
+import { LedgerError } from "@/lib/errors";
 import { foundNothing, nothingFoundReason } from "@/lib/ingest/summary";
 import { uploadOptions } from "@/lib/ingest/upload";
 import { parseOptions } from "@/lib/options";
@@ -75,6 +77,22 @@ export const ENDPOINTS: Endpoint[] = [
   reporting("/imports", "imports"),
   reporting("/imports/{id}", "importDetails"),
   acting("DELETE", "/imports/{id}", "deleteImport"),
+  reporting("/senders", "senders"),
+  {
+    method: "POST",
+    path: "/claude-code-history",
+    scope: "admin",
+    summary: importHistory.summary,
+    options: importHistory.options,
+    answer: "importHistory",
+    needsSocket: true,
+    async handle({ request, engine, gate }) {
+      // Only on an open server is the visitor sure to be at the machine whose home folder this reads.
+      if ((await gate.admit(request, "admin"))?.name)
+        throw new LedgerError("refused", "On a server that needs a token, run `advisor-ledger import` on its machine.");
+      return engine.act("importHistory", {});
+    },
+  },
 
   reporting("/spend", "spend"),
   reporting("/ranking", "ranking"),

@@ -37,7 +37,7 @@ const SECTIONS: Section[] = [
   {
     name: "Imports",
     path: "/imports",
-    tabs: { "/imports": "Logs", "/imports/bill": "Check the bill" },
+    tabs: { "/imports": "Logs", "/connect": "Connect", "/imports/bill": "Check the bill" },
     details: ["/import"],
   },
   {

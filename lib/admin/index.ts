@@ -5,12 +5,14 @@ import { createToken, revokeToken, showTokens } from "./access/tokens";
 import type { Action } from "./action";
 import { clearBill, fetchBill } from "./bill/actions";
 import { deleteBudget, setBudget } from "./budgets/actions";
+import { importHistory } from "./claude-code-history";
 import { deleteImport } from "./imports";
 import { deleteDiscount, deletePrice, setDiscount, setPrice } from "./prices";
 import { deleteWebhook, setWebhook, showWebhook, testWebhook } from "./webhook/actions";
 
 export const ACTIONS = {
   deleteImport,
+  importHistory,
   setPrice,
   deletePrice,
   setDiscount,

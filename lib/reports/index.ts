@@ -12,6 +12,7 @@ import { patterns } from "./patterns";
 import { prices } from "./prices";
 import { ranking } from "./ranking";
 import { response } from "./response";
+import { senders } from "./senders";
 import { caching, calculator, cap, recommendations, uses } from "./simulations";
 import { spend } from "./spend";
 
@@ -35,6 +36,7 @@ export const REPORTS = {
   changes,
   imports,
   importDetails,
+  senders,
   prices,
   budgets,
   bill,
