@@ -1,7 +1,7 @@
-import { FlaskConical } from "lucide-react";
+import { Cable, FlaskConical } from "lucide-react";
+import { HistoryCard } from "@/components/connect/history-card";
 import { Uploader } from "@/components/imports/uploader";
 import { Card } from "@/components/ui/card";
-import { Code } from "@/components/ui/code";
 import { Link } from "@/components/ui/link";
 import type { View } from "./view";
 
@@ -9,13 +9,16 @@ export function OtherWaysIn() {
   return (
     <div className="grid gap-5 md:grid-cols-2">
       <Card
-        title="Import Claude Code's history"
-        about="Claude Code deletes transcripts after 30 days. Add --watch to keep following them."
+        title="Send responses as they happen"
+        about="A few lines connect a service in any language, one laptop's Claude Code, or a whole fleet."
       >
-        <Code label="the import command">npx --no-install advisor-ledger import ~/.claude/projects</Code>
+        <Link href="/connect" className="button mt-auto self-start">
+          <Cable aria-hidden className="size-4" />
+          Connect your stack
+        </Link>
       </Card>
       <Card title="Or look around first" about="Sixty days of synthetic traffic from six teams, in a store of its own.">
-        <Link href="/?data=sample" className="button self-start">
+        <Link href="/?data=sample" className="button mt-auto self-start">
           <FlaskConical aria-hidden className="size-4" />
           Explore sample data
         </Link>
@@ -27,6 +30,7 @@ export function OtherWaysIn() {
 export function FirstRun({ view }: { view: View }) {
   return (
     <>
+      <HistoryCard view={view} />
       <Card
         title="No logs yet"
         about="The advisor's cost is missing from a response's top-level usage. Import your logs to see it, apart from the executor's."

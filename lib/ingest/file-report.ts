@@ -11,6 +11,8 @@ export const NOTICES = {
   no_bodies: "Some captured requests have no response body, so they were skipped. Save the capture with its content.",
   repeats_events:
     "Metrics and Claude Code's own spans repeat what events and other spans say, so they were skipped. Export Claude Code's logs.",
+  event_without_id:
+    "Some of Claude Code's events have no request id, so they cannot be matched with transcripts. For those machines, send one or the other.",
   span_without_id:
     "Spans with Claude's token counts but no gen_ai.response.id were skipped, since they may repeat others. If no other span has the id, use `advisor-ledger proxy`.",
   no_identity:

@@ -65,6 +65,7 @@ export function readEvent(logged: JsonObject, resource: JsonObject, scope: strin
   record.thread = threadOf(event);
   record.user = readLabel(firstOf(event, "user.email", "user.account_uuid", "user.id"), "The user");
   record.tags = tagsOf(resource);
+  if (!record.request_id) context.notice("event_without_id");
   if (!record.id) context.identify(record, [record.usage?.iterations, record.model, record.time]);
   context.emit(record);
 }

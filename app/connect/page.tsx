@@ -1,0 +1,64 @@
+import { headers } from "next/headers";
+import { HistoryCard } from "@/components/connect/history-card";
+import { Listening } from "@/components/connect/listening";
+import { Steps } from "@/components/connect/steps";
+import { definePage } from "@/components/shell/page";
+import { ReadOnly } from "@/components/shell/read-only";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { Pills } from "@/components/ui/pills";
+import { Notes } from "@/components/ui/prose";
+import { isLoopback } from "@/lib/admin/access/loopback";
+import { STACKS, type StackId } from "@/lib/ingest/connect/snippets";
+
+export const metadata = { title: "Connect" };
+
+const STACK_IDS = Object.keys(STACKS) as StackId[];
+
+/** The address that users type. The access check has made sure that the Host is this server's. */
+async function serverAddress() {
+  const sent = await headers();
+  const scheme = sent.get("x-forwarded-proto") === "https" ? "https" : "http";
+  return new URL(process.env.ADVISOR_LEDGER_URL || `${scheme}://${sent.get("host")}`);
+}
+
+export default definePage({ path: "/connect", title: "Connect" }, async (view) => {
+  const stack = STACK_IDS.find((id) => id === view.params.stack) ?? "typescript";
+  const isFleet = stack === "claude_code_fleet";
+  const address = await serverAddress();
+  const isShared = Boolean(view.visitor?.name);
+  const { senders } = await view.ask("senders");
+  return (
+    <>
+      <Pills
+        label="Your stack"
+        choices={STACK_IDS.map((id) => ({
+          name: STACKS[id].name,
+          href: view.href("/connect", { stack: id }),
+          isCurrent: id === stack,
+        }))}
+      />
+      {stack === "claude_code" && <HistoryCard view={view} />}
+      <Card title={STACKS[stack].name} about={STACKS[stack].about}>
+        {isFleet && isLoopback(address.hostname) && (
+          <p>
+            <Badge tone="warn">Only this machine can reach this address.</Badge> For a fleet, create an admin token in
+            Settings, start the server with --host, and open this page by the address that the laptops will use.
+          </p>
+        )}
+        <Steps stack={stack} serverUrl={address.origin} token={isShared ? (view.isAdmin ? "create" : "ask") : "none"} />
+        <Notes
+          lines={[
+            !isFleet &&
+              "These lines need the advisor-ledger package on that machine. To install it, see docs/operating.md, or docs/proxy.md for the light one.",
+          ]}
+        />
+      </Card>
+      {view.isSample ? (
+        <ReadOnly view={view} path="/connect" />
+      ) : (
+        <Listening opening={{ senders, at: Date.now(), isShared }} tz={view.tz} />
+      )}
+    </>
+  );
+});

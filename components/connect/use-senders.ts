@@ -1,0 +1,57 @@
+import { useEffect, useState } from "react";
+import { callApi } from "@/components/forms/call-api";
+import type { Answer } from "@/lib/reports";
+
+const ASK_EVERY_MS = 2000;
+/** A sender that was heard so lately was connected before this page was opened. */
+const ALREADY_SENDING_MS = 3600_000;
+
+export type Sender = Answer<"senders">["senders"][number];
+
+export interface Opening {
+  senders: Sender[];
+  /** The server's clock, since the browser's may differ. */
+  at: number;
+  /** Others use this server, so their traffic must not pass for the visitor's. */
+  isShared: boolean;
+}
+
+function isNews({ name, last_response_id }: Sender, { senders, at, isShared }: Opening) {
+  const before = senders.find((sender) => sender.name === name);
+  if (!last_response_id || last_response_id === before?.last_response_id) return false;
+  return !isShared || !before?.last_response_id || at - Date.parse(before.last_heard_at ?? "") > ALREADY_SENDING_MS;
+}
+
+/** Follows the senders while the page is open, and keeps the first response that a newly connected one brings. */
+export function useSenders(current: Opening) {
+  const [opening] = useState(current);
+  const [senders, setSenders] = useState(opening.senders);
+  const [first, setFirst] = useState<{ sender: string; response: Answer<"response"> }>();
+  const [problem, setProblem] = useState<string>();
+  const isWaiting = !first;
+
+  useEffect(() => {
+    let timer: ReturnType<typeof setTimeout>;
+    let isMounted = true;
+    async function look() {
+      const answer = await callApi<Answer<"senders">>("GET", "/senders");
+      setSenders(answer.senders);
+      setProblem(undefined);
+      const sender = isWaiting && answer.senders.find((one) => isNews(one, opening));
+      if (!sender) return;
+      const route = `/responses/${encodeURIComponent(sender.last_response_id ?? "")}`;
+      setFirst({ sender: sender.name, response: await callApi<Answer<"response">>("GET", route) });
+    }
+    async function follow() {
+      if (!document.hidden) await look().catch((error) => setProblem(error.message));
+      if (isMounted) timer = setTimeout(follow, ASK_EVERY_MS);
+    }
+    timer = setTimeout(follow, ASK_EVERY_MS);
+    return () => {
+      isMounted = false;
+      clearTimeout(timer);
+    };
+  }, [opening, isWaiting]);
+
+  return { senders, first, problem };
+}

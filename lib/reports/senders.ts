@@ -1,0 +1,23 @@
+import { isoTime } from "@/lib/calendar";
+import { dataOptions } from "@/lib/query/query";
+import { defineReport } from "./report";
+
+export const senders = defineReport({
+  summary: "The programs that send live batches, and when each was last heard. The counts are of its latest UTC day.",
+  options: dataOptions,
+  tables: ["senders"],
+  async run({ usage }) {
+    const heard = await usage.senders();
+    return {
+      senders: heard.map(({ name, firstHeardAt, lastHeardAt, latestImport, lastResponseId }) => ({
+        name,
+        first_heard_at: isoTime(firstHeardAt),
+        last_heard_at: isoTime(lastHeardAt),
+        last_response_id: lastResponseId ?? null,
+        import_id: latestImport.id,
+        responses_new: latestImport.summary?.responses_new ?? null,
+        rejected_count: latestImport.summary?.rejected_count ?? null,
+      })),
+    };
+  },
+});
