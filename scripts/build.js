@@ -2,6 +2,7 @@ import { execFile, execSync } from "node:child_process";
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { build } from "esbuild";
+import { buildLightPackage } from "./light-package.js";
 import { BUILD_STAMP, sourceDigest } from "./sources.js";
 
 const run = (command) => execSync(command, { stdio: "inherit", env: { ...process.env, NEXT_TELEMETRY_DISABLED: "1" } });
@@ -39,7 +40,7 @@ await build({
   splitting: true,
   external: ["better-sqlite3", "next", "@anthropic-ai/sdk"],
 });
-await build({ ...forNode, entryPoints: ["sdk/index.ts"], outdir: "dist/middleware" });
+await buildLightPackage(forNode);
 
 // In a process of its own, so that it runs while the pages are built.
 const schemas = promisify(execFile)(process.execPath, ["scripts/answer-schemas.js"]);

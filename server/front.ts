@@ -8,6 +8,7 @@ import { JSON_TYPE } from "./endpoint";
 import type { Engine } from "./engine";
 import type { Gate } from "./gate";
 import { OTLP_ROOT, serveOtlp } from "./otlp";
+import { signInThrough } from "./sign-in";
 
 /** The sign-in page, and the scripts, styles and icon that it is made of. All else needs the read scope. */
 const PUBLIC_PAGE = /^\/(?:sign-in|icon\.svg|_next\/static\/[\w./~-]+)$/;
@@ -32,6 +33,7 @@ export async function startFront(gate: Gate, engine: Engine) {
   const app = next({ dir: packageFile() });
   await app.prepare();
   const handOn = app.getRequestHandler();
+  const serveSignIn = gate.signInSettings && signInThrough(gate, gate.signInSettings);
 
   async function serveApi(url: URL, request: IncomingMessage, response: ServerResponse) {
     const { route, allowed } = findRoute(url, request.method);
@@ -79,6 +81,7 @@ export async function startFront(gate: Gate, engine: Engine) {
       delete request.headers[ADMITTED_HEADER];
       delete request.headers[VISITOR_HEADER];
       if (url.pathname.startsWith(OTLP_ROOT)) return await serveOtlp(url, request, response, gate, engine);
+      if (await serveSignIn?.(url, request, response)) return;
       await (url.pathname.startsWith("/api/") ? serveApi : servePage)(url, request, response);
     } catch (error) {
       sendError(response, error);

@@ -5,7 +5,7 @@ import Anthropic from "@anthropic-ai/sdk";
 import { betaRefusalFallbackMiddleware } from "@anthropic-ai/sdk/lib/middleware";
 import { expect, test, vi } from "vitest";
 import { advisorLedger } from "@/sdk";
-import { regionOf } from "@/sdk/endpoint";
+import { vertexRegionOf } from "@/sdk/endpoint";
 import { ledgerWith } from "./support/ledger";
 import { advised, counts, jsonLines, message, requestWith, SECRET, sse, streamEvents, times } from "./support/logs";
 import { sandbox } from "./support/sandbox";
@@ -173,7 +173,7 @@ test.each([
 
 test("Vertex's host names tell a regional endpoint from the global one", () => {
   const hosts = ["europe-west1-aiplatform", "aiplatform.eu.rep", "aiplatform"];
-  const regions = hosts.map((host) => regionOf("claude-sonnet-5", [`https://${host}.googleapis.com/v1/v1/messages`]));
+  const regions = hosts.map((host) => vertexRegionOf([`https://${host}.googleapis.com/v1/v1/messages`]));
   expect(regions).toEqual(["regional", "regional", undefined]);
 });
 

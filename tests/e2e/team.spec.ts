@@ -30,6 +30,10 @@ test("an admin prices an unknown model, sets a discount and passes a budget", as
   await expect(page.getByRole("listitem").filter({ hasText: "Everything" }).last()).toContainText(
     "Over budget$8.00 of $5.00",
   );
+  for (const path of ["/", "/?from=2020-01-01&to=2020-01-02"]) {
+    await open(page, path);
+    await expect(page.getByRole("list", { name: "Passed budgets" })).toBeInViewport();
+  }
 });
 
 test("the Console's CSV is set against the logs", async ({ page, server, box }) => {
@@ -66,7 +70,7 @@ test("the first token closes the server, and a reader's session ends when theirs
   await submit(reader, "Sign in", { Token: "wrong" });
   await expect(reader.getByText("This token is wrong")).toBeVisible();
   await submit(reader, "Sign in", { Token: await page.locator("pre").innerText() });
-  await expect(reader.getByText("Changing anything here needs an admin token")).toBeVisible();
+  await expect(reader.getByText("Only an admin can change anything here")).toBeVisible();
 
   page.once("dialog", (dialog) => dialog.accept());
   await page.setViewportSize({ width: 360, height: 1200 });
