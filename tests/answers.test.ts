@@ -3,8 +3,9 @@ import { afterAll, expect, test } from "vitest";
 import * as z from "zod";
 import { csvPage } from "@/lib/reports/csv";
 import { ENDPOINTS } from "@/server/routes";
-import { advised, jsonLines, record, times } from "./support/logs";
+import { advised, jsonLines, record, times, transcriptLine } from "./support/logs";
 import { createSandbox } from "./support/processes";
+import { sandbox } from "./support/sandbox";
 
 const box = createSandbox();
 afterAll(box.remove);
@@ -40,6 +41,7 @@ const TAKING_DOWN = {
   "DELETE /bill": {},
   "DELETE /imports/{id}": {},
 };
+const ON_AN_OPEN_SERVER = "POST /claude-code-history";
 
 function expectToFit(method, path, body) {
   const { $ref } = paths[`/api/v1${path}`][method.toLowerCase()].responses[200].content["application/json"].schema;
@@ -66,12 +68,19 @@ const LISTS = READS.filter(({ path, options }) => options.shape.data && !IDS[pat
 
 test("the answer of every route fits its schema in the OpenAPI document", async () => {
   const writes = ENDPOINTS.filter(({ method }) => method !== "GET").map(({ method, path }) => `${method} ${path}`);
-  expect(Object.keys({ ...SETTING_UP, ...TAKING_DOWN }).sort()).toEqual(writes.sort());
+  expect([...Object.keys({ ...SETTING_UP, ...TAKING_DOWN }), ON_AN_OPEN_SERVER].sort()).toEqual(writes.sort());
   for (const { path } of LISTS) await call(`GET ${path}`, {});
   for (const [route, init] of Object.entries(SETTING_UP)) await call(route, init);
   for (const { path } of READS) await call(`GET ${path}`, {});
   for (const { path } of LISTS) await call(`GET ${path}`, { query: "?data=sample" });
   for (const [route, init] of Object.entries(TAKING_DOWN)) await call(route, init);
+});
+
+test("the answer that only an open server gives fits too", async () => {
+  const laptop = sandbox();
+  laptop.write(".claude/projects/shop/s1.jsonl", [transcriptLine(advised("a"))]);
+  const [method, path] = ON_AN_OPEN_SERVER.split(" ");
+  expectToFit(method, path, (await (await laptop.serve()).api(path, { method })).body);
 });
 
 test("a wrong, a missing or an added field does not fit", async () => {

@@ -30,7 +30,7 @@ export function startStep(box, { code }, moreArgs = []) {
 export function exportedBy(steps) {
   const script = [...steps.map(({ code }) => code), "env -0"].join("\n");
   const pairs = execFileSync("/bin/sh", ["-c", script], { env: {}, encoding: "utf8" }).split("\0");
-  return Object.fromEntries(pairs.filter((pair) => /^A/.test(pair)).map((pair) => pair.split(/=(.*)/s, 2)));
+  return Object.fromEntries(pairs.filter((pair) => /^(?:A|OTEL_)/.test(pair)).map((pair) => pair.split(/=(.*)/s, 2)));
 }
 
 /** Follows a stack's steps, with the proxy on a free port and in front of a stand-in. */

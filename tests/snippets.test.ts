@@ -5,6 +5,7 @@ import { STACKS } from "@/lib/ingest/connect/snippets";
 import { connectThroughProxy, exportedBy, ledgerServer, startStep } from "./connecting";
 import { advised, requestWith, transcriptLine } from "./support/logs";
 import { eventually, sandbox } from "./support/sandbox";
+import { binaryEvent, event } from "./telemetry";
 
 const REQUEST = JSON.stringify(requestWith({}, { max_tokens: 100, messages: [] }));
 
@@ -38,17 +39,26 @@ test("each stack's lines bring a response to a server that wants a token", async
       await eventually(() => total("?filter=source%3Dclaude_code")).toMatchObject({ responses: 1 });
       await watch.stop();
     },
+    async claude_code_fleet(stack) {
+      const { env } = JSON.parse(STACKS[stack].steps(connection)[0].code);
+      const body = event("api_response_body", { request_id: "req_fleet", body: advised("fleet") });
+      await fetch(env.OTEL_EXPORTER_OTLP_LOGS_ENDPOINT, {
+        method: "POST",
+        headers: [env.OTEL_EXPORTER_OTLP_LOGS_HEADERS.split("="), ["content-type", "application/x-protobuf"]],
+        body: binaryEvent(body),
+      });
+    },
   };
   for (const [index, stack] of Object.keys(STACKS).entries()) {
     await follow[stack](stack);
     expect([stack, (await total()).advisor_calls]).toEqual([stack, index + 1]);
   }
-  expect((await total()).cost_usd).toBe("0.486");
+  expect((await total()).cost_usd).toBe("0.567");
 });
 
 test("a token stays one word in the shell, and a server that needs none gets no line for it", () => {
   const serverUrl = "http://[::1]:3000";
   const token = "it's $HOME; `id`";
   expect(exportedBy(STACKS.typescript.steps({ serverUrl, token }).slice(1))).toEqual({ ADVISOR_LEDGER_TOKEN: token });
-  expect(JSON.stringify(Object.values(STACKS).map(({ steps }) => steps({ serverUrl })))).not.toContain("TOKEN");
+  expect(JSON.stringify(Object.values(STACKS).map(({ steps }) => steps({ serverUrl })))).not.toMatch(/TOKEN|Bearer/);
 });

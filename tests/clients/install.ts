@@ -12,6 +12,11 @@ const PACKAGES = [
   "@anthropic-ai/bedrock-sdk",
   "ai",
   "@ai-sdk/anthropic",
+  "@ai-sdk/otel",
+  "@opentelemetry/api",
+  "@opentelemetry/sdk-trace-node",
+  "@opentelemetry/exporter-trace-otlp-http",
+  "@opentelemetry/exporter-trace-otlp-proto",
   "@langchain/core",
   "@langchain/anthropic",
 ];

@@ -25,7 +25,7 @@ export function createSandbox() {
       ["-c", `ulimit -f ${limits.fileBlocks}; exec "$@"`, "sh", process.execPath, BIN, ...args],
       {
         cwd: folder,
-        env: { ...inherited, TZ: "UTC", ADVISOR_LEDGER_DATA: data, ...env },
+        env: { ...inherited, TZ: "UTC", ADVISOR_LEDGER_DATA: data, CLAUDE_CONFIG_DIR: join(folder, ".claude"), ...env },
       },
     );
     const output = { stdout: "", stderr: "" };

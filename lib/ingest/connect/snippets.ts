@@ -11,12 +11,14 @@ export interface Connection {
 
 export interface Step {
   instruction: string;
-  language: "sh" | "js";
+  language: "sh" | "js" | "json";
   code: string;
 }
 
 interface Stack {
   name: string;
+  /** How it works, in a sentence or two. */
+  about: string;
   steps(connection: Connection): Step[];
 }
 
@@ -33,6 +35,8 @@ const inShell = (instruction: string, ...lines: string[]): Step => ({
 function throughProxy(name: string, variable: string, path = ""): Stack {
   return {
     name,
+    about:
+      "A small proxy passes each request on to Anthropic and reports its usage here, without any text. Your code does not change.",
     steps: ({ serverUrl, token, proxyUrl = DEFAULT_PROXY_URL }) => [
       inShell(
         "Start the proxy beside your service, and leave it running.",
@@ -50,10 +54,23 @@ import { advisorLedger } from "advisor-ledger/middleware";
 const ledger = advisorLedger({ url: ${JSON.stringify(serverUrl)} });
 const client = new Anthropic({ middleware: [ledger] });`;
 
+/** Only the variables of the logs are set, so that metrics which go elsewhere keep going there, without the token. */
+function managedSettings({ serverUrl, token }: Connection): string {
+  const env = {
+    CLAUDE_CODE_ENABLE_TELEMETRY: "1",
+    OTEL_LOGS_EXPORTER: "otlp",
+    OTEL_EXPORTER_OTLP_LOGS_PROTOCOL: "http/protobuf",
+    OTEL_EXPORTER_OTLP_LOGS_ENDPOINT: `${serverUrl}/api/otlp/v1/logs`,
+    OTEL_EXPORTER_OTLP_LOGS_HEADERS: token && `Authorization=Bearer ${token}`,
+  };
+  return JSON.stringify({ env }, null, 2);
+}
+
 /** The lines that connect each stack to a server. The tests run these very lines. */
 export const STACKS = {
   typescript: {
     name: "TypeScript",
+    about: "The middleware reports each response's usage here, without any text. It never delays or fails a request.",
     steps: ({ serverUrl, token }): Step[] => [
       { instruction: "Add the middleware to your client.", language: "js", code: middlewareCode(serverUrl) },
       ...tokenLines(token).map((line) => inShell("Start your service with this variable.", line)),
@@ -66,6 +83,8 @@ export const STACKS = {
   litellm: throughProxy("LiteLLM", "ANTHROPIC_API_BASE"),
   claude_code: {
     name: "Claude Code on one laptop",
+    about:
+      "Claude Code's transcripts show every advisor call. It deletes them after 30 days, but what was sent here stays.",
     steps: ({ serverUrl, token }) => [
       inShell(
         "Run this on the laptop. It sends the history and then follows new sessions, without any of their text.",
@@ -74,4 +93,19 @@ export const STACKS = {
       ),
     ],
   },
+  claude_code_fleet: {
+    name: "Claude Code fleet",
+    about:
+      "Claude Code reports each request's cost and person through OpenTelemetry, with nothing to install. The cost includes the advisor, but only transcripts show its share.",
+    steps: (connection): Step[] => [
+      {
+        instruction:
+          "Add this to the managed-settings.json that you hand out to the laptops. It takes effect when Claude Code next starts.",
+        language: "json",
+        code: managedSettings(connection),
+      },
+    ],
+  },
 } satisfies Record<string, Stack>;
+
+export type StackId = keyof typeof STACKS;
