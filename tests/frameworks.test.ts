@@ -215,11 +215,16 @@ describe("a capture", () => {
   });
 
   test("names what is wrong with a body that is missing, cut short or broken off", async () => {
-    const bodies = [undefined, JSON.stringify(RESPONSES[0]).slice(0, 200), sse(streamEvents(RESPONSES[1]).slice(0, 2))];
+    const bodies = [
+      undefined,
+      "still compressed",
+      JSON.stringify(RESPONSES[0]).slice(0, 200),
+      sse(streamEvents(RESPONSES[1]).slice(0, 2)),
+    ];
     const ledger = await openTestLedger();
     expect(await ledger.add([har(bodies.map((text) => harEntry({ text })))])).toMatchObject({
       notices: [{ code: "no_bodies" }],
-      rejected: [{ reason: expect.stringContaining("cut it short") }],
+      rejected: [{ reason: expect.stringContaining("decoded") }, { reason: expect.stringContaining("cut it short") }],
     });
     expect(await ledger.total()).toMatchObject({ responses: 1, unfinished_responses: 1 });
   });

@@ -1,6 +1,6 @@
 import { parseBody, readBody } from "@/lib/ingest/parts/body";
 import { emitResponse } from "@/lib/ingest/parts/context";
-import { readLabel } from "@/lib/ingest/parts/fields";
+import { Rejection, readLabel } from "@/lib/ingest/parts/fields";
 import { isObject, type JsonObject, objectOf, objectsOf, textOf, unquoted } from "@/lib/json";
 import type { ReaderContext, ReaderFactory } from "./reader";
 
@@ -42,9 +42,13 @@ function readExchange(exchange: Exchange, envelopes: JsonObject[], context: Read
     emitResponse(context, body.record, around, body.blocks);
     return true;
   }
-  const wasAnswered = (response.status ?? response.status_code) === 200 && request.method === "POST";
-  if (wasAnswered && !responseBody && MESSAGES_URL.test(textOf(request.url))) context.notice("no_bodies");
   const other = typeof responseBody === "string" ? parseBody(responseBody) : responseBody;
+  const wasAnswered = (response.status ?? response.status_code) === 200 && request.method === "POST";
+  if (wasAnswered && !other && MESSAGES_URL.test(textOf(request.url))) {
+    if (responseBody)
+      throw new Rejection("The response's body is neither JSON nor a stream. Save the capture decoded.");
+    context.notice("no_bodies");
+  }
   if (!isObject(other) || !context.read(other, around)) context.skip();
   return true;
 }

@@ -6,11 +6,8 @@ import type { ReaderContext, ReaderFactory } from "./reader";
 
 /** A message's fields lie under `kwargs` when it is stringified, under `data` in `toDict()`, and bare in Python's dump. */
 function fieldsOf(value: JsonObject): JsonObject | undefined {
-  const fields = value.lc
-    ? value.kwargs
-    : /^(?:ai|AIMessageChunk)$/.test(textOf(value.type))
-      ? (value.data ?? value)
-      : value;
+  const isDict = /^(?:ai|AIMessageChunk)$/.test(textOf(value.type));
+  const fields = value.kwargs ?? (isDict ? value.data : undefined) ?? value;
   if (!isObject(fields) || !isObject(fields.response_metadata)) return undefined;
   return hasCounts(fields.usage_metadata) || hasCounts(fields.response_metadata.usage) ? fields : undefined;
 }
