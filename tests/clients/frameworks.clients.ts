@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { totalOf } from "../support/ledger";
 import { sandbox } from "../support/sandbox";
 import { runModule } from "./programs";
-import { ADVISOR, EXECUTOR, standIn, totalServed } from "./stand-in";
+import { ADVISOR, costServed, EXECUTOR, standIn, totalServed } from "./stand-in";
 
 const aiSdk = (logged) => `import { anthropic } from "@ai-sdk/anthropic";
 import { generateText, streamText } from "ai";
@@ -12,7 +12,7 @@ console.log(JSON.stringify(${logged}));`;
 
 const langChain = (logged) => `import { ChatAnthropic } from "@langchain/anthropic";
 const tool = { type: "advisor_20260301", name: "advisor", model: "${ADVISOR}" };
-const model = new ChatAnthropic({ model: "${EXECUTOR}" }).bindTools([tool]);
+const model = new ChatAnthropic({ model: "${EXECUTOR}", invocationKwargs: { tools: [tool] } });
 async function streamed() {
   let whole;
   for await (const chunk of await model.stream("DO=overrun")) whole = whole?.concat(chunk) ?? chunk;
@@ -21,16 +21,14 @@ async function streamed() {
 console.log(JSON.stringify(${logged}));`;
 
 test.each([
-  ["the AI SDK's result", "/v1", aiSdk("await generateText(call)"), 1],
-  ["the AI SDK's streamed steps", "/v1", aiSdk("await streamText(call).steps"), 1],
-  ["LangChain's message", "", langChain('await model.invoke("DO=overrun")'), 1],
-  // Its stream drops the result blocks, and with them how each call ended.
-  ["LangChain's streamed message", "", langChain("await streamed()"), 0],
-])("%s, logged as JSON, costs what was served", async (_, path, program, truncated_calls) => {
+  ["the AI SDK's result", "/v1", aiSdk("await generateText(call)")],
+  ["the AI SDK's streamed steps", "/v1", aiSdk("await streamText(call).steps")],
+  ["LangChain's message", "", langChain('await model.invoke("DO=overrun")')],
+  ["LangChain's streamed message", "", langChain("await streamed()")],
+])("%s, logged as JSON, costs what was served", async (_, path, program) => {
   const box = sandbox();
   const api = await standIn(box);
   const log = await runModule(box, program, { ANTHROPIC_BASE_URL: api.url + path });
-  const served = { ...totalServed(api.served), advisor_calls: 2, truncated_calls };
-  expect(await totalOf(log)).toMatchObject(served);
-  expect(await totalOf(log, api.served)).toMatchObject({ ...served, truncated_calls: 1 });
+  expect(await totalOf(log)).toMatchObject({ ...costServed(api.served), advisor_calls: 2 });
+  expect(await totalOf(log, api.served)).toMatchObject(totalServed(api.served));
 });

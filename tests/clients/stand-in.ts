@@ -99,6 +99,12 @@ export function totalServed(responses) {
   };
 }
 
+/** The same without how the calls ended, which some frameworks' own output leaves out. */
+export function costServed(responses) {
+  const { truncated_calls: _, ...rest } = totalServed(responses);
+  return rest;
+}
+
 export async function standIn(box) {
   const served = [];
   const { url } = await box.mock(({ url, headers, body }) => {

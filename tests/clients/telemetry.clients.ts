@@ -5,7 +5,7 @@ import { exportedBy, ledgerServer } from "../connecting";
 import { SECRET } from "../support/logs";
 import { sandbox } from "../support/sandbox";
 import { runClaudeCode, runModule } from "./programs";
-import { ADVISOR, EXECUTOR, standIn, totalServed } from "./stand-in";
+import { ADVISOR, costServed, EXECUTOR, standIn, totalServed } from "./stand-in";
 
 test("Claude Code, with the fleet's settings, costs what was served, and its transcripts only split that", async () => {
   const box = sandbox();
@@ -61,7 +61,7 @@ test.each([
   "the AI SDK's spans, by the %s exporter with compression %s, cost what was served",
   async (exporter, compression) => {
     const { served, total } = await exportSpans(exporter, true, { OTEL_EXPORTER_OTLP_COMPRESSION: compression });
-    expect(total).toMatchObject({ ...totalServed(served), advisor_calls: 4, executor_only_responses: 0 });
+    expect(total).toMatchObject({ ...costServed(served), advisor_calls: 4, executor_only_responses: 0 });
   },
 );
 
@@ -71,5 +71,5 @@ test("the AI SDK's default spans cost what the executor did, and show the advice
     content,
     usage: { iterations: usage.iterations.filter(({ type }) => type === "message") },
   }));
-  expect(total).toMatchObject({ ...totalServed(withoutAdvisor), unmetered_calls: 4, executor_only_responses: 2 });
+  expect(total).toMatchObject({ ...costServed(withoutAdvisor), unmetered_calls: 4, executor_only_responses: 2 });
 });
