@@ -102,8 +102,8 @@ export function Uploader() {
           <Picker label="Choose a folder" isFolder />
         </div>
         <p className="max-w-xl text-[13px] text-muted">
-          API responses, saved streams, batch results, your app's own log or Claude Code transcripts: as JSON, JSON
-          Lines, gzip or zip. No prompt, answer or advice text is stored.
+          API responses, your app's own log, Claude Code transcripts, AI SDK, LangChain or Bedrock logs, HAR files or
+          OpenTelemetry exports, zipped or not. No prompt, answer or advice text is stored.
         </p>
       </div>
       <PastedJson />

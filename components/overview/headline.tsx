@@ -54,7 +54,11 @@ export function Headline({ view, overview }: { view: View; overview: Answer<"ove
           <span>{total.advisor_usd === null ? "Its cost is unknown" : `${dollars(total.advisor_usd)} on advice`}</span>
           {previous && <span>{shareChange(total.advisor_share, previous.advisor_share)}</span>}
         </Stat>
-        <Stat label="Advisor calls" value={count(total.advisor_calls)} href={view.href("/advice")}>
+        <Stat
+          label="Advisor calls"
+          value={total.advisor_calls === 0 && total.advisor_usd === null ? UNKNOWN : count(total.advisor_calls)}
+          href={view.href("/advice")}
+        >
           <span>{count(total.failed_calls)} failed</span>
           {previous && <span>{relativeChange(total.advisor_calls, previous.advisor_calls, count)}</span>}
         </Stat>

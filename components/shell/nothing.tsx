@@ -21,7 +21,18 @@ export function NothingSelected({ view, path }: { view: View; path: string }) {
   );
 }
 
-export function NoAdvisorCalls({ view, path }: { view: View; path: string }) {
+export async function NoAdvisorCalls({ view, path }: { view: View; path: string }) {
+  const { total } = await view.ask("spend");
+  if (total.advisor_calls === 0 && total.advisor_usd === null) {
+    return (
+      <Empty title="These logs do not show the advisor's calls">
+        <p>Claude Code's events and plain spans leave them out. Transcripts and the proxy keep them.</p>
+        <Link className="button" href={view.href("/connect")}>
+          Connect one of those
+        </Link>
+      </Empty>
+    );
+  }
   if (view.isNarrowed) {
     return (
       <Empty title="No advisor calls in this period and filter">
