@@ -42,15 +42,18 @@ export default definePage({ path: "/connect", title: "Connect" }, async (view) =
       <Card title={STACKS[stack].name} about={STACKS[stack].about}>
         {isFleet && isLoopback(address.hostname) && (
           <p>
-            <Badge tone="warn">Only this machine can reach this address.</Badge> For a fleet, create an admin token in
-            Settings, start the server with --host, and open this page by the address that the laptops will use.
+            <Badge tone="warn">Only this machine can reach this address.</Badge> For a fleet,{" "}
+            {!isShared && "create an admin token in Settings, "}start the server with --host, and open this page by the
+            address that the laptops will use.
           </p>
         )}
         <Steps stack={stack} serverUrl={address.origin} token={isShared ? (view.isAdmin ? "create" : "ask") : "none"} />
         <Notes
           lines={[
             !isFleet &&
-              "These lines need the advisor-ledger package on that machine. To install it, see docs/operating.md, or docs/proxy.md for the light one.",
+              "These lines need the advisor-ledger package on that machine. docs/operating.md shows how to install it.",
+            !stack.startsWith("claude_code") &&
+              "The light package in docs/proxy.md does the same without the dashboard: import from advisor-ledger-sdk, or run advisor-ledger-proxy.",
           ]}
         />
       </Card>

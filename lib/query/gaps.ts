@@ -49,7 +49,7 @@ export function gapsIn(total: Total) {
   const reported = {
     kind: "reported",
     what: `${dollars(total.reported_usd)} unattributed`,
-    why: "Claude Code's events hold this cost, mostly the advisor's, without its tokens. It is in the total, but not in the advisor's share. Import the transcripts to split it.",
+    why: "Claude Code's events hold this cost, mostly the advisor's, without its tokens. It is in the total, but in the advisor's share only once the transcripts are imported.",
   } as const;
   return [
     ...counts,

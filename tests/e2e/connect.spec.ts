@@ -47,6 +47,8 @@ test("on a closed server the lines get a new token that works, and others' traff
     body: JSON.stringify(logsExport([requestEvent(advised("c"), 0.081)])),
   });
   await expect(page.getByText("A response from “claude-code” cost $0.0810.")).toBeVisible();
+  await open(page, "/advice?filter=source%3Dclaude_code");
+  await expect(page.getByText("These logs do not show the advisor's calls")).toBeVisible();
 });
 
 test("the first run imports this machine's history in one click, until the server has a token", async ({

@@ -4,6 +4,7 @@ import { namesClaude, readReworded, skipOtherMaker } from "@/lib/ingest/parts/fr
 import { hasCounts } from "@/lib/ingest/parts/usage";
 import { isObject, type JsonObject, objectOf, objectsOf } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
+import { isConversationPart } from "./app-log";
 import type { ReaderContext, ReaderFactory } from "./reader";
 
 /** Anthropic's own `usage`, in a result or in a span's copy of its metadata. */
@@ -51,7 +52,7 @@ function readStep(step: JsonObject, envelopes: JsonObject[], context: ReaderCont
 /** The Vercel AI SDK's results: whole, as steps, as picked fields, or as a lone `usage`. */
 export const aiSdkReader: ReaderFactory = (context) => ({
   read(value, envelopes) {
-    if (Array.isArray(value.steps)) {
+    if (Array.isArray(value.steps) && !isConversationPart(value)) {
       // Each step is a request. What stands beside them repeats the last one, or sums them.
       const around = [value, ...envelopes];
       const known = objectsOf(value.steps).filter((step) => context.attempt(() => context.read(step, around)));

@@ -8,7 +8,7 @@ const RESPONSE_KEY =
   /^(?:(?!tool|function|mock|expected|example)\w*(?:response|completion)(?:_?(?:body|json|data))?|res|resp|reply|result|output|message|msg|body|data|event|chunk|log|payload|jsonPayload|textPayload|extra|fields|attributes|context|meta|metadata|record|anthropic|claude|llm|raw|_source)$/i;
 const MAX_ENVELOPES = 5;
 
-const isConversationPart = (value: JsonObject) =>
+export const isConversationPart = (value: JsonObject) =>
   "role" in value || "tool_use_id" in value || (typeof value.type === "string" && /^user$|tool/.test(value.type));
 
 /** The JSON inside a string: an object, an object after a few words, or a whole saved stream. */

@@ -2,7 +2,7 @@ import { type JsonObject, textOf } from "@/lib/json";
 
 /** Lists that are part of a request, a message or a tool's data, and those whose items need what stands beside them. */
 const PART_OF_A_RECORD =
-  /content|messages|tool|input|output|request(?!s$)|prompt|system|history|choices|iterations|arg|param|example|^response$|^steps$|^generations$|^scope(?:Logs|Spans|Metrics)$/i;
+  /content|messages|tool|input|output|request(?!s$)|prompt|system|history|choices|iterations|arg|param|example|^response$|^steps$|^scope(?:Logs|Spans|Metrics)$/i;
 
 /** Keys that make their object a record, not a wrapper around records. */
 const RECORD_KEY = /^(?:role|model|usage|sessionId|response|tool_name|tool_use_id)$/;
