@@ -17,7 +17,7 @@ export interface RequestFacts {
 const VERTEX_LOCATION = /googleapis\.com\/.*\blocations\/([\w-]+)/;
 
 /** Vertex has the region in its URL, and Bedrock in the model's id there. */
-export function regionInUrl(url: string): Region | undefined {
+function regionInUrl(url: string): Region | undefined {
   const location = VERTEX_LOCATION.exec(url)?.[1];
   if (location) return location === "global" ? undefined : "regional";
   return regionInId(url.replaceAll(/%2F/gi, "/"));

@@ -19,7 +19,7 @@ export function mentionsCounts(value: unknown, depth = 12): boolean {
 }
 
 const CACHE_IN_INPUT =
-  "Its input count includes the cache, and the advisor's cost is missing. Log the whole LangChain message or the AI SDK result's steps, or use `advisor-ledger proxy`.";
+  "Its input count includes the cache, and the advisor's cost is missing. Log the whole LangChain message, with its response_metadata, or the AI SDK result's steps, with their providerMetadata. Or use `advisor-ledger proxy`.";
 const DETAILS_OF_INPUT = ["input_token_details", "input_tokens_details", "inputTokenDetails", "cachedInputTokens"];
 
 /** Anthropic's input count leaves the cache out. Frameworks add it in, and say so by details of it or by their total. */
