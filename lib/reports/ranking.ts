@@ -11,6 +11,7 @@ export const ranking = defineReport({
   options: queryOptions.safeExtend({
     dimension: dimensionOption
       .refine((name) => dimensionOf(name)?.on !== "time", "Times are not ranked. Ask for spend by them.")
+      .default("model")
       .describe("What to rank."),
     search: z.string().normalize("NFC").optional().describe("Only values that hold this text."),
     top: wholeNumber(1, 1000).default(25).describe("How many values."),
