@@ -82,7 +82,11 @@ function teamChanges(earlier: Advised, later: Advised) {
       current_usd: usd(advisorCostOf(to)),
       change_usd: usd(change),
       main_cause: cause,
-      ...(Object.fromEntries(PARTS.map((part) => [`${part}_usd`, usd(parts[part])])) as Record<`${Part}_usd`, string>),
+      conversations_usd: usd(parts.conversations),
+      calls_per_conversation_usd: usd(parts.calls_per_conversation),
+      prompt_size_usd: usd(parts.prompt_size),
+      advice_length_usd: usd(parts.advice_length),
+      rate_usd: usd(parts.rate),
     }));
 }
 

@@ -100,8 +100,14 @@ async function onsetFor(ledger: Ledger, { baseline, current }: Sides, driver: Dr
   return since ? { since, before: entries.filter((one) => !isLater(one)), after: entries.filter(isLater) } : null;
 }
 
-const splitFields = (split: Split) =>
-  Object.fromEntries(FACTORS.map((factor) => [`${factor}_usd`, usd(split[factor])])) as Record<`${Factor}_usd`, string>;
+const splitFields = (split: Split) => ({
+  volume_usd: usd(split.volume),
+  prompt_size_usd: usd(split.prompt_size),
+  cache_usd: usd(split.cache),
+  output_usd: usd(split.output),
+  model_usd: usd(split.model),
+  advisor_usd: usd(split.advisor),
+});
 
 /** What each factor stood at on one side. */
 const LEVELS: Record<Factor, (usage: Usage) => number | string | null> = {
