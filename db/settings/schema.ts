@@ -20,9 +20,16 @@ export const ownPrices = sqliteTable(
 
 export const discounts = sqliteTable("discounts", { from_day: text().primaryKey(), percent: text().notNull() });
 
+export const teamRules = sqliteTable(
+  "team_rules",
+  { dimension: text().notNull(), value: text().notNull(), from_day: text().notNull(), team: text() },
+  (table) => [primaryKey({ columns: [table.dimension, table.value, table.from_day] })],
+);
+
 export const tokens = sqliteTable("tokens", {
   name: text().primaryKey(),
   scope: text().$type<Scope>().notNull(),
+  user: text(),
   hash: text().notNull().unique(),
   created_at: integer().notNull(),
 });

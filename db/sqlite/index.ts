@@ -2,6 +2,7 @@ import type { UsageStore } from "@/lib/query/usage-store";
 import type { Connection } from "../connection";
 import { readSetting } from "../settings/values";
 import { Catalog } from "./catalog";
+import { forgetValue } from "./copies/forget";
 import { retractImport } from "./copies/retract";
 import { catchUp } from "./derived/catch-up";
 import { ImportWriter } from "./import-writer";
@@ -20,6 +21,7 @@ export function sqliteUsage(connection: Connection): UsageStore {
     imports: async (page) => listImports(connection, page),
     findImport: async (id) => findImport(connection, id),
     retract: (importId) => connection.write(() => retractImport(connection, importId)),
+    forget: (dimension, value) => connection.write(() => forgetValue(connection, dimension, value)),
 
     sum: (selection, groupBy) => read(() => sum(connection, catalog, selection, groupBy)),
     costliest: (selection, dimension, options) =>

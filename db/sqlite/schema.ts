@@ -105,6 +105,13 @@ export const holdings = sqliteTable(
   ],
 );
 
+/** The salted hash of each value that imports must drop. */
+export const forgotten = sqliteTable(
+  "forgotten",
+  { dimension: text().notNull(), marker: text().notNull() },
+  (table) => [primaryKey({ columns: [table.dimension, table.marker] })],
+);
+
 // Derived. A time of 0 means undated.
 
 /** For each key of `linksOf`, one copy that has it, which leads to the group of all that do. */

@@ -1,4 +1,5 @@
 import type { Destination, ImportHeading, ImportStatus, ImportSummary, Via } from "@/lib/ingest/types";
+import type { Forgotten } from "@/lib/usage/forgotten";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
 import type { Outcome, RowKind, UsageRow } from "@/lib/usage/row";
@@ -65,6 +66,15 @@ export interface DimensionInUse {
   hasManyValues: boolean;
 }
 
+export interface Forgetting {
+  /** Knows the one value, by this store's salt. */
+  forgotten: Forgotten;
+  /** Some row had the value. */
+  wasLogged: boolean;
+  /** The other dimensions that still have the same text in a value. */
+  alsoIn: string[];
+}
+
 /** All that the logs said, and what follows from it. It speaks of tokens only: money is worked out above it. */
 export interface UsageStore {
   /** The same records again add nothing. */
@@ -74,6 +84,8 @@ export interface UsageStore {
   findImport(id: number): Promise<StoredImport | undefined>;
   /** Takes back all that only this import said, at once or not at all. */
   retract(importId: number): Promise<void>;
+  /** Puts a marker in the place of one value of a label, in all that is stored and all that will be. Ids and sums stay. */
+  forget(dimension: string, value: string): Promise<Forgetting>;
 
   /** The ranges must start and end on quarter hours. Kinds are always kept apart, so `groupBy` has none of theirs. */
   sum(selection: Selection, groupBy: string[]): Promise<TokenSum[]>;
