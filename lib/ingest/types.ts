@@ -47,7 +47,7 @@ export interface FilePart {
 export interface ImportSummary {
   responses_new: number;
   responses_known: number;
-  /** Those of the known whose tags, model, time or conversation this import's defaults corrected. */
+  /** Those of the known whose user, tags, model, time or conversation this import's defaults corrected. */
   responses_changed: number;
   /** Results of `claude -p` runs, whose totals can hold more than their responses. */
   runs: number;

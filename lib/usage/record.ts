@@ -137,7 +137,9 @@ export const logRecordSchema = z.object({
   /** For a run: the responses that its output showed. */
   run_responses: z.optional(z.array(label)),
   /** The defaults of the import that sent it. A store keeps them beside the copy, not in it. */
-  given: z.optional(z.object({ time: maybeTime, model: maybeLabel, conversation: maybeLabel, tags: maybeTags })),
+  given: z.optional(
+    z.object({ time: maybeTime, model: maybeLabel, conversation: maybeLabel, user: maybeLabel, tags: maybeTags }),
+  ),
 });
 
 export type LogRecord = z.infer<typeof logRecordSchema>;
@@ -146,5 +148,6 @@ export type Usage = z.infer<typeof usageSchema>;
 export type Advice = z.infer<typeof adviceSchema>;
 export type AdvisorOptions = z.infer<typeof optionsSchema>;
 export type Fallback = NonNullable<LogRecord["fallbacks"]>[number];
-export type ImportDefaults = NonNullable<LogRecord["given"]>;
+/** `token_user` is the person that the sender's token was made for, and comes after every other `user`. */
+export type ImportDefaults = NonNullable<LogRecord["given"]> & { token_user?: string };
 export type Tags = Record<string, string>;
