@@ -30,10 +30,10 @@ function printBudgets({ budgets }: Answer<"budgets">) {
   say(budgets.length === 0 && "No budget is set.");
 }
 
-async function alertAndExit({ exceeded, may_exceed }: Answer<"budgets">, { data }: RawOptions) {
+async function alertAndExit({ exceeded, may_exceed }: Answer<"budgets">, { data, server }: RawOptions) {
   if (exceeded || may_exceed) process.exitCode = 1;
-  // The exit code speaks of the budgets alone.
-  if (data !== "sample") for (const error of await sendNotices(await openLedger())) warn(error);
+  // The exit code speaks of the budgets alone. A server sends its own alerts.
+  if (data !== "sample" && !server) for (const error of await sendNotices(await openLedger())) warn(error);
 }
 
 function addSet(budget: Command) {

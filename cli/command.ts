@@ -1,14 +1,16 @@
-import { once } from "node:events";
+import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
-import type * as z from "zod";
+import * as z from "zod";
 import { openLedger } from "@/db/open";
 import { ACTIONS, type ActionName, type Result } from "@/lib/admin";
 import { machineZone } from "@/lib/calendar";
+import { LedgerError } from "@/lib/errors";
 import { periodName } from "@/lib/format";
+import { parseOptions, serverUrl } from "@/lib/options";
 import { type Answer, type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
 import type { Report } from "@/lib/reports/report";
 import { act, answer } from "@/workers/in-thread";
-import { printJson, say } from "./print";
+import { printChunks, printJson, say } from "./print";
 
 const SWITCHES = ["advisor_alone", "unmetered"];
 const REPEATABLE = ["filter", "vs_filter", "tag", "by"];
@@ -55,6 +57,21 @@ function sayScope({
   if (filter) say([periodName(from, to), tz, ...filter].join(" · "), "");
 }
 
+const remoteOptions = z.object({ server: serverUrl.optional() });
+
+/** Adds `--server` to a schema's flags. Returns how to read them back, with the sample made ready where it is asked for. */
+export function addReadingOptions(command: Command, schema: z.ZodObject) {
+  const optionsIn = addOptions(command, schema);
+  command.option("--server <url>", "Ask this server, not this machine's store. The token is ADVISOR_LEDGER_TOKEN.");
+  return async (flags: Flags) => {
+    const { server } = parseOptions(remoteOptions, flags);
+    const options = optionsIn(flags);
+    if (options.data === "sample" && !server)
+      await (await import("@/lib/sample/ensure")).ensureSample(await openLedger("sample"));
+    return { server, options };
+  };
+}
+
 /** A command that prints a report: for reading, as JSON or as CSV. `after` runs whatever the format. */
 export function reportCommand<Name extends ReportName>(
   parent: Command,
@@ -65,31 +82,45 @@ export function reportCommand<Name extends ReportName>(
 ) {
   const { summary, options: schema, tables }: Report = REPORTS[name];
   const command = parent.command(usage).description(summary);
-  const optionsIn = addOptions(command, schema);
+  const prepare = addReadingOptions(command, schema);
   if (tables) command.option("--csv [table]", `Print a table as CSV: ${tables.join(", ")}.`);
   command.action(async () => {
     const flags = command.opts();
-    const options = optionsIn(flags);
-    if (options.data === "sample") await (await import("@/lib/sample/ensure")).ensureSample(await openLedger("sample"));
+    const { server, options } = await prepare(flags);
+    const ask = async () =>
+      (server ? (await import("./remote")).answerFrom(server, name, options) : answer(name, options)) as Promise<
+        Answer<Name>
+      >;
     if (flags.csv && !flags.json) {
-      await printCsv(name, flags.csv === true ? undefined : flags.csv, options);
-      return after?.(await answer(name, options), options);
+      await printCsv(name, flags.csv === true ? undefined : flags.csv, options, server);
+      return after?.(await ask(), { ...options, server });
     }
-    const result = await answer(name, options);
+    const result = await ask();
     if (flags.json) printJson(result);
     else {
       sayScope(result as object);
       print(result, options);
     }
-    await after?.(result, options);
+    await after?.(result, { ...options, server });
   });
 }
 
-async function printCsv(name: ReportName, table: string | undefined, options: RawOptions) {
+async function printCsv(name: ReportName, asked: string | undefined, options: RawOptions, server?: string) {
   const { csvPage, csvPages, tableOf } = await import("@/lib/reports/csv");
-  for await (const page of csvPages((cursor) => csvPage(answer, name, tableOf(name, table), { ...options, cursor }))) {
-    if (!process.stdout.write(page)) await once(process.stdout, "drain");
-  }
+  const table = tableOf(name, asked);
+  await printChunks(
+    server
+      ? (await import("./remote")).textFrom(server, name, { ...options, format: "csv", table })
+      : csvPages((cursor) => csvPage(answer, name, table, { ...options, cursor })),
+  );
+}
+
+/** Asks before something that cannot be undone. `deed` is worded like "remove import 3". */
+export async function confirm(deed: string) {
+  if (!process.stdin.isTTY) throw new LedgerError("refused", `Add --yes to ${deed}.`);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const reply = await terminal.question(`Really ${deed}? [y/N] `).finally(() => terminal.close());
+  if (!/^y/i.test(reply)) throw new LedgerError("conflict", "Nothing was changed.");
 }
 
 const sayMessage = (result: object) => say((result as { message: string }).message);

@@ -1,8 +1,6 @@
-import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
-import { LedgerError } from "@/lib/errors";
 import { answer } from "@/workers/in-thread";
-import { actionCommand, reportCommand } from "./command";
+import { actionCommand, confirm, reportCommand } from "./command";
 import { printProblems } from "./import";
 import { printTable, say, sayNextPage } from "./print";
 
@@ -20,12 +18,7 @@ const FIELDS = [
 async function confirmRemoval(command: Command) {
   if (command.opts().yes) return;
   const { id, name } = await answer("importDetails", { id: command.args[0] });
-  if (!process.stdin.isTTY) throw new LedgerError("refused", `Add --yes to remove import ${id} (${name}).`);
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const reply = await terminal
-    .question(`Remove import ${id} (${JSON.stringify(name)}) and all that only it stored? [y/N] `)
-    .finally(() => terminal.close());
-  if (!/^y/i.test(reply)) throw new LedgerError("conflict", "Nothing was removed.");
+  await confirm(`remove import ${id} (${JSON.stringify(name)}) and all that only it stored`);
 }
 
 export function addImports(program: Command) {

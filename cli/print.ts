@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import Table from "cli-table3";
 import { count, dollars, dollarsInDetail, duration, percent, UNKNOWN } from "@/lib/format";
 
@@ -12,6 +13,11 @@ export function say(...lines: (string | false | null | undefined)[]) {
 export const warn = (line: string) => console.error(printable(line));
 
 export const printJson = (value: unknown) => void process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+
+/** Waits for a slow reader, so that memory stays flat. */
+export async function printChunks(chunks: AsyncIterable<string | Uint8Array>) {
+  for await (const chunk of chunks) if (!process.stdout.write(chunk)) await once(process.stdout, "drain");
+}
 
 const NO_BORDERS = Object.fromEntries(
   "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid"

@@ -12,7 +12,7 @@ export function addToken(program: Command) {
     warn("Copy it now: it is not shown again. From now on, every request to the server needs one.");
   });
   actionCommand(token, "list", "showTokens", ({ tokens, closed }) => {
-    printTable(tokens, ["name", "scope", "created_at"]);
+    printTable(tokens, ["name", "scope", "user", "created_at"]);
     if (tokens.length === 0)
       say(
         closed ? "There are no tokens. The server stays closed, so create one to get in." : "There are no tokens yet.",

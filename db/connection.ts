@@ -5,7 +5,8 @@ import Database from "better-sqlite3";
 import { type BetterSQLite3Database, drizzle } from "drizzle-orm/better-sqlite3";
 import { getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
-import { erasePaths, isMigrated, migrate } from "./migrate";
+import { isMigrated, migrate } from "./migrate";
+import { putSetting, readSetting } from "./settings/values";
 
 const READ_TIMEOUT_MS = 10_000;
 const WRITE_TIMEOUT_MS = 15 * 60_000;
@@ -46,7 +47,7 @@ export class Connection {
       sqlite.exec(`PRAGMA synchronous = FULL; PRAGMA cache_size = -${CACHE_KIB}; PRAGMA wal_autocheckpoint = 8000;
         PRAGMA journal_size_limit = 67108864`);
       if (!isCurrent) await store.write(() => migrate(sqlite));
-      await store.whenFree(() => erasePaths(store));
+      await store.eraseDeletedText();
       return store;
     } catch (error) {
       sqlite.close();
@@ -93,6 +94,24 @@ export class Connection {
     } finally {
       rmSync(partial, { force: true });
     }
+  }
+
+  /**
+   * Deleted text stays in the file's free pages and its log until both are written afresh. The write that deleted it
+   * leaves a note, so that the next process to open the store finishes the job of one that was killed.
+   */
+  async eraseDeletedText() {
+    const notes = (["has_deleted_paths", "has_forgotten_text"] as const).filter((key) => readSetting(this, key));
+    if (notes.length === 0) return;
+    await this.whenFree(() => this.sqlite.exec("vacuum"));
+    await this.whenFree(() => {
+      // A checkpoint that a reader holds up says so in its answer, and does not throw.
+      if (this.sqlite.pragma("wal_checkpoint(truncate)", { simple: true }))
+        throw new Database.SqliteError("The log is being read.", "SQLITE_BUSY");
+    });
+    await this.write(() => {
+      for (const key of notes) putSetting(this, key, undefined);
+    });
   }
 
   close() {

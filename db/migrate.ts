@@ -5,8 +5,6 @@ import { LedgerError } from "@/lib/errors";
 import { fileNameOf, folderNameOf, withoutPaths } from "@/lib/ingest/private-names";
 import type { ImportSummary } from "@/lib/ingest/types";
 import { packageFile } from "@/lib/paths";
-import type { Connection } from "./connection";
-import { putSetting, readSetting } from "./settings/values";
 
 const allMigrations = () => readMigrationFiles({ migrationsFolder: packageFile("db", "migrations") });
 
@@ -30,13 +28,6 @@ export function migrate(sqlite: Database) {
   const migrations = allMigrations();
   for (const migration of migrations.slice(formatOf(sqlite))) sqlite.exec(migration.sql.join(";\n"));
   sqlite.pragma(`user_version = ${migrations.length}`);
-}
-
-/** Deleted text stays in the file's free pages and its log until both are written afresh. */
-export function erasePaths(connection: Connection) {
-  if (!readSetting(connection, "has_deleted_paths")) return;
-  connection.sqlite.exec("vacuum; pragma wal_checkpoint(truncate)");
-  putSetting(connection, "has_deleted_paths", undefined);
 }
 
 /** Format 1 did not note which paths were folders, but a log's name has an ending. */

@@ -25,6 +25,7 @@ export async function openStoresAt(path: string): Promise<Stores> {
     usage,
     settings: settingsOn(connection),
     backup: (file) => connection.backup(file),
+    eraseDeletedText: () => connection.eraseDeletedText(),
     close: () => connection.close(),
   };
 }

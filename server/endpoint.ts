@@ -9,7 +9,7 @@ import { csvPages } from "@/lib/reports/csv";
 import type { Report } from "@/lib/reports/report";
 import type { Answers } from "./answers";
 import type { Engine } from "./engine";
-import type { Gate } from "./gate";
+import type { Gate, Visitor } from "./gate";
 
 export type Method = "GET" | "POST" | "PUT" | "DELETE";
 
@@ -23,6 +23,7 @@ interface SocketCall extends Call {
   request: IncomingMessage;
   response: ServerResponse;
   gate: Gate;
+  visitor: Visitor | undefined;
 }
 
 type EndpointAnswering<Name extends keyof Answers> = {
@@ -52,20 +53,35 @@ export const JSON_TYPE = "application/json; charset=utf-8";
 export const jsonResponse = (json: string, status = 200) =>
   new Response(json, { status, headers: { "content-type": JSON_TYPE } });
 
-async function csvResponse(name: ReportName, table: string, { options, engine }: Call) {
-  const pages = csvPages((cursor) => engine.csvPage(name, table, { ...options, cursor }));
-  // The first page comes before the headers, so that a refusal is still an error.
-  const first = await pages.next();
+const FILE_TYPES = { csv: "text/csv; charset=utf-8", jsonl: "application/x-ndjson" };
+
+/** A download that is sent as it is made. */
+export async function fileResponse(
+  chunks: AsyncGenerator<string>,
+  name: string,
+  type: keyof typeof FILE_TYPES,
+  { data }: RawOptions,
+) {
+  // The first chunk comes before the headers, so that a refusal is still an error.
+  const first = await chunks.next();
   async function* bytes() {
     yield Buffer.from(first.value);
-    for await (const page of pages) yield Buffer.from(page);
+    for await (const chunk of chunks) yield Buffer.from(chunk);
   }
-  return new Response(Readable.toWeb(Readable.from(bytes(), { objectMode: false })) as ReadableStream, {
+  const body = Readable.from(bytes(), { objectMode: false }).once("close", () =>
+    chunks.return(undefined).catch(() => {}),
+  );
+  return new Response(Readable.toWeb(body) as ReadableStream, {
     headers: {
-      "content-type": "text/csv; charset=utf-8",
-      "content-disposition": `attachment; filename="${options.data === "sample" ? "synthetic-" : ""}${name}-${table}.csv"`,
+      "content-type": FILE_TYPES[type],
+      "content-disposition": `attachment; filename="${data === "sample" ? "synthetic-" : ""}${name}.${type}"`,
     },
   });
+}
+
+function csvResponse(name: ReportName, table: string, { options, engine }: Call) {
+  const pages = csvPages((cursor) => engine.csvPage(name, table, { ...options, cursor }));
+  return fileResponse(pages, `${name}-${table}`, "csv", options);
 }
 
 const exportOptions = (tables: string[]) =>

@@ -16,6 +16,7 @@ const threadOf = (name: ReportName) => (REPORTS[name] as Report).thread?.() ?? "
 export class Engine {
   private readonly bodies = new Map<number, AsyncIterator<Buffer>>();
   private lastBodyId = 0;
+  private lastExportId = 0;
   private sample: Promise<void> | undefined;
   private readonly replays = new KeptAnswers();
   private readonly scans = new Map<string, Promise<string>>();
@@ -62,9 +63,23 @@ export class Engine {
     return this.analysts[threadOf(name)].call().csvPage(name, table, options);
   }
 
-  async importLogs(body: Readable, options: RawOptions, contentType: string) {
+  /** Pulled a chunk at a time, so that a slow reader holds no memory and other scans get their turns. */
+  async *exportChunks(options: RawOptions): AsyncGenerator<string> {
+    await this.dataSetFor(options);
+    const id = ++this.lastExportId;
+    const analyst = this.analysts.scan.call();
+    await analyst.beginExport(id, options);
     try {
-      return await this.lend(body, (bodyId) => this.writer.call().importLogs(bodyId, options, contentType));
+      for (let next = await analyst.nextOfExport(id); !next.done; next = await analyst.nextOfExport(id))
+        yield next.value;
+    } finally {
+      await analyst.endExport(id);
+    }
+  }
+
+  async importLogs(body: Readable, options: RawOptions, contentType: string, tokenUser?: string | null) {
+    try {
+      return await this.lend(body, (bodyId) => this.writer.call().importLogs(bodyId, options, contentType, tokenUser));
     } finally {
       // Whoever uploads a file looks for it at once. Live batches never stop, so they leave the kept answers alone.
       if (!options.sender) this.replays.clear();

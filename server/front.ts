@@ -1,12 +1,14 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import next from "next";
 import { describeError, LedgerError } from "@/lib/errors";
+import { optionsIn } from "@/lib/options";
 import { packageFile } from "@/lib/paths";
 import { answerApi, errorAnswer, findRoute, noSuchRoute, optionsInPath, optionsOf } from "./api";
 import { ADMITTED_HEADER, shared, VISITOR_HEADER } from "./bridge";
 import { JSON_TYPE } from "./endpoint";
 import type { Engine } from "./engine";
 import type { Gate } from "./gate";
+import { Metrics } from "./metrics";
 import { signInThrough } from "./sign-in";
 
 /** The sign-in page, and the scripts, styles and icon that it is made of. All else needs the read scope. */
@@ -33,10 +35,18 @@ export async function startFront(gate: Gate, engine: Engine) {
   await app.prepare();
   const handOn = app.getRequestHandler();
   const serveSignIn = gate.signInSettings && signInThrough(gate, gate.signInSettings);
+  const metrics = new Metrics(ask);
+
+  async function serveMetrics(url: URL, request: IncomingMessage, response: ServerResponse) {
+    await gate.admit(request, "read");
+    if (!["GET", "HEAD"].includes(request.method ?? ""))
+      throw new LedgerError("method_not_allowed", "Metrics take GET.");
+    await metrics.serve(optionsIn(url.searchParams), response);
+  }
 
   async function serveApi(url: URL, request: IncomingMessage, response: ServerResponse) {
     const { route, allowed } = findRoute(url, request.method);
-    await gate.admit(request, route?.endpoint.scope ?? "read");
+    const visitor = await gate.admit(request, route?.endpoint.scope ?? "read");
     response.setHeader("cache-control", "no-store");
     if (allowed.length === 0) throw noSuchRoute();
     if (!route) {
@@ -45,7 +55,7 @@ export async function startFront(gate: Gate, engine: Engine) {
     }
     if (route.endpoint.needsSocket) {
       const options = await optionsOf(route, url, request);
-      return sendJson(response, await route.endpoint.handle({ request, response, options, engine, gate }));
+      return sendJson(response, await route.endpoint.handle({ request, response, options, engine, gate, visitor }));
     }
     // Next would refuse a badly encoded path with a page of its own.
     optionsInPath(route, url);
@@ -72,6 +82,7 @@ export async function startFront(gate: Gate, engine: Engine) {
   }
 
   return async function serve(request: IncomingMessage, response: ServerResponse) {
+    metrics.count(response);
     try {
       const url = request.url?.startsWith("/") && URL.parse(`http://ledger${request.url}`);
       if (!url) throw new LedgerError("invalid_request", "The request's target is not a path.");
@@ -80,6 +91,7 @@ export async function startFront(gate: Gate, engine: Engine) {
       delete request.headers[ADMITTED_HEADER];
       delete request.headers[VISITOR_HEADER];
       if (await serveSignIn?.(url, request, response)) return;
+      if (url.pathname === "/metrics") return await serveMetrics(url, request, response);
       await (url.pathname.startsWith("/api/") ? serveApi : servePage)(url, request, response);
     } catch (error) {
       sendError(response, error);

@@ -21,6 +21,8 @@ const FAILURES = { points: 10, duration: 300 };
 export interface Visitor {
   scope: Scope;
   name?: string;
+  /** The person that the token was made for. */
+  user?: string | null;
 }
 
 const sessionIn = (request: IncomingMessage) => parse(request.headers.cookie ?? "")[COOKIE];
@@ -60,7 +62,7 @@ export class Gate {
       );
     if (!allows(visitor.scope, needed))
       throw new LedgerError("forbidden", `This needs the ${needed} scope, and you have ${visitor.scope}.`);
-    return { scope: visitor.scope, name: visitor.name };
+    return { scope: visitor.scope, name: visitor.name, user: visitor.user };
   }
 
   /** Returns the cookie to set. It holds a secret of its own, never the token. */

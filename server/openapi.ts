@@ -7,7 +7,7 @@ export const API_ROOT = "/api/v1";
 
 const json = (schema: object) => ({ "application/json": { schema } });
 
-const jsonNamed = (name: string) => json({ $ref: `#/components/schemas/${name}` });
+const schemaNamed = (name: string) => ({ $ref: `#/components/schemas/${name}` });
 
 export const takesJson = ({ method, takesFile }: Endpoint) => !takesFile && (method === "POST" || method === "PUT");
 
@@ -36,11 +36,11 @@ function operationOf(endpoint: Endpoint) {
       200: {
         description: "The answer. Money is a decimal string in USD, and null is unknown.",
         content: {
-          ...jsonNamed(answer),
+          [answer === "export" ? "application/x-ndjson" : "application/json"]: { schema: schemaNamed(answer) },
           ...("format" in options.shape && { "text/csv": { schema: { type: "string" } } }),
         },
       },
-      default: { description: "An error.", content: jsonNamed("Error") },
+      default: { description: "An error.", content: json(schemaNamed("Error")) },
     },
   };
 }

@@ -3,13 +3,20 @@ import type { ActionName } from "@/lib/admin";
 import type { DataSet } from "@/lib/paths";
 import type { RawOptions, ReportName } from "@/lib/reports";
 import { csvPage } from "@/lib/reports/csv";
+import { exportChunks } from "@/lib/reports/export";
 import { answerParent } from "@/lib/rpc";
 import { act, answer } from "./in-thread";
+
+const exportsUnderWay = new Map<number, AsyncGenerator<string>>();
 
 // Answers leave as text, which the thread that serves can pass on without work.
 const analyst = {
   json: async (name: ReportName, options: RawOptions) => JSON.stringify(await answer(name, options)),
   csvPage: (name: ReportName, table: string, options: RawOptions) => csvPage(answer, name, table, options),
+  beginExport: async (id: number, options: RawOptions) =>
+    void exportsUnderWay.set(id, exportChunks(openLedger, options)),
+  nextOfExport: (id: number) => (exportsUnderWay.get(id) as AsyncGenerator<string>).next(),
+  endExport: async (id: number) => void exportsUnderWay.delete(id),
   act: (name: ActionName, options: RawOptions): Promise<object> => act(name, options),
   revision: async (dataSet: DataSet) => (await openLedger(dataSet)).usage.revision(),
 };

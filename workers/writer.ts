@@ -25,8 +25,8 @@ async function* bodyOf(bodyId: number): Bytes {
 const writer = {
   act: (name: ActionName, options: RawOptions): Promise<object> => act(name, options),
   ensureSample: async () => ensureSample(await openLedger("sample")),
-  importLogs: async (bodyId: number, options: RawOptions, contentType: string) =>
-    importUpload((await openLedger()).usage, bodyOf(bodyId), options, contentType),
+  importLogs: async (bodyId: number, options: RawOptions, contentType: string, tokenUser?: string | null) =>
+    importUpload((await openLedger()).usage, bodyOf(bodyId), options, contentType, tokenUser),
   importBill: async (bodyId: number, options: RawOptions) =>
     importConsoleCsv((await openLedger()).settings, bodyOf(bodyId), parseOptions(billFileOptions, options)),
 };

@@ -3,7 +3,9 @@ import type { Connection } from "../connection";
 import { accessSettings } from "./access";
 import { billSettings } from "./billed";
 import { budgetSettings } from "./budgets";
+import { forgettingSettings } from "./forget";
 import { priceSettings } from "./prices";
+import { teamSettings } from "./teams";
 import { webhookSettings } from "./webhook";
 
 export const settingsOn = (connection: Connection): SettingsStore => ({
@@ -12,4 +14,6 @@ export const settingsOn = (connection: Connection): SettingsStore => ({
   ...webhookSettings(connection),
   ...billSettings(connection),
   ...priceSettings(connection),
+  ...teamSettings(connection),
+  ...forgettingSettings(connection),
 });

@@ -7,6 +7,8 @@ type Key =
   | "ranked_prices"
   | "derive_version"
   | "has_deleted_paths"
+  | "has_forgotten_text"
+  | "salt"
   | "linked_up_to"
   | "many_valued"
   | "import_rank"

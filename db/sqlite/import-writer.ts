@@ -1,11 +1,13 @@
 import { eq } from "drizzle-orm";
 import { utcDay } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
+import { maskedBookmark, scrubbedSummary } from "@/lib/ingest/private-names";
 import { addSummary, emptySummary } from "@/lib/ingest/summary";
 import type { Bookmark, Destination, FilePart, ImportHeading, ImportSummary } from "@/lib/ingest/types";
 import type { Connection } from "../connection";
 import { nextNumber } from "../settings/values";
 import { appendCopies } from "./copies/append";
+import { forgottenIn } from "./copies/forget";
 import { COPIES_OF_PASSES } from "./copies/holdings";
 import { applyDefaults } from "./copies/reuse";
 import { deriveStale } from "./derived/catch-up";
@@ -43,7 +45,9 @@ export class ImportWriter implements Destination {
 
   static async begin(connection: Connection, heading: ImportHeading): Promise<ImportWriter> {
     const { orm } = connection;
-    const { name, via, defaults } = heading;
+    const { via } = heading;
+    const forgotten = forgottenIn(connection);
+    const [name, defaults] = [forgotten.scrubbed(heading.name), forgotten.masked(heading.defaults)];
     const now = Date.now();
     const sender_day = via === "live" ? `${utcDay(now)} ${name}` : null;
     const findShared = () =>
@@ -79,7 +83,7 @@ export class ImportWriter implements Destination {
         if (part.end) this.endPass(part, passId);
         return { passId, copies: part.copies };
       });
-      appendCopies(this.connection, deriver, batches, this.heading.defaults);
+      appendCopies(this.connection, deriver, batches, this.defaults);
     });
   }
 
@@ -104,14 +108,23 @@ export class ImportWriter implements Destination {
     await this.connection.write(() => {
       const earlier =
         this.isLive && this.connection.orm.select().from(imports).where(eq(imports.id, this.id)).get()?.summary;
-      this.set({ status, summary: addSummary(earlier || emptySummary(), summary) });
+      this.set({ status, summary: addSummary(earlier || emptySummary(), scrubbedSummary(summary, this.forgotten)) });
     });
   }
 
   async interrupt(error: string) {
     clearInterval(this.heartbeat);
-    if (!this.isLive) await this.update({ status: "interrupted", error });
+    if (!this.isLive) await this.update({ status: "interrupted", error: this.forgotten.scrubbed(error) });
     await this.finishDeriving();
+  }
+
+  /** Read afresh each time, since a value can be forgotten while an import runs. */
+  private get forgotten() {
+    return forgottenIn(this.connection);
+  }
+
+  private get defaults() {
+    return this.forgotten.masked(this.heading.defaults);
   }
 
   private get isLive() {
@@ -158,8 +171,9 @@ export class ImportWriter implements Destination {
 
   private startPass({ serial, name, baseId }: FilePart): number {
     if (baseId) this.adopt(baseId);
-    const id = this.connection.statement("insert into passes (name, base_id) values (?, ?)").run(name, baseId ?? null)
-      .lastInsertRowid as number;
+    const id = this.connection
+      .statement("insert into passes (name, base_id) values (?, ?)")
+      .run(this.forgotten.scrubbed(name), baseId ?? null).lastInsertRowid as number;
     this.hold(id);
     this.passBySerial.set(serial, id);
     return id;
@@ -170,7 +184,7 @@ export class ImportWriter implements Destination {
     if (!end?.cacheKey) return;
     this.connection
       .statement("update passes set cache_key = ?, bookmark = ? where id = ?")
-      .run(end.cacheKey, JSON.stringify(end.bookmark), passId);
+      .run(end.cacheKey, JSON.stringify(maskedBookmark(end.bookmark, this.forgotten)), passId);
   }
 
   /** Counts an earlier import's pass as this one's too, under this one's defaults. */
@@ -178,14 +192,15 @@ export class ImportWriter implements Destination {
     if (this.ownPasses.has(passId)) return;
     const lineage = this.connection.statement(LINEAGE).pluck().all(passId) as number[];
     if (lineage.length === 0) throw removedMeanwhile();
+    const { defaults } = this;
     for (const id of lineage.filter((other) => !this.ownPasses.has(other))) {
-      if (this.heading.defaults) applyDefaults(this.connection, this.id, id, this.heading.defaults);
+      if (defaults) applyDefaults(this.connection, this.id, id, defaults);
       this.hold(id);
     }
   }
 
   private hold(passId: number) {
-    const defaults = JSON.stringify(this.heading.defaults) ?? null;
+    const defaults = JSON.stringify(this.defaults) ?? null;
     this.connection
       .statement("insert or replace into import_passes values (?, ?, ?, ?)")
       .run(this.id, passId, this.rank, defaults);

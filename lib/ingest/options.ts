@@ -18,7 +18,7 @@ function asLogged<Input, Output>(read: (input: Input) => Output) {
   };
 }
 
-const label = z.string().transform(asLogged((text) => readLabel(text, "It")));
+export const label = z.string().transform(asLogged((text) => readLabel(text, "It")));
 
 function tagsFrom(pairs: string[]) {
   const entries = pairs.map((pair) => {
@@ -44,6 +44,7 @@ export const defaultOptions = z.object({
     .optional()
     .describe("The time, for records that have none."),
   conversation: label.optional().describe("The conversation, for records that name none."),
+  user: label.optional().describe("The person, for records that name none."),
 });
 
 export function defaultsFrom({
@@ -51,6 +52,7 @@ export function defaultsFrom({
   model,
   at,
   conversation,
+  user,
 }: z.output<typeof defaultOptions>): ImportDefaults | undefined {
-  return tag || model || at || conversation ? { time: at, model, conversation, tags: tag } : undefined;
+  return tag || model || at || conversation || user ? { time: at, model, conversation, user, tags: tag } : undefined;
 }

@@ -1,3 +1,6 @@
+import type { Forgotten } from "@/lib/usage/forgotten";
+import type { Bookmark, ImportSummary } from "./types";
+
 // A folder's name can name a person or a client, and Claude Code names folders after whole paths. None is stored.
 
 const FOLDER = "a folder";
@@ -14,3 +17,18 @@ export const folderNameOf = (path: string) => (fileNameOf(path) === "projects" ?
 /** For the system's own errors, which quote the path that they are about. */
 export const withoutPaths = (message: string) =>
   message.replace(/'[^']*[/\\][^']*'/g, (quoted) => `'${fileNameOf(quoted.slice(1, -1))}'`);
+
+export const scrubbedSummary = (summary: ImportSummary, forgotten: Forgotten): ImportSummary => ({
+  ...summary,
+  rejected: summary.rejected.map((one) => ({ ...one, file: forgotten.scrubbed(one.file) })),
+  notices: summary.notices.map((one) => ({ ...one, files: one.files.map((file) => forgotten.scrubbed(file)) })),
+});
+
+export const maskedBookmark = ({ stamp, resume, report }: Bookmark, forgotten: Forgotten): Bookmark => ({
+  stamp,
+  resume: resume && { ...resume, sessions: resume.sessions.map(([id, session]) => [id, forgotten.masked(session)]) },
+  report: {
+    ...report,
+    rejected: report.rejected.map((one) => ({ ...one, entry: one.entry && forgotten.scrubbed(one.entry) })),
+  },
+});

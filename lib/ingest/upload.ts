@@ -6,6 +6,7 @@ import { describeError, LedgerError } from "@/lib/errors";
 import { LIMITS } from "@/lib/limits";
 import { parseOptions, shortName } from "@/lib/options";
 import type { UsageStore } from "@/lib/query/usage-store";
+import { overlaid } from "@/lib/usage/copy";
 import type { Bytes } from "./framing/bytes";
 import { ImportRun } from "./import-run";
 import { defaultOptions, defaultsFrom } from "./options";
@@ -54,9 +55,15 @@ async function addForm(run: ImportRun, body: Bytes, contentType: string) {
 }
 
 /** One import from a request's body: a file as it is, or a form with several. */
-export async function importUpload(usage: UsageStore, body: Bytes, raw: unknown, contentType: string) {
+export async function importUpload(
+  usage: UsageStore,
+  body: Bytes,
+  raw: unknown,
+  contentType: string,
+  tokenUser?: string | null,
+) {
   const { name, sender, ...options } = parseOptions(uploadOptions, raw);
-  const defaults = defaultsFrom(options);
+  const defaults = overlaid(defaultsFrom(options), tokenUser ? { token_user: tokenUser } : undefined);
   const writer = await usage.beginImport(
     sender ? { name: sender, via: "live", defaults } : { name: fileNameOf(name), via: "upload", defaults },
   );

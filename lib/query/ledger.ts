@@ -1,6 +1,7 @@
 import { dayAt } from "@/lib/calendar";
 import type { DataSet } from "@/lib/paths";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import type { TeamRule } from "@/lib/usage/teams";
 import type { SettingsStore } from "./settings-store";
 import type { UsageStore } from "./usage-store";
 
@@ -9,12 +10,15 @@ export interface Stores {
   settings: SettingsStore;
   /** A consistent copy in a new file, also while other processes write. */
   backup(file: string): Promise<void>;
+  /** After a value has been forgotten: rewrites the files, so that no free page or log still holds it. */
+  eraseDeletedText(): Promise<void>;
   close(): void;
 }
 
-/** The stores and the prices in force: all that a report reads, or an action changes. */
+/** The stores with the prices and team rules in force: all that a report reads, or an action changes. */
 export interface Ledger extends Stores {
   book: PriceBook;
+  teamRules: TeamRule[];
 }
 
 export type OpenLedger = (dataSet?: DataSet) => Promise<Ledger>;
@@ -22,6 +26,7 @@ export type OpenLedger = (dataSet?: DataSet) => Promise<Ledger>;
 export const ledgerOn = async (stores: Stores): Promise<Ledger> => ({
   ...stores,
   book: await stores.settings.priceBook(),
+  teamRules: await stores.settings.listTeamRules(),
 });
 
 /** The first and last day with data, in a zone. */

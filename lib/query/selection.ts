@@ -3,6 +3,7 @@ import { groupBy } from "@/lib/collections";
 import { EARLIEST_TIME, LATEST_TIME } from "@/lib/limits";
 import { dimensionOf, valueIn } from "@/lib/usage/dimensions";
 import type { UsageRow } from "@/lib/usage/row";
+import { type TeamFinder, type TimedRule, teamFinder, timedRules } from "@/lib/usage/teams";
 import type { Ledger } from "./ledger";
 import type { Query } from "./query";
 
@@ -26,6 +27,8 @@ export interface Selection {
   /** The ranges leave nothing out. */
   isAllTime: boolean;
   where: Condition[];
+  /** What `team` means, in the conditions and in any grouping. Weakest first. */
+  teamRules: TimedRule[];
 }
 
 export function overlap(some: TimeRange[], others: TimeRange[]): TimeRange[] {
@@ -37,7 +40,12 @@ export function overlap(some: TimeRange[], others: TimeRange[]): TimeRange[] {
 
 /** Different dimensions must all match; the values of one are alternatives. */
 export async function selectionOf(ledger: Ledger, { from, to, tz, filter }: Query): Promise<Selection> {
-  const selection: Selection = { ranges: [UNDATED, DATED], isAllTime: true, where: [] };
+  const selection: Selection = {
+    ranges: [UNDATED, DATED],
+    isAllTime: true,
+    where: [],
+    teamRules: timedRules(ledger.teamRules, tz),
+  };
   function keepTo(ranges: TimeRange[]) {
     selection.ranges = overlap(selection.ranges, ranges);
     selection.isAllTime = false;
@@ -70,12 +78,28 @@ function rangeOf(value: string | null, grain: Grain, tz: string): TimeRange {
 
 export type Selectable = Pick<UsageRow, "labels" | "kind" | "time"> & { conversation: { name: string } };
 
+const teamFinders = new WeakMap<TimedRule[], TeamFinder>();
+
+/** The team of a row that a store has handed over. */
+export function teamOf({ teamRules }: Selection, row: Parameters<TeamFinder>[0]): string | null {
+  const find = teamFinders.get(teamRules) ?? teamFinder(teamRules);
+  teamFinders.set(teamRules, find);
+  return find(row);
+}
+
 /** The same selection, for the rows of a conversation that a store has handed over whole. */
-export function selects({ ranges, isAllTime, where }: Selection, row: Selectable): boolean {
+export function selects(selection: Selection, row: Selectable): boolean {
+  const { ranges, isAllTime, where } = selection;
   const time = row.time ?? 0;
   if (!isAllTime && !ranges.some(([start, end]) => time >= start && time < end)) return false;
   for (const { dimension, values } of where) {
-    if (!values.includes(dimension === "conversation" ? row.conversation.name : valueIn(row, dimension))) return false;
+    const value =
+      dimension === "team"
+        ? teamOf(selection, row)
+        : dimension === "conversation"
+          ? row.conversation.name
+          : valueIn(row, dimension);
+    if (!values.includes(value)) return false;
   }
   return true;
 }

@@ -1,10 +1,16 @@
+// biome-ignore lint/style/noRestrictedImports: only a type.
 import type { Person } from "@/lib/admin/access/people";
+// biome-ignore lint/style/noRestrictedImports: only a type.
 import type { Scope } from "@/lib/admin/access/scope";
+import type { Forgotten } from "@/lib/usage/forgotten";
 import type { Discount, OwnPrice, PriceBook } from "@/lib/usage/pricing/price-book";
+import type { TeamRule } from "@/lib/usage/teams";
 
 export interface StoredToken {
   name: string;
   scope: Scope;
+  /** The person that it was made for. */
+  user: string | null;
   hash: string;
   created_at: number;
 }
@@ -92,5 +98,28 @@ export interface PriceSettings {
   removeDiscount(from?: string): Promise<boolean>;
 }
 
+/** A change takes effect on all history, and so changes the store's revision. */
+export interface TeamSettings {
+  listTeamRules(): Promise<TeamRule[]>;
+  /** Each replaces any rule for the same value and day. */
+  saveTeamRules(rules: TeamRule[]): Promise<void>;
+  removeTeamRule(rule: Omit<TeamRule, "team">): Promise<boolean>;
+}
+
+export interface ForgettingSettings {
+  /** Resolves to how many rules had the value, the tokens that were made for it, and how many budgets went with it. */
+  forget(
+    dimension: string,
+    value: string,
+    forgotten: Forgotten,
+  ): Promise<{ rules: number; tokens: string[]; budgets: number }>;
+}
+
 /** What users set, as against what their logs said. */
-export type SettingsStore = AccessSettings & BudgetSettings & WebhookSettings & BillSettings & PriceSettings;
+export type SettingsStore = AccessSettings &
+  BudgetSettings &
+  WebhookSettings &
+  BillSettings &
+  PriceSettings &
+  TeamSettings &
+  ForgettingSettings;

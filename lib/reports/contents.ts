@@ -3,6 +3,7 @@ import { ascending } from "@/lib/collections";
 import { timeZone } from "@/lib/options";
 import { datedDays } from "@/lib/query/ledger";
 import { dataOptions } from "@/lib/query/query";
+import { dimensionsInUse, valuesInUse } from "@/lib/query/values";
 import { DIMENSION_NAMES, dimensionOf } from "@/lib/usage/dimensions";
 import { defineReport } from "./report";
 
@@ -17,14 +18,15 @@ export const contents = defineReport({
 export const filterValues = defineReport({
   summary: `The dimensions in use, each with up to ${MOST_VALUES} values to filter by.`,
   options: dataOptions.extend({ search: z.string().optional().describe("Only values that hold this text.") }),
-  async run({ usage, book }, { search }) {
+  async run(ledger, { search }) {
+    const { book } = ledger;
     // Tags are not in the table's list, and so come first.
-    const inUse = (await usage.dimensions()).sort(
+    const inUse = (await dimensionsInUse(ledger)).sort(
       (a, b) => DIMENSION_NAMES.indexOf(a.name) - DIMENSION_NAMES.indexOf(b.name),
     );
     const dimensions = [];
     for (const { name } of inUse) {
-      const logged = await usage.values(name, { search, limit: MOST_VALUES });
+      const logged = await valuesInUse(ledger, name, { search, limit: MOST_VALUES });
       const values = dimensionOf(name).isModel ? logged.map((id) => book.canonical(id) as string) : logged;
       dimensions.push({ dimension: name, values: [...new Set(values)].sort(ascending) });
     }

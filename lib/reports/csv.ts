@@ -17,7 +17,7 @@ function cellOf(column: string, value: unknown) {
   return typeof value === "object" && value !== null ? JSON.stringify(value) : (value?.toString() ?? "");
 }
 
-function csvOf(rows: Row[], columns: string[], withHeader: boolean): string {
+export function csvOf(rows: Row[], columns: string[], withHeader: boolean): string {
   const cells = rows.map((row) => columns.map((column) => cellOf(column, row[column])));
   return stringify(withHeader ? [columns, ...cells] : cells, {
     escape_formulas: true,

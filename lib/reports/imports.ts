@@ -4,6 +4,7 @@ import { importId, importNumbered } from "@/lib/query/imports";
 import { pageOf, pagingOptions } from "@/lib/query/paging";
 import { dataOptions } from "@/lib/query/query";
 import type { StoredImport } from "@/lib/query/usage-store";
+import { withoutMarkers } from "@/lib/usage/forgotten";
 import { defineReport } from "./report";
 
 /** An import that never got to count has unknown counts, not zeros. */
@@ -17,7 +18,7 @@ function headingOf({ id, name, via, status, started_at, given, summary, error }:
     responses_new: summary?.responses_new ?? null,
     responses_known: summary?.responses_known ?? null,
     rejected_count: summary?.rejected_count ?? null,
-    given: given ? { ...given, time: isoTime(given.time ?? null) ?? undefined } : null,
+    given: given ? { ...withoutMarkers(given), time: isoTime(given.time ?? null) ?? undefined } : null,
     error,
     responses_changed: summary?.responses_changed ?? null,
     runs: summary?.runs ?? null,

@@ -24,7 +24,14 @@ const foldsByStore = new WeakMap<Ledger["usage"], Map<string, Promise<Traffic>>>
 export async function loadTraffic(ledger: Ledger, query: Query, maxUses?: number): Promise<Traffic> {
   const { usage, book } = ledger;
   const tried = [...new Set([...LIMITS_TRIED, maxUses ?? 1])];
-  const key = JSON.stringify([await usage.revision(), book.ownPrices, book.discounts, scopeOf(query), tried]);
+  const key = JSON.stringify([
+    await usage.revision(),
+    book.ownPrices,
+    book.discounts,
+    ledger.teamRules,
+    scopeOf(query),
+    tried,
+  ]);
   const folds = foldsByStore.get(usage) ?? new Map<string, Promise<Traffic>>();
   foldsByStore.set(usage, folds);
   const fold = folds.get(key) ?? foldTraffic(ledger, query, tried);

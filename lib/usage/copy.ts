@@ -2,7 +2,8 @@ import type { ImportDefaults, LogRecord } from "./record";
 
 /** What one log said of one record, and what the imports that hold it were told. */
 export interface Copy {
-  record: LogRecord;
+  /** `told_apart_as` is the id that it had among others under its logged id, before one of its tags was forgotten. */
+  record: LogRecord & { told_apart_as?: string };
   /** A later import has a higher rank. */
   defaults: { rank: number; values: ImportDefaults }[];
 }

@@ -11,18 +11,23 @@ interface Traits {
   internal?: true;
 }
 
-/** `on` says which part of a row holds the value, which is all that a store needs to filter and group by it. */
+/**
+ * `on` says which part of a row holds the value, which is all that a store needs to filter and group by it. The team
+ * is on "rules": it follows from a row's names and time, by the rules that come with each query.
+ */
 export type Dimension = Traits &
   (
     | { on: "kind"; of(kind: RowKind): Value }
     | { on: "setup"; of(setup: Setup): Value }
     | { on: "names" }
+    | { on: "rules" }
     | { on: "time"; grain: Grain }
     | { on: "conversation" }
   );
 
 /** Every way to filter and group. An entry on "names" is also a field of the record, merged like any other. */
 const DIMENSIONS = {
+  team: { on: "rules" },
   project: { on: "names" },
   user: { on: "names" },
   source: { on: "setup", of: (setup: Setup) => setup.source, values: SOURCES },
@@ -50,6 +55,24 @@ export type LoggedLabels = { [Name in LoggedLabel]?: string };
 const TABLE = new Map<string, Dimension>(Object.entries(DIMENSIONS));
 const TAG: Dimension = { on: "names" };
 const TAG_PREFIX = "tag:";
+/** A row keeps the marker of a forgotten value under a dimension of its own, so that a team's rule still finds it. */
+const FORGOTTEN: Dimension = { on: "names", internal: true };
+const FORGOTTEN_PREFIX = "forgotten:";
+
+/** Opens the marker of a forgotten value. Readers refuse a label with this sign, so no logged value looks like one. */
+export const MARKER = "\uFFFD";
+
+export const tagNamed = (key: string) => TAG_PREFIX + key;
+
+/** Where a log names the team. */
+export const TEAM_TAG = tagNamed("team");
+
+export const forgottenUnder = (label: string) => FORGOTTEN_PREFIX + label;
+
+export const isForgotten = (name: string) => name.startsWith(FORGOTTEN_PREFIX);
+
+/** The dimension itself, or the one whose forgotten values it holds. */
+export const labelOf = (name: string) => (isForgotten(name) ? name.slice(FORGOTTEN_PREFIX.length) : name);
 
 const namesWhere = (matches: (dimension: Dimension) => boolean) =>
   [...TABLE].filter(([, dimension]) => matches(dimension)).map(([name]) => name);
@@ -60,20 +83,22 @@ export const DIMENSION_NAMES = [...namesWhere(({ internal }) => !internal), `${T
 
 export const isTag = (name: string) => name.startsWith(TAG_PREFIX) && name !== TAG_PREFIX;
 
-export const dimensionNamed = (name: string): Dimension | undefined => (isTag(name) ? TAG : TABLE.get(name));
+export const dimensionNamed = (name: string): Dimension | undefined =>
+  isTag(name) ? TAG : isForgotten(name) ? FORGOTTEN : TABLE.get(name);
 
 /** For a name that has been checked already. */
 export const dimensionOf = (name: string) => dimensionNamed(name) as Dimension;
 
 const textOf = (value: Value) => (value === null || value === undefined ? null : String(value));
 
-function nameIn(names: Names, dimension: string): string | undefined {
+export function nameIn(names: Names, dimension: string): string | undefined {
+  if (isForgotten(dimension)) return names.forgotten?.[labelOf(dimension)];
   if (!isTag(dimension)) return names[dimension as LoggedLabel];
   const key = dimension.slice(TAG_PREFIX.length);
   return names.tags && Object.hasOwn(names.tags, key) ? names.tags[key] : undefined;
 }
 
-/** A row's value as logged. Null where it has none, and for times and conversations, which rows do not hold. */
+/** A row's value as logged. Null where it has none, and for times, teams and conversations, which rows do not hold. */
 export function valueIn(row: { labels: Labels; kind: RowKind }, name: string): string | null {
   const dimension = dimensionOf(name);
   if (dimension.on === "kind") return textOf(dimension.of(row.kind));
@@ -94,13 +119,16 @@ export function valuesOn<Part extends "kind" | "setup">(part: Part, holder: Part
 export function valuesOfNames(names: Names): DimensionValue[] {
   const values: DimensionValue[] = [];
   for (const label of LOGGED_LABELS) if (names[label]) values.push([label, names[label]]);
-  for (const [key, value] of Object.entries(names.tags ?? {})) values.push([TAG_PREFIX + key, value]);
+  for (const [key, value] of Object.entries(names.tags ?? {})) values.push([tagNamed(key), value]);
+  for (const [label, marker] of Object.entries(names.forgotten ?? {})) values.push([forgottenUnder(label), marker]);
   return values;
 }
 
 export function namesFrom(values: DimensionValue[]): Names {
   const tags = values.filter(([name]) => isTag(name)).map(([name, value]) => [name.slice(TAG_PREFIX.length), value]);
-  const names: Names = Object.fromEntries(values.filter(([name]) => !isTag(name)));
+  const names: Names = Object.fromEntries(values.filter(([name]) => !isTag(name) && !isForgotten(name)));
+  const markers = values.filter(([name]) => isForgotten(name)).map(([name, marker]) => [labelOf(name), marker]);
   if (tags.length > 0) names.tags = Object.fromEntries(tags);
+  if (markers.length > 0) names.forgotten = Object.fromEntries(markers);
   return names;
 }

@@ -77,7 +77,11 @@ export interface Setup {
 }
 
 /** Whose traffic a row is. Users choose these names, so there may be one for every response. */
-export type Names = LoggedLabels & { tags?: Tags };
+export type Names = LoggedLabels & {
+  tags?: Tags;
+  /** The markers of its forgotten values, by dimension. */
+  forgotten?: Record<string, string>;
+};
 
 export type Labels = Setup & Names;
 

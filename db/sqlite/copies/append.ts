@@ -2,9 +2,11 @@ import { crc32 } from "node:zlib";
 import type { Connection } from "@/db/connection";
 import type { Deriver } from "@/db/sqlite/derived/deriver";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
+import { getOrCreate } from "@/lib/collections";
 import type { LoggedCopy } from "@/lib/ingest/types";
 import { linksOf } from "@/lib/usage/derive/links";
 import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
+import { forgottenIn } from "./forget";
 import { groupsWith } from "./groups";
 import { addHoldings, defaultsFinder, type Held } from "./holdings";
 import { type Arrival, link } from "./linking";
@@ -37,10 +39,14 @@ export function appendCopies(
   const newIds = new Map<string, number>();
   const arrivals: Incoming[] = [];
 
-  function hold({ record: logged, json, entry, line }: LoggedCopy): Held {
-    const { given } = logged;
-    const record = given ? { ...logged, given: undefined } : logged;
-    const body = (!given && json) || JSON.stringify(record);
+  const forgotten = forgottenIn(connection);
+  const entries = new Map<string, string>();
+
+  function hold({ record: logged, json, entry: path, line }: LoggedCopy): Held {
+    const given = forgotten.masked(logged.given);
+    const record = forgotten.masked(given ? { ...logged, given: undefined } : logged);
+    const entry = path && getOrCreate(entries, path, () => forgotten.scrubbed(path));
+    const body = (record === logged && json) || JSON.stringify(record);
     const checksum = crc32(body);
     const storedGroup = storedGroups.get(record.id);
     const storedId = storedGroup && (findEqual.get(storedGroup, checksum, body) as number | undefined);

@@ -1,12 +1,10 @@
 import type { Connection } from "@/db/connection";
-import { Deriver } from "@/db/sqlite/derived/deriver";
+import { deriveAllAgain } from "@/db/sqlite/derived/deriver";
 import { dropUnusedLabels } from "@/db/sqlite/derived/interner";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
 import { linksOf } from "@/lib/usage/derive/links";
 import { copiesIn } from "./groups";
 import { COPIES_OF_PASSES, defaultsFinder, isHeld } from "./holdings";
-
-const COPIES_AT_ONCE = 5000;
 
 /** Takes back all that only this import said, and its defaults. Call it inside a write transaction. */
 export function retractImport(connection: Connection, importId: number) {
@@ -32,23 +30,15 @@ export function retractImport(connection: Connection, importId: number) {
   connection.statement(`delete from passes where id in (${unused})`).run(passIds);
   const namesGiven = defaults.filter((name) => typeof name === "string");
 
-  for (let next = 0; next < groupIds.length; ) {
-    const deriver = new Deriver(connection);
-    for (let done = 0; done < COPIES_AT_ONCE && next < groupIds.length; next++) {
-      const groupId = groupIds[next] as number;
-      done += dropUnheldCopies(connection, groupId, namesGiven);
-      deriver.deriveAgain(groupId);
-    }
-    deriver.finish();
-  }
+  deriveAllAgain(connection, groupIds, (groupId) => dropUnheldCopies(connection, groupId, namesGiven));
   dropUnusedLabels(connection);
 }
 
-/** Returns how many copies the group had. Those that stay take over the links of those that go. */
-function dropUnheldCopies(connection: Connection, groupId: number, namesGiven: string[]): number {
+/** The copies that stay take over the links of those that go. */
+function dropUnheldCopies(connection: Connection, groupId: number, namesGiven: string[]) {
   const copies = copiesIn(connection, groupId, defaultsFinder(connection));
   const gone = new Set(copies.filter(({ id }) => !isHeld(connection, id)));
-  if (gone.size === 0) return copies.length;
+  if (gone.size === 0) return;
   for (const copy of gone) {
     const { has, wants } = linksOf(copy);
     connection.statement("delete from copies where id = ?").run(copy.id);
@@ -66,5 +56,4 @@ function dropUnheldCopies(connection: Connection, groupId: number, namesGiven: s
   }
   links.flush();
   wanted.flush();
-  return copies.length;
 }

@@ -12,6 +12,18 @@ export const COPIES_PER_WRITE = 4000;
 
 const responsesIn = (conversations: Written[]) => sumOf(conversations, ({ records }) => countOf(records, isResponse));
 
+/** Derives any number of groups during one write, a few at a time so that memory stays flat. `prepare` may change each first. */
+export function deriveAllAgain(connection: Connection, groupIds: number[], prepare: (groupId: number) => void) {
+  for (let next = 0; next < groupIds.length; ) {
+    const deriver = new Deriver(connection);
+    for (let done = 0; done < COPIES_PER_WRITE && next < groupIds.length; next++) {
+      prepare(groupIds[next] as number);
+      done += deriver.deriveAgain(groupIds[next] as number);
+    }
+    deriver.finish();
+  }
+}
+
 /** Runs `derive` on groups of copies and stores the result, during one write. */
 export class Deriver {
   /** How many more responses the store has now, and how many of the earlier ones got other labels. */
@@ -105,8 +117,8 @@ export class Deriver {
     const labelsIn = (conversations: Written[]) =>
       conversations.flatMap(({ name, records }) =>
         records.filter(isResponse).map(([id, , , time, , , [row]]) => {
-          const { executor, tags } = this.writer.catalog.labels(row?.[0] ?? 0, row?.[1] ?? 0);
-          return [id, JSON.stringify([name, time, executor, tags])] as const;
+          const { executor, user, tags } = this.writer.catalog.labels(row?.[0] ?? 0, row?.[1] ?? 0);
+          return [id, JSON.stringify([name, time, executor, user, tags])] as const;
         }),
       );
     const earlier = new Map(labelsIn(before));

@@ -33,7 +33,7 @@ export class Interner {
   readonly kindId = withRecent((kind: RowKind) => this.idOf("kinds", kind, () => valuesOn("kind", kind)));
 
   readonly labelIds = withRecent((labels: Labels): [setupId: number, namesId: number] => {
-    const setup = { ...labels, tags: undefined };
+    const setup = { ...labels, tags: undefined, forgotten: undefined };
     for (const name of LOGGED_LABELS) setup[name] = undefined;
     return [this.idOf("setups", setup, () => valuesOn("setup", setup)), this.namesId(namesFrom(valuesOfNames(labels)))];
   });

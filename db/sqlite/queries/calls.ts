@@ -4,7 +4,8 @@ import { unpackRecord } from "@/db/sqlite/timeline";
 import type { Selection } from "@/lib/query/selection";
 import type { ListedCall, Page, Paged } from "@/lib/query/usage-store";
 import type { Outcome, UsageRow } from "@/lib/usage/row";
-import { Parameters, timeSql, whereSql } from "./selection-sql";
+import { Parameters } from "./parameters";
+import { timeSql, whereSql } from "./selection-sql";
 
 /** A page costs the same wherever in the list it is. */
 export function listCalls(
@@ -22,7 +23,7 @@ export function listCalls(
       from calls ${isOfConversations ? "" : `indexed by calls_by_${outcome ? "outcome" : "time"}`}
       where ${outcome ? `outcome = ${parameters.add(outcome)} and` : ""} time >= ${parameters.add(ranges[0]?.[0] ?? 0)}
         and (time, conversation_id, position) < (${[time, conversationId, position].map((part) => parameters.add(part))})
-        and ${timeSql(selection, parameters)} and ${whereSql(where, parameters, (dimension) => dimension === "conversation")}
+        and ${timeSql(selection, parameters)} and ${whereSql(selection, parameters, (dimension) => dimension === "conversation")}
       order by time desc, conversation_id desc, position desc limit ${parameters.add(limit)}`)
     .raw()
     .all(parameters.values) as [string, string, ...number[]][];

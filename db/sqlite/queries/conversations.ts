@@ -5,7 +5,8 @@ import { type PackedRecord, unpackRecord } from "@/db/sqlite/timeline";
 import type { Selection } from "@/lib/query/selection";
 import type { ConversationOrder, Page } from "@/lib/query/usage-store";
 import type { StoredConversation } from "@/lib/usage/stored";
-import { Parameters, timeSql, whereSql } from "./selection-sql";
+import { Parameters } from "./parameters";
+import { timeSql, whereSql } from "./selection-sql";
 
 const RANK_COLUMNS = { cost: "cost_rank", advisor_share: "share_rank", calls: "calls", flags: "flags" } as const;
 const CONVERSATIONS_AT_ONCE = 100;
@@ -29,7 +30,7 @@ export function findConversation(connection: Connection, catalog: Catalog, name:
 function hasSelectedRowSql(connection: Connection, selection: Selection, parameters: Parameters): string {
   const rare = ["conversation", ...manyValuedDimensions(connection)];
   const isRare = selection.where.some(({ dimension, values }) => rare.includes(dimension) && !values.includes(null));
-  const matches = `${timeSql(selection, parameters)} and ${whereSql(selection.where, parameters, (dimension) => isRare && rare.includes(dimension))}`;
+  const matches = `${timeSql(selection, parameters)} and ${whereSql(selection, parameters, (dimension) => isRare && rare.includes(dimension))}`;
   return isRare
     ? `id in (select conversation_id from usage_rows where ${matches})`
     : `exists (select 1 from usage_rows where conversation_id = conversations.id and ${matches})`;

@@ -1,25 +1,26 @@
 import type { Condition, Selection, TimeRange } from "@/lib/query/selection";
 import { dimensionOf } from "@/lib/usage/dimensions";
+import type { TimedRule } from "@/lib/usage/teams";
+import type { Parameters } from "./parameters";
+import { namesOfTeamsSql, teamSql } from "./team-sql";
 
 /** The column that holds a dimension's owner, in `usage_rows`, `calls` and `totals` alike. */
-export const ownerColumn = (dimension: string) => `${dimensionOf(dimension).on}_id`;
+export const ownerColumn = (dimension: string) =>
+  dimension === "team" ? "names_id" : `${dimensionOf(dimension).on}_id`;
 
-/** Collects a statement's parameters. Users' text is only ever one of these. */
-export class Parameters {
-  readonly values: Record<string, string | number> = {};
-
-  add(value: string | number): string {
-    const name = `p${Object.keys(this.values).length}`;
-    this.values[name] = value;
-    return `:${name}`;
-  }
-
-  list(values: unknown[]): string {
-    return `(select value from json_each(${this.add(JSON.stringify(values))}))`;
-  }
+function isOfTeamsSql(teams: Condition["values"], rules: TimedRule[], parameters: Parameters, prefix: string): string {
+  const isWanted = `coalesce(${teamSql(rules, parameters)}, '') in ${parameters.list(teams.map((team) => team ?? ""))}`;
+  if (teams.includes(null)) return isWanted;
+  return `${prefix}names_id in ${namesOfTeamsSql(teams as string[], rules, parameters)} and ${isWanted}`;
 }
 
-function conditionSql({ dimension, values }: Condition, parameters: Parameters, prefix: string): string {
+function conditionSql(
+  { dimension, values }: Condition,
+  rules: TimedRule[],
+  parameters: Parameters,
+  prefix: string,
+): string {
+  if (dimension === "team") return isOfTeamsSql(values, rules, parameters, prefix);
   const wanted = parameters.list(values.filter((value) => value !== null));
   const column = prefix + ownerColumn(dimension);
   if (dimension === "conversation") return `${column} in (select id from conversations where name in ${wanted})`;
@@ -30,13 +31,13 @@ function conditionSql({ dimension, values }: Condition, parameters: Parameters, 
 
 /** `seeks` says which conditions SQLite may answer from an index. It would often choose one that matches most rows. */
 export function whereSql(
-  where: Condition[],
+  { where, teamRules }: Selection,
   parameters: Parameters,
   seeks: (dimension: string) => boolean = () => false,
 ): string {
   return [
     "true",
-    ...where.map((condition) => conditionSql(condition, parameters, seeks(condition.dimension) ? "" : "+")),
+    ...where.map((condition) => conditionSql(condition, teamRules, parameters, seeks(condition.dimension) ? "" : "+")),
   ].join(" and ");
 }
 

@@ -4,46 +4,65 @@ import type { Catalog } from "@/db/sqlite/catalog";
 import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
 import { MEASURES } from "@/db/sqlite/timeline";
 import { QUARTER_HOUR_MS } from "@/lib/calendar";
-import type { Selection, TimeRange } from "@/lib/query/selection";
+import { overlap, type Selection, type TimeRange } from "@/lib/query/selection";
 import type { TokenSum } from "@/lib/query/usage-store";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import { sortWeights, WEIGHTED_FIELDS } from "@/lib/usage/pricing/sort-weights";
+import { dimensionsBehindTeam, type TimedRule } from "@/lib/usage/teams";
 import type { Tokens } from "@/lib/usage/tokens";
-import { ownerColumn, Parameters, rangeIndexSql, whereSql } from "./selection-sql";
+import { Parameters } from "./parameters";
+import { ownerColumn, rangeIndexSql, whereSql } from "./selection-sql";
+import { teamSql } from "./team-sql";
 
 const sumsOf = (columns: readonly string[]) => columns.map((column) => `sum(${column}) as ${column}`).join();
 
 const bucketsOf = ([start, end]: TimeRange) => coverWithBuckets(start / QUARTER_HOUR_MS, end / QUARTER_HOUR_MS);
 
-/** SQL for the sums by range, kind and the owners of some dimensions. It reads `totals` where that can answer. */
+/** All time, cut wherever a rule begins. Within one stretch, a row's names alone settle its team. */
+function stretchesOf(rules: TimedRule[]): TimeRange[] {
+  const starts = [...new Set([0, ...rules.map(({ since }) => since)])];
+  return starts.map((start, index) => [start, starts[index + 1] ?? Number.MAX_SAFE_INTEGER]);
+}
+
+/**
+ * SQL for the sums by range, kind and the owners of some dimensions. It reads `totals` where that can answer. Sums by
+ * team are also kept apart by stretch, and have some `time` within it.
+ */
 function sumsByOwners(
   connection: Connection,
-  { ranges, where }: Selection,
+  selection: Selection,
   groupBy: string[],
   measures: readonly string[],
   parameters: Parameters,
 ): string {
+  const { ranges, where, teamRules } = selection;
   const onlyInRows = ["conversation", ...manyValuedDimensions(connection)];
-  const used = [...groupBy, ...where.map(({ dimension }) => dimension)];
+  const named = [...groupBy, ...where.map(({ dimension }) => dimension)];
+  const used = named.flatMap((dimension) => (dimension === "team" ? dimensionsBehindTeam(teamRules) : dimension));
+  const stretches = stretchesOf(named.includes("team") ? teamRules : []);
+  const byStretch = groupBy.includes("team") && stretches.length > 1;
+  const time = groupBy.includes("team") ? ", min(time) as time" : "";
   const owners = new Set([...groupBy.map(ownerColumn), "kind_id"]);
   if (!used.some((dimension) => onlyInRows.includes(dimension))) {
     const byLabels = Number(used.some((dimension) => dimensionOf(dimension).on !== "kind"));
-    const buckets = parameters.add(
-      JSON.stringify(ranges.flatMap((range, index) => bucketsOf(range).map((run) => [index, ...run]))),
+    const runs = ranges.flatMap((range, index) =>
+      overlap([range], stretches).flatMap((part) => bucketsOf(part).map((run) => [index, ...run, part[0]])),
     );
-    return `with runs as materialized (select value ->> 0 as range, value ->> 1 as size, value ->> 2 as low, value ->> 3 as high from json_each(${buckets}))
-      select range, ${[...owners]}, sum(rows) as rows, ${sumsOf(measures)}
+    const buckets = parameters.add(JSON.stringify(runs));
+    return `with runs as materialized (select value ->> 0 as range, value ->> 1 as size, value ->> 2 as low, value ->> 3 as high, value ->> 4 as time from json_each(${buckets}))
+      select range, ${[...owners]}, sum(rows) as rows, ${sumsOf(measures)}${time}
       from runs cross join totals on by_labels = ${byLabels} and width = size and bucket between low and high
-      where ${whereSql(where, parameters)} group by range, ${[...owners]}`;
+      where ${whereSql(selection, parameters)} group by range, ${[...owners]}${byStretch ? ", runs.time" : ""}`;
   }
   const inUse = [...ranges.entries()].filter(([, range]) => hasRowsIn(connection, range));
   const range = rangeIndexSql(inUse);
   // With one range and the names first, the groups come in the table's own order, and nothing has to be sorted.
   const keys = [...[...owners].sort().reverse(), ...(inUse.length > 1 ? ["range"] : [])];
-  const isSelective = (dimension: string) => onlyInRows.includes(dimension) || dimensionOf(dimension).on === "names";
-  return `select ${range} as range, ${[...owners]}, count(*) as rows, ${sumsOf(measures)} from usage_rows
-    where ${whereSql(where, parameters, isSelective)} and ${range} is not null group by ${keys}`;
+  if (byStretch) keys.push(rangeIndexSql([...stretches.entries()]));
+  const isSelective = (dimension: string) => onlyInRows.includes(dimension) || ownerColumn(dimension) === "names_id";
+  return `select ${range} as range, ${[...owners]}, count(*) as rows, ${sumsOf(measures)}${time} from usage_rows
+    where ${whereSql(selection, parameters, isSelective)} and ${range} is not null group by ${keys}`;
 }
 
 function hasRowsIn(connection: Connection, [start, end]: TimeRange): boolean {
@@ -53,7 +72,8 @@ function hasRowsIn(connection: Connection, [start, end]: TimeRange): boolean {
   return any.get(start / QUARTER_HOUR_MS, end / QUARTER_HOUR_MS) !== undefined;
 }
 
-function valueSql(dimension: string, parameters: Parameters): string {
+function valueSql(dimension: string, { teamRules }: Selection, parameters: Parameters): string {
+  if (dimension === "team") return teamSql(teamRules, parameters);
   if (dimension === "conversation") return "(select name from conversations where id = conversation_id)";
   return `(select value from dimension_values where dimension = ${parameters.add(dimension)} and owner_id = ${ownerColumn(dimension)})`;
 }
@@ -61,7 +81,9 @@ function valueSql(dimension: string, parameters: Parameters): string {
 export function sum(connection: Connection, catalog: Catalog, selection: Selection, groupBy: string[]): TokenSum[] {
   const parameters = new Parameters();
   const inner = sumsByOwners(connection, selection, groupBy, MEASURES, parameters);
-  const values = groupBy.map((dimension, index) => `, ${valueSql(dimension, parameters)} as v${index}`).join("");
+  const values = groupBy
+    .map((dimension, index) => `, ${valueSql(dimension, selection, parameters)} as v${index}`)
+    .join("");
   const outer = `select range, kind_id, ${sumsOf(["rows", ...MEASURES])}${values} from (${inner}) group by range, kind_id${groupBy.map((_, index) => `, v${index}`).join("")}`;
   const rows = connection.sqlite
     .prepare(groupBy.length > 0 ? outer : inner)
@@ -104,14 +126,15 @@ export function costliest(
     }),
   );
   const parameters = new Parameters();
+  const owner = dimension === "team" ? "names_id, time" : ownerColumn(dimension);
   const columns = ["at_range", "of_kind", ...WEIGHTED_FIELDS.map((field) => `per_${field}`)];
   return connection.sqlite
     .prepare(`with weights as materialized (select ${columns.map((name, index) => `value ->> ${index} as ${name}`)} from json_each(${parameters.add(JSON.stringify(weights))})),
       by_owner as (
-        select ${ownerColumn(dimension)}, total(${WEIGHTED_FIELDS.map((field) => `${field} * per_${field}`).join(" + ")}) as weight
+        select ${owner}, total(${WEIGHTED_FIELDS.map((field) => `${field} * per_${field}`).join(" + ")}) as weight
         from (${sumsByOwners(connection, selection, [dimension], WEIGHTED_FIELDS, parameters)})
-        left join weights on at_range = range and of_kind = kind_id group by 1)
-      select ${valueSql(dimension, parameters)} as name from by_owner
+        left join weights on at_range = range and of_kind = kind_id group by ${owner})
+      select ${valueSql(dimension, selection, parameters)} as name from by_owner
       where ${search ? `instr(lower(name), lower(${parameters.add(search)}))` : "true"}
       group by name order by total(weight) desc, name limit ${parameters.add(limit)}`)
     .pluck()

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { defineAction, removed } from "@/lib/admin/action";
 import { isoTime } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
+import { label } from "@/lib/ingest/options";
 import { oneOf, shortName } from "@/lib/options";
 import type { AccessSettings } from "@/lib/query/settings-store";
 import { SCOPES } from "./scope";
@@ -17,6 +18,7 @@ export const showTokens = defineAction({
     tokens: (await settings.listTokens()).map((token) => ({
       name: token.name,
       scope: token.scope,
+      user: token.user,
       created_at: isoTime(token.created_at),
     })),
   }),
@@ -24,8 +26,13 @@ export const showTokens = defineAction({
 
 export const createToken = defineAction({
   summary: "Create a token. It is shown once, and from then on every request needs one.",
-  options: z.object({ name, scope: oneOf(SCOPES).describe("ingest, read or admin.") }),
-  async run({ settings }, wanted) {
+  options: z.object({
+    name,
+    scope: oneOf(SCOPES).describe("ingest, read or admin."),
+    user: label.optional().describe("The person whose logs it sends, for records that name none."),
+  }),
+  async run({ settings }, given) {
+    const wanted = { ...given, user: given.user ?? null };
     const token = newSecret("al");
     if (!(await settings.addToken({ ...wanted, hash: hashOf(token), created_at: Date.now() }))) {
       throw new LedgerError(

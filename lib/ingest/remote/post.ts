@@ -15,14 +15,20 @@ const TIMEOUT_MS = 60_000;
 export class Refusal extends LedgerError {}
 
 /** Throws for an address that no request could go to. "localhost:3000" is a URL too, with the scheme "localhost". */
-export function importsUrl({ url, sender }: LedgerServer): URL {
+export function apiUrl(url: string, route: string): URL {
   const target = URL.canParse(url) ? new URL(url) : undefined;
   if (!target || !/^https?:$/.test(target.protocol) || target.username || target.password)
     throw new Refusal(
       "invalid_request",
       "The server's address must be a URL such as http://localhost:3000, with no user name or password.",
     );
-  target.pathname = target.pathname.replace(/(?:\/api\/v1(?:\/imports)?)?\/?$/, "/api/v1/imports");
+  target.pathname = target.pathname.replace(/(?:\/api\/v1(?:\/imports)?)?\/?$/, "/api/v1") + route;
+  target.search = "";
+  return target;
+}
+
+export function importsUrl({ url, sender }: LedgerServer): URL {
+  const target = apiUrl(url, "/imports");
   target.search = new URLSearchParams({ sender }).toString();
   return target;
 }

@@ -115,10 +115,34 @@ function withoutReplaced(copies: Copy[]): Copy[] {
 function tellApart(id: string, copies: Copy[], factsOf: (record: LogRecord) => string, records: Merged[]) {
   const groups = groupBy(copies, ({ record }) => factsOf(record));
   for (const [facts, same] of groups) {
-    const ownId = groups.size > 1 ? apart(id, facts) : id;
+    const ownId = groups.size > 1 ? (keptIdOf(same) ?? apart(id, facts)) : id;
     for (const [index, { time, dated }] of byGivenTime(same).entries())
       records.push(merge(index === 0 ? ownId : apart(ownId, time), dated));
   }
+}
+
+const keptIdOf = (copies: Copy[]) => copies.flatMap(({ record }) => record.told_apart_as ?? []).sort(ascending)[0];
+
+/**
+ * Changes the labels of some copies, one value for another, so that every record keeps its id. The id of one that was
+ * told apart is made from its tags, so its copies are given it to keep. A copy that does not change keeps its record.
+ */
+export function keepingIds<Stored extends Copy>(copies: Stored[], relabel: (record: LogRecord) => LogRecord): Stored[] {
+  const relabelled = copies.map((copy) => ({ ...copy, record: relabel(copy.record) }));
+  if (relabelled.every(({ record }, index) => record.tags === copies[index]?.record.tags)) return relabelled;
+  const [before, after] = [firstIdsOf(copies), firstIdsOf(relabelled)];
+  return relabelled.map((copy, index) => {
+    const id = before.get(copies[index]?.record);
+    return id === after.get(copy.record) ? copy : { ...copy, record: { ...copy.record, told_apart_as: id } };
+  });
+}
+
+/** A copy that was given several times is in several records, and the ids of the others are made from the first. */
+function firstIdsOf(copies: Copy[]) {
+  const ids = new Map<LogRecord | undefined, string>();
+  for (const merged of identify(copies).reverse())
+    for (const { record } of merged.copies) ids.set(record, merged.record.id);
+  return ids;
 }
 
 /** Undated copies given different times are different responses, and one given none is the earliest of them. */

@@ -1,7 +1,9 @@
 import { ascending } from "@/lib/collections";
 import { type Copy, isEvent, overlaid } from "@/lib/usage/copy";
+import { forgottenUnder, LOGGED_LABELS, MARKER, namesFrom, valuesOfNames } from "@/lib/usage/dimensions";
 import { mergeRecords } from "@/lib/usage/merge";
 import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
+import type { Names } from "@/lib/usage/row";
 import type { TimeSource } from "@/lib/usage/stored";
 import { timeInId } from "./id-time";
 
@@ -37,6 +39,20 @@ export function merge(id: string, copies: Copy[]): Merged {
     record.conversation = makers.sort(ascending)[0] ?? record.conversation;
   }
   return { record, copies, defaults, time, timeSource };
+}
+
+const isMarker = (value: string | undefined) => value?.startsWith(MARKER);
+
+/** Whose traffic a record is. The markers of forgotten values are set aside, so that those labels have no value. */
+export function namesOf({ record, defaults }: Merged): Names {
+  const tags = record.tags || defaults.tags ? Object.entries({ ...defaults.tags, ...record.tags }) : [];
+  const names: Names = {
+    tags: tags.length ? Object.fromEntries(tags.sort(([a], [b]) => ascending(a, b))) : undefined,
+  };
+  for (const name of LOGGED_LABELS) names[name] = record[name];
+  names.user ??= defaults.user ?? defaults.token_user;
+  if (!LOGGED_LABELS.some((name) => isMarker(names[name])) && !tags.some(([, value]) => isMarker(value))) return names;
+  return namesFrom(valuesOfNames(names).map(([name, value]) => [isMarker(value) ? forgottenUnder(name) : name, value]));
 }
 
 export const inTimeOrder = (a: Merged, b: Merged) =>

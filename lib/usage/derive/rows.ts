@@ -1,6 +1,4 @@
-import { ascending } from "@/lib/collections";
 import { isEvent } from "@/lib/usage/copy";
-import { LOGGED_LABELS } from "@/lib/usage/dimensions";
 import { isFastId, normalizeModelId, regionInId } from "@/lib/usage/pricing/model-id";
 import { NANODOLLAR } from "@/lib/usage/pricing/money";
 import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
@@ -8,7 +6,7 @@ import type { ImportDefaults, Iteration, LogRecord } from "@/lib/usage/record";
 import { type Labels, type Opening, type Role, type RowKind, SIZE_STEPS, type UsageRow } from "@/lib/usage/row";
 import { noTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
 import { type AdvisorCall, advisorCallsOf, type OtherHalves } from "./advisor-calls";
-import type { Merged } from "./merged";
+import { type Merged, namesOf } from "./merged";
 import type { Remainder } from "./runs";
 
 const ROLE_BY_TYPE = new Map<string, Role>([
@@ -153,8 +151,9 @@ function withModifiers(record: LogRecord, kind: RowKind): RowKind {
   return kind;
 }
 
-function labelsOf({ record, defaults }: Merged, executor: string | undefined, advisor: string | undefined): Labels {
-  const labels: Labels = {
+function labelsOf(merged: Merged, executor: string | undefined, advisor: string | undefined): Labels {
+  const { record } = merged;
+  return {
     source: record.source ?? "api",
     subagent: record.thread ? true : undefined,
     executor,
@@ -164,14 +163,6 @@ function labelsOf({ record, defaults }: Merged, executor: string | undefined, ad
     priority: record.service_tier === "priority" || undefined,
     thinking: record.thinking,
     clearThinking: record.clear_thinking,
-    tags: tagsOf(record, defaults),
+    ...namesOf(merged),
   };
-  for (const name of LOGGED_LABELS) labels[name] = record[name];
-  return labels;
-}
-
-function tagsOf({ tags }: LogRecord, defaults: ImportDefaults) {
-  if (!tags && !defaults.tags) return undefined;
-  const entries = Object.entries({ ...defaults.tags, ...tags }).sort(([a], [b]) => ascending(a, b));
-  return entries.length ? Object.fromEntries(entries) : undefined;
 }

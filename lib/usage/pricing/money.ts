@@ -42,3 +42,19 @@ export function sumMoney<Item>(items: Iterable<Item>, amountOf: (item: Item) => 
   for (const item of items) total += amountOf(item) ?? 0n;
   return total;
 }
+
+const CENT = DOLLAR / 100n;
+
+export const toCents = (amount: Money): Money => ((amount + CENT / 2n) / CENT) * CENT;
+
+/** Rounds each amount down or up to a cent, so that they add up to `total`. Those nearest the next cent go up. */
+export function apportionCents(amounts: Money[], total: Money): Money[] {
+  const rounded = amounts.map((amount) => amount - (amount % CENT));
+  const spare = Number((total - sumMoney(rounded, (amount) => amount)) / CENT);
+  const nearestFirst = [...amounts.entries()].sort(([, a], [, b]) => Number((b % CENT) - (a % CENT)));
+  const raised = new Set(nearestFirst.slice(0, spare).map(([index]) => index));
+  return rounded.map((amount, index) => (raised.has(index) ? amount + CENT : amount));
+}
+
+/** A whole number of cents, with both decimals. */
+export const usdInCents = (amount: Money) => `${amount / DOLLAR}.${String((amount % DOLLAR) / CENT).padStart(2, "0")}`;

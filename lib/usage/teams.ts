@@ -1,0 +1,59 @@
+import { startOfDay } from "@/lib/calendar";
+import { ascending, groupBy } from "@/lib/collections";
+import { labelOf, nameIn, TEAM_TAG } from "./dimensions";
+import type { Names } from "./row";
+
+/** Gives a team to the rows that have one value of a label, and no logged team. */
+export interface TeamRule {
+  dimension: string;
+  value: string;
+  /** Null means always. */
+  from: string | null;
+  /** Null where the team has been forgotten. The rule still ends those before it. */
+  team: string | null;
+}
+
+/** A rule in a query's time zone. `since` is 0 for always, which takes in undated rows too. */
+export interface TimedRule extends Omit<TeamRule, "from"> {
+  since: number;
+}
+
+const rankOf = ({ dimension }: TeamRule) => ["project", "user"].indexOf(labelOf(dimension));
+
+/** Weakest first, so that the last one that matches decides. On one day a person beats a project, and that a tag. */
+export const inRisingPrecedence = (rules: TeamRule[]) =>
+  rules.toSorted(
+    (a, b) =>
+      ascending(a.from ?? "", b.from ?? "") ||
+      rankOf(a) - rankOf(b) ||
+      ascending(labelOf(b.dimension), labelOf(a.dimension)) ||
+      ascending(b.value, a.value),
+  );
+
+export const timedRules = (rules: TeamRule[], tz: string): TimedRule[] =>
+  inRisingPrecedence(rules).map(({ from, ...rule }) => ({ ...rule, since: from ? startOfDay(from, tz) : 0 }));
+
+/** The dimensions that a row's team follows from. */
+export const dimensionsBehindTeam = (rules: TimedRule[]) => [
+  ...new Set([TEAM_TAG, ...rules.map(({ dimension }) => dimension)]),
+];
+
+export type TeamFinder = (row: { labels: Names; time: number | null }) => string | null;
+
+/** A row's team: as logged, or else by the latest rule that matches. */
+export function teamFinder(rules: TimedRule[]): TeamFinder {
+  const ranked = rules.map((rule, rank) => ({ ...rule, rank }));
+  const lookups = [...groupBy(ranked, ({ dimension }) => dimension)].map(
+    ([dimension, own]) => [dimension, groupBy(own, ({ value }): string | undefined => value)] as const,
+  );
+  return ({ labels, time }) => {
+    const logged = labels.tags?.team;
+    if (logged) return logged;
+    let strongest = -1;
+    for (const [dimension, byValue] of lookups) {
+      const latest = byValue.get(nameIn(labels, dimension))?.findLast(({ since }) => since <= (time ?? 0));
+      strongest = Math.max(strongest, latest?.rank ?? -1);
+    }
+    return rules[strongest]?.team ?? null;
+  };
+}
