@@ -123,6 +123,7 @@ export default definePage(PAGE, async (view) => {
             ),
             Source: SOURCE_NAMES[response.source],
             Subagent: response.thread,
+            Person: response.user,
             Project: response.project,
             Branch: response.branch,
             Tags: Object.entries(response.tags)

@@ -77,10 +77,11 @@ function ImportDefaults() {
       <form
         ref={defaultsForm}
         autoComplete="off"
-        className="mt-2 grid gap-3 sm:grid-cols-2 lg:grid-cols-4"
+        className="mt-2 grid gap-3 sm:grid-cols-2 lg:grid-cols-5"
         onChange={(event) => setFilledIn(Object.values(optionsOf(event.currentTarget)).flat().join(", "))}
         onReset={() => setFilledIn("")}
       >
+        <Field label="Person" name="user" />
         <Field label="Tags" name="tag" placeholder="team=search, env=prod" />
         <Field label="Executor model" name="model" placeholder="claude-sonnet-5-5" />
         <Field label="Time" name="at" placeholder="2026-11-02T10:00:00Z" />

@@ -45,7 +45,7 @@ export default definePage({ path: "/settings/access", title: "Settings" }, async
       {tokens.length > 0 && (
         <Card title="Tokens">
           <ul aria-label="Tokens" className="-mb-2">
-            {tokens.map(({ name, scope, created_at }) => (
+            {tokens.map(({ name, scope, user, created_at }) => (
               <li
                 key={name}
                 className="flex flex-wrap items-baseline justify-between gap-x-4 border-t border-line py-2"
@@ -53,7 +53,8 @@ export default definePage({ path: "/settings/access", title: "Settings" }, async
                 <span className="min-w-0 flex-1 wrap-anywhere">
                   <b className="font-medium">{name}</b>{" "}
                   <span className="block text-[13px] text-muted">
-                    {scope} · created {timeName(created_at, view.tz)}
+                    {scope}
+                    {user && ` · for ${user}`} · created {timeName(created_at, view.tz)}
                   </span>
                 </span>
                 {scope === "admin" && tokens.filter((token) => token.scope === "admin").length === 1 ? (
