@@ -6,6 +6,8 @@ import { addBill } from "./bill";
 import { addBudget } from "./budget";
 import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
+import { addExport } from "./export";
+import { addForget } from "./forget";
 import { addImport } from "./import";
 import { addImports } from "./imports";
 import { addPrice } from "./price";
@@ -13,6 +15,7 @@ import { addRecommend } from "./recommend";
 import { addReport } from "./report";
 import { addServe } from "./serve";
 import { addSimulate } from "./simulate";
+import { addTeam } from "./team";
 import { addToken } from "./token";
 
 const COMMANDS = [
@@ -25,11 +28,14 @@ const COMMANDS = [
   addSimulate,
   addRecommend,
   addCompare,
+  addExport,
+  addTeam,
   addPrice,
   addBudget,
   addBill,
   addToken,
   addBackup,
+  addForget,
 ];
 
 export function createProgram(): Command {

@@ -1,5 +1,6 @@
 import type { ActionName, Result } from "@/lib/admin";
 import type { Answer, ReportName } from "@/lib/reports";
+import type { ExportRow } from "@/lib/reports/export";
 import type { WriterThread } from "@/workers/writer";
 
 type ReportAnswers = {
@@ -18,5 +19,7 @@ export interface Answers extends ReportAnswers, ActionAnswers {
   message: { message: string };
   importLogs: Awaited<ReturnType<WriterThread["importLogs"]>>;
   importBill: Awaited<ReturnType<WriterThread["importBill"]>>;
+  /** Each line of it. */
+  export: ExportRow & { synthetic?: true };
   Error: { error: { code: string; message: string } };
 }

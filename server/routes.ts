@@ -3,8 +3,9 @@ import { billFileOptions } from "@/lib/admin/bill/cells";
 import { foundNothing, nothingFoundReason } from "@/lib/ingest/summary";
 import { uploadOptions } from "@/lib/ingest/upload";
 import { parseOptions } from "@/lib/options";
+import { EXPORT_SUMMARY, exportOptions } from "@/lib/reports/export";
 import packageJson from "@/package.json" with { type: "json" };
-import { acting, type Endpoint, reporting } from "./endpoint";
+import { acting, type Endpoint, fileResponse, reporting } from "./endpoint";
 import { openApiDocument } from "./openapi";
 
 const noOptions = z.object({});
@@ -64,8 +65,8 @@ export const ENDPOINTS: Endpoint[] = [
     answer: "importLogs",
     takesFile: true,
     needsSocket: true,
-    async handle({ request, response, options, engine }) {
-      const summary = await engine.importLogs(request, options, request.headers["content-type"] ?? "");
+    async handle({ request, response, options, engine, visitor }) {
+      const summary = await engine.importLogs(request, options, request.headers["content-type"] ?? "", visitor?.user);
       // A live batch may hold nothing but a compaction.
       if (!foundNothing(summary) || (options.sender && summary.files_read > 0)) return summary;
       response.statusCode = 422;
@@ -95,6 +96,23 @@ export const ENDPOINTS: Endpoint[] = [
   reporting("/recommendations", "recommendations"),
   reporting("/compare", "compare"),
   reporting("/changes", "changes"),
+
+  reporting("/statement", "statement"),
+  {
+    method: "GET",
+    path: "/export",
+    scope: "read",
+    summary: EXPORT_SUMMARY,
+    options: exportOptions,
+    answer: "export",
+    handle: async ({ options, engine }) =>
+      fileResponse(engine.exportChunks(options), "iterations", parseOptions(exportOptions, options).format, options),
+  },
+
+  reporting("/teams", "teams"),
+  acting("PUT", "/teams", "assignTeam"),
+  acting("DELETE", "/teams", "unassignTeam"),
+  acting("POST", "/forget", "forget"),
 
   reporting("/prices", "prices"),
   acting("PUT", "/prices", "setPrice"),

@@ -23,6 +23,8 @@ const SETTING_UP = {
   "POST /session": { json: { token } },
   "POST /tokens": { json: { name: "reader", scope: "read" } },
   "PUT /prices": { json: { model: "own-model", input: 1, cache_read: 0.1, output: 2 } },
+  "PUT /teams": { json: { team: "ads", filter: "user=u1" } },
+  "POST /forget": { json: { label: "user=u2" } },
   "PUT /discounts": { json: { percent: 10 } },
   "PUT /budgets": { json: { name: "all", monthly_usd: 5 } },
   "PUT /webhook": { json: { url: neighbour.url } },
@@ -34,6 +36,7 @@ const TAKING_DOWN = {
   "DELETE /session": {},
   "DELETE /tokens": { query: "?name=reader" },
   "DELETE /prices": { query: "?model=own-model" },
+  "DELETE /teams": { query: "?filter=user%3Du1" },
   "DELETE /discounts": {},
   "DELETE /budgets": { query: "?name=all" },
   "DELETE /webhook": {},
@@ -61,7 +64,7 @@ async function call(route, { query = "", ...init }) {
   expectToFit(method, path, body);
 }
 
-const READS = ENDPOINTS.filter(({ method }) => method === "GET");
+const READS = ENDPOINTS.filter(({ method, answer }) => method === "GET" && answer !== "export");
 const LISTS = READS.filter(({ path, options }) => options.shape.data && !IDS[path]);
 
 test("the answer of every route fits its schema in the OpenAPI document", async () => {
@@ -72,6 +75,14 @@ test("the answer of every route fits its schema in the OpenAPI document", async 
   for (const { path } of READS) await call(`GET ${path}`, {});
   for (const { path } of LISTS) await call(`GET ${path}`, { query: "?data=sample" });
   for (const [route, init] of Object.entries(TAKING_DOWN)) await call(route, init);
+});
+
+test("each line of an export fits its schema", async () => {
+  const { $ref } = paths["/api/v1/export"].get.responses[200].content["application/x-ndjson"].schema;
+  const schema = z.fromJSONSchema({ ...components.schemas[$ref.split("/").at(-1)], additionalProperties: false });
+  const lines = (await api("/export?data=sample")).body.trimEnd().split("\n");
+  expect(lines.length).toBeGreaterThan(1000);
+  expect(lines.find((line) => !schema.safeParse(JSON.parse(line)).success)).toBeUndefined();
 });
 
 test("a wrong, a missing or an added field does not fit", async () => {

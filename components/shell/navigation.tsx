@@ -14,7 +14,7 @@ interface Section {
 }
 
 const SECTIONS: Section[] = [
-  { name: "Overview", path: "/" },
+  { name: "Overview", path: "/", details: ["/statement"] },
   {
     name: "Advice",
     path: "/advice",
@@ -43,7 +43,12 @@ const SECTIONS: Section[] = [
   {
     name: "Settings",
     path: "/settings",
-    tabs: { "/settings": "Prices", "/settings/budgets": "Budgets", "/settings/access": "Access" },
+    tabs: {
+      "/settings": "Prices",
+      "/settings/teams": "Teams",
+      "/settings/budgets": "Budgets",
+      "/settings/access": "Access",
+    },
   },
 ];
 

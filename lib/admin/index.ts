@@ -5,12 +5,17 @@ import { createToken, revokeToken, showTokens } from "./access/tokens";
 import type { Action } from "./action";
 import { clearBill, fetchBill } from "./bill/actions";
 import { deleteBudget, setBudget } from "./budgets/actions";
+import { forget } from "./forget";
 import { deleteImport } from "./imports";
 import { deleteDiscount, deletePrice, setDiscount, setPrice } from "./prices";
+import { assignTeam, unassignTeam } from "./teams/actions";
 import { deleteWebhook, setWebhook, showWebhook, testWebhook } from "./webhook/actions";
 
 export const ACTIONS = {
   deleteImport,
+  forget,
+  assignTeam,
+  unassignTeam,
   setPrice,
   deletePrice,
   setDiscount,

@@ -14,6 +14,8 @@ import { ranking } from "./ranking";
 import { response } from "./response";
 import { caching, calculator, cap, recommendations, uses } from "./simulations";
 import { spend } from "./spend";
+import { statement } from "./statement";
+import { teams } from "./teams";
 
 export const REPORTS = {
   overview,
@@ -33,6 +35,8 @@ export const REPORTS = {
   recommendations,
   compare,
   changes,
+  statement,
+  teams,
   imports,
   importDetails,
   prices,

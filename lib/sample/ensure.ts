@@ -18,7 +18,7 @@ export async function ensureSample({ usage, settings }: Ledger) {
     name: "Support",
     monthly_usd: "80",
     max_truncation_percent: 5,
-    filter: ["tag:team=support"],
+    filter: ["team=support"],
   });
 
   // It ends with a whole day, so that two processes that make it at once make the same.

@@ -61,7 +61,7 @@ export function createSandbox() {
       return {
         status: response.status,
         headers: response.headers,
-        body: response.headers.get("content-type")?.includes("json") ? JSON.parse(answer) : answer,
+        body: response.headers.get("content-type")?.includes("/json") ? JSON.parse(answer) : answer,
       };
     }
     return { ...server, url, api };
