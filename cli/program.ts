@@ -11,6 +11,7 @@ import { addForget } from "./forget";
 import { addImport } from "./import";
 import { addImports } from "./imports";
 import { addPrice } from "./price";
+import { addProxy } from "./proxy";
 import { addRecommend } from "./recommend";
 import { addReport } from "./report";
 import { addServe } from "./serve";
@@ -20,6 +21,7 @@ import { addToken } from "./token";
 
 const COMMANDS = [
   addServe,
+  addProxy,
   addImport,
   addImports,
   addReport,

@@ -2,11 +2,11 @@ import type { IncomingMessage } from "node:http";
 import { parse, serialize } from "cookie";
 import { RateLimiterMemory } from "rate-limiter-flexible";
 import { isLoopback } from "@/lib/admin/access/loopback";
-import { type Person, type SignInSettings, scopeOfPerson } from "@/lib/admin/access/people";
+import { type SignInSettings, scopeOfPerson } from "@/lib/admin/access/people";
 import { allows, type Scope } from "@/lib/admin/access/scope";
 import { hashOf, newSecret } from "@/lib/admin/access/secrets";
 import { LedgerError } from "@/lib/errors";
-import type { SettingsStore, StoredToken } from "@/lib/query/settings-store";
+import type { Person, SettingsStore, StoredToken } from "@/lib/query/settings-store";
 import { type Address, cameThroughProxy, clientOf, hasOwnHost, hasOwnOrigin } from "./origin";
 
 const COOKIE = "advisor_ledger_session";

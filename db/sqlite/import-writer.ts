@@ -10,7 +10,7 @@ import { appendCopies } from "./copies/append";
 import { forgottenIn } from "./copies/forget";
 import { COPIES_OF_PASSES } from "./copies/holdings";
 import { applyDefaults } from "./copies/reuse";
-import { deriveStale } from "./derived/catch-up";
+import { deriveAbandoned, deriveStale } from "./derived/catch-up";
 import { Deriver } from "./derived/deriver";
 import { HEARTBEAT_MS } from "./imports";
 import { imports } from "./schema";
@@ -20,7 +20,8 @@ const LINEAGE = `with recursive lineage(id, base_id) as (
   select id, base_id from passes where id = ? union all select passes.id, passes.base_id from passes
   join lineage on passes.id = lineage.base_id) select id from lineage`;
 
-const COUNT_HELD = `select count(distinct response), count(*) filter (where response is null and body ->> 'kind' = 'run')
+/** A record's JSON begins with its kind, which spares parsing it. */
+const COUNT_HELD = `select count(distinct response), count(*) filter (where body glob '{"kind":"run"*')
   from copies where id in (${COPIES_OF_PASSES})`;
 
 const removedMeanwhile = () =>
@@ -32,6 +33,7 @@ export class ImportWriter implements Destination {
   private readonly ownPasses = new Set<number>();
   private readonly heartbeat: NodeJS.Timeout;
   private readonly derived = { added: 0, changed: 0 };
+  private hasSendersDefaults = false;
   private rank: number | undefined;
 
   private constructor(
@@ -44,6 +46,7 @@ export class ImportWriter implements Destination {
   }
 
   static async begin(connection: Connection, heading: ImportHeading): Promise<ImportWriter> {
+    await deriveAbandoned(connection);
     const { orm } = connection;
     const { via } = heading;
     const forgotten = forgottenIn(connection);
@@ -77,6 +80,7 @@ export class ImportWriter implements Destination {
   }
 
   write(parts: FilePart[]) {
+    this.hasSendersDefaults ||= parts.some(({ copies }) => copies.some(({ record }) => record.given));
     return this.deriving((deriver) => {
       const batches = parts.map((part) => {
         const passId = this.passBySerial.get(part.serial) ?? this.startPass(part);
@@ -149,7 +153,7 @@ export class ImportWriter implements Destination {
   }
 
   private get mayRelabel() {
-    return this.heading.defaults !== undefined;
+    return this.heading.defaults !== undefined || this.hasSendersDefaults;
   }
 
   private count({ added, changed }: Deriver["counts"]) {

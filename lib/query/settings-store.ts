@@ -1,6 +1,4 @@
 // biome-ignore lint/style/noRestrictedImports: only a type.
-import type { Person } from "@/lib/admin/access/people";
-// biome-ignore lint/style/noRestrictedImports: only a type.
 import type { Scope } from "@/lib/admin/access/scope";
 import type { Forgotten } from "@/lib/usage/forgotten";
 import type { Discount, OwnPrice, PriceBook } from "@/lib/usage/pricing/price-book";
@@ -13,6 +11,12 @@ export interface StoredToken {
   user: string | null;
   hash: string;
   created_at: number;
+}
+
+/** Someone whose address the provider has verified. */
+export interface Person {
+  email: string;
+  groups: string[];
 }
 
 export interface Budget {
