@@ -190,7 +190,7 @@ test("a statement says what it cannot know, and always has an unassigned line", 
   expect(statementTotal(await ledger.ask("statement", { filter: "team=lab" }))).toBeNull();
 });
 
-test("the person is the import's, and else the token's", async () => {
+test("the person is the log's, else the import's, else the token's", async () => {
   const box = sandbox();
   const { token } = await box.json("token", "create", "laptop", "--scope", "ingest", "--user", "owner");
   const { url, api } = await box.serve();
@@ -201,13 +201,14 @@ test("the person is the import's, and else the token's", async () => {
   await send(1);
   await send(2, "--user", "given");
   await send(2);
-  await api("/imports?user=uploaded", { token, body: [record(message(3))] });
+  await api("/imports?user=uploaded", { token, body: [record(message(3), 0, { user: "a prompt" }), record(message(4), 0, { user_id: "logged" })] });
   await box.run(["team", "assign", "=search", "--filter", "user=owner"]);
   const { rows } = await box.json("report", "--by", "conversation,user");
   expect(Object.fromEntries(rows.map((row) => [row.conversation, row.user]))).toEqual({
     msg_1: "owner",
     msg_2: "given",
     msg_3: "uploaded",
+    msg_4: "logged",
   });
   const lines = parse((await box.run(["statement", "--month", "2026-11", "--csv"])).stdout, { columns: true });
   expect(lines).toMatchObject([

@@ -8,6 +8,8 @@ const TIME_KEYS = ["timestamp", "@timestamp", "@t", "time", "ts", "asctime", "da
 /** These may be about something else in the line, such as a ticket. */
 const WEAKER_TIME_KEYS = ["created_at", "createdAt", "date"];
 const CONVERSATION_KEYS = ["conversation_id", "conversationId", "session_id", "sessionId"];
+/** Not "user", under which some apps log the prompt. */
+const USER_KEYS = ["user_id", "userId"];
 const REQUEST_ID_KEYS = ["request_id", "requestId", "_request_id"];
 const REQUEST_KEYS = ["request", "request_body", "requestBody", "req", "params"];
 
@@ -64,10 +66,11 @@ export function applyRequestId(record: LogRecord, requestId: string | undefined)
   if (!record.id || requestId?.startsWith("req_")) record.request_id = requestId;
 }
 
-/** Adds what the objects around a response say of it: its time, conversation, tags and request. */
+/** Adds what the objects around a response say of it: its time, conversation, person, tags and request. */
 export function applyContext(record: LogRecord, envelopes: JsonObject[], context: ReaderContext, blocks?: unknown) {
   record.time = timeIn(envelopes, context);
   record.conversation = conversationIn(envelopes);
+  record.user = find(envelopes, USER_KEYS, labelUnder);
   record.tags = find(envelopes, ["tags"], readTags);
   applyRequestId(record, find(envelopes, REQUEST_ID_KEYS, labelUnder));
   const request = requestIn(envelopes);
