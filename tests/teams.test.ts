@@ -101,6 +101,18 @@ test("a change of rules reaches a replay that was kept, and a budget", async () 
   expect(await figures()).toEqual([0, "0"]);
 });
 
+test("a workload follows the rules, within one conversation too, and its filter selects it", async () => {
+  const ledger = await openTestLedger();
+  const log = [0, 1, 2 * DAY].map((minutes, id) => record(advised(id), minutes, { conversation_id: "c1" }));
+  await ledger.add(log, { defaults: { user: "u1" } });
+  await ledger.act("assignTeam", { team: "search", filter: "user=u1" });
+  await ledger.act("assignTeam", { team: "ads", filter: "user=u1", from: "2026-11-03" });
+  const { by_team } = await ledger.ask("caching");
+  expect(Object.fromEntries(by_team.map(({ team, calls }) => [team, calls]))).toEqual({ search: 2, ads: 1 });
+  for (const { filter, calls } of by_team) expect((await ledger.total({ filter })).advisor_calls).toBe(calls);
+  expect((await ledger.ask("conversation", { id: "c1" })).team).toBe("search");
+});
+
 test("rules on a tag with too many values for the summary still apply, up to the limit", async () => {
   const ledger = await ledgerWith(times(500, (id) => record(message(id), id, { tags: { customer: `c${id}` } })));
   await ledger.act("assignTeam", { team: "big", filter: times(2000, (id) => `tag:customer=c${id + 400}`) });
@@ -201,7 +213,10 @@ test("the person is the log's, else the import's, else the token's", async () =>
   await send(1);
   await send(2, "--user", "given");
   await send(2);
-  await api("/imports?user=uploaded", { token, body: [record(message(3), 0, { user: "a prompt" }), record(message(4), 0, { user_id: "logged" })] });
+  await api("/imports?user=uploaded", {
+    token,
+    body: [record(message(3), 0, { user: "a prompt" }), record(message(4), 0, { user_id: "logged" })],
+  });
   await box.run(["team", "assign", "=search", "--filter", "user=owner"]);
   const { rows } = await box.json("report", "--by", "conversation,user");
   expect(Object.fromEntries(rows.map((row) => [row.conversation, row.user]))).toEqual({

@@ -71,7 +71,7 @@ function Lines({ view, statement }: { view: View; statement: Statement }) {
         {
           head: "Team",
           text: ({ name, lacks }) => (
-            <span className="block whitespace-normal wrap-break-word">
+            <span className="block min-w-44 whitespace-normal wrap-break-word">
               {name}
               {lacks && <span className="block text-[13px] text-warn not-italic">{lacks}</span>}
             </span>
@@ -94,7 +94,7 @@ function Lines({ view, statement }: { view: View; statement: Statement }) {
   );
 }
 
-const PAGE = { path: "/statement", title: "Statement", isScoped: true, withoutPeriod: () => "Latest month" } as const;
+const PAGE = { path: "/statement", title: "Statement", isScoped: true, withoutPeriod: () => "Monthly" } as const;
 
 export default definePage(PAGE, async (view) => {
   const statement = await view.ask("statement");
@@ -149,6 +149,7 @@ export default definePage(PAGE, async (view) => {
         )}
       </Verdict>
       <Card
+        id="statement"
         title="Spend by team"
         about={[periodName(from, to), tz, ...filter.map(filterName), view.isSample && "synthetic sample data"]
           .filter(Boolean)

@@ -49,7 +49,11 @@ export function RuleList({ view, rules }: { view: View; rules: Teams["rules"] })
       {sorted.map(({ team, dimension, value, from, matches, filter }) => (
         <li key={`${filter} ${from}`} className={ROW}>
           <Subject dimension={dimension} value={value} />
-          {!matches && <Badge tone="warn">Matches nothing yet</Badge>}
+          {!matches && (
+            <span className="max-sm:order-last">
+              <Badge tone="warn">Matches nothing yet</Badge>
+            </span>
+          )}
           <span className="wrap-anywhere max-sm:order-last max-sm:w-full sm:w-80">
             {team === null ? (
               "No team"

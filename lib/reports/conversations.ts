@@ -12,7 +12,7 @@ import { workloadFinder } from "@/lib/analysis/simulate/workload";
 import { isoTime } from "@/lib/calendar";
 import { countOf } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
-import { oneOf } from "@/lib/options";
+import { oneOf, timeZone } from "@/lib/options";
 import { pageOf, pagingOptions } from "@/lib/query/paging";
 import { dataOptions, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
@@ -21,11 +21,12 @@ import { usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
 import { hasAdvisorOptions } from "@/lib/usage/row";
 import type { StoredConversation } from "@/lib/usage/stored";
+import { type TeamFinder, teamFinder, timedRules } from "@/lib/usage/teams";
 import { promptOf } from "@/lib/usage/tokens";
 import { defineReport } from "./report";
 
-function headingOf(stored: StoredConversation, book: PriceBook) {
-  const { calls, passes } = prepareConversation(stored, book);
+function headingOf(stored: StoredConversation, book: PriceBook, teamOf: TeamFinder) {
+  const { calls, passes } = prepareConversation(stored, book, teamOf);
   const sum = tally([...passes, ...calls]);
   const times = stored.records.flatMap((record) => record.time ?? []);
   const first = calls[0] ?? passes[0];
@@ -60,13 +61,19 @@ export const conversations = defineReport({
   thread: () => "scan",
   async run(ledger, { sort, cursor, limit, ...query }) {
     const { usage, book } = ledger;
+    const teamOf = teamFinder(timedRules(ledger.teamRules, query.tz));
     const listed = await usage.conversations(await selectionOf(ledger, query), {
       order: sort,
       after: cursor,
       limit: limit + 1,
     });
     const { rows, next_cursor } = pageOf(listed, limit);
-    return { ...scopeOf(query), sort, conversations: rows.map((stored) => headingOf(stored, book)), next_cursor };
+    return {
+      ...scopeOf(query),
+      sort,
+      conversations: rows.map((stored) => headingOf(stored, book, teamOf)),
+      next_cursor,
+    };
   },
 });
 
@@ -104,16 +111,20 @@ function timelineOf(stored: StoredConversation, calls: Call[], book: PriceBook) 
 
 export const conversation = defineReport({
   summary: "One conversation as a timeline, with what caching would have done.",
-  options: dataOptions.extend({ id: z.string().describe("The conversation's name.") }),
+  options: dataOptions.extend({
+    id: z.string().describe("The conversation's name."),
+    tz: timeZone.default("UTC").describe("The time zone in which team rules begin."),
+  }),
   tables: ["timeline"],
   thread: () => "scan",
-  async run({ usage, book }, { id }) {
+  async run({ usage, book, teamRules }, { id, tz }) {
     const stored = await usage.findConversation(id);
     if (!stored) throw new LedgerError("not_found", "No stored conversation has this name.");
-    const { calls } = prepareConversation(stored, book);
+    const teamOf = teamFinder(timedRules(teamRules, tz));
+    const { calls } = prepareConversation(stored, book, teamOf);
     const priced = calls.filter(isPriced);
     return {
-      ...headingOf(stored, book),
+      ...headingOf(stored, book, teamOf),
       subagents: new Set(stored.records.flatMap((record) => record.thread ?? [])).size,
       caching: priced.length
         ? { ...costRow(priced), has_setting: priced.some((call) => hasAdvisorOptions(call.labels)) }

@@ -12,7 +12,7 @@ import { LedgerError } from "@/lib/errors";
 import { oneOf } from "@/lib/options";
 import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { type Query, queryOptions, scopeOf } from "@/lib/query/query";
-import { selectionOf, selects } from "@/lib/query/selection";
+import { selectionOf, selects, teamOf } from "@/lib/query/selection";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 
 /** Chains, turns and budgets are built on whole conversations; the query then chooses which rows are counted. */
@@ -20,7 +20,7 @@ export async function replay(ledger: Ledger, query: Query, visit: (counted: Coun
   const selection = await selectionOf(ledger, query);
   const counts = (row: Row) => selects(selection, row);
   for await (const stored of ledger.usage.scan(selection, only)) {
-    const conversation = prepareConversation(stored, ledger.book);
+    const conversation = prepareConversation(stored, ledger.book, (row) => teamOf(selection, row));
     visit({ conversation, calls: conversation.calls.filter(counts), passes: conversation.passes.filter(counts) });
   }
 }

@@ -86,7 +86,7 @@ test("the first token closes the server, and a reader's session ends when theirs
 test("a budget's filter is picked from the logs, and an edit keeps the rest", async ({ page, server }) => {
   await server.api("/imports", { body: threeCalls() });
   await open(page, "/settings/budgets");
-  await page.getByLabel("Narrow it by").selectOption("tag:team");
+  await page.getByLabel("Narrow it by").selectOption("team");
   await page.getByLabel("Value in your logs").selectOption("search");
   await submit(page, "Save the budget", { Name: "Search", "USD per month": "1,5", "Truncation ceiling, %": "10%" });
   await expect(page.getByLabel("USD per month")).toHaveAccessibleDescription(/decimals or thousands/);

@@ -3,6 +3,7 @@ import type { Money } from "@/lib/usage/pricing/money";
 import { costOf, type PriceBook } from "@/lib/usage/pricing/price-book";
 import type { Labels, RowKind, UsageRow } from "@/lib/usage/row";
 import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
+import type { TeamFinder } from "@/lib/usage/teams";
 import { type MissedTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
 import { cacheUseOf, gapBetween } from "./cache-replay";
 import { ExecutorChain } from "./executor-chain";
@@ -100,6 +101,8 @@ export interface Conversation {
   known: boolean;
   /** It is one response, which asked for nothing further. */
   isLoneRequest: boolean;
+  /** A row's team, by the rules in force. */
+  teamOf: TeamFinder;
   /** In time order, as are the passes. */
   calls: Call[];
   passes: Pass[];
@@ -142,9 +145,13 @@ export function recordsInOrder(records: StoredRecord[]): StoredRecord[] {
   );
 }
 
-export function prepareConversation({ name, known, records }: StoredConversation, book: PriceBook): Conversation {
+export function prepareConversation(
+  { name, known, records }: StoredConversation,
+  book: PriceBook,
+  teamOf: TeamFinder,
+): Conversation {
   const isLoneRequest = records.length === 1 && records[0]?.kind === "response" && !records[0].continuesTurn;
-  const conversation: Conversation = { name, known, isLoneRequest, calls: [], passes: [] };
+  const conversation: Conversation = { name, known, isLoneRequest, teamOf, calls: [], passes: [] };
   const tariffOf = tariffFinder(book);
   const threads = new Map<string | null, Thread>();
   let turns = 0;

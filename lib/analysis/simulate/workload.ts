@@ -4,7 +4,7 @@ import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { Labels, Source } from "@/lib/usage/row";
 import type { Conversation, Row } from "./conversation";
 
-/** Whose traffic it is: one source, and a team tag or a project. */
+/** Whose traffic it is: one source, and a team or a project. */
 export interface Team {
   source: Source;
   name: string;
@@ -26,8 +26,8 @@ export const modelsName = ({ executor, advisor }: WorkloadId) =>
 export const workloadName = (id: WorkloadId) => `${id.team.name}: ${modelsName(id)}`;
 
 /** The first of these that a row has a value of names its team. */
-const OWNERS: [dimension: string, of: (labels: Labels) => string | undefined][] = [
-  ["tag:team", (labels) => labels.tags?.team],
+const OWNERS: [dimension: string, of: (labels: Labels, team: string | null) => string | undefined][] = [
+  ["team", (_, team) => team ?? undefined],
   ["project", (labels) => labels.project],
   ["tag:project", (labels) => labels.tags?.project],
 ];
@@ -53,9 +53,9 @@ export function teamIn(values: Record<string, string | null>): Team {
 /** Tells the workload of a call or a pass. The same workload, or team, is always the same object. */
 export function workloadFinder(book: PriceBook): (row: Row) => WorkloadId {
   const byOwner = new Map<string | undefined, { found: number; team: Team; workloads: WorkloadId[] }[]>();
-  function ofLabels(labels: Labels): WorkloadId {
-    const found = OWNERS.findIndex(([, of]) => of(labels));
-    const owner = found < 0 ? undefined : OWNERS[found]?.[1](labels);
+  function ofLabels(labels: Labels, assigned: string | null): WorkloadId {
+    const found = OWNERS.findIndex(([, of]) => of(labels, assigned));
+    const owner = found < 0 ? undefined : OWNERS[found]?.[1](labels, assigned);
     const namesakes = getOrCreate(byOwner, owner, () => []);
     const { team, workloads } = findOrAdd(
       namesakes,
@@ -76,15 +76,29 @@ export function workloadFinder(book: PriceBook): (row: Row) => WorkloadId {
     );
   }
 
-  let last: { conversation: Conversation; advised: WorkloadId[]; labels?: Labels; workload?: WorkloadId } | undefined;
-  return ({ labels, conversation }) => {
+  let last:
+    | {
+        conversation: Conversation;
+        advised: WorkloadId[];
+        labels?: Labels;
+        assigned?: string | null;
+        workload?: WorkloadId;
+      }
+    | undefined;
+  return (row) => {
+    const { labels, conversation } = row;
     if (last?.conversation !== conversation) {
       const named = conversation.calls.filter((call) => call.tariff.model);
-      last = { conversation, advised: [...new Set(named.map((call) => ofLabels(call.labels)))] };
+      last = {
+        conversation,
+        advised: [...new Set(named.map((call) => ofLabels(call.labels, conversation.teamOf(call))))],
+      };
     }
-    if (last.labels === labels && last.workload) return last.workload;
-    const own = ofLabels(labels);
+    const assigned = conversation.teamOf(row);
+    if (last.labels === labels && last.assigned === assigned && last.workload) return last.workload;
+    const own = ofLabels(labels, assigned);
     last.labels = labels;
+    last.assigned = assigned;
     // Without its request, a response that made no call does not name the advisor that its conversation had.
     last.workload = own.advisor
       ? own
