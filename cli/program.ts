@@ -7,6 +7,7 @@ import { addBudget } from "./budget";
 import { addCache } from "./cache";
 import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
+import { addExplore } from "./explore";
 import { addExport } from "./export";
 import { addForget } from "./forget";
 import { addImport } from "./import";
@@ -26,6 +27,7 @@ const COMMANDS = [
   addImport,
   addImports,
   addReport,
+  addExplore,
   addAdvice,
   addConversations,
   addCache,

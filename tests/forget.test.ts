@@ -64,7 +64,7 @@ test("a person leaves every byte of a running server's data folder, and does not
   await importAll();
   expect(filesWith(box, NAME)).toEqual([]);
   expect(await byTeam()).toMatchObject([{ team: "search", user: null, cost_usd: "1.2" }]);
-  for (const route of ["/imports", "/dimensions", "/responses/msg_1", "/export"])
+  for (const route of ["/imports", "/dimensions", "/responses/msg_1", "/conversations", "/overview", "/export"])
     expect([route, JSON.stringify((await api(route, { token })).body).includes("\uFFFD")]).toEqual([route, false]);
 
   const [rule] = (await api("/teams", { token })).body.rules;

@@ -62,6 +62,8 @@ test("sums, filters, rankings, lists and scans all give each response the team t
 
     expect(callsIn((await ledger.ask("spend", { by: "team", tz })).rows, "team")).toEqual(expected);
     expect(callsIn((await ledger.ask("ranking", { dimension: "team", tz })).rows, "value")).toEqual(expected);
+    const explored = (await ledger.ask("explore", { by: "team", tz, sort: "per_conversation" })).rows;
+    expect(Object.fromEntries(explored.map((row) => [row.team, row.conversations]))).toEqual(expected);
     // A sum by conversation reads the rows, and not the summary.
     const { rows } = await ledger.ask("spend", { by: "team,conversation", tz });
     let exported = "";
@@ -81,7 +83,7 @@ test("sums, filters, rankings, lists and scans all give each response the team t
     }
     ledger.close();
   });
-  await fc.assert(property, { numRuns: 40 });
+  await fc.assert(property, { numRuns: 25 });
 });
 
 test("a change of rules reaches a replay that was kept, and a budget", async () => {

@@ -14,14 +14,19 @@ interface Section {
 }
 
 const SECTIONS: Section[] = [
-  { name: "Overview", path: "/", details: ["/statement"] },
+  { name: "Overview", path: "/" },
+  {
+    name: "Explore",
+    path: "/explore",
+    tabs: { "/explore": "Spend", "/conversations": "Conversations", "/compare": "Compare", "/statement": "Statement" },
+    details: ["/conversation"],
+  },
   {
     name: "Advice",
     path: "/advice",
     tabs: { "/advice": "Outcomes and calls", "/advice/patterns": "How it is used" },
     details: ["/response"],
   },
-  { name: "Conversations", path: "/conversations", details: ["/conversation"] },
   {
     name: "Plans",
     path: "/plans",
@@ -34,9 +39,8 @@ const SECTIONS: Section[] = [
       "/simulate/models": "Other models",
     },
   },
-  { name: "Compare", path: "/compare" },
   {
-    name: "Imports",
+    name: "Data",
     path: "/imports",
     tabs: { "/imports": "Logs", "/imports/bill": "Check the bill" },
     details: ["/import"],

@@ -6,6 +6,8 @@ import { changes } from "./changes";
 import { compare } from "./compare";
 import { contents, filterValues } from "./contents";
 import { conversation, conversations } from "./conversations";
+import { drivers } from "./drivers";
+import { explore } from "./explore";
 import { importDetails, imports } from "./imports";
 import { otherModels } from "./other-models";
 import { overview } from "./overview";
@@ -21,6 +23,7 @@ import { teams } from "./teams";
 export const REPORTS = {
   overview,
   spend,
+  explore,
   ranking,
   advice,
   outcomes,
@@ -36,6 +39,7 @@ export const REPORTS = {
   otherModels,
   recommendations,
   compare,
+  drivers,
   changes,
   statement,
   teams,

@@ -1,6 +1,6 @@
 import type { Ledger } from "@/lib/query/ledger";
 import { type Filter, filterText, type Query, queryOptions, scopeOf } from "@/lib/query/query";
-import { loadRanking } from "@/lib/query/ranking";
+import { rankGroups, tallyGroups } from "@/lib/query/ranking";
 import { loadSpend } from "@/lib/query/spend";
 import { tally } from "@/lib/query/tally";
 import { dimensionsInUse, valuesInUse } from "@/lib/query/values";
@@ -23,11 +23,14 @@ async function unassignedIn(ledger: Ledger, query: Query) {
   let [hasMore, tagsListed] = [false, 0];
   for (const dimension of ["user", "project", ...tags]) {
     if (tagsListed === MOST_TAGS) break;
-    const ranked = await loadRanking(ledger, { ...query, filter }, dimension, { limit: MOST_VALUES + 2 });
-    const named = ranked.flatMap(({ value, sum }) => (value === null ? [] : { value, sum }));
+    const rest = { ...query, filter };
+    const { groups } = await rankGroups(ledger, rest, [dimension], { limit: MOST_VALUES + 2 });
+    const named = groups.filter(([value]) => value !== null);
     if (named.length === 0) continue;
     const others = filter.filter(({ name }) => name !== dimension);
-    for (const { value, sum } of named.slice(0, MOST_VALUES)) {
+    const tallied = await tallyGroups(ledger, rest, [dimension], named.slice(0, MOST_VALUES));
+    for (const [index, { sum }] of tallied.entries()) {
+      const value = named[index]?.[0] as string;
       const own = [...others, { name: dimension, value }].map(filterText);
       rows.push({ dimension, value, cost_usd: usdOrNull(sum.cost), filter: own });
     }
