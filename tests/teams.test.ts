@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import Database from "better-sqlite3";
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -113,6 +115,17 @@ test("a workload follows the rules, within one conversation too, and its filter 
   expect(Object.fromEntries(by_team.map(({ team, calls }) => [team, calls]))).toEqual({ search: 2, ads: 1 });
   for (const { filter, calls } of by_team) expect((await ledger.total({ filter })).advisor_calls).toBe(calls);
   expect((await ledger.ask("conversation", { id: "c1" })).team).toBe("search");
+});
+
+test("sums by team are answered from the summary", async () => {
+  const path = join(sandbox().data, "ledger.db");
+  const ledger = await openTestLedger(path);
+  await ledger.add([record(message(1)), record(message(2), 2 * DAY)], { defaults: { user: "u1" } });
+  await ledger.act("assignTeam", { team: "ads", filter: "user=u1", from: "2026-11-03" });
+  new Database(path).exec("delete from usage_rows").close();
+  expect(await costsBy(ledger, "team")).toEqual({ ads: "0.003", null: "0.003" });
+  expect(await costsBy(ledger, "team", { filter: "team=ads" })).toEqual({ ads: "0.003" });
+  ledger.close();
 });
 
 test("rules on a tag with too many values for the summary still apply, up to the limit", async () => {
