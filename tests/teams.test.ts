@@ -10,6 +10,7 @@ import { parseUsd, sumMoney } from "@/lib/usage/pricing/money";
 import { ledgerWith, openTestLedger } from "./support/ledger";
 import { advised, counts, message, record, times, transcriptLine } from "./support/logs";
 import { sandbox } from "./support/sandbox";
+import { chatSpan, tracesExport } from "./telemetry";
 
 const DAY = 24 * 60;
 const costsBy = async (ledger, by, options = {}) =>
@@ -232,6 +233,11 @@ test("the person is the log's, else the import's, else the token's", async () =>
     token,
     body: [record(message(3), 0, { user: "a prompt" }), record(message(4), 0, { user_id: "logged" })],
   });
+  const span = JSON.stringify(tracesExport([chatSpan(message(5))]));
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  await fetch(`${url}/api/otlp/v1/traces`, { method: "POST", body: span, headers });
+  expect((await box.json("response", "msg_5")).user).toBe("owner");
+  await box.run(["imports", "remove", String((await box.json("imports", "list")).imports[0].id), "--yes"]);
   await box.run(["team", "assign", "=search", "--filter", "user=owner"]);
   const { rows } = await box.json("report", "--by", "conversation,user");
   expect(Object.fromEntries(rows.map((row) => [row.conversation, row.user]))).toEqual({

@@ -29,6 +29,8 @@ export function Gaps({
       </Link>
     )) ?? <Link href={view.href("/explore", { by: "model" })}>See which</Link>,
     unmetered: <Link href={view.href("/advice#calls", { unmetered: "true" })}>See the calls</Link>,
+    executor_only: <Link href={view.href("/connect", { stack: "python" })}>Connect the proxy</Link>,
+    reported: <Link href={view.href("/connect", { stack: "claude_code" })}>Send the transcripts</Link>,
     unfinished: howToMend,
     undated: howToMend,
     may_repeat: howToMend,

@@ -42,7 +42,7 @@ const SECTIONS: Section[] = [
   {
     name: "Data",
     path: "/imports",
-    tabs: { "/imports": "Logs", "/imports/bill": "Check the bill" },
+    tabs: { "/imports": "Logs", "/connect": "Connect", "/imports/bill": "Check the bill" },
     details: ["/import"],
   },
   {

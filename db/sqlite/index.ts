@@ -13,6 +13,7 @@ import { countConversations, rank } from "./queries/ranking";
 import { findResponse } from "./queries/response";
 import { datedExtent, sum } from "./queries/sums";
 import { dimensionsInUse, valuesOf } from "./queries/values";
+import { listSenders } from "./senders";
 
 export function sqliteUsage(connection: Connection): UsageStore {
   const catalog = new Catalog(connection);
@@ -21,6 +22,7 @@ export function sqliteUsage(connection: Connection): UsageStore {
     beginImport: (heading) => ImportWriter.begin(connection, heading),
     imports: async (page) => listImports(connection, page),
     findImport: async (id) => findImport(connection, id),
+    senders: () => read(() => listSenders(connection)),
     retract: (importId) => connection.write(() => retractImport(connection, importId)),
     forget: (dimension, value) => connection.write(() => forgetValue(connection, dimension, value)),
 

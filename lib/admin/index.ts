@@ -5,6 +5,7 @@ import { createToken, revokeToken, showTokens } from "./access/tokens";
 import type { Action } from "./action";
 import { clearBill, fetchBill } from "./bill/actions";
 import { deleteBudget, setBudget } from "./budgets/actions";
+import { importHistory } from "./claude-code-history";
 import { forget } from "./forget";
 import { deleteImport } from "./imports";
 import { deleteDiscount, deletePrice, setDiscount, setPrice } from "./prices";
@@ -16,6 +17,7 @@ export const ACTIONS = {
   forget,
   assignTeam,
   unassignTeam,
+  importHistory,
   setPrice,
   deletePrice,
   setDiscount,

@@ -15,6 +15,7 @@ import { patterns } from "./patterns";
 import { prices } from "./prices";
 import { ranking } from "./ranking";
 import { response } from "./response";
+import { senders } from "./senders";
 import { caching, calculator, cap, recommendations, uses } from "./simulations";
 import { spend } from "./spend";
 import { statement } from "./statement";
@@ -45,6 +46,7 @@ export const REPORTS = {
   teams,
   imports,
   importDetails,
+  senders,
   prices,
   budgets,
   bill,
