@@ -151,7 +151,7 @@ export default definePage(PAGE, async (view) => {
       <Card
         id="statement"
         title="Spend by team"
-        about={[periodName(from, to), tz, ...filter.map(filterName), view.isSample && "synthetic sample data"]
+        about={[periodName(from, to), tz, ...filter.map(filterName), view.isSample && "synthetic data"]
           .filter(Boolean)
           .join(" · ")}
       >
