@@ -8,6 +8,8 @@ import { addCache } from "./cache";
 import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
 import { addExplore } from "./explore";
+import { addExport } from "./export";
+import { addForget } from "./forget";
 import { addImport } from "./import";
 import { addImports } from "./imports";
 import { addPrice } from "./price";
@@ -16,6 +18,7 @@ import { addRecommend } from "./recommend";
 import { addReport } from "./report";
 import { addServe } from "./serve";
 import { addSimulate } from "./simulate";
+import { addTeam } from "./team";
 import { addToken } from "./token";
 
 const COMMANDS = [
@@ -31,11 +34,14 @@ const COMMANDS = [
   addSimulate,
   addRecommend,
   addCompare,
+  addExport,
+  addTeam,
   addPrice,
   addBudget,
   addBill,
   addToken,
   addBackup,
+  addForget,
 ];
 
 export function createProgram(): Command {

@@ -18,20 +18,20 @@ const ledger = await ledgerWith([
   record(advised("c2", { stop: "max_tokens" }), DAY, { ...of("c", "c2"), request: requestWith({ max_tokens: 2048 }) }),
 ]);
 const teamsBy = async (options) =>
-  (await ledger.ask("explore", { ...SECOND_DAY, ...options })).rows.map((row) => row["tag:team"]);
+  (await ledger.ask("explore", { ...SECOND_DAY, ...options })).rows.map((row) => row.team);
 
 test("a row has its split, change, cost per conversation, hit rate and truncation", async () => {
   expect((await ledger.ask("explore", SECOND_DAY)).rows).toMatchObject([
     {
-      "tag:team": "a",
+      team: "a",
       cost_usd: "4",
       change_usd: "-2",
       conversations: 2,
       per_conversation_usd: "2",
       truncation_rate: null,
     },
-    { "tag:team": "b", cost_usd: "3.2", change_usd: "3.2", change_share: null, hit_rate: 0.4 },
-    { "tag:team": "c", executor_usd: "0.012", advisor_usd: "0.15", truncation_rate: 0.5 },
+    { team: "b", cost_usd: "3.2", change_usd: "3.2", change_share: null, hit_rate: 0.4 },
+    { team: "c", executor_usd: "0.012", advisor_usd: "0.15", truncation_rate: 0.5 },
   ]);
 });
 
@@ -44,7 +44,7 @@ test.each([
   [{ sort: "hit_rate" }, "b a c"],
   [{ sort: "truncation", order: "asc" }, "c a b"],
   [{ sort: "name", order: "desc" }, "c b a"],
-  [{ by: "tag:team,tag:customer", search: "acm" }, "a"],
+  [{ by: "team,tag:customer", search: "acm" }, "a"],
 ])("%j gives %s", async (options, teams) => {
   expect((await teamsBy(options)).join(" ")).toBe(teams);
 });
@@ -121,7 +121,7 @@ test("conversations are found by name or label, and show their labels", async ()
 test("advice is counted and costed by team and by cap", async () => {
   const row = { calls: 2, truncated_calls: 1, cost_usd: "0.15" };
   expect(await ledger.ask("outcomes")).toMatchObject({
-    by_team: [{ team: "c", filter: ["tag:team=c"], ...row }],
+    by_team: [{ team: "c", filter: ["team=c"], ...row }],
     by_cap: [{ max_tokens: 2048, ...row }],
   });
 });
@@ -136,7 +136,7 @@ test("the sample has six teams, a broken cache, an uncached job, a runaway conve
   expect(total.responses).toBeLessThan(21_000);
   expect(rankings.map(({ rows }) => rows.filter((row) => row.value).length)).toEqual([6, 2]);
   expect((await sample.ask("explore", { sort: "hit_rate", order: "asc" })).rows[0]).toMatchObject({
-    "tag:team": "enrichment",
+    team: "enrichment",
     hit_rate: 0,
   });
   expect((await sample.ask("explore", { by: "tag:customer" })).row_count).toBeGreaterThan(2000);

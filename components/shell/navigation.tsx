@@ -18,7 +18,7 @@ const SECTIONS: Section[] = [
   {
     name: "Explore",
     path: "/explore",
-    tabs: { "/explore": "Spend", "/conversations": "Conversations", "/compare": "Compare" },
+    tabs: { "/explore": "Spend", "/conversations": "Conversations", "/compare": "Compare", "/statement": "Statement" },
     details: ["/conversation"],
   },
   {
@@ -48,7 +48,12 @@ const SECTIONS: Section[] = [
   {
     name: "Settings",
     path: "/settings",
-    tabs: { "/settings": "Prices", "/settings/budgets": "Budgets", "/settings/access": "Access" },
+    tabs: {
+      "/settings": "Prices",
+      "/settings/teams": "Teams",
+      "/settings/budgets": "Budgets",
+      "/settings/access": "Access",
+    },
   },
 ];
 

@@ -15,7 +15,7 @@ import { Rejection } from "./parts/fields";
 import { withoutPaths } from "./private-names";
 import { readValues } from "./read-source";
 import { summarize } from "./summary";
-import type { LoggedCopy } from "./types";
+import type { ImportHeading, LoggedCopy } from "./types";
 
 export interface ExportForm {
   isProtobuf: boolean;
@@ -39,8 +39,9 @@ async function decodeExport(body: Bytes, { isProtobuf, isGzipped }: ExportForm):
 const senderOf = ({ resource }: JsonObject) =>
   shortName.safeParse(serviceOf(attributesOf(resource))).data ?? UNNAMED_SENDER;
 
-async function store(usage: UsageStore, name: string, copies: LoggedCopy[], report: FileReport) {
-  const writer = await usage.beginImport({ name, via: "live" });
+async function store(usage: UsageStore, heading: ImportHeading, copies: LoggedCopy[], report: FileReport) {
+  const { name } = heading;
+  const writer = await usage.beginImport(heading);
   try {
     await writer.write([{ serial: 1, name, copies, end: { bookmark: { stamp: null, report } } }]);
     await writer.conclude?.(summarize([{ name, report }], await writer.counts()), "done");
@@ -51,7 +52,8 @@ async function store(usage: UsageStore, name: string, copies: LoggedCopy[], repo
 }
 
 /** Stores one OTLP export as a live batch of each service in it, and resolves once that is durable. */
-export async function importTelemetry(usage: UsageStore, body: Bytes, form: ExportForm) {
+export async function importTelemetry(usage: UsageStore, body: Bytes, form: ExportForm, tokenUser?: string | null) {
+  const defaults = tokenUser ? { token_user: tokenUser } : undefined;
   const resources = await decodeExport(body, form).catch((error) => {
     throw error instanceof Rejection ? new LedgerError("invalid_request", error.message) : error;
   });
@@ -61,7 +63,8 @@ export async function importTelemetry(usage: UsageStore, body: Bytes, form: Expo
     const report = readValues(sent, collector, { inFolder: true });
     const copies = collector.take();
     // Most exports hold no response, and those need no write.
-    if (copies.length > 0 || report.rejectedCount > 0) await store(usage, sender, copies, report);
+    if (copies.length > 0 || report.rejectedCount > 0)
+      await store(usage, { name: sender, via: "live", defaults }, copies, report);
     addReport(total, report);
   }
   const warning = total.notices.includes("span_without_id") ? NOTICES.span_without_id : undefined;

@@ -67,7 +67,7 @@ export const explore = defineReport({
   async run(ledger, { by: asked, search, sort, order = sort === "name" ? "asc" : "desc", cursor, limit, ...query }) {
     const dimensions = await dimensionsToOffer(ledger);
     const isOpen = (name: string) => dimensions.includes(name) && !query.filter.some((one) => one.name === name);
-    const by = asked?.length ? asked : [["team", "tag:team", "project"].find(isOpen) ?? "model"];
+    const by = asked?.length ? asked : [["team", "project"].find(isOpen) ?? "model"];
     // A day has no counterpart in the period before.
     const comparison = by.some(isTime) ? undefined : await comparisonFor(ledger, query);
     const sides = comparison?.standing.no_comparison ? undefined : comparison?.sides;

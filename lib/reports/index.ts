@@ -18,6 +18,8 @@ import { response } from "./response";
 import { senders } from "./senders";
 import { caching, calculator, cap, recommendations, uses } from "./simulations";
 import { spend } from "./spend";
+import { statement } from "./statement";
+import { teams } from "./teams";
 
 export const REPORTS = {
   overview,
@@ -40,6 +42,8 @@ export const REPORTS = {
   compare,
   drivers,
   changes,
+  statement,
+  teams,
   imports,
   importDetails,
   senders,

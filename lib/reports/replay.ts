@@ -12,7 +12,7 @@ import { LedgerError } from "@/lib/errors";
 import { oneOf } from "@/lib/options";
 import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { type Query, queryOptions, scopeOf } from "@/lib/query/query";
-import { selectionOf, selects } from "@/lib/query/selection";
+import { selectionOf, selects, teamOf } from "@/lib/query/selection";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 
 /** Chains, turns and budgets are built on whole conversations; the query then chooses which rows are counted. */
@@ -20,7 +20,7 @@ export async function replay(ledger: Ledger, query: Query, visit: (counted: Coun
   const selection = await selectionOf(ledger, query);
   const counts = (row: Row) => selects(selection, row);
   for await (const stored of ledger.usage.scan(selection, only)) {
-    const conversation = prepareConversation(stored, ledger.book);
+    const conversation = prepareConversation(stored, ledger.book, (row) => teamOf(selection, row));
     visit({ conversation, calls: conversation.calls.filter(counts), passes: conversation.passes.filter(counts) });
   }
 }
@@ -32,7 +32,14 @@ const foldsByStore = new WeakMap<Ledger["usage"], Map<string, Promise<Traffic>>>
 export async function loadTraffic(ledger: Ledger, query: Query, maxUses?: number): Promise<Traffic> {
   const { usage, book } = ledger;
   const tried = [...new Set([...LIMITS_TRIED, maxUses ?? 1])];
-  const key = JSON.stringify([await usage.revision(), book.ownPrices, book.discounts, scopeOf(query), tried]);
+  const key = JSON.stringify([
+    await usage.revision(),
+    book.ownPrices,
+    book.discounts,
+    ledger.teamRules,
+    scopeOf(query),
+    tried,
+  ]);
   const folds = foldsByStore.get(usage) ?? new Map<string, Promise<Traffic>>();
   foldsByStore.set(usage, folds);
   const fold = folds.get(key) ?? foldTraffic(ledger, query, tried);

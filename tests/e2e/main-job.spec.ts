@@ -104,7 +104,7 @@ test.describe("in another time zone", () => {
     await page.getByLabel("From").press("Enter");
     await expect(page.getByRole("link", { name: /Total spend/ })).toContainText("↑ 232% from $0.08");
     await page.getByRole("link", { name: "<script>alert(1)</script>" }).press("Enter");
-    await expect(page).toHaveURL(/from=2026-11-03.*filter=tag:team/);
+    await expect(page).toHaveURL(/from=2026-11-03.*filter=team/);
     await page.getByRole("button", { name: /Remove the filter/ }).press("Enter");
     await page.getByRole("button", { name: "Filter", exact: true }).press("Enter");
     await page.getByRole("button", { name: "No team" }).press("Enter");

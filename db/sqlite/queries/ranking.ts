@@ -2,9 +2,9 @@ import type { Connection } from "@/db/connection";
 import type { Catalog } from "@/db/sqlite/catalog";
 import type { Selection } from "@/lib/query/selection";
 import type { Grouping, Ranking, Values } from "@/lib/query/usage-store";
-import { dimensionOf } from "@/lib/usage/dimensions";
 import { WEIGHTED_FIELDS } from "@/lib/usage/pricing/sort-weights";
-import { ownerColumn, Parameters } from "./selection-sql";
+import { Parameters } from "./parameters";
+import { ownerColumn } from "./selection-sql";
 import { rowsSql, sumsByOwners, valueSql } from "./sums";
 
 const WEIGHED = ["rows", ...WEIGHTED_FIELDS];
@@ -16,12 +16,13 @@ const columnsOf = (groupings: Grouping[]) => groupings.map((_, index) => `v${ind
 /** The columns that settle a group's values. They are grouped by first, so that each value is looked up once. */
 const keysOf = (groupings: Grouping[]) => [
   ...new Set(groupings.map((one) => ("dimension" in one ? ownerColumn(one.dimension) : "range"))),
+  ...(dimensionsOf(groupings).includes("team") ? ["time"] : []),
 ];
 
-function valuesSql(groupings: Grouping[], parameters: Parameters): string[] {
+function valuesSql(groupings: Grouping[], selection: Selection, parameters: Parameters): string[] {
   return groupings.map((grouping, index) => {
     if ("ofRange" in grouping) return `${parameters.add(JSON.stringify(grouping.ofRange))} ->> range as v${index}`;
-    const logged = valueSql(grouping.dimension, parameters);
+    const logged = valueSql(grouping.dimension, selection, parameters);
     if (!grouping.rename) return `${logged} as v${index}`;
     const renamed = `json_each(${parameters.add(JSON.stringify(grouping.rename))})`;
     return `(select renamed.value from ${renamed} as renamed where renamed.key = ${logged}) as v${index}`;
@@ -31,8 +32,8 @@ function valuesSql(groupings: Grouping[], parameters: Parameters): string[] {
 function conversationsSql(connection: Connection, selection: Selection, groupings: Grouping[], parameters: Parameters) {
   const { range, rows } = rowsSql(connection, selection, parameters);
   // Names can differ on every row, so their values are looked up first. Of any other key there are few.
-  const isName = (one: Grouping) => "dimension" in one && dimensionOf(one.dimension).on === "names";
-  const values = valuesSql(groupings, parameters);
+  const isName = (one: Grouping) => "dimension" in one && ownerColumn(one.dimension) === "names_id";
+  const values = valuesSql(groupings, selection, parameters);
   const keys = new Set([...keysOf(groupings.filter((one) => !isName(one))), "conversation_id"]);
   const inner = [
     ...[...keys].map((key) => (key === "range" ? `${range} as range` : key)),
@@ -95,7 +96,7 @@ export function rank(
         select ${keys}, ${weighed}
         from (${sumsByOwners(connection, selection, dimensionsOf(groupings), WEIGHTED_FIELDS, parameters)})
         left join weights on at_range = range and of_kind = kind_id group by ${keys})
-      select count(*) over (), ${columns} from (select ${valuesSql(groupings, parameters)}, score, divisor from by_key ${counted})
+      select count(*) over (), ${columns} from (select ${valuesSql(groupings, selection, parameters)}, score, divisor from by_key ${counted})
       where ${matches ? matches.join(" or ") : "true"}
       group by ${columns} order by ${order} limit ${parameters.add(limit)} offset ${parameters.add(offset)}`)
     .raw()

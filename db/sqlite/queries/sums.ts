@@ -4,17 +4,29 @@ import type { Catalog } from "@/db/sqlite/catalog";
 import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
 import { MEASURES } from "@/db/sqlite/timeline";
 import { QUARTER_HOUR_MS } from "@/lib/calendar";
-import type { Selection, TimeRange } from "@/lib/query/selection";
+import { overlap, type Selection, type TimeRange } from "@/lib/query/selection";
 import type { TokenSum } from "@/lib/query/usage-store";
 import { dimensionOf } from "@/lib/usage/dimensions";
+import { dimensionsBehindTeam, type TimedRule } from "@/lib/usage/teams";
 import type { Tokens } from "@/lib/usage/tokens";
-import { ownerColumn, Parameters, rangeIndexSql, whereSql } from "./selection-sql";
+import { Parameters } from "./parameters";
+import { ownerColumn, rangeIndexSql, whereSql } from "./selection-sql";
+import { teamSql } from "./team-sql";
 
 const sumsOf = (columns: readonly string[]) => columns.map((column) => `sum(${column}) as ${column}`).join();
 
 const bucketsOf = ([start, end]: TimeRange) => coverWithBuckets(start / QUARTER_HOUR_MS, end / QUARTER_HOUR_MS);
 
-/** SQL for the sums by range, kind and the owners of some dimensions. It reads `totals` where that can answer. */
+/** All time, cut wherever a rule begins. Within one stretch, a row's names alone settle its team. */
+function stretchesOf(rules: TimedRule[]): TimeRange[] {
+  const starts = [...new Set([0, ...rules.map(({ since }) => since)])];
+  return starts.map((start, index) => [start, starts[index + 1] ?? Number.MAX_SAFE_INTEGER]);
+}
+
+/**
+ * SQL for the sums by range, kind and the owners of some dimensions. It reads `totals` where that can answer. Sums by
+ * team are also kept apart by stretch, and have some `time` within it.
+ */
 export function sumsByOwners(
   connection: Connection,
   selection: Selection,
@@ -22,32 +34,38 @@ export function sumsByOwners(
   measures: readonly string[],
   parameters: Parameters,
 ): string {
-  const { ranges, where } = selection;
+  const { ranges, where, teamRules } = selection;
   const onlyInRows = ["conversation", ...manyValuedDimensions(connection)];
-  const used = [...groupBy, ...where.map(({ dimension }) => dimension)];
+  const named = [...groupBy, ...where.map(({ dimension }) => dimension)];
+  const used = named.flatMap((dimension) => (dimension === "team" ? dimensionsBehindTeam(teamRules) : dimension));
+  const stretches = stretchesOf(named.includes("team") ? teamRules : []);
+  const byStretch = groupBy.includes("team") && stretches.length > 1;
+  const time = groupBy.includes("team") ? ", min(time) as time" : "";
   const owners = new Set([...groupBy.map(ownerColumn), "kind_id"]);
   if (!used.some((dimension) => onlyInRows.includes(dimension))) {
     const byLabels = Number(used.some((dimension) => dimensionOf(dimension).on !== "kind"));
-    const buckets = parameters.add(
-      JSON.stringify(ranges.flatMap((range, index) => bucketsOf(range).map((run) => [index, ...run]))),
+    const runs = ranges.flatMap((range, index) =>
+      overlap([range], stretches).flatMap((part) => bucketsOf(part).map((run) => [index, ...run, part[0]])),
     );
-    return `with runs as materialized (select value ->> 0 as range, value ->> 1 as size, value ->> 2 as low, value ->> 3 as high from json_each(${buckets}))
-      select range, ${[...owners]}, sum(rows) as rows, ${sumsOf(measures)}
+    const buckets = parameters.add(JSON.stringify(runs));
+    return `with runs as materialized (select value ->> 0 as range, value ->> 1 as size, value ->> 2 as low, value ->> 3 as high, value ->> 4 as time from json_each(${buckets}))
+      select range, ${[...owners]}, sum(rows) as rows, ${sumsOf(measures)}${time}
       from runs cross join totals on by_labels = ${byLabels} and width = size and bucket between low and high
-      where ${whereSql(where, parameters)} group by range, ${[...owners]}`;
+      where ${whereSql(selection, parameters)} group by range, ${[...owners]}${byStretch ? ", runs.time" : ""}`;
   }
   const { range, rangeCount, rows } = rowsSql(connection, selection, parameters);
   // With one range and the names first, the groups come in the table's own order, and nothing has to be sorted.
   const keys = [...[...owners].sort().reverse(), ...(rangeCount > 1 ? ["range"] : [])];
-  return `select ${range} as range, ${[...owners]}, count(*) as rows, ${sumsOf(measures)} from ${rows} group by ${keys}`;
+  if (byStretch) keys.push(rangeIndexSql([...stretches.entries()]));
+  return `select ${range} as range, ${[...owners]}, count(*) as rows, ${sumsOf(measures)}${time} from ${rows} group by ${keys}`;
 }
 
 /** SQL for the selected `usage_rows`, to follow a FROM, and for the index of a row's range. */
-export function rowsSql(connection: Connection, { ranges, where }: Selection, parameters: Parameters) {
-  const inUse = [...ranges.entries()].filter(([, range]) => hasRowsIn(connection, range));
+export function rowsSql(connection: Connection, selection: Selection, parameters: Parameters) {
+  const inUse = [...selection.ranges.entries()].filter(([, range]) => hasRowsIn(connection, range));
   const range = rangeIndexSql(inUse);
-  const isSelective = (dimension: string) => ["names", "conversation"].includes(dimensionOf(dimension).on);
-  const rows = `usage_rows where ${whereSql(where, parameters, isSelective)} and ${range} is not null`;
+  const isSelective = (dimension: string) => ["names", "rules", "conversation"].includes(dimensionOf(dimension).on);
+  const rows = `usage_rows where ${whereSql(selection, parameters, isSelective)} and ${range} is not null`;
   return { range, rangeCount: inUse.length, rows };
 }
 
@@ -58,7 +76,8 @@ function hasRowsIn(connection: Connection, [start, end]: TimeRange): boolean {
   return any.get(start / QUARTER_HOUR_MS, end / QUARTER_HOUR_MS) !== undefined;
 }
 
-export function valueSql(dimension: string, parameters: Parameters): string {
+export function valueSql(dimension: string, { teamRules }: Selection, parameters: Parameters): string {
+  if (dimension === "team") return teamSql(teamRules, parameters);
   if (dimension === "conversation") return "(select name from conversations where id = conversation_id)";
   return `(select value from dimension_values where dimension = ${parameters.add(dimension)} and owner_id = ${ownerColumn(dimension)})`;
 }
@@ -66,7 +85,9 @@ export function valueSql(dimension: string, parameters: Parameters): string {
 export function sum(connection: Connection, catalog: Catalog, selection: Selection, groupBy: string[]): TokenSum[] {
   const parameters = new Parameters();
   const inner = sumsByOwners(connection, selection, groupBy, MEASURES, parameters);
-  const values = groupBy.map((dimension, index) => `, ${valueSql(dimension, parameters)} as v${index}`).join("");
+  const values = groupBy
+    .map((dimension, index) => `, ${valueSql(dimension, selection, parameters)} as v${index}`)
+    .join("");
   const outer = `select range, kind_id, ${sumsOf(["rows", ...MEASURES])}${values} from (${inner}) group by range, kind_id${groupBy.map((_, index) => `, v${index}`).join("")}`;
   const rows = connection.sqlite
     .prepare(groupBy.length > 0 ? outer : inner)

@@ -5,7 +5,7 @@ import { type Money, sumMoney } from "@/lib/usage/pricing/money";
 import { type Factor, mainFactor, type Split, splitChange, splitWith, totalOfSplit, usageOf } from "./factors";
 
 /** The first of these that traffic has a value of says whose it is. All traffic has a source. */
-export const OWNER_DIMENSIONS = ["team", "tag:team", "project", "tag:project", "source"];
+export const OWNER_DIMENSIONS = ["team", "project", "tag:project", "source"];
 
 /** An owner with less than this share of a label's change says nothing of its cause. */
 const TELLING_SHARE = 0.2;
