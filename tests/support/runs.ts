@@ -3,19 +3,19 @@ import { advised, counts, message, transcriptLine } from "./logs";
 
 const SIDE_MODEL = "claude-haiku-4-5";
 const MICRODOLLARS = { "claude-sonnet-5": [2, 10], "claude-opus-5": [5, 25], [SIDE_MODEL]: [1, 5] };
-export const START = Date.UTC(2026, 10, 2, 10);
+const START = Date.UTC(2026, 10, 2, 10);
 
 const passesOf = ({ model, usage }) =>
   (usage.iterations ?? [usage]).map((pass) => ({ ...pass, model: pass.model ?? model }));
 
-export const costOf = (passes) =>
+const costOf = (passes) =>
   passes.reduce(
     (sum, pass) =>
       sum + pass.input_tokens * MICRODOLLARS[pass.model][0] + pass.output_tokens * MICRODOLLARS[pass.model][1],
     0,
   );
 
-export function modelUsage(passes) {
+function modelUsage(passes) {
   const totals = {};
   for (const { model, input_tokens, output_tokens } of passes) {
     totals[model] ??= { inputTokens: 0, outputTokens: 0 };

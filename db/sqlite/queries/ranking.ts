@@ -1,13 +1,11 @@
 import type { Connection } from "@/db/connection";
 import type { Catalog } from "@/db/sqlite/catalog";
 import type { Selection } from "@/lib/query/selection";
-import type { Grouping, Ranking, Values } from "@/lib/query/usage-store";
+import type { Grouping, Ranking, Values, Weigher } from "@/lib/query/usage-store";
 import { WEIGHTED_FIELDS } from "@/lib/usage/pricing/sort-weights";
 import { Parameters } from "./parameters";
 import { ownerColumn } from "./selection-sql";
 import { rowsSql, sumsByOwners, valueSql } from "./sums";
-
-const WEIGHED = ["rows", ...WEIGHTED_FIELDS];
 
 const dimensionsOf = (groupings: Grouping[]) => groupings.flatMap((one) => ("dimension" in one ? one.dimension : []));
 
@@ -51,6 +49,31 @@ export function countConversations(connection: Connection, selection: Selection,
   return rows.map((row) => ({ values: row.slice(0, -1) as Values, conversations: row.at(-1) as number }));
 }
 
+/** SQL that picks an expression by a column's value, by halving. The choices are in ascending order of that value. */
+function choiceSql(column: string, choices: [from: number, sql: string][]): string {
+  const distinct = choices.filter(([, sql], index) => sql !== choices[index - 1]?.[1]);
+  if (distinct.length <= 1) return distinct[0]?.[1] ?? "0";
+  const middle = distinct.length >> 1;
+  return `iif(${column} < ${distinct[middle]?.[0]}, ${choiceSql(column, distinct.slice(0, middle))}, ${choiceSql(column, distinct.slice(middle))})`;
+}
+
+/** The weights are our own numbers, and written into the statement they cost far less than a join. */
+function weightSql(weigh: Weigher, kindIds: number[], ranges: number, catalog: Catalog): string {
+  const termsSql = (id: number, range: number) =>
+    Object.entries(weigh(catalog.kind(id), range))
+      .flatMap(([field, weight]) => (weight ? `${field} * ${weight.toExponential()}` : []))
+      .join(" + ") || "0";
+  const ofKind = (id: number) =>
+    choiceSql(
+      "range",
+      Array.from({ length: ranges }, (_, range) => [range, termsSql(id, range)]),
+    );
+  return choiceSql(
+    "kind_id",
+    kindIds.map((id) => [id, ofKind(id)]),
+  );
+}
+
 export function rank(
   connection: Connection,
   catalog: Catalog,
@@ -60,25 +83,10 @@ export function rank(
 ) {
   const parameters = new Parameters();
   const weighers = { score, divisor: per === "conversation" ? undefined : per };
-  const kindIds = connection.statement("select id from kinds").pluck().all() as number[];
-  const inUse = Object.entries(weighers).flatMap(([name, weigh]) => (weigh ? { name, weigh } : []));
-  const weights = selection.ranges.flatMap((_, range) =>
-    kindIds.flatMap((id) => {
-      const own = inUse.flatMap(({ weigh }) => {
-        const given = weigh(catalog.kind(id), range);
-        return WEIGHED.map((field) => given[field as keyof typeof given] ?? 0);
-      });
-      return own.some(Boolean) ? [[range, id, ...own]] : [];
-    }),
-  );
-  const weightColumns = [
-    "at_range",
-    "of_kind",
-    ...inUse.flatMap(({ name }) => WEIGHED.map((field) => `${name}_${field}`)),
-  ];
+  const kindIds = connection.statement("select id from kinds order by id").pluck().all() as number[];
   const weighed = Object.entries(weighers).map(
     ([name, weigh]) =>
-      `${weigh ? `total(${WEIGHED.map((field) => `${field} * ${name}_${field}`).join(" + ")})` : 0} as ${name}`,
+      `${weigh ? `total(${weightSql(weigh, kindIds, selection.ranges.length, catalog)})` : 0} as ${name}`,
   );
   const [keys, columns] = [keysOf(groupings), columnsOf(groupings)];
   const counted =
@@ -91,11 +99,9 @@ export function rank(
     ? [`total(score) ${per ? "/ total(divisor)" : ""} ${direction}`, ...columns]
     : columns.map((column) => `${column} ${direction}`);
   const rows = connection.sqlite
-    .prepare(`with weights as materialized (select ${weightColumns.map((name, index) => `value ->> ${index} as ${name}`)} from json_each(${parameters.add(JSON.stringify(weights))})),
-      by_key as (
+    .prepare(`with by_key as (
         select ${keys}, ${weighed}
-        from (${sumsByOwners(connection, selection, dimensionsOf(groupings), WEIGHTED_FIELDS, parameters)})
-        left join weights on at_range = range and of_kind = kind_id group by ${keys})
+        from (${sumsByOwners(connection, selection, dimensionsOf(groupings), WEIGHTED_FIELDS, parameters)}) group by ${keys})
       select count(*) over (), ${columns} from (select ${valuesSql(groupings, selection, parameters)}, score, divisor from by_key ${counted})
       where ${matches ? matches.join(" or ") : "true"}
       group by ${columns} order by ${order} limit ${parameters.add(limit)} offset ${parameters.add(offset)}`)
