@@ -8,7 +8,7 @@ const START = Date.UTC(2026, 10, 2, 10);
 const passesOf = ({ model, usage }) =>
   (usage.iterations ?? [usage]).map((pass) => ({ ...pass, model: pass.model ?? model }));
 
-const costOf = (passes) =>
+export const costOf = (passes) =>
   passes.reduce(
     (sum, pass) =>
       sum + pass.input_tokens * MICRODOLLARS[pass.model][0] + pass.output_tokens * MICRODOLLARS[pass.model][1],
