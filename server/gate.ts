@@ -3,10 +3,10 @@ import { parse, serialize } from "cookie";
 import { RateLimiterMemory } from "rate-limiter-flexible";
 import { isLoopback } from "@/lib/admin/access/loopback";
 import { type SignInSettings, scopeOfPerson } from "@/lib/admin/access/people";
-import { allows, type Scope } from "@/lib/admin/access/scope";
 import { hashOf, newSecret } from "@/lib/admin/access/secrets";
 import { LedgerError } from "@/lib/errors";
 import type { Person, SettingsStore, StoredToken } from "@/lib/query/settings-store";
+import { allows, type Scope } from "@/lib/scope";
 import { type Address, cameThroughProxy, clientOf, hasOwnHost, hasOwnOrigin } from "./origin";
 
 const COOKIE = "advisor_ledger_session";

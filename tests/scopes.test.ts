@@ -2,8 +2,8 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { openStoresAt } from "@/db/open";
-import { SCOPES } from "@/lib/admin/access/scope";
 import { hashOf } from "@/lib/admin/access/secrets";
+import { SCOPES } from "@/lib/scope";
 import { ENDPOINTS } from "@/server/routes";
 import { sandbox } from "./support/sandbox";
 

@@ -1,5 +1,5 @@
 import { integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Scope } from "@/lib/admin/access/scope";
+import type { Scope } from "@/lib/scope";
 
 // What users set. A `from_day` of "" means always.
 

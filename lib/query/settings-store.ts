@@ -1,5 +1,4 @@
-// biome-ignore lint/style/noRestrictedImports: only a type.
-import type { Scope } from "@/lib/admin/access/scope";
+import type { Scope } from "@/lib/scope";
 import type { Forgotten } from "@/lib/usage/forgotten";
 import type { Discount, OwnPrice, PriceBook } from "@/lib/usage/pricing/price-book";
 import type { TeamRule } from "@/lib/usage/teams";

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { parseOptions } from "@/lib/options";
 import type { Person } from "@/lib/query/settings-store";
+import type { Scope } from "@/lib/scope";
 import { isSafeUrl } from "./loopback";
-import type { Scope } from "./scope";
 
 /** Each list holds addresses, domains as "@example.com" and groups as "group:NAME". */
 export interface SignInSettings {

@@ -5,7 +5,7 @@ import { LedgerError } from "@/lib/errors";
 import { label } from "@/lib/ingest/options";
 import { oneOf, shortName } from "@/lib/options";
 import type { AccessSettings } from "@/lib/query/settings-store";
-import { SCOPES } from "./scope";
+import { SCOPES } from "@/lib/scope";
 import { hashOf, newSecret } from "./secrets";
 
 const name = shortName.describe("The token's name.");

@@ -1,31 +1,25 @@
-import { addDays, DAY_MS, dayAt, firstDayAfter, firstDayOf, startOfDay } from "@/lib/calendar";
 import { dollars } from "@/lib/format";
+import { forecastOf, monthAt } from "@/lib/query/forecast";
 import { gapsIn } from "@/lib/query/gaps";
 import type { Ledger } from "@/lib/query/ledger";
 import { filters } from "@/lib/query/query";
 import type { Budget } from "@/lib/query/settings-store";
 import { loadSpend } from "@/lib/query/spend";
 import { totalOf } from "@/lib/query/tally";
-import { divide, parseUsd, shareOf, usd } from "@/lib/usage/pricing/money";
+import { parseUsd, shareOf, usd } from "@/lib/usage/pricing/money";
 import { BUDGET_STATES, type BudgetState } from "./states";
-
-/** Less of the month than this says too little of the rest. */
-const FORECAST_FROM_MS = 2 * DAY_MS;
 
 async function statusOf(ledger: Ledger, budget: Budget, now: number) {
   const { tz, monthly_usd, max_truncation_percent } = budget;
-  const from = firstDayOf(dayAt(now, tz), "month");
-  const next = firstDayAfter(from, "month");
+  const { from, to } = monthAt(now, tz);
   const filter = filters.parse(budget.filter);
-  const month = await loadSpend(ledger, { from, to: addDays(next, -1), tz, filter });
+  const month = await loadSpend(ledger, { from, to, tz, filter });
   const total = totalOf(month);
   const undatedSpend = await loadSpend(ledger, { tz, filter: [...filter, ...filters.parse("day=")] });
   const undated = totalOf(undatedSpend);
   const spent = parseUsd(total.cost_usd);
   const limit = monthly_usd === null ? null : parseUsd(monthly_usd);
-  const start = startOfDay(from, tz);
-  const forecast =
-    now - start < FORECAST_FROM_MS ? null : divide(spent * BigInt(startOfDay(next, tz) - start), now - start);
+  const forecast = forecastOf(spent, now, tz);
   const judged = total.advisor_calls - total.failed_calls - total.unanswered_calls - total.unknown_calls;
   const over_spend = limit !== null && spent > limit;
   const over_truncation =
@@ -60,7 +54,7 @@ async function statusOf(ledger: Ledger, budget: Budget, now: number) {
     state: (Object.keys(BUDGET_STATES) as BudgetState[]).find((state) => holds[state]) as BudgetState,
     month: from.slice(0, 7),
     from,
-    to: addDays(next, -1),
+    to,
     spent_usd: total.cost_usd,
     spent_share: limit === null ? null : shareOf(spent, limit),
     forecast_usd: forecast === null ? null : usd(forecast),
@@ -80,7 +74,7 @@ async function statusOf(ledger: Ledger, budget: Budget, now: number) {
 
 export type BudgetStatus = Awaited<ReturnType<typeof statusOf>>;
 
-/** Each budget in its own zone's current month. The forecast carries the month's pace so far to its end. */
+/** Each budget in its own zone's current month. */
 export async function budgetStatuses(ledger: Ledger, now = Date.now()): Promise<BudgetStatus[]> {
   return Promise.all((await ledger.settings.listBudgets()).map((budget) => statusOf(ledger, budget, now)));
 }
