@@ -67,6 +67,17 @@ test("every route lets in the scopes that it should, and no other", async () => 
   }
 });
 
+test("the telemetry routes let in senders and admins alone", async () => {
+  const { url, callers } = await serverWithCallers();
+  for (const signal of ["logs", "traces", "metrics"]) {
+    for (const { name, scope, headers } of callers) {
+      const init = { method: "POST", headers: { ...headers, "content-type": "application/json" }, body: "{}" };
+      const { status } = await fetch(`${url}/api/otlp/v1/${signal}`, init);
+      expect([signal, name, status]).toEqual([signal, name, { ingest: 200, admin: 200, read: 403 }[scope] ?? 401]);
+    }
+  }
+});
+
 test("every page but sign-in needs the read scope", async () => {
   const { url, callers } = await serverWithCallers();
   expect(PAGES.length).toBeGreaterThan(15);
