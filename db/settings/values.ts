@@ -11,7 +11,8 @@ type Key =
   | "many_valued"
   | "import_rank"
   | "webhook_url"
-  | "webhook_error";
+  | "webhook_free_at"
+  | "closed";
 
 export function readSetting(store: Connection, key: Key): string | undefined {
   return store.statement("select value from settings where key = ?").pluck().get(key) as string | undefined;
