@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { index, integer, primaryKey, real, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import type { Bookmark, ImportStatus, ImportSummary, Via } from "@/lib/ingest/types";
 import type { ImportDefaults } from "@/lib/usage/record";
 
@@ -102,6 +102,26 @@ export const holdings = sqliteTable(
     index("holdings_by_block").on(table.block),
     index("holdings_by_pass").on(table.pass_id),
     index("holdings_with_defaults").on(table.block).where(sql`defaults is not null`),
+  ],
+);
+
+/** What each import said of how a conversation went. The highest id under a conversation and a name counts. */
+export const scores = sqliteTable(
+  "scores",
+  {
+    id: integer().primaryKey(),
+    import_id: integer().notNull(),
+    /** Its name, since the logs may come later. */
+    conversation: text().notNull(),
+    name: text().notNull(),
+    /** A digest, or empty. */
+    task: text().notNull(),
+    value: real().notNull(),
+  },
+  (table) => [
+    uniqueIndex("scores_by_conversation").on(table.conversation, table.name, table.import_id),
+    index("scores_by_task").on(table.name, table.task),
+    index("scores_by_import").on(table.import_id),
   ],
 );
 
