@@ -13,6 +13,7 @@ const FIELDS = [
   "via",
   "responses_new",
   "responses_known",
+  "scores_stored",
   "rejected_count",
   "name",
 ] as const;

@@ -7,6 +7,7 @@ import { toFile, toServer } from "./destinations";
 import { endpointOf } from "./endpoint";
 import { bindIteration } from "./late-work";
 import { type Exchange, isEventStream, Recorder } from "./recorder";
+import { ScoreOutbox, scoresFileOf } from "./scores";
 import { watched } from "./watched";
 
 export interface Labels {
@@ -32,6 +33,16 @@ export interface LedgerOptions extends Labels {
   onDrop?(count: number, reason: string): void;
 }
 
+/** How a conversation went: passed or not, or a score from 0 to 1. */
+export type Score = ({ passed: boolean; score?: undefined } | { score: number; passed?: undefined }) & {
+  /** By default that of the surrounding `with`, or else of the options. */
+  conversationId?: string;
+  /** What was measured, such as "tests passed". By default "success". */
+  name?: string;
+  /** What was attempted, so that setups are compared on the same tasks. Only a digest of it is sent. */
+  task?: string;
+};
+
 export interface Stats {
   sent: number;
   queued: number;
@@ -48,6 +59,8 @@ type Middleware = <Request extends { url: string; signal?: AbortSignal | null }>
 export type LedgerMiddleware = Middleware & {
   /** Labels the requests that `work` makes, however deep, and those of a tool runner that it returns. Tags add to the outer ones. */
   with<Result>(labels: Labels, work: () => Result): Result;
+  /** Queues a score. It replaces an earlier one of the same conversation and name. */
+  score(score: Score): void;
   /** One try at sending what is queued. */
   flush(): Promise<Stats>;
   /** Sends what is left, for up to `timeoutMs` (by default 10,000), and stops. */
@@ -59,15 +72,17 @@ const ORDER_WARNING =
   "Advisor Ledger: another middleware fell back to a second model and hid the first attempt, so such responses count " +
   "as unmetered. List the ledger last, as in middleware: [fallback, ledger].";
 
-function destinationOf({ file, url, token = process.env.ADVISOR_LEDGER_TOKEN, sender = hostname() }: LedgerOptions) {
-  if (file && !url) return toFile(file);
-  if (url && !file) return toServer({ url, token, sender });
+function destinationOf(options: LedgerOptions, route: "imports" | "scores") {
+  const { file, url, token = process.env.ADVISOR_LEDGER_TOKEN, sender = hostname() } = options;
+  if (file && !url) return toFile(route === "scores" ? scoresFileOf(file) : file);
+  if (url && !file) return toServer({ url, token, sender, route });
   throw new TypeError("advisorLedger needs either a file or a server's url.");
 }
 
 /** Middleware for `@anthropic-ai/sdk` that logs each response's usage, and none of its text. */
 export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
-  const recorder = new Recorder(destinationOf(options), options);
+  const recorder = new Recorder(destinationOf(options, "imports"), options);
+  const scores = new ScoreOutbox(destinationOf(options, "scores"), recorder.drop.bind(recorder), options);
   const scope = new AsyncLocalStorage<Labels>();
   const reading = new Set<Promise<void>>();
   let hasWarnedOfOrder = false;
@@ -113,10 +128,18 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
     return watched(response, observer);
   };
 
-  async function close(timeoutMs?: number) {
+  function stats(): Stats {
+    const { sent, queued, dropped } = recorder.stats();
+    return { sent: sent + scores.sent, queued: queued + scores.queued, dropped };
+  }
+
+  async function close(timeoutMs = 10_000) {
     process.off("beforeExit", closeAtExit);
     await Promise.all(reading);
-    return recorder.close(timeoutMs);
+    await Promise.all([recorder.close(timeoutMs), scores.close(timeoutMs)]);
+    // Closing again reports the scores that were dropped after the recorder had closed.
+    await recorder.close(0);
+    return stats();
   }
   const closeAtExit = () => void close();
   process.once("beforeExit", closeAtExit);
@@ -132,11 +155,15 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
       bindIteration(result, (step) => scope.run(inner, step));
       return result;
     },
+    score(score: Score) {
+      scores.take({ ...score, conversation_id: score?.conversationId ?? (scope.getStore() ?? options).conversationId });
+    },
     async flush() {
       await Promise.all(reading);
-      return recorder.flush();
+      await Promise.all([recorder.flush(), scores.flush()]);
+      return stats();
     },
     close,
-    stats: () => recorder.stats(),
+    stats,
   });
 }

@@ -62,13 +62,12 @@ export class Engine {
     return this.analysts[threadOf(name)].call().csvPage(name, table, options);
   }
 
-  async importLogs(body: Readable, options: RawOptions, contentType: string) {
-    try {
-      return await this.lend(body, (bodyId) => this.writer.call().importLogs(bodyId, options, contentType));
-    } finally {
-      // Whoever uploads a file looks for it at once. Live batches never stop, so they leave the kept answers alone.
-      if (!options.sender) this.replays.clear();
-    }
+  importLogs(body: Readable, options: RawOptions, contentType: string) {
+    return this.importing(body, options, (bodyId) => this.writer.call().importLogs(bodyId, options, contentType));
+  }
+
+  importScores(body: Readable, options: RawOptions) {
+    return this.importing(body, options, (bodyId) => this.writer.call().importScores(bodyId, options));
   }
 
   importBill(body: Readable, options: RawOptions) {
@@ -91,6 +90,15 @@ export class Engine {
       });
     await this.sample;
     return data;
+  }
+
+  private async importing<Result>(body: Readable, { sender }: RawOptions, read: (bodyId: number) => Promise<Result>) {
+    try {
+      return await this.lend(body, read);
+    } finally {
+      // Whoever uploads a file looks for it at once. Live batches never stop, so they leave the kept answers alone.
+      if (!sender) this.replays.clear();
+    }
   }
 
   private async lend<Result>(body: Readable, read: (bodyId: number) => Promise<Result>): Promise<Result> {

@@ -3,6 +3,7 @@ import type { ActionName } from "@/lib/admin";
 import { billFileOptions } from "@/lib/admin/bill/cells";
 import { importConsoleCsv } from "@/lib/admin/bill/console-csv";
 import type { Bytes } from "@/lib/ingest/framing/bytes";
+import { uploadScores } from "@/lib/ingest/scores/import-scores";
 import { importUpload } from "@/lib/ingest/upload";
 import { parseOptions } from "@/lib/options";
 import type { RawOptions } from "@/lib/reports";
@@ -27,6 +28,8 @@ const writer = {
   ensureSample: async () => ensureSample(await openLedger("sample")),
   importLogs: async (bodyId: number, options: RawOptions, contentType: string) =>
     importUpload((await openLedger()).usage, bodyOf(bodyId), options, contentType),
+  importScores: async (bodyId: number, options: RawOptions) =>
+    uploadScores((await openLedger()).usage, bodyOf(bodyId), options),
   importBill: async (bodyId: number, options: RawOptions) =>
     importConsoleCsv((await openLedger()).settings, bodyOf(bodyId), parseOptions(billFileOptions, options)),
 };

@@ -17,7 +17,7 @@ export default definePage(PAGE, async (view) => {
       title={name}
       about={
         hasFailed(details)
-          ? "No response was found in it."
+          ? `No ${details.scores_stored === null ? "response" : "score"} was found in it.`
           : status === "interrupted" &&
             `${error ?? "It stopped before its end."} It stored whole responses only, and importing the same logs again completes it.`
       }
@@ -37,6 +37,8 @@ export default definePage(PAGE, async (view) => {
           Started: `${timeName(details.started_at, view.tz)} ${view.tz}`,
           "New responses": count(details.responses_new),
           "Already known": count(details.responses_known),
+          Scores: details.scores_stored !== null && count(details.scores_stored),
+          "Scores that matched no conversation then": details.scores_stored !== null && count(details.scores_unmatched),
           "Files read": count(details.files_read),
           "Files skipped, being no logs": count(details.files_skipped),
           "Lines skipped, being about other things": count(details.lines_skipped),

@@ -43,6 +43,10 @@ export default definePage({ path: "/imports", title: "Imports" }, async (view) =
               { head: "By", text: (row) => VIA[row.via] },
               { head: "New", figure: (row) => count(row.responses_new) },
               { head: "Known", figure: (row) => count(row.responses_known) },
+              imports.some((row) => row.scores_stored !== null) && {
+                head: "Scores",
+                figure: (row) => count(row.scores_stored),
+              },
               {
                 head: "Rejected",
                 figure: (row) => (

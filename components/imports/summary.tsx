@@ -37,11 +37,14 @@ export function Problems({
   );
 }
 
-type Outcome = Pick<Answer<"importDetails">, "status" | "via" | "responses_new" | "responses_known" | "runs">;
+type Outcome = Pick<
+  Answer<"importDetails">,
+  "status" | "via" | "responses_new" | "responses_known" | "runs" | "scores_stored"
+>;
 
 /** An import that ran to its end without finding anything has failed. A live batch may hold nothing but a compaction. */
-export const hasFailed = ({ status, via, responses_new, responses_known, runs }: Outcome) =>
-  status === "done" && via !== "live" && !responses_new && !responses_known && !runs;
+export const hasFailed = ({ status, via, responses_new, responses_known, runs, scores_stored }: Outcome) =>
+  status === "done" && via !== "live" && !responses_new && !responses_known && !runs && !scores_stored;
 
 export function StatusBadge({ of: outcome }: { of: Outcome }) {
   const { status } = outcome;
@@ -51,4 +54,4 @@ export function StatusBadge({ of: outcome }: { of: Outcome }) {
 }
 
 export const removalQuestion = (name: string) =>
-  `Remove the import "${name}"? What only it stored will be gone. Responses that another import also has will stay.`;
+  `Remove the import "${name}"? What only it stored will be gone. Responses and scores that another import also has will stay.`;

@@ -2,7 +2,15 @@ import { eq } from "drizzle-orm";
 import { utcDay } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { addSummary, emptySummary } from "@/lib/ingest/summary";
-import type { Bookmark, Destination, FilePart, ImportHeading, ImportSummary } from "@/lib/ingest/types";
+import type {
+  Bookmark,
+  Destination,
+  FilePart,
+  ImportHeading,
+  ImportSummary,
+  ScoreDestination,
+} from "@/lib/ingest/types";
+import type { Score } from "@/lib/usage/score";
 import type { Connection } from "../connection";
 import { nextNumber } from "../settings/values";
 import { appendCopies } from "./copies/append";
@@ -12,6 +20,7 @@ import { deriveStale } from "./derived/catch-up";
 import { Deriver } from "./derived/deriver";
 import { HEARTBEAT_MS } from "./imports";
 import { imports } from "./schema";
+import { ScoreWriter } from "./scores";
 
 /** A pass and all that it builds on. */
 const LINEAGE = `with recursive lineage(id, base_id) as (
@@ -25,11 +34,12 @@ const removedMeanwhile = () =>
   new LedgerError("conflict", "An import that this one builds on was removed meanwhile. Import again.");
 
 /** One import into a store, or one batch of a live one. */
-export class ImportWriter implements Destination {
+export class ImportWriter implements Destination, ScoreDestination {
   private readonly passBySerial = new Map<number, number>();
   private readonly ownPasses = new Set<number>();
   private readonly heartbeat: NodeJS.Timeout;
   private readonly derived = { added: 0, changed: 0 };
+  private readonly scores: ScoreWriter;
   private rank: number | undefined;
 
   private constructor(
@@ -37,6 +47,7 @@ export class ImportWriter implements Destination {
     readonly id: number,
     private readonly heading: ImportHeading,
   ) {
+    this.scores = new ScoreWriter(connection, id);
     // A beat that cannot be written only makes the import look interrupted until it ends.
     this.heartbeat = setInterval(() => this.update({}).catch(() => {}), HEARTBEAT_MS).unref();
   }
@@ -99,6 +110,17 @@ export class ImportWriter implements Destination {
     };
   }
 
+  writeScores(scores: Score[]) {
+    return this.connection.writeAhead(() => {
+      this.refuseIfRemoved();
+      this.scores.write(scores);
+    });
+  }
+
+  async scoreCounts() {
+    return this.scores.counts();
+  }
+
   async conclude(summary: ImportSummary, status: "running" | "done") {
     if (status === "done") clearInterval(this.heartbeat);
     await this.connection.write(() => {
@@ -118,10 +140,14 @@ export class ImportWriter implements Destination {
     return this.heading.via === "live";
   }
 
+  private refuseIfRemoved() {
+    if (!this.connection.statement("select 1 from imports where id = ?").get(this.id)) throw removedMeanwhile();
+  }
+
   private async deriving(work: (deriver: Deriver) => void) {
     const { connection } = this;
     const counts = await connection.writeAhead(() => {
-      if (!connection.statement("select 1 from imports where id = ?").get(this.id)) throw removedMeanwhile();
+      this.refuseIfRemoved();
       this.rank ??= nextNumber(connection, "import_rank");
       const deriver = new Deriver(connection, { importId: this.id, countsChanges: this.mayRelabel });
       work(deriver);

@@ -11,6 +11,7 @@ import { findConversation, listConversations, scanConversations } from "./querie
 import { findResponse } from "./queries/response";
 import { costliest, datedExtent, sum } from "./queries/sums";
 import { dimensionsInUse, valuesOf } from "./queries/values";
+import { scanScores, scoreNames } from "./scores";
 
 export function sqliteUsage(connection: Connection): UsageStore {
   const catalog = new Catalog(connection);
@@ -34,6 +35,9 @@ export function sqliteUsage(connection: Connection): UsageStore {
     findConversation: (name) => read(() => findConversation(connection, catalog, name)),
     findResponse: (id) => read(() => findResponse(connection, id)),
     scan: (selection, only) => scanConversations(connection, catalog, selection, only),
+
+    scoreNames: async (limit) => scoreNames(connection, limit),
+    scanScores: (selection, name, also) => scanScores(connection, catalog, selection, name, also),
 
     revision: async () => readSetting(connection, "revision") ?? "0",
     catchUp: (onProgress) => catchUp(connection, onProgress),

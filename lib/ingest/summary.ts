@@ -1,7 +1,7 @@
 import { count, counted } from "@/lib/format";
 import { LIMITS } from "@/lib/limits";
 import { type FileReport, NOTICES } from "./file-report";
-import type { ImportSummary, RecordCounts } from "./types";
+import type { ImportSummary, RecordCounts, ScoreCounts } from "./types";
 
 const FILES_PER_NOTICE = 5;
 
@@ -76,6 +76,24 @@ export function describeCounts(summary: ImportSummary): string {
     summary.responses_changed > 0 && `Corrected the labels of ${counted(summary.responses_changed, "response")}.`,
     skipped.length > 0 && `Skipped ${skipped.join(" and ")} about other things.`,
     rejected_count > 0 && `Rejected ${count(rejected_count)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+export const noScoreReason = ({ rejected }: Pick<ImportSummary, "rejected">) =>
+  `No score was found. ${rejected[0]?.reason ?? "The file has no rows."}`;
+
+export const unmatchedNote = (unmatched: number) =>
+  `${counted(unmatched, "score matches", "scores match")} no conversation yet. Import the logs, or check that conversation_id is the id that they have.`;
+
+export function describeScores(summary: ScoreCounts & Pick<ImportSummary, "rejected_count">): string {
+  const { scores_stored, scores_replaced, scores_unmatched, rejected_count } = summary;
+  return [
+    `Stored ${counted(scores_stored, "score")}.`,
+    scores_replaced > 0 && `${count(scores_replaced)} replaced an earlier value.`,
+    rejected_count > 0 && `Rejected ${counted(rejected_count, "row")}.`,
+    scores_unmatched > 0 && unmatchedNote(scores_unmatched),
   ]
     .filter(Boolean)
     .join(" ");

@@ -1,4 +1,5 @@
 import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
+import type { Score } from "@/lib/usage/score";
 import type { FileReport, Place } from "./file-report";
 import type { ResumePoint } from "./log-file";
 
@@ -44,7 +45,16 @@ export interface FilePart {
   end?: { cacheKey?: string; bookmark: Bookmark };
 }
 
-export interface ImportSummary {
+export interface ScoreCounts {
+  scores_stored: number;
+  /** Those that took the place of a different value. */
+  scores_replaced: number;
+  /** Those whose conversation was in no log when they arrived. */
+  scores_unmatched: number;
+}
+
+/** It has counts of scores only where it was sent some. */
+export interface ImportSummary extends Partial<ScoreCounts> {
   responses_new: number;
   responses_known: number;
   /** Those of the known whose tags, model, time or conversation this import's defaults corrected. */
@@ -71,4 +81,10 @@ export interface Destination {
   /** Resolves once the summary, and all that was written before it, is durable. */
   conclude?(summary: ImportSummary, status: "running" | "done"): Promise<void>;
   interrupt?(reason: string): Promise<void>;
+}
+
+export interface ScoreDestination {
+  /** Each takes the place of any earlier one of its conversation and name. */
+  writeScores(scores: Score[]): Promise<void>;
+  scoreCounts(): Promise<ScoreCounts>;
 }

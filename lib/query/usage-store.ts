@@ -1,7 +1,15 @@
-import type { Destination, ImportHeading, ImportStatus, ImportSummary, Via } from "@/lib/ingest/types";
+import type {
+  Destination,
+  ImportHeading,
+  ImportStatus,
+  ImportSummary,
+  ScoreDestination,
+  Via,
+} from "@/lib/ingest/types";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
 import type { Outcome, RowKind, UsageRow } from "@/lib/usage/row";
+import type { ScoredConversation } from "@/lib/usage/score";
 import type { StoredConversation, StoredRecord, TimeSource } from "@/lib/usage/stored";
 import type { MissedTokens, Tokens } from "@/lib/usage/tokens";
 import type { Selection, TimeRange } from "./selection";
@@ -65,10 +73,17 @@ export interface DimensionInUse {
   hasManyValues: boolean;
 }
 
+export interface ScoreName {
+  name: string;
+  scores: number;
+  /** Those of them whose conversation is in no log. */
+  unmatched: number;
+}
+
 /** All that the logs said, and what follows from it. It speaks of tokens only: money is worked out above it. */
 export interface UsageStore {
   /** The same records again add nothing. */
-  beginImport(heading: ImportHeading): Promise<Destination & { id: number }>;
+  beginImport(heading: ImportHeading): Promise<Destination & ScoreDestination & { id: number }>;
   /** Newest first. */
   imports(page: Page): Promise<Paged<StoredImport>[]>;
   findImport(id: number): Promise<StoredImport | undefined>;
@@ -99,6 +114,11 @@ export interface UsageStore {
   findResponse(id: string): Promise<FoundResponse | undefined>;
   /** Whole conversations that have a selected row, one at a time. `advised` keeps to those that offered or consulted the advisor. */
   scan(selection: Selection, only?: "advised"): AsyncIterable<StoredConversation>;
+
+  /** The names that scores have, the one with the most scored conversations first. */
+  scoreNames(limit: number): Promise<ScoreName[]>;
+  /** As `scan`, for those with a score of that name, in ascending order of task. The unscored can follow them. */
+  scanScores(selection: Selection, name: string, also?: "unscored"): AsyncIterable<ScoredConversation>;
 
   /** Changes whenever a figure might. */
   revision(): Promise<string>;

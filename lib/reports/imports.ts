@@ -21,6 +21,7 @@ function headingOf({ id, name, via, status, started_at, given, summary, error }:
     error,
     responses_changed: summary?.responses_changed ?? null,
     runs: summary?.runs ?? null,
+    scores_stored: summary?.scores_stored ?? null,
   };
 }
 

@@ -2,6 +2,7 @@ import type { Connection } from "@/db/connection";
 import { Deriver } from "@/db/sqlite/derived/deriver";
 import { dropUnusedLabels } from "@/db/sqlite/derived/interner";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
+import { retractScores } from "@/db/sqlite/scores";
 import { linksOf } from "@/lib/usage/derive/links";
 import { copiesIn } from "./groups";
 import { COPIES_OF_PASSES, defaultsFinder, isHeld } from "./holdings";
@@ -11,6 +12,7 @@ const COPIES_AT_ONCE = 5000;
 /** Takes back all that only this import said, and its defaults. Call it inside a write transaction. */
 export function retractImport(connection: Connection, importId: number) {
   connection.statement("delete from imports where id = ?").run(importId);
+  retractScores(connection, importId);
   const passIds = JSON.stringify(
     connection.statement("select pass_id from import_passes where import_id = ?").pluck().all(importId),
   );

@@ -26,7 +26,7 @@ export function findConversation(connection: Connection, catalog: Catalog, name:
 }
 
 /** A filter that few rows match is answered from those rows. Any other is checked for each conversation in turn. */
-function hasSelectedRowSql(connection: Connection, selection: Selection, parameters: Parameters): string {
+export function hasSelectedRowSql(connection: Connection, selection: Selection, parameters: Parameters): string {
   const rare = ["conversation", ...manyValuedDimensions(connection)];
   const isRare = selection.where.some(({ dimension, values }) => rare.includes(dimension) && !values.includes(null));
   const matches = `${timeSql(selection, parameters)} and ${whereSql(selection.where, parameters, (dimension) => isRare && rare.includes(dimension))}`;

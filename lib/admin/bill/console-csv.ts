@@ -3,6 +3,7 @@ import { decodeBuffer } from "encoding-sniffer";
 import type * as z from "zod";
 import { LedgerError } from "@/lib/errors";
 import { BY_BYTE_ORDER_MARK, type Bytes, readUpTo } from "@/lib/ingest/framing/bytes";
+import { columnName, findTable } from "@/lib/ingest/sheet";
 import { LIMITS } from "@/lib/limits";
 import type { SettingsStore } from "@/lib/query/settings-store";
 import { amountReader, BadCell, type billFileOptions, type DateOrder, dayReader } from "./cells";
@@ -13,24 +14,15 @@ const NOT_A_COST_REPORT =
   "This is not the Console's cost report: it needs the columns usage_date_utc, model and cost_usd. Export it from the Cost page as CSV.";
 
 const unreadable = (message: string) => new LedgerError("unreadable", `${message} Nothing was stored.`);
-const columnName = (cell: string) => cell.toLowerCase().replaceAll(" ", "_");
 
 /** The rows under the header, wherever it is, and however the cells are separated. */
 function readRows(text: string) {
-  const header = HEADER_LINE.exec(text);
-  const delimiter = header && /[,;\t|]/.exec(header[0])?.[0];
-  if (!header || !delimiter) throw unreadable(NOT_A_COST_REPORT);
-  const linesAbove = text.slice(0, header.index).split("\n").length - 1;
+  const table = findTable(text, HEADER_LINE);
+  if (!table) throw unreadable(NOT_A_COST_REPORT);
+  const { linesAbove, options } = table;
   let parsed: { record: string[]; info: { lines: number } }[];
   try {
-    const options = {
-      delimiter,
-      record_delimiter: ["\r\n", "\n", "\r"],
-      info: true,
-      relax_column_count: true,
-      relax_quotes: true,
-    };
-    parsed = parse(text.slice(header.index), options) as never;
+    parsed = parse(table.text, { ...options, info: true }) as never;
   } catch (error) {
     throw unreadable(`Line ${linesAbove + Number((error as { lines: number }).lines)}: a quote is never closed.`);
   }
@@ -57,7 +49,7 @@ function readRows(text: string) {
   const isCharge = ({ day, model, charged, list }: (typeof rows)[number]) =>
     columnName(day) !== "usage_date_utc" &&
     (/^\d/.test(day) || ((charged || list) && (model || day) && !/\b(?:sub)?total|^sum\b/i.test(`${day} ${model}`)));
-  return { rows: rows.filter(isCharge), delimiter };
+  return { rows: rows.filter(isCharge), delimiter: options.delimiter };
 }
 
 export function readConsoleCsv(bytes: Buffer, dateOrder?: DateOrder): Charge[] {

@@ -7,6 +7,8 @@ export interface LedgerServer {
   token?: string;
   /** Its batches show as one import a day under this name. */
   sender: string;
+  /** Where its lines go. By default they are records of logs. */
+  route?: "imports" | "scores";
 }
 
 const TIMEOUT_MS = 60_000;
@@ -15,14 +17,14 @@ const TIMEOUT_MS = 60_000;
 export class Refusal extends LedgerError {}
 
 /** Throws for an address that no request could go to. "localhost:3000" is a URL too, with the scheme "localhost". */
-export function importsUrl({ url, sender }: LedgerServer): URL {
+export function importsUrl({ url, sender, route = "imports" }: LedgerServer): URL {
   const target = URL.canParse(url) ? new URL(url) : undefined;
   if (!target || !/^https?:$/.test(target.protocol) || target.username || target.password)
     throw new Refusal(
       "invalid_request",
       "The server's address must be a URL such as http://localhost:3000, with no user name or password.",
     );
-  target.pathname = target.pathname.replace(/(?:\/api\/v1(?:\/imports)?)?\/?$/, "/api/v1/imports");
+  target.pathname = target.pathname.replace(/(?:\/api\/v1(?:\/imports)?)?\/?$/, `/api/v1/${route}`);
   target.search = new URLSearchParams({ sender }).toString();
   return target;
 }
@@ -43,7 +45,7 @@ async function post(
     throw new LedgerError("upstream", `${target.origin} could not be reached.`);
   });
   const answer = await response.json().catch(() => undefined);
-  if (response.ok && typeof answer?.responses_new === "number") return answer;
+  if (response.ok && Array.isArray(answer?.rejected)) return answer;
   const message = `${target.origin} answered ${response.status}: ${answer?.error?.message ?? "it does not look like Advisor Ledger."}`;
   const mayPass = response.status >= 500 || response.status === 408 || response.status === 429;
   throw mayPass ? new LedgerError("upstream", message) : new AbortError(new Refusal("upstream", message));

@@ -1,0 +1,204 @@
+import type { Team } from "@/lib/analysis/simulate/workload";
+import { dayAt, firstDayOf, type Grain } from "@/lib/calendar";
+import { ascending, getOrCreate } from "@/lib/collections";
+import { LedgerError } from "@/lib/errors";
+import { dimensionName } from "@/lib/format";
+import { dimensionOf, valueIn } from "@/lib/usage/dimensions";
+import { usdOrNull } from "@/lib/usage/pricing/money";
+import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import type { UsageRow } from "@/lib/usage/row";
+import type { ScoredConversation } from "@/lib/usage/score";
+import { type Attempt, attemptOf, mainRow, type Offer, offerName, offerOf, teamOfAttempt } from "./attempt";
+import { missingBaselines, type ScoredSetup } from "./baselines";
+import { describeArm, describeDifference } from "./figures";
+import {
+  type ArmAbout,
+  type Comparison,
+  costOfExtraSuccess,
+  findingsOn,
+  type ShownArm,
+  sentenceOnLoneArm,
+} from "./findings";
+import { judge } from "./statistics";
+import { Trial } from "./trial";
+
+/** Every pair of arms is tested, and more arms than this leave no test any power. */
+const MOST_ARMS = 100;
+const MOST_TEAMS = 12;
+const FINDINGS_IN_VERDICT = 3;
+
+const OPPOSITE = { better: "worse", worse: "better", cannot_tell: "cannot_tell" } as const;
+
+/** Folds scored conversations, in order of task, and then the unscored ones, into arms. */
+export class Experiment {
+  private readonly trial = new Trial<ArmAbout>();
+  private readonly setups = new Map<string, ScoredSetup>();
+  private readonly teams = new Map<string, Team>();
+
+  /** Without `by`, an arm is a setup as it was offered. */
+  constructor(
+    private readonly book: PriceBook,
+    private readonly by: string | undefined,
+    private readonly tz: string,
+  ) {}
+
+  add(conversation: ScoredConversation) {
+    const attempt = attemptOf(conversation, this.book);
+    const offer = offerOf(attempt, this.book);
+    const setup = JSON.stringify(offer);
+    const value = this.by ? this.valueOf(this.by, conversation.name, attempt, offer) : setup;
+    const known = this.trial.find(value);
+    if (!conversation.score) {
+      if (known) known.unscored++;
+      return;
+    }
+    if (!known && this.trial.size === MOST_ARMS)
+      throw new LedgerError(
+        "refused",
+        `These scores fall into more than ${MOST_ARMS} arms. Add a filter, or take the arms from another dimension.`,
+      );
+    const about = known?.about ?? { value, offer: this.by ? null : offer, teams: new Set() };
+    this.trial.add(value, about, attempt, conversation.score);
+
+    const team = teamOfAttempt(attempt, this.book);
+    if (about.teams.size <= MOST_TEAMS) about.teams.add(team.name);
+    if (this.teams.size <= MOST_TEAMS) this.teams.set(team.name, team);
+    if (this.setups.has(setup) || this.setups.size < MOST_ARMS) {
+      const seen = getOrCreate(this.setups, setup, () => ({ offer, source: team.source, consulted: false }));
+      seen.consulted ||= attempt.calls > 0;
+    }
+  }
+
+  /** No value may follow from whether the conversation consulted, so the advisor is the one that was offered. */
+  private valueOf(by: string, name: string, attempt: Attempt, offer: Offer): string | null {
+    const dimension = dimensionOf(by);
+    if (by === "advisor_model") return offer.advisor && (offer.advisor.model ?? "an advisor");
+    if (dimension.on === "conversation") return name;
+    const valueOfRow = (row: UsageRow) => {
+      if (dimension.on === "time")
+        return row.time === null ? null : periodOf(dayAt(row.time, this.tz), dimension.grain);
+      return dimension.isModel ? this.book.canonical(valueIn(row, by)) : valueIn(row, by);
+    };
+    const row = mainRow(attempt, valueOfRow);
+    return row ? valueOfRow(row) : null;
+  }
+
+  private readonly keyOf = ({ about, consulted }: ShownArm) =>
+    about.offer ? offerName(about.offer, consulted > 0) : about.value;
+
+  private readonly nameOf = (arm: ShownArm) => this.keyOf(arm) ?? `no ${dimensionName(this.by as string)}`;
+
+  result() {
+    const { keyOf, nameOf } = this;
+    const arms = this.trial.arms.sort(
+      (a, b) =>
+        Number(a.cost === null) - Number(b.cost === null) ||
+        ascending(a.costPerTask ?? 0n, b.costPerTask ?? 0n) ||
+        ascending(nameOf(a), nameOf(b)),
+    );
+    // Each arm is set against the cheaper ones, since the question is what its extra cost buys.
+    const comparisons = judge(
+      arms.flatMap((arm, index) => arms.slice(0, index).map((against) => this.trial.contrast(arm, against))),
+    );
+    const compare = (arm: ShownArm, against: ShownArm): Comparison => {
+      const found = comparisons.find((one) => [arm, against].every((side) => side === one.arm || side === one.against));
+      const { verdict, corrected, moreTasks } = found as Comparison;
+      const isReversed = found?.arm !== arm;
+      return {
+        ...this.trial.contrast(arm, against),
+        corrected,
+        moreTasks,
+        verdict: isReversed ? OPPOSITE[verdict] : verdict,
+      };
+    };
+    const findings = findingsOn(arms, compare, nameOf);
+    const [lone] = arms;
+    return {
+      verdict:
+        findings.length > 1
+          ? findings
+              .slice(0, FINDINGS_IN_VERDICT)
+              .map(({ comparison, text }) => `${nameOf(comparison.arm)}: ${text}`)
+              .join(" ")
+          : (findings[0]?.text ?? (lone ? sentenceOnLoneArm(lone, nameOf(lone)) : null)),
+      findings: findings.map(({ comparison: { arm, against, verdict }, text }) => ({
+        arm: keyOf(arm),
+        against: keyOf(against),
+        teams: arm.about.teams.size > MOST_TEAMS ? [] : [...arm.about.teams].sort(),
+        verdict,
+        text,
+      })),
+      arms: arms.map((arm) => ({
+        arm: keyOf(arm),
+        ...describeArm(arm),
+        on_frontier: isOnFrontier(arm, arms),
+        filter: this.filterOf(arm),
+      })),
+      comparisons: comparisons.map((one) => ({
+        arm: keyOf(one.arm),
+        against: keyOf(one.against),
+        ...describeComparison(one),
+      })),
+      missing_baselines: missingBaselines([...this.setups.values()]),
+      teams:
+        this.teams.size > MOST_TEAMS
+          ? []
+          : [...this.teams.values()]
+              .map(({ name, filter }) => ({ team: name, filter }))
+              .sort((a, b) => ascending(a.team, b.team)),
+      cautions: this.cautionsOn(
+        arms,
+        findings.map(({ comparison }) => comparison),
+      ),
+    };
+  }
+
+  /** Selects the arm's conversations. No filter tells the advisor's options apart, so it may select more. */
+  private filterOf({ about: { offer, value }, consulted }: ShownArm): string[] {
+    if (!offer) return [`${this.by}=${value ?? ""}`];
+    const advisor = offer.advisor ? offer.advisor.model : consulted > 0 ? null : "";
+    return [
+      `executor_model=${offer.executor ?? ""}`,
+      `effort=${offer.effort ?? ""}`,
+      ...(advisor === null ? [] : [`advisor_model=${advisor}`]),
+    ];
+  }
+
+  private cautionsOn(arms: ShownArm[], judged: Comparison[]): string[] {
+    const goesByOffer = !this.by || this.by === "advisor_model";
+    const hidesOffer = [...this.setups.values()].some(({ offer, consulted }) => !offer.advisor && consulted);
+    return [
+      goesByOffer &&
+        hidesOffer &&
+        "Some logs do not show whether the advisor was offered, so those arms go by executor and effort alone. Log the request, or import each arm with a tag such as --tag arm=advised and take the arms from tag:arm.",
+      judged.some(({ isPaired }) => !isPaired) &&
+        "These arms are not known to have run the same tasks. Unless tasks were assigned at random, they may differ for other reasons. Give each score a task to compare like with like.",
+      arms.some(({ incomplete }) => incomplete > 0) &&
+        "Some scored conversations have unpriced responses or unmetered calls, so the costs of their arms are too low.",
+    ].filter((line) => line !== false);
+  }
+}
+
+const periodOf = (day: string, grain: Grain) => (grain === "month" ? day.slice(0, 7) : firstDayOf(day, grain));
+
+function describeComparison(comparison: Comparison) {
+  return {
+    ...describeDifference(comparison),
+    extra_cost_per_task_usd: usdOrNull(comparison.extraCost),
+    cost_per_extra_success_usd: usdOrNull(costOfExtraSuccess(comparison)),
+  };
+}
+
+/** No other arm has a rate at least as high at a cost at least as low. An arm whose cost is unknown has no place. */
+function isOnFrontier(arm: ShownArm, arms: ShownArm[]): boolean {
+  const costOf = (one: ShownArm) => (one.incomplete ? null : one.costPerTask);
+  const cost = costOf(arm);
+  const { rate } = arm.scores;
+  if (cost === null) return false;
+  return !arms.some((other) => {
+    const theirs = costOf(other);
+    return (
+      theirs !== null && theirs <= cost && other.scores.rate >= rate && (theirs < cost || other.scores.rate > rate)
+    );
+  });
+}
