@@ -4,6 +4,7 @@ import { addAdvice } from "./advice";
 import { addBackup } from "./backup";
 import { addBill } from "./bill";
 import { addBudget } from "./budget";
+import { addCheck } from "./check";
 import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
 import { addImport } from "./import";
@@ -11,8 +12,10 @@ import { addImports } from "./imports";
 import { addPrice } from "./price";
 import { addRecommend } from "./recommend";
 import { addReport } from "./report";
+import { addScores } from "./scores";
 import { addServe } from "./serve";
 import { addSimulate } from "./simulate";
+import { addSuccess } from "./success";
 import { addToken } from "./token";
 
 const COMMANDS = [
@@ -25,6 +28,9 @@ const COMMANDS = [
   addSimulate,
   addRecommend,
   addCompare,
+  addScores,
+  addSuccess,
+  addCheck,
   addPrice,
   addBudget,
   addBill,

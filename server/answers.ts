@@ -17,6 +17,7 @@ export interface Answers extends ReportAnswers, ActionAnswers {
   openApi: { openapi: string; info: { title: string; version: string }; paths: object; components: object };
   message: { message: string };
   importLogs: Awaited<ReturnType<WriterThread["importLogs"]>>;
+  importScores: Awaited<ReturnType<WriterThread["importScores"]>>;
   importBill: Awaited<ReturnType<WriterThread["importBill"]>>;
   Error: { error: { code: string; message: string } };
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { billFileOptions } from "@/lib/admin/bill/cells";
-import { foundNothing, nothingFoundReason } from "@/lib/ingest/summary";
+import { scoreUploadOptions } from "@/lib/ingest/scores/import-scores";
+import { foundNothing, noScoreReason, nothingFoundReason } from "@/lib/ingest/summary";
 import { uploadOptions } from "@/lib/ingest/upload";
 import { parseOptions } from "@/lib/options";
 import packageJson from "@/package.json" with { type: "json" };
@@ -75,6 +76,25 @@ export const ENDPOINTS: Endpoint[] = [
   reporting("/imports", "imports"),
   reporting("/imports/{id}", "importDetails"),
   acting("DELETE", "/imports/{id}", "deleteImport"),
+
+  {
+    method: "POST",
+    path: "/scores",
+    scope: "ingest",
+    summary: "Import the body: scores as CSV or JSON Lines. Answers once they are stored.",
+    options: scoreUploadOptions,
+    answer: "importScores",
+    takesFile: true,
+    needsSocket: true,
+    async handle({ request, response, options, engine }) {
+      const summary = await engine.importScores(request, options);
+      if (summary.scores_stored > 0) return summary;
+      response.statusCode = 422;
+      return { error: { code: "unreadable", message: noScoreReason(summary) }, ...summary };
+    },
+  },
+  reporting("/success", "success"),
+  reporting("/success/changes", "successChanges"),
 
   reporting("/spend", "spend"),
   reporting("/ranking", "ranking"),

@@ -20,6 +20,7 @@ const IDS = { "/imports/{id}": "1", "/responses/{id}": "msg_1", "/conversations/
 /** Every route that changes something, in an order in which each succeeds. */
 const SETTING_UP = {
   "POST /imports": { body: `${jsonLines(LOG)}{"usage": torn\n` },
+  "POST /scores": { body: "conversation_id,passed\nc1,true\nc2,false\n" },
   "POST /session": { json: { token } },
   "POST /tokens": { json: { name: "reader", scope: "read" } },
   "PUT /prices": { json: { model: "own-model", input: 1, cache_read: 0.1, output: 2 } },

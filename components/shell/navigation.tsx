@@ -34,6 +34,7 @@ const SECTIONS: Section[] = [
     },
   },
   { name: "Compare", path: "/compare" },
+  { name: "Worth it", path: "/success" },
   {
     name: "Imports",
     path: "/imports",

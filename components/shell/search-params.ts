@@ -9,6 +9,7 @@ const scopeParams = { data: text, from: text, to: text, tz: text, filter: texts 
 export const searchParams = {
   ...scopeParams,
   id: text,
+  by: text,
   cursor: text,
   sort: text,
   outcome: text,
@@ -25,6 +26,7 @@ export const searchParams = {
   per_conversation: text,
   executor: text,
   advisor: text,
+  name: text,
   vs_from: text,
   vs_to: text,
   vs_filter: texts,

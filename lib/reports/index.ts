@@ -14,6 +14,7 @@ import { ranking } from "./ranking";
 import { response } from "./response";
 import { caching, calculator, cap, recommendations, uses } from "./simulations";
 import { spend } from "./spend";
+import { success, successChanges } from "./success";
 
 export const REPORTS = {
   overview,
@@ -35,6 +36,8 @@ export const REPORTS = {
   changes,
   imports,
   importDetails,
+  success,
+  successChanges,
   prices,
   budgets,
   bill,

@@ -1,15 +1,18 @@
 import { DAY_MS } from "@/lib/calendar";
 import { ImportRun } from "@/lib/ingest/import-run";
 import type { Ledger } from "@/lib/query/ledger";
+import { addExperiment } from "./experiment";
 import { sampleLogs } from "./logs";
 
 const NAME = "synthetic sample";
 
 /** Fills the sample's own store, once, through the same importer as real logs. */
-export async function ensureSample({ usage, settings }: Ledger) {
+export async function ensureSample(ledger: Ledger) {
+  const { usage, settings } = ledger;
   const earlier = await usage.imports({ limit: 100 });
-  if (earlier.some(({ status }) => status === "done")) return;
-  for (const { id, status } of earlier) if (status === "interrupted") await usage.retract(id);
+  // The scores come last, so a sample that has them is whole.
+  if (earlier.some(({ status, summary }) => status === "done" && summary?.scores_stored)) return;
+  for (const { id, status } of earlier) if (status !== "running") await usage.retract(id);
 
   const budget = { filter: [], tz: "UTC", monthly_usd: null, max_truncation_percent: null };
   await settings.saveBudget({ ...budget, name: "All advisor spend", monthly_usd: "600", filter: ["role=advisor"] });
@@ -28,4 +31,5 @@ export async function ensureSample({ usage, settings }: Ledger) {
   }
   const run = new ImportRun(await usage.beginImport({ name: NAME, via: "sample" }));
   await run.complete(() => run.addStream(NAME, bytes()));
+  await addExperiment(ledger, end, 60);
 }
