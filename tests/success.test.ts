@@ -46,6 +46,15 @@ test("a cheaper single model that the pair does not beat is named, and pushes it
   expect(result.missing_baselines).toEqual([]);
 });
 
+test("teams with experiments of their own are not compared, unless an arm would be left alone", async () => {
+  const easy = { tags: { team: "easy" }, model: "claude-haiku-4-5" };
+  const arms = [arm("a", [1, 0]), arm("b", [1, 0], ADVISED), arm("c", [1, 1], easy)];
+  expect((await successOf(arms)).comparisons).toHaveLength(3);
+  const apart = await successOf([...arms, arm("d", [1, 1], { ...easy, ...ADVISED })]);
+  expect([apart.comparisons.length, apart.findings.length]).toEqual([2, 2]);
+  expect(apart.arms.map((one) => one.on_frontier)).toEqual([true, false, true, false]);
+});
+
 test("a difference that would pass alone does not survive many comparisons", async () => {
   const two = [arm("a", outcomes(50, 100)), arm("b", outcomes(65, 100), ADVISED)];
   const verdicts = async (arms) => (await successOf(arms, { by: "tag:arm" })).comparisons.map((one) => one.verdict);

@@ -18,6 +18,7 @@ export const metadata = { title: "Worth it" };
 
 type Success = Answer<"success">;
 
+const FINDINGS_SHOWN = 6;
 const COMPARISONS_SHOWN = 45;
 
 const METHOD = [
@@ -25,6 +26,7 @@ const METHOD = [
   "Cost per success is the whole cost of the scored conversations, failures included, divided by the sum of their scores.",
   "Intervals are at 95%: Wilson's for passes and failures, and Student's for grades.",
   "Two arms differ only where a test says so at 5%, after Holm's correction for all pairs. An interval is for its pair alone, so it can leave out zero while the test cannot tell. Arms that ran the same tasks are compared task by task.",
+  "Teams that each ran an experiment of their own are not set against each other, and each has its own frontier.",
   "The frontier joins the arms that no other beats on both cost and success, as measured.",
 ];
 
@@ -61,7 +63,7 @@ function Findings({ view, result }: { view: View; result: Success }) {
           <Verdict>{result.verdict}</Verdict>
         </div>
       ) : (
-        findings.map((finding) => (
+        findings.slice(0, FINDINGS_SHOWN).map((finding) => (
           <div key={finding.arm}>
             <p className="text-muted wrap-anywhere">
               {[finding.teams.join(", "), finding.arm].filter(Boolean).join(" · ")}

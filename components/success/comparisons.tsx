@@ -38,7 +38,7 @@ export function Comparisons({ comparisons, nameOf }: Props) {
         { head: "Points", figure: (row) => <Points of={row} /> },
         { head: "Shared tasks", figure: (row) => count(row.paired_tasks) },
         {
-          head: "Cost per task",
+          head: "Extra cost per task",
           figure: (row) => (row.extra_cost_per_task_usd ? signedDollars(row.extra_cost_per_task_usd) : UNKNOWN),
         },
         { head: "Each extra success", figure: (row) => dollars(row.cost_per_extra_success_usd) },

@@ -4,6 +4,7 @@ import { useRouter } from "next/navigation";
 import { CartesianGrid, ErrorBar, Scatter, ScatterChart, Tooltip, XAxis, YAxis } from "recharts";
 import { Swatch } from "@/components/ui/badge";
 import { rateRange } from "@/lib/analysis/success/wording";
+import { groupBy } from "@/lib/collections";
 import { dollars, exactDollars, percent } from "@/lib/format";
 import type { ShownArm } from "./arms";
 
@@ -38,7 +39,12 @@ export function FrontierChart({ arms }: { arms: ShownArm[] }) {
   const router = useRouter();
   const floor = Math.floor(Math.min(...arms.map((arm) => arm.success_low)) * 5 - 0.1);
   const ticks = [0, 1, 2, 3, 4, 5].filter((fifth) => fifth >= floor).map((fifth) => fifth / 5);
-  const frontier = arms.filter((arm) => arm.on_frontier).map(pointOf);
+  const frontiers = [
+    ...groupBy(
+      arms.filter((arm) => arm.on_frontier),
+      (arm) => arm.group,
+    ),
+  ].filter(([, best]) => best.length > 1);
   const kinds = KINDS.map((kind) => ({
     ...kind,
     points: arms.filter((arm) => arm.consult_rate > 0 === kind.consulted).map(pointOf),
@@ -51,7 +57,7 @@ export function FrontierChart({ arms }: { arms: ShownArm[] }) {
             {name}
           </Swatch>
         ))}
-        {frontier.length > 1 && (
+        {frontiers.length > 0 && (
           <span>
             <span aria-hidden className="mr-1.5 inline-block w-4 border-t-2 border-dashed border-other align-middle" />
             Frontier
@@ -95,12 +101,15 @@ export function FrontierChart({ arms }: { arms: ShownArm[] }) {
             );
           }}
         />
-        <Scatter
-          data={frontier}
-          line={{ stroke: "var(--color-other)", strokeWidth: 2, strokeDasharray: "5 4" }}
-          shape={<g />}
-          isAnimationActive={false}
-        />
+        {frontiers.map(([group, best]) => (
+          <Scatter
+            key={group}
+            data={best.map(pointOf)}
+            line={{ stroke: "var(--color-other)", strokeWidth: 2, strokeDasharray: "5 4" }}
+            shape={<g />}
+            isAnimationActive={false}
+          />
+        ))}
         {kinds.map(({ colour, name, points }) => (
           <Scatter
             key={name}

@@ -26,9 +26,9 @@ function howToRun(source: Source, model: string, effort: string | null) {
 }
 
 /** What a pair has to beat and has not been run against: its executor alone, and its advisor's model at low effort. */
-export function missingBaselines(setups: ScoredSetup[]) {
+function missingAmong(setups: ScoredSetup[]) {
   const singles = setups.filter(({ offer, consulted }) => !offer.advisor && !consulted).map(({ offer }) => offer);
-  const missing = setups.flatMap(({ offer: { executor, effort, advisor }, source }) => {
+  return setups.flatMap(({ offer: { executor, effort, advisor }, source }) => {
     if (!advisor) return [];
     const wanted = [
       {
@@ -55,5 +55,9 @@ export function missingBaselines(setups: ScoredSetup[]) {
           },
     );
   });
-  return [...new Map(missing.map((one) => [one.baseline, one])).values()];
 }
+
+/** Takes the setups in the groups that are compared, since a baseline on other work shows nothing. */
+export const missingBaselines = (groups: ScoredSetup[][]) => [
+  ...new Map(groups.flatMap(missingAmong).map((one) => [one.baseline, one])).values(),
+];

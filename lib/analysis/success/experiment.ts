@@ -8,23 +8,16 @@ import { usdOrNull } from "@/lib/usage/pricing/money";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { UsageRow } from "@/lib/usage/row";
 import type { ScoredConversation } from "@/lib/usage/score";
+import { type ArmAbout, groupsOf, isOnFrontier, MOST_TEAMS, type ShownArm } from "./arms";
 import { type Attempt, attemptOf, mainRow, type Offer, offerName, offerOf, teamOfAttempt } from "./attempt";
 import { missingBaselines, type ScoredSetup } from "./baselines";
 import { describeArm, describeDifference } from "./figures";
-import {
-  type ArmAbout,
-  type Comparison,
-  costOfExtraSuccess,
-  findingsOn,
-  type ShownArm,
-  sentenceOnLoneArm,
-} from "./findings";
+import { type Comparison, costOfExtraSuccess, findingsOn, sentenceOnLoneArm } from "./findings";
 import { judge } from "./statistics";
 import { Trial } from "./trial";
 
 /** Every pair of arms is tested, and more arms than this leave no test any power. */
 const MOST_ARMS = 100;
-const MOST_TEAMS = 12;
 const FINDINGS_IN_VERDICT = 3;
 
 const OPPOSITE = { better: "worse", worse: "better", cannot_tell: "cannot_tell" } as const;
@@ -57,11 +50,11 @@ export class Experiment {
         "refused",
         `These scores fall into more than ${MOST_ARMS} arms. Add a filter, or take the arms from another dimension.`,
       );
-    const about = known?.about ?? { value, offer: this.by ? null : offer, teams: new Set() };
+    const about = known?.about ?? { value, offer: this.by ? null : offer, teams: new Map() };
     this.trial.add(value, about, attempt, conversation.score);
 
     const team = teamOfAttempt(attempt, this.book);
-    if (about.teams.size <= MOST_TEAMS) about.teams.add(team.name);
+    if (about.teams.size <= MOST_TEAMS) about.teams.set(team.name, team);
     if (this.teams.size <= MOST_TEAMS) this.teams.set(team.name, team);
     if (this.setups.has(setup) || this.setups.size < MOST_ARMS) {
       const seen = getOrCreate(this.setups, setup, () => ({ offer, source: team.source, consulted: false }));
@@ -96,9 +89,12 @@ export class Experiment {
         ascending(a.costPerTask ?? 0n, b.costPerTask ?? 0n) ||
         ascending(nameOf(a), nameOf(b)),
     );
+    const groups = this.by ? [arms] : groupsOf(arms);
     // Each arm is set against the cheaper ones, since the question is what its extra cost buys.
     const comparisons = judge(
-      arms.flatMap((arm, index) => arms.slice(0, index).map((against) => this.trial.contrast(arm, against))),
+      groups.flatMap((group) =>
+        group.flatMap((arm, index) => group.slice(0, index).map((against) => this.trial.contrast(arm, against))),
+      ),
     );
     const compare = (arm: ShownArm, against: ShownArm): Comparison => {
       const found = comparisons.find((one) => [arm, against].every((side) => side === one.arm || side === one.against));
@@ -111,7 +107,7 @@ export class Experiment {
         verdict: isReversed ? OPPOSITE[verdict] : verdict,
       };
     };
-    const findings = findingsOn(arms, compare, nameOf);
+    const findings = groups.flatMap((group) => findingsOn(group, compare, nameOf));
     const [lone] = arms;
     return {
       verdict:
@@ -124,40 +120,47 @@ export class Experiment {
       findings: findings.map(({ comparison: { arm, against, verdict }, text }) => ({
         arm: keyOf(arm),
         against: keyOf(against),
-        teams: arm.about.teams.size > MOST_TEAMS ? [] : [...arm.about.teams].sort(),
+        teams: arm.about.teams.size > MOST_TEAMS ? [] : [...arm.about.teams.keys()].sort(),
         verdict,
         text,
       })),
-      arms: arms.map((arm) => ({
-        arm: keyOf(arm),
-        ...describeArm(arm),
-        on_frontier: isOnFrontier(arm, arms),
-        filter: this.filterOf(arm),
-      })),
+      arms: groups.flatMap((group, index) =>
+        group.map((arm) => ({
+          arm: keyOf(arm),
+          ...describeArm(arm),
+          /** Arms are compared within their group. */
+          group: index + 1,
+          on_frontier: isOnFrontier(arm, group),
+          filter: this.filterOf(arm),
+        })),
+      ),
       comparisons: comparisons.map((one) => ({
         arm: keyOf(one.arm),
         against: keyOf(one.against),
         ...describeComparison(one),
       })),
-      missing_baselines: missingBaselines([...this.setups.values()]),
+      missing_baselines: missingBaselines(
+        this.by
+          ? [[...this.setups.values()]]
+          : groups.map((group) => group.flatMap(({ about }) => this.setups.get(about.value as string) ?? [])),
+      ),
       teams:
         this.teams.size > MOST_TEAMS
           ? []
           : [...this.teams.values()]
               .map(({ name, filter }) => ({ team: name, filter }))
               .sort((a, b) => ascending(a.team, b.team)),
-      cautions: this.cautionsOn(
-        arms,
-        findings.map(({ comparison }) => comparison),
-      ),
+      cautions: this.cautionsOn(arms, comparisons),
     };
   }
 
   /** Selects the arm's conversations. No filter tells the advisor's options apart, so it may select more. */
-  private filterOf({ about: { offer, value }, consulted }: ShownArm): string[] {
+  private filterOf({ about: { offer, value, teams }, consulted }: ShownArm): string[] {
     if (!offer) return [`${this.by}=${value ?? ""}`];
     const advisor = offer.advisor ? offer.advisor.model : consulted > 0 ? null : "";
+    const [team] = teams.values();
     return [
+      ...(team && teams.size === 1 ? team.filter : []),
       `executor_model=${offer.executor ?? ""}`,
       `effort=${offer.effort ?? ""}`,
       ...(advisor === null ? [] : [`advisor_model=${advisor}`]),
@@ -172,7 +175,7 @@ export class Experiment {
         hidesOffer &&
         "Some logs do not show whether the advisor was offered, so those arms go by executor and effort alone. Log the request, or import each arm with a tag such as --tag arm=advised and take the arms from tag:arm.",
       judged.some(({ isPaired }) => !isPaired) &&
-        "These arms are not known to have run the same tasks. Unless tasks were assigned at random, they may differ for other reasons. Give each score a task to compare like with like.",
+        "Some arms are not known to have run the same tasks. Unless tasks were assigned at random, they may differ for other reasons. Give each score a task to compare like with like.",
       arms.some(({ incomplete }) => incomplete > 0) &&
         "Some scored conversations have unpriced responses or unmetered calls, so the costs of their arms are too low.",
     ].filter((line) => line !== false);
@@ -187,18 +190,4 @@ function describeComparison(comparison: Comparison) {
     extra_cost_per_task_usd: usdOrNull(comparison.extraCost),
     cost_per_extra_success_usd: usdOrNull(costOfExtraSuccess(comparison)),
   };
-}
-
-/** No other arm has a rate at least as high at a cost at least as low. An arm whose cost is unknown has no place. */
-function isOnFrontier(arm: ShownArm, arms: ShownArm[]): boolean {
-  const costOf = (one: ShownArm) => (one.incomplete ? null : one.costPerTask);
-  const cost = costOf(arm);
-  const { rate } = arm.scores;
-  if (cost === null) return false;
-  return !arms.some((other) => {
-    const theirs = costOf(other);
-    return (
-      theirs !== null && theirs <= cost && other.scores.rate >= rate && (theirs < cost || other.scores.rate > rate)
-    );
-  });
 }

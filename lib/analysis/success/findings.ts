@@ -1,22 +1,14 @@
 import { count, counted, dollars, percent } from "@/lib/format";
 import { divide, type Money, usd } from "@/lib/usage/pricing/money";
+import { type ArmAbout, type ShownArm, shareATeam } from "./arms";
 import type { Offer } from "./attempt";
 import { intervalOf, type Judged, NOTABLE_DIFFERENCE } from "./statistics";
-import type { Arm, Contrast } from "./trial";
+import type { Contrast } from "./trial";
 import { pointRange, points, rateRange, sizeOfDifference } from "./wording";
 
-export interface ArmAbout {
-  /** Its value of the dimension, or else its setup. */
-  value: string | null;
-  offer: Offer | null;
-  /** Some of the teams whose conversations it has. */
-  teams: Set<string>;
-}
-
-export type ShownArm = Arm<ArmAbout>;
 export type Comparison = Contrast<ArmAbout> & Judged;
 
-export const isAlone = (arm: ShownArm) => arm.about.offer?.advisor === null && arm.consulted === 0;
+const isAlone = (arm: ShownArm) => arm.about.offer?.advisor === null && arm.consulted === 0;
 
 const amount = (money: Money) => dollars(usd(money < 0n ? -money : money));
 
@@ -49,8 +41,6 @@ function sentenceOn(comparison: Comparison, subject: string, other?: string): st
     ? `${gain}, and ${cost}.`
     : `${gain} for ${amount(extraCost as Money)} a task: ${amount(each)} for each extra success.`;
 }
-
-const shareATeam = (a: ShownArm, b: ShownArm) => [...a.about.teams].some((team) => b.about.teams.has(team));
 
 /** The same executor alone: at the same effort if there is such an arm, and in the same team. */
 function executorAlone(pair: ShownArm, arms: ShownArm[]): ShownArm | undefined {
