@@ -16,7 +16,7 @@ import { nextNumber } from "../settings/values";
 import { appendCopies } from "./copies/append";
 import { COPIES_OF_PASSES } from "./copies/holdings";
 import { applyDefaults } from "./copies/reuse";
-import { deriveStale } from "./derived/catch-up";
+import { deriveAbandoned, deriveStale } from "./derived/catch-up";
 import { Deriver } from "./derived/deriver";
 import { HEARTBEAT_MS } from "./imports";
 import { imports } from "./schema";
@@ -27,7 +27,8 @@ const LINEAGE = `with recursive lineage(id, base_id) as (
   select id, base_id from passes where id = ? union all select passes.id, passes.base_id from passes
   join lineage on passes.id = lineage.base_id) select id from lineage`;
 
-const COUNT_HELD = `select count(distinct response), count(*) filter (where response is null and body ->> 'kind' = 'run')
+/** A record's JSON begins with its kind, which spares parsing it. */
+const COUNT_HELD = `select count(distinct response), count(*) filter (where body glob '{"kind":"run"*')
   from copies where id in (${COPIES_OF_PASSES})`;
 
 const removedMeanwhile = () =>
@@ -40,6 +41,7 @@ export class ImportWriter implements Destination, ScoreDestination {
   private readonly heartbeat: NodeJS.Timeout;
   private readonly derived = { added: 0, changed: 0 };
   private readonly scores: ScoreWriter;
+  private hasSendersDefaults = false;
   private rank: number | undefined;
 
   private constructor(
@@ -53,6 +55,7 @@ export class ImportWriter implements Destination, ScoreDestination {
   }
 
   static async begin(connection: Connection, heading: ImportHeading): Promise<ImportWriter> {
+    await deriveAbandoned(connection);
     const { orm } = connection;
     const { name, via, defaults } = heading;
     const now = Date.now();
@@ -84,6 +87,7 @@ export class ImportWriter implements Destination, ScoreDestination {
   }
 
   write(parts: FilePart[]) {
+    this.hasSendersDefaults ||= parts.some(({ copies }) => copies.some(({ record }) => record.given));
     return this.deriving((deriver) => {
       const batches = parts.map((part) => {
         const passId = this.passBySerial.get(part.serial) ?? this.startPass(part);
@@ -162,7 +166,7 @@ export class ImportWriter implements Destination, ScoreDestination {
   }
 
   private get mayRelabel() {
-    return this.heading.defaults !== undefined;
+    return this.heading.defaults !== undefined || this.hasSendersDefaults;
   }
 
   private count({ added, changed }: Deriver["counts"]) {
