@@ -5,6 +5,7 @@ import { addBackup } from "./backup";
 import { addBill } from "./bill";
 import { addBudget } from "./budget";
 import { addCheck } from "./check";
+import { addCache } from "./cache";
 import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
 import { addImport } from "./import";
@@ -27,6 +28,7 @@ const COMMANDS = [
   addReport,
   addAdvice,
   addConversations,
+  addCache,
   addSimulate,
   addRecommend,
   addCompare,

@@ -27,6 +27,8 @@ export const searchParams = {
   executor: text,
   advisor: text,
   name: text,
+  batch: text,
+  recommendation: text,
   vs_from: text,
   vs_to: text,
   vs_filter: texts,
