@@ -9,7 +9,6 @@ import { ImportRun } from "@/lib/ingest/import-run";
 import { scoreName } from "@/lib/ingest/scores/import-scores";
 import { decimal, parseOptions } from "@/lib/options";
 import { ledgerOn, type Stores } from "@/lib/query/ledger";
-import { check } from "@/lib/reports/check";
 import { checkMarkdown } from "./check-markdown";
 import { addOptions } from "./command";
 import { printProblems } from "./import";
@@ -54,6 +53,7 @@ export function addCheck(program: Command) {
     try {
       const baseline = await side("baseline.db", flags.baseline, baseline_scores);
       const current = await side("current.db", paths, scores);
+      const { check } = await import("@/lib/reports/check");
       const result = await check({ baseline, current }, max_increase, scores ? { name } : undefined);
       if (flags.json) printJson(result);
       else say(checkMarkdown(result));

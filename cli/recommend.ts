@@ -17,13 +17,14 @@ function describe(step: Step): string {
     ...(effect ? [`${effect.headline} (${effect.logged}).`] : []),
     step.evidence,
     step.risk,
+    ...(step.quality_evidence ? [step.quality_evidence] : []),
     ...(step.type === "free_win" ? [] : [`${step.change_where}:`, step.change]),
   ];
   return indented(`${LABELS[step.type]}: ${step.title}`, indented(...lines));
 }
 
 export function addRecommend(program: Command) {
-  reportCommand(program, "recommend", "recommendations", ({ verdict, plans, recommendations }) => {
+  reportCommand(program, "recommend", "recommendations", ({ verdict, plans, recommendations, ruled_out }) => {
     say(verdict);
     for (const [index, plan] of plans.entries()) {
       const steps = recommendations.filter((step) => step.plan === plan.id);
@@ -36,6 +37,8 @@ export function addRecommend(program: Command) {
         ...steps.filter((step) => step.type === "trade_off").map(describe),
       );
     }
+    for (const { workload, title, quality_evidence } of ruled_out)
+      say("", `Ruled out for ${workload}: ${title}. ${quality_evidence}`);
     say(
       plans.some((plan) => plan.trade_offs > 0) &&
         "\nEach trade-off comes on top of its plan. They overlap, so do not add them up, and they can change the answers.",

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { readScore } from "@/lib/ingest/scores/score";
 import { advisorLedger } from "@/sdk";
 import { ledgerWith, openTestLedger } from "./support/ledger";
 import { SECRET, times } from "./support/logs";
@@ -47,6 +48,13 @@ test.each([
     expect(await addScores(ledger, file, chunkSize)).toMatchObject({ scores_stored: 3, rejected: [] });
     expect(await valuesIn(ledger)).toEqual({ "a-0": 1, "a-1": 0, "a-2": 0.25 });
   }
+});
+
+test("a numbered task is the same however a spreadsheet writes it, and a missing one is none", () => {
+  const taskOf = (task) => readScore({ conversation_id: "c", passed: true, task }).task;
+  expect(new Set([12, "12", "12.0", "12,00", "1.20E+01", "１２"].map(taskOf)).size).toBe(1);
+  expect(taskOf("1.10")).not.toBe(taskOf("1.1"));
+  expect(["NaN", "#N/A", "#DIV/0!", ""].map(taskOf)).toEqual([null, null, null, null]);
 });
 
 test("bad rows are named by line and cause without being quoted, and the rest are stored", async () => {

@@ -153,6 +153,30 @@ test("arms that began together are no change", async () => {
   expect((await ledger.ask("successChanges")).changes).toEqual([]);
 });
 
+test.each([
+  [undefined, "unscored"],
+  [20, "worse"],
+  [46, "cannot_tell"],
+  [60, "better"],
+])("a plan sets a cap's scores beside it: %s of 60 is %s", async (passes, quality) => {
+  const capped = (more) => ({ tool: { max_tokens: 2048 }, minutes: -50_000, ...more });
+  const ledger = await scoredLedger(
+    arm("today", outcomes(48, 60), { ...ADVISED, output: 9000 }),
+    passes ? arm("tried", outcomes(passes, 60), capped()) : [],
+    // Neither says anything of the cap in this workload.
+    arm("other-team", outcomes(0, 60), capped({ tags: { team: "other" } })),
+    arm("other-effort", outcomes(0, 70), capped({ effort: "low" })),
+  );
+  const { recommendations, ruled_out } = await ledger.ask("recommendations");
+  const caps = (steps) => steps.filter(({ kind }) => kind === "set_cap");
+  expect(caps(recommendations)).toMatchObject(
+    quality === "worse" ? [] : [{ quality, confidence: quality === "better" ? "medium" : "low" }],
+  );
+  expect(caps(ruled_out)).toMatchObject(
+    quality === "worse" ? [{ quality_evidence: expect.stringMatching(/^It scored 47 points .* worse/) }] : [],
+  );
+});
+
 test("in the sample the advisor pays for one team, and not for another", { timeout: 120_000 }, async () => {
   const ledger = await openTestLedger();
   await ensureSample(await ledger.ledger());

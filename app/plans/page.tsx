@@ -1,6 +1,7 @@
 import { PlanCard } from "@/components/plans/plan-card";
 import { NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
+import { RuledOutTradeOffs } from "@/components/success/trade-offs";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Verdict } from "@/components/ui/prose";
@@ -16,7 +17,13 @@ const ROWS_SHOWN = 50;
 const REASONS = { nothing_to_change: "Nothing to change", too_few_calls: "Too few requests to tell" };
 
 export default definePage({ path: "/plans", title: "Plans", isScoped: true }, async (view) => {
-  const { verdict, plans, recommendations, without_recommendation: quiet } = await view.ask("recommendations");
+  const {
+    verdict,
+    plans,
+    recommendations,
+    ruled_out,
+    without_recommendation: quiet,
+  } = await view.ask("recommendations");
   if (plans.length + quiet.length === 0 && !(await view.ask("spend")).total.responses)
     return <NothingSelected view={view} path="/plans" />;
   const steps = groupBy(recommendations, (step) => step.plan);
@@ -44,6 +51,7 @@ export default definePage({ path: "/plans", title: "Plans", isScoped: true }, as
       {plans.slice(0, CARDS_SHOWN).map((plan) => (
         <PlanCard key={plan.id} view={view} plan={plan} steps={steps.get(plan.id) ?? []} />
       ))}
+      <RuledOutTradeOffs view={view} steps={ruled_out} />
       {others.length > 0 && (
         <Card
           title={plans.length > 0 ? "Other workloads" : "Workloads"}
@@ -78,7 +86,7 @@ export default definePage({ path: "/plans", title: "Plans", isScoped: true }, as
           "A workload is one team's or project's traffic on one executor and advisor. No request is in two workloads, so the plans add up.",
           "A plan starts from the settings that run today, and leaves out traffic under settings that have since been replaced.",
           "Each change is replayed on your own logs, on top of the changes before it. A month is 30 days at the pace of those logs.",
-          "Trade-offs overlap one another, so do not add them up. Logs show what they would cost, and not how good the answers would be.",
+          "Trade-offs overlap one another, so do not add them up. Logs show what they would cost, and only scores show how good the answers would be.",
         ]}
       />
     </>

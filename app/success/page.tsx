@@ -9,7 +9,7 @@ import { Card } from "@/components/ui/card";
 import { Code } from "@/components/ui/code";
 import { Empty } from "@/components/ui/empty";
 import { Link } from "@/components/ui/link";
-import { Caveats, Notes, Verdict } from "@/components/ui/prose";
+import { Caveats, Method, Verdict } from "@/components/ui/prose";
 import { count, dimensionName, sentenceCase } from "@/lib/format";
 import { unmatchedNote } from "@/lib/ingest/summary";
 import type { Answer } from "@/lib/reports";
@@ -143,10 +143,7 @@ function Results({ view, result }: { view: View; result: Success }) {
           <Comparisons comparisons={comparisons.slice(0, COMPARISONS_SHOWN)} nameOf={nameOf} />
         </Card>
       )}
-      <details className="text-[13px] text-muted">
-        <summary className="mb-1 w-fit font-medium hover:text-ink">How this is worked out</summary>
-        <Notes lines={METHOD} />
-      </details>
+      <Method lines={METHOD} />
     </>
   );
 }

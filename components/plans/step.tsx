@@ -1,5 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import type { View } from "@/components/shell/view";
+import { ResultBadge } from "@/components/success/parts";
+import { ScoresOf } from "@/components/success/trade-offs";
 import { Badge } from "@/components/ui/badge";
 import { Code } from "@/components/ui/code";
 import { Link } from "@/components/ui/link";
@@ -42,6 +44,7 @@ function Evidence({ view, step }: { view: View; step: Step }) {
       <p className="text-muted">
         {step.type === "fault" && `${step.change} `}
         {step.risk}
+        <ScoresOf view={view} step={step} />
       </p>
       <p className="flex flex-wrap gap-x-4 text-[13px]">
         {simulator ? (
@@ -91,6 +94,11 @@ export function TradeOff({ view, step }: { view: View; step: Step }) {
           <ChevronRight aria-hidden className="mr-1 inline size-4 align-[-3px] text-muted group-open:rotate-90" />
           {step.title}
         </span>
+        {step.quality && (
+          <span className="text-[13px]">
+            <ResultBadge of={step.quality} />
+          </span>
+        )}
         <Effect step={step} />
       </summary>
       <div className="grid gap-x-8 gap-y-3 pb-3 pl-5 md:grid-cols-[3fr_2fr]">

@@ -7,8 +7,8 @@ export const Under = ({ children }: { children: ReactNode }) => (
 );
 
 const RESULTS = {
-  better: ["good", "Better"],
-  worse: ["bad", "Worse"],
+  better: ["good", "Scores better"],
+  worse: ["bad", "Scores worse"],
   rose: ["good", "Success rose"],
   fell: ["bad", "Success fell"],
   held: ["good", "Success held"],

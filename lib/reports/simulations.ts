@@ -13,6 +13,7 @@ import type { Rates } from "@/lib/usage/pricing/price-book";
 import { hasAdvisorOptions, SIZE_STEPS } from "@/lib/usage/row";
 import { loadBasis, loadTraffic, pricedModel, simulatorOptions } from "./replay";
 import { defineReport } from "./report";
+import { loadTradeOffScorer } from "./success";
 
 export const caching = defineReport({
   summary: "What the advisor would have cost with caching off, at 5m and at 1h.",
@@ -98,7 +99,10 @@ export const uses = defineReport({
 export const recommendations = defineReport({
   summary: "One plan for each workload: its faults, its free wins with their saving, and trade-offs to try.",
   options: queryOptions,
-  tables: ["recommendations", "plans", "without_recommendation"],
+  tables: ["recommendations", "plans", "without_recommendation", "ruled_out"],
   thread: () => "replay",
-  run: async (ledger, query) => ({ ...scopeOf(query), ...recommend(await loadTraffic(ledger, query)) }),
+  run: async (ledger, query) => ({
+    ...scopeOf(query),
+    ...recommend(await loadTraffic(ledger, query), await loadTradeOffScorer(ledger, query)),
+  }),
 });

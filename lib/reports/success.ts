@@ -1,7 +1,5 @@
 import * as z from "zod";
-import { Experiment } from "@/lib/analysis/success/experiment";
-import { Quality } from "@/lib/analysis/success/quality";
-import { setupChanges } from "@/lib/analysis/success/setup-changes";
+import type { TradeOffScorer } from "@/lib/analysis/recommend/scored";
 import { LedgerError } from "@/lib/errors";
 import { scoreName } from "@/lib/ingest/scores/import-scores";
 import type { Ledger } from "@/lib/query/ledger";
@@ -10,6 +8,9 @@ import { selectionOf } from "@/lib/query/selection";
 import { defineReport } from "./report";
 
 const MOST_NAMES = 100;
+
+/** The statistics take long to load, which would slow the start of every command that does not need them. */
+const analysis = () => import("@/lib/analysis/success");
 
 export const success = defineReport({
   summary: "Whether the advisor is worth it: each arm's success rate and cost per success, and which arms differ.",
@@ -35,6 +36,7 @@ export const success = defineReport({
     let name = asked;
     // Teams measure different things, so under a filter the commonest name may have no scores.
     for (const candidate of names) if (!name && (await hasScores(candidate.name))) name = candidate.name;
+    const { Experiment } = await analysis();
     const experiment = new Experiment(book, by, query.tz);
     if (name) for await (const one of usage.scanScores(selection, name, "unscored")) experiment.add(one);
     name ??= names[0]?.name;
@@ -55,15 +57,24 @@ export const success = defineReport({
 const SETUP_DIMENSIONS = ["executor_model", "advisor_model", "model", "role", "effort"];
 
 /** A setup's scores count whenever they were given, and a filter on one setup must not hide the other. */
-export async function loadQuality(ledger: Ledger, { tz, filter }: Query): Promise<Quality> {
+async function loadQuality(ledger: Ledger, { tz, filter }: Query) {
+  const names = await ledger.usage.scoreNames(MOST_NAMES);
+  if (names.length === 0) return undefined;
+  const { Quality } = await analysis();
   const quality = new Quality(ledger.book);
   const selection = await selectionOf(ledger, {
     tz,
     filter: filter.filter(({ name }) => !SETUP_DIMENSIONS.includes(name)),
   });
-  for (const { name } of await ledger.usage.scoreNames(MOST_NAMES))
+  for (const { name } of names)
     for await (const conversation of ledger.usage.scanScores(selection, name)) quality.add(name, conversation);
   return quality;
+}
+
+/** What the scores say of each trade-off of a plan. Undefined where there are none. */
+export async function loadTradeOffScorer(ledger: Ledger, query: Query): Promise<TradeOffScorer | undefined> {
+  const quality = await loadQuality(ledger, query);
+  return quality && (await analysis()).tradeOffScorer(quality);
 }
 
 export const successChanges = defineReport({
@@ -71,5 +82,8 @@ export const successChanges = defineReport({
   options: queryOptions,
   tables: ["changes"],
   thread: () => "replay",
-  run: async (ledger, query) => ({ ...scopeOf(query), changes: setupChanges(await loadQuality(ledger, query), query) }),
+  async run(ledger, query) {
+    const quality = await loadQuality(ledger, query);
+    return { ...scopeOf(query), changes: quality ? (await analysis()).setupChanges(quality, query) : [] };
+  },
 });

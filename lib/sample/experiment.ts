@@ -70,7 +70,7 @@ function experimentLines(dice: Dice, end: number, days: number) {
       const hardness = dice.between([0, 999]) / 1000;
       for (const { executor, effort, skill, isAdvised } of arms) {
         const conversation_id = dice.id("conv");
-        const tools = isAdvised ? [JSON.parse(toolDefinition({ model: habits.advisor, ...habits.options }))] : [];
+        const tools = isAdvised ? [JSON.parse(toolDefinition({ model: SHARED.advisor, ...habits.options }))] : [];
         const request = { model: executor, tools, output_config: effort && { effort } };
         const team = { ...habits, executor, consults: isAdvised ? habits.consults : 0 };
         for (const { time, response } of exchanges(team, dice, start))

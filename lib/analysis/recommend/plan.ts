@@ -9,6 +9,7 @@ import { executorCaching, mendPrefix } from "./rules/executor-cache";
 import { capacityFailures, otherFailures } from "./rules/failures";
 import { askForBrevity, raiseCap, setCap } from "./rules/length";
 import { advisorAloneIsCheaper, cheaperAdvisor, cheaperExecutor, selfAdvising } from "./rules/models";
+import type { Scored } from "./scored";
 import { spanOf, type Workload, workloadOf } from "./workloads";
 
 /** Each free win is replayed on top of those before it, so their savings add up. Each trade-off comes on top of all. */
@@ -35,6 +36,8 @@ const RULES: Rule[] = [
 
 export interface Step extends Finding {
   type: Rule["type"];
+  /** Only a trade-off has it. */
+  scored?: Scored;
   span: ReturnType<typeof spanOf>;
 }
 

@@ -7,15 +7,17 @@ import { counted, dollars } from "@/lib/format";
 import { divide, type Money, parseUsd, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { type Plan, planFor, type Step } from "./plan";
 import { jsonChange, MIN_CALLS } from "./rule";
+import { type TradeOffScorer, withScores } from "./scored";
 import { MONTH_DAYS } from "./workloads";
 
 const CENT = parseUsd("0.01");
 const CONFIDENT_FROM = { medium: 30, high: 100 };
 const TYPE_ORDER = ["free_win", "fault", "trade_off"];
 
-/** More calls say nothing of what a trade-off does to quality, so they give it no confidence. */
-function confidenceIn({ type, observations, isUncertain }: Step): "low" | "medium" | "high" {
-  if (type === "trade_off" || observations < CONFIDENT_FROM[isUncertain ? "high" : "medium"]) return "low";
+/** More calls say nothing of what a trade-off does to quality, so only scores give it any confidence. */
+function confidenceIn({ type, observations, isUncertain, scored }: Step): "low" | "medium" | "high" {
+  if (type === "trade_off") return scored?.result === "better" || scored?.result === "held" ? "medium" : "low";
+  if (observations < CONFIDENT_FROM[isUncertain ? "high" : "medium"]) return "low";
   return isUncertain || observations < CONFIDENT_FROM.high ? "medium" : "high";
 }
 
@@ -67,6 +69,9 @@ function describeStep(workload: WorkloadId, step: Step) {
     monthly_saving_high_usd: usdOrNull(perMonth(step, 1)),
     confidence: confidenceIn(step),
     risk: step.risk,
+    quality: step.scored?.result ?? null,
+    quality_evidence: step.scored?.text ?? null,
+    score_name: step.scored?.scoreName ?? null,
     change_where: step.change.where,
     change: step.change.text,
     simulator: step.simulator?.[0] ?? null,
@@ -140,10 +145,10 @@ const byRank = (a: Step, b: Step) =>
   ascending(rankOf(b), rankOf(a)) ||
   b.observations - a.observations;
 
-export function recommend(traffic: Traffic) {
+export function recommend(traffic: Traffic, scorer?: TradeOffScorer) {
   const plans = traffic.workloads
     .filter((sums) => !sums.isReplaced)
-    .map((sums) => planFor(sums, traffic))
+    .map((sums) => withScores(planFor(sums, traffic), scorer))
     .sort((a, b) => ascending(workloadName(a.workload), workloadName(b.workload)));
   const isUrgent = (plan: Plan) => Number(plan.steps.some((step) => step.isUrgent));
   const advised = plans
@@ -160,6 +165,17 @@ export function recommend(traffic: Traffic) {
       .flatMap(({ workload, steps }) => steps.map((step) => ({ workload, step })))
       .sort((a, b) => byRank(a.step, b.step))
       .map(({ workload, step }) => describeStep(workload, step)),
+    /** Trade-offs that would have been offered, had they not scored worse. */
+    ruled_out: plans.flatMap(({ workload, ruledOut }) =>
+      ruledOut.map(({ kind, title, scored }) => ({
+        workload: workloadName(workload),
+        filter: workload.team.filter,
+        kind,
+        title,
+        quality_evidence: scored?.text ?? null,
+        score_name: scored?.scoreName ?? null,
+      })),
+    ),
     without_recommendation: plans
       .filter((plan) => plan.steps.length === 0)
       .map(({ workload, hasEnough }) => ({

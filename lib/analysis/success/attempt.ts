@@ -1,6 +1,7 @@
 import { tariffFinder } from "@/lib/analysis/simulate/tariff";
-import { type Team, workloadFinder } from "@/lib/analysis/simulate/workload";
+import { TEAM_DIMENSIONS, type Team, teamIn } from "@/lib/analysis/simulate/workload";
 import { count, modelName } from "@/lib/format";
+import { valueIn } from "@/lib/usage/dimensions";
 import type { Money } from "@/lib/usage/pricing/money";
 import { costOf, type PriceBook } from "@/lib/usage/pricing/price-book";
 import type { AdvisorOptions } from "@/lib/usage/record";
@@ -70,11 +71,9 @@ export function mainRow({ parts }: Attempt, keyOf: (row: UsageRow) => string | n
   return main.row;
 }
 
-export function teamOfAttempt(attempt: Attempt, book: PriceBook): Team {
-  const workloadOf = workloadFinder(book);
-  const teamOf = (row?: UsageRow) =>
-    workloadOf({ labels: row?.labels ?? { source: "api" }, conversation: { calls: [] } } as never).team;
-  return teamOf(mainRow(attempt, (row) => teamOf(row).name));
+export function teamOfAttempt(attempt: Attempt): Team {
+  const valuesIn = (row?: UsageRow) => TEAM_DIMENSIONS.map((name) => [name, row ? valueIn(row, name) : null]);
+  return teamIn(Object.fromEntries(valuesIn(mainRow(attempt, (row) => valuesIn(row).join()))));
 }
 
 /** What a conversation was given to work with, whether or not it went on to consult. */

@@ -53,7 +53,7 @@ export class Experiment {
     const about = known?.about ?? { value, offer: this.by ? null : offer, teams: new Map() };
     this.trial.add(value, about, attempt, conversation.score);
 
-    const team = teamOfAttempt(attempt, this.book);
+    const team = teamOfAttempt(attempt);
     if (about.teams.size <= MOST_TEAMS) about.teams.set(team.name, team);
     if (this.teams.size <= MOST_TEAMS) this.teams.set(team.name, team);
     if (this.setups.has(setup) || this.setups.size < MOST_ARMS) {

@@ -40,7 +40,7 @@ export class Quality {
     if (!conversation.score) return;
     const attempt = attemptOf(conversation, this.book);
     const { executor, effort, advisor } = offerOf(attempt, this.book);
-    const team = teamOfAttempt(attempt, this.book);
+    const team = teamOfAttempt(attempt);
     const settings: Settings = {
       executor_model: executor,
       effort,

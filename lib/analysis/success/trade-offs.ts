@@ -1,52 +1,55 @@
-import type { WorkloadId } from "@/lib/analysis/simulate/workload";
+import type { Finding } from "@/lib/analysis/recommend/rule";
+import type { Scored, TradeOffScorer } from "@/lib/analysis/recommend/scored";
+import type { Workload } from "@/lib/analysis/recommend/workloads";
+import { groupBy } from "@/lib/collections";
 import { count, counted } from "@/lib/format";
-import { differencesBetween, hidesAdvisor, type Quality, type Settings } from "./quality";
+import { differencesBetween, hidesAdvisor, type Quality, type Settings, type TeamTrial } from "./quality";
 import { judge, NOTABLE_DIFFERENCE } from "./statistics";
 import { pointRange, sizeOfDifference } from "./wording";
-
-/** What the scores say of a trade-off. */
-export interface Scored {
-  result: "better" | "held" | "worse" | "cannot_tell" | "unscored";
-  text: string;
-  scoreName: string | null;
-}
-
-const UNSCORED: Scored = {
-  result: "unscored",
-  text: "No scores show what this does to success. Run it beside today's setup, and score both.",
-  scoreName: null,
-};
 
 /** Bad news under any name of score counts first. */
 const RESULT_ORDER = ["worse", "better", "held", "cannot_tell"];
 
-/** `today` has the settings that the workload is known to run, and `tried` those that the trade-off changes. */
-export function scoreTradeOff(
-  quality: Quality,
-  { team }: WorkloadId,
-  today: Partial<Settings>,
-  tried: Partial<Settings> | undefined,
-): Scored {
-  const has = (settings: Settings, wanted: Partial<Settings>) =>
-    differencesBetween(settings, { ...settings, ...wanted }).length === 0;
-  if (!tried) return UNSCORED;
-  const contrasts = quality.trials
-    .filter((one) => one.team.filter.join() === team.filter.join())
-    .flatMap(({ scoreName, trial }) => {
-      const arms = trial.arms.filter((arm) => !hidesAdvisor(arm));
-      const pairs = arms
-        .filter(({ about }) => has(about, today))
-        .flatMap((against) => {
-          // Another executor has its own best effort. All else must be the same, or it could be the cause.
-          const { effort, ...rest } = { ...against.about, ...tried };
-          const wanted = tried.executor_model && tried.advisor_model === null ? rest : { ...rest, effort };
-          return arms
-            .filter((arm) => arm !== against && has(arm.about, wanted))
-            .map((arm) => trial.contrast(arm, against));
-        });
-      const [largest] = pairs.sort((a, b) => b.tasks - a.tasks);
-      return largest ? { scoreName, ...largest } : [];
-    });
+const has = (settings: Settings, wanted: Partial<Settings>) =>
+  differencesBetween(settings, { ...settings, ...wanted }).length === 0;
+
+/** Undefined where the change is one that logs do not show, such as a line in a prompt. */
+function settingsTried(today: Settings, { kind, setting }: Finding): Partial<Settings> | undefined {
+  if (!setting || !(setting.name in today)) return undefined;
+  const noAdvisor = { advisor_model: null, max_tokens: null, max_uses: null };
+  // The advisor's model on its own may run at any effort. Otherwise all else must be the same, or it could be the cause.
+  if (kind === "advisor_alone") return { executor_model: String(setting.to), ...noAdvisor };
+  if (setting.name === "advisor_model" && setting.to === null) return { ...today, ...noAdvisor };
+  return { ...today, [setting.name]: setting.to };
+}
+
+/** Of the pairs of setups that differ by the trade-off alone, the one with the most tasks. */
+function contrastOn({ trial }: TeamTrial, { executor, advisor, tool }: Workload, finding: Finding) {
+  const { name = "", from } = finding.setting ?? {};
+  const options = { max_tokens: tool.max_tokens ?? null, max_uses: tool.max_uses ?? null };
+  const today = {
+    executor_model: executor,
+    advisor_model: advisor,
+    ...(advisor && options),
+    ...(name in options && { [name]: from }),
+  };
+  const arms = trial.arms.filter((arm) => !hidesAdvisor(arm));
+  return arms
+    .filter(({ about }) => has(about, today))
+    .flatMap((against) => {
+      const tried = settingsTried(against.about, finding);
+      return arms
+        .filter((arm) => tried && arm !== against && has(arm.about, tried))
+        .map((arm) => trial.contrast(arm, against));
+    })
+    .sort((a, b) => b.tasks - a.tasks)[0];
+}
+
+function scoreTradeOff(trials: TeamTrial[], workload: Workload, finding: Finding): Scored | undefined {
+  const contrasts = trials.flatMap((one) => {
+    const contrast = contrastOn(one, workload, finding);
+    return contrast ? { scoreName: one.scoreName, ...contrast } : [];
+  });
   const results = judge(contrasts).map((one): Scored => {
     const { scoreName, verdict, interval, moreTasks } = one;
     const basis = `“${scoreName}”, over ${counted(one.tasks, "task")} an arm`;
@@ -57,5 +60,11 @@ export function scoreTradeOff(
       ? { scoreName, result: "held", text: range }
       : { scoreName, result: "cannot_tell", text: `${range} About ${count(moreTasks)} more would tell.` };
   });
-  return results.sort((a, b) => RESULT_ORDER.indexOf(a.result) - RESULT_ORDER.indexOf(b.result))[0] ?? UNSCORED;
+  return results.sort((a, b) => RESULT_ORDER.indexOf(a.result) - RESULT_ORDER.indexOf(b.result))[0];
+}
+
+export function tradeOffScorer(quality: Quality): TradeOffScorer {
+  const byTeam = groupBy(quality.trials, ({ team }) => JSON.stringify(team.filter));
+  return (workload, finding) =>
+    scoreTradeOff(byTeam.get(JSON.stringify(workload.team.filter)) ?? [], workload, finding);
 }

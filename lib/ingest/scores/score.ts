@@ -25,7 +25,9 @@ const FAILED =
   /^(?:false|f|no|n|fail|failed|falsch|faux|falso|onwaar|falskt|usann|falsk|epätosi|fałsz|nepravda|hamis|ложь)$/i;
 /** No score reaches a thousand, so a comma can only be a decimal mark. */
 const NUMBER = /^([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(%?)$/i;
-const ROUNDED_ID = /^\d(?:[.,]\d+)?E\+\d+$/;
+const SCIENTIFIC = /^(\d)(?:[.,](\d+))?E\+(\d+)$/;
+const WHOLE_WITH_DECIMALS = /^\d+[.,]0+$/;
+const NO_VALUE = /^(?:nan|null|none|#?n\/a|#[a-z/0]+[!?])$/i;
 const TASK_DIGEST = /^task:[0-9a-f]{24}$/;
 
 const isBlank = (value: unknown) =>
@@ -33,7 +35,7 @@ const isBlank = (value: unknown) =>
 
 function numberIn(value: unknown): number {
   if (typeof value === "number" || typeof value === "boolean") return Number(value);
-  const text = typeof value === "string" ? value.trim().normalize("NFC") : "";
+  const text = typeof value === "string" ? value.trim().normalize("NFKC") : "";
   const [, digits, percentSign] = NUMBER.exec(text) ?? [];
   if (digits) return Number(digits.replace(",", ".")) / (percentSign ? 100 : 1);
   return PASSED.test(text) ? 1 : FAILED.test(text) ? 0 : Number.NaN;
@@ -55,15 +57,21 @@ function readValue({ passed, score }: ScoreFields): number {
 function readId(value: unknown, field: string, maxLength?: number) {
   if (typeof value === "object" && value !== null) throw new Rejection(`${field} is neither text nor a number.`);
   const id = readLabel(value, field, maxLength);
-  if (id && ROUNDED_ID.test(id))
+  const [, first, decimals = "", exponent] = SCIENTIFIC.exec(id ?? "") ?? [];
+  if (!first) return id;
+  if (Number(exponent) > decimals.length)
     throw new Rejection(`A spreadsheet has rounded ${field} as if it were a number. Format that column as text.`);
-  return id;
+  return String(Number(`${first}.${decimals}e${exponent}`));
 }
 
 /** A task may be given as its whole prompt, and only equality matters, so a digest is all that is kept or sent. */
-function digestOfTask(task: string | undefined): string | null {
-  if (task === undefined || TASK_DIGEST.test(task)) return task ?? null;
-  return `task:${createHash("sha256").update(task).digest("hex").slice(0, 24)}`;
+function readTask(value: unknown): string | null {
+  const task = readId(value, "task", Infinity)?.normalize("NFKC");
+  // Conversations that only share the lack of a task must not be paired.
+  if (task === undefined || NO_VALUE.test(task)) return null;
+  if (TASK_DIGEST.test(task)) return task;
+  const plain = WHOLE_WITH_DECIMALS.test(task) ? task.replace(/[.,].*/, "") : task;
+  return `task:${createHash("sha256").update(plain).digest("hex").slice(0, 24)}`;
 }
 
 export function readScore(fields: ScoreFields, defaultName = DEFAULT_SCORE_NAME): Score {
@@ -73,7 +81,7 @@ export function readScore(fields: ScoreFields, defaultName = DEFAULT_SCORE_NAME)
     conversation,
     name: readId(fields.name, "name", SCORE_NAME_LENGTH) ?? defaultName,
     value: readValue(fields),
-    task: digestOfTask(readId(fields.task, "task", Infinity)),
+    task: readTask(fields.task),
   };
 }
 
