@@ -44,7 +44,12 @@ export function addSuccess(program: Command) {
       result.unmatched_scores > 0 && unmatchedNote(result.unmatched_scores),
       ...result.cautions,
     );
-    for (const { baseline, why, where, request } of result.missing_baselines)
-      say("", `Missing baseline: ${baseline}. ${why}`, `${where}:`, request);
+    for (const { baseline, team, why, where, request } of result.missing_baselines)
+      say(
+        "",
+        `Missing baseline${result.teams.length > 1 ? ` for ${team}` : ""}: ${baseline}. ${why}`,
+        `${where}:`,
+        request,
+      );
   });
 }

@@ -183,4 +183,10 @@ test("in the sample the advisor pays for one team, and not for another", { timeo
   const verdictFor = async (team) => (await ledger.ask("success", { filter: `tag:team=${team}` })).verdict;
   expect(await verdictFor("migrations")).toMatch(/^The advisor adds \d+ points .* for each extra success\.$/);
   expect(await verdictFor("triage")).toMatch(/^The advisor makes no difference to success/);
+  expect((await ledger.ask("recommendations")).ruled_out).toMatchObject([
+    { kind: "cheaper_executor", quality_evidence: expect.stringMatching(/worse .* at medium effort\.$/) },
+  ]);
+  expect((await ledger.ask("successChanges")).changes).toMatchObject([
+    { team: "research", change: "Cap none → 4,096" },
+  ]);
 });

@@ -86,7 +86,7 @@ function Findings({ view, result }: { view: View; result: Success }) {
   );
 }
 
-function MissingBaselines({ missing }: { missing: Success["missing_baselines"] }) {
+function MissingBaselines({ result: { missing_baselines: missing, teams } }: { result: Success }) {
   if (missing.length === 0) return null;
   return (
     <Card
@@ -94,9 +94,12 @@ function MissingBaselines({ missing }: { missing: Success["missing_baselines"] }
       about="Run the same tasks this way too, and score them."
     >
       <div className="grid gap-x-8 gap-y-4 md:grid-cols-2">
-        {missing.map(({ baseline, why, where, request }) => (
-          <div key={baseline} className="flex min-w-0 flex-col gap-1 wrap-anywhere">
-            <h3 className="font-semibold">{baseline}</h3>
+        {missing.map(({ baseline, team, why, where, request }) => (
+          <div key={baseline + team} className="flex min-w-0 flex-col gap-1 wrap-anywhere">
+            <h3 className="font-semibold">
+              {baseline}
+              {teams.length > 1 && `, for ${team}`}
+            </h3>
             <p>{why}</p>
             <span className="text-xs text-muted">{where}</span>
             <Code label={`the request for ${baseline}`}>{request}</Code>
@@ -133,7 +136,7 @@ function Results({ view, result }: { view: View; result: Success }) {
         {drawn.length > 0 && <FrontierChart arms={drawn} />}
         <Arms arms={arms} />
       </Card>
-      <MissingBaselines missing={result.missing_baselines} />
+      <MissingBaselines result={result} />
       {comparisons.length > 0 && (
         <Card
           title="Which arms differ?"

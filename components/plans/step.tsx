@@ -44,8 +44,8 @@ function Evidence({ view, step }: { view: View; step: Step }) {
       <p className="text-muted">
         {step.type === "fault" && `${step.change} `}
         {step.risk}
-        <ScoresOf view={view} step={step} />
       </p>
+      <ScoresOf view={view} step={step} />
       <p className="flex flex-wrap gap-x-4 text-[13px]">
         {simulator ? (
           <Link href={view.href(SIMULATORS[simulator], { recommendation: step.id, ...settings })}>

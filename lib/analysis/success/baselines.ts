@@ -1,3 +1,4 @@
+import type { Team } from "@/lib/analysis/simulate/workload";
 import { modelName } from "@/lib/format";
 import type { Source } from "@/lib/usage/row";
 import { type Offer, offerName } from "./attempt";
@@ -5,7 +6,8 @@ import { type Offer, offerName } from "./attempt";
 /** A setup that has scores, whichever arms its conversations went to. */
 export interface ScoredSetup {
   offer: Offer;
-  source: Source;
+  /** One that ran it. */
+  team: Team;
   consulted: boolean;
 }
 
@@ -28,7 +30,7 @@ function howToRun(source: Source, model: string, effort: string | null) {
 /** What a pair has to beat and has not been run against: its executor alone, and its advisor's model at low effort. */
 function missingAmong(setups: ScoredSetup[]) {
   const singles = setups.filter(({ offer, consulted }) => !offer.advisor && !consulted).map(({ offer }) => offer);
-  return setups.flatMap(({ offer: { executor, effort, advisor }, source }) => {
+  return setups.flatMap(({ offer: { executor, effort, advisor }, team }) => {
     if (!advisor) return [];
     const wanted = [
       {
@@ -51,7 +53,8 @@ function missingAmong(setups: ScoredSetup[]) {
             baseline: offerName({ executor: model, effort: baseline.effort, advisor: null }),
             model,
             ...baseline,
-            ...howToRun(source, model, baseline.effort),
+            team: team.name,
+            ...howToRun(team.source, model, baseline.effort),
           },
     );
   });
@@ -59,5 +62,5 @@ function missingAmong(setups: ScoredSetup[]) {
 
 /** Takes the setups in the groups that are compared, since a baseline on other work shows nothing. */
 export const missingBaselines = (groups: ScoredSetup[][]) => [
-  ...new Map(groups.flatMap(missingAmong).map((one) => [one.baseline, one])).values(),
+  ...new Map(groups.flatMap(missingAmong).map((one) => [one.baseline + one.team, one])).values(),
 ];

@@ -57,7 +57,7 @@ export class Experiment {
     if (about.teams.size <= MOST_TEAMS) about.teams.set(team.name, team);
     if (this.teams.size <= MOST_TEAMS) this.teams.set(team.name, team);
     if (this.setups.has(setup) || this.setups.size < MOST_ARMS) {
-      const seen = getOrCreate(this.setups, setup, () => ({ offer, source: team.source, consulted: false }));
+      const seen = getOrCreate(this.setups, setup, () => ({ offer, team, consulted: false }));
       seen.consulted ||= attempt.calls > 0;
     }
   }

@@ -5,6 +5,7 @@ import { groupBy } from "@/lib/collections";
 import { count, counted } from "@/lib/format";
 import { differencesBetween, hidesAdvisor, type Quality, type Settings, type TeamTrial } from "./quality";
 import { judge, NOTABLE_DIFFERENCE } from "./statistics";
+import type { Contrast } from "./trial";
 import { pointRange, sizeOfDifference } from "./wording";
 
 /** Bad news under any name of score counts first. */
@@ -17,11 +18,14 @@ const has = (settings: Settings, wanted: Partial<Settings>) =>
 function settingsTried(today: Settings, { kind, setting }: Finding): Partial<Settings> | undefined {
   if (!setting || !(setting.name in today)) return undefined;
   const noAdvisor = { advisor_model: null, max_tokens: null, max_uses: null };
-  // The advisor's model on its own may run at any effort. Otherwise all else must be the same, or it could be the cause.
+  // Effort means something else to each model. Otherwise all else must be the same, or it could be the cause.
   if (kind === "advisor_alone") return { executor_model: String(setting.to), ...noAdvisor };
   if (setting.name === "advisor_model" && setting.to === null) return { ...today, ...noAdvisor };
-  return { ...today, [setting.name]: setting.to };
+  const { effort: _, ...atAnyEffort } = today;
+  return { ...(setting.name === "executor_model" ? atAnyEffort : today), [setting.name]: setting.to };
 }
+
+const changesEffort = ({ arm, against }: Contrast<Settings>) => arm.about.effort !== against.about.effort;
 
 /** Of the pairs of setups that differ by the trade-off alone, the one with the most tasks. */
 function contrastOn({ trial }: TeamTrial, { executor, advisor, tool }: Workload, finding: Finding) {
@@ -42,7 +46,7 @@ function contrastOn({ trial }: TeamTrial, { executor, advisor, tool }: Workload,
         .filter((arm) => tried && arm !== against && has(arm.about, tried))
         .map((arm) => trial.contrast(arm, against));
     })
-    .sort((a, b) => b.tasks - a.tasks)[0];
+    .sort((a, b) => Number(changesEffort(a)) - Number(changesEffort(b)) || b.tasks - a.tasks)[0];
 }
 
 function scoreTradeOff(trials: TeamTrial[], workload: Workload, finding: Finding): Scored | undefined {
@@ -52,7 +56,7 @@ function scoreTradeOff(trials: TeamTrial[], workload: Workload, finding: Finding
   });
   const results = judge(contrasts).map((one): Scored => {
     const { scoreName, verdict, interval, moreTasks } = one;
-    const basis = `“${scoreName}”, over ${counted(one.tasks, "task")} an arm`;
+    const basis = `“${scoreName}”, over ${counted(one.tasks, "task")} an arm${changesEffort(one) ? `, at ${one.arm.about.effort ?? "its default"} effort` : ""}`;
     if (verdict !== "cannot_tell")
       return { scoreName, result: verdict, text: `It scored ${sizeOfDifference(one)} ${verdict} on ${basis}.` };
     const range = `The difference is ${pointRange(interval)} points on ${basis}.`;
