@@ -3,7 +3,6 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Table } from "@/components/ui/table";
 import { count, counted, dayName, dollars, percent } from "@/lib/format";
-import type { Answer } from "@/lib/reports";
 import { Points, ResultBadge, Under } from "./parts";
 
 const side = (rate: number, tasks: number, cost: string | null) => (
@@ -16,7 +15,8 @@ const side = (rate: number, tasks: number, cost: string | null) => (
   </>
 );
 
-export function SetupChanges({ view, changes }: { view: View; changes: Answer<"successChanges">["changes"] }) {
+export async function SetupChanges({ view }: { view: View }) {
+  const { changes } = await view.ask("successChanges");
   if (changes.length === 0) return null;
   return (
     <Card
