@@ -3,6 +3,7 @@ import { ACTIONS, type Act } from "@/lib/admin";
 import type { Action } from "@/lib/admin/action";
 import { getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
+import type { ExportForm } from "@/lib/ingest/telemetry";
 import { type Ask, type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
 import type { Report } from "@/lib/reports/report";
 import { keepWorker } from "@/lib/rpc";
@@ -68,6 +69,10 @@ export class Engine {
 
   importScores(body: Readable, options: RawOptions) {
     return this.importing(body, options, (bodyId) => this.writer.call().importScores(bodyId, options));
+  }
+
+  importTelemetry(body: Readable, form: ExportForm) {
+    return this.lend(body, (bodyId) => this.writer.call().importTelemetry(bodyId, form));
   }
 
   importBill(body: Readable, options: RawOptions) {

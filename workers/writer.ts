@@ -4,6 +4,7 @@ import { billFileOptions } from "@/lib/admin/bill/cells";
 import { importConsoleCsv } from "@/lib/admin/bill/console-csv";
 import type { Bytes } from "@/lib/ingest/framing/bytes";
 import { uploadScores } from "@/lib/ingest/scores/import-scores";
+import { type ExportForm, importTelemetry } from "@/lib/ingest/telemetry";
 import { importUpload } from "@/lib/ingest/upload";
 import { parseOptions } from "@/lib/options";
 import type { RawOptions } from "@/lib/reports";
@@ -30,6 +31,8 @@ const writer = {
     importUpload((await openLedger()).usage, bodyOf(bodyId), options, contentType),
   importScores: async (bodyId: number, options: RawOptions) =>
     uploadScores((await openLedger()).usage, bodyOf(bodyId), options),
+  importTelemetry: async (bodyId: number, form: ExportForm) =>
+    importTelemetry((await openLedger()).usage, bodyOf(bodyId), form),
   importBill: async (bodyId: number, options: RawOptions) =>
     importConsoleCsv((await openLedger()).settings, bodyOf(bodyId), parseOptions(billFileOptions, options)),
 };

@@ -12,6 +12,7 @@ export const searchParams = {
   by: text,
   cursor: text,
   sort: text,
+  stack: text,
   outcome: text,
   error_code: text,
   cap: text,

@@ -13,6 +13,7 @@ import { patterns } from "./patterns";
 import { prices } from "./prices";
 import { ranking } from "./ranking";
 import { response } from "./response";
+import { senders } from "./senders";
 import { caching, calculator, cap, recommendations, uses } from "./simulations";
 import { spend } from "./spend";
 import { success, successChanges } from "./success";
@@ -40,6 +41,7 @@ export const REPORTS = {
   importDetails,
   success,
   successChanges,
+  senders,
   prices,
   budgets,
   bill,
