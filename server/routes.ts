@@ -112,7 +112,6 @@ export const ENDPOINTS: Endpoint[] = [
     },
   },
   reporting("/success", "success"),
-  reporting("/success/changes", "successChanges"),
 
   reporting("/spend", "spend"),
   reporting("/ranking", "ranking"),

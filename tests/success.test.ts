@@ -28,7 +28,7 @@ test("the verdict says what the advisor adds, and what each extra success costs"
 test.each([
   [70, 50, 100, /^The advisor loses 20 points \(6 to 33\), and costs \$0\.08 more a task/],
   [10, 13, 20, /^Cannot tell yet whether the advisor helps: about 150 more tasks an arm .* of 15 points/],
-  [0, 2, 2, /^Cannot tell yet/],
+  [0, 2, 2, /^Cannot tell yet.* of 30 points/],
   [700, 700, 720, /^The advisor makes no difference to success, to within 5 points/],
 ])("%i against %i of %i", async (alone, withAdvisor, tasks, verdict) => {
   const arms = [arm("alone", outcomes(alone, tasks)), arm("advised", outcomes(withAdvisor, tasks), ADVISED)];
@@ -144,13 +144,13 @@ test.each([
 ])("a change of setup says whether success held (%#)", async (settings, passes, change, result) => {
   const before = arm("before", outcomes(result === "held" ? 297 : 288, 300), ADVISED);
   const ledger = await scoredLedger(before, arm("after", outcomes(passes, 300), { ...settings, minutes: 3000 }));
-  expect((await ledger.ask("successChanges")).changes).toMatchObject([{ day: "2026-11-04", change, result }]);
-  expect((await ledger.ask("successChanges", { from: "2026-11-05" })).changes).toEqual([]);
+  expect((await ledger.ask("changes")).success).toMatchObject([{ day: "2026-11-04", change, result }]);
+  expect((await ledger.ask("changes", { from: "2026-11-05" })).success).toEqual([]);
 });
 
 test("arms that began together are no change", async () => {
   const ledger = await scoredLedger(arm("a", outcomes(5, 50)), arm("b", outcomes(45, 50), { ...ADVISED, minutes: 2 }));
-  expect((await ledger.ask("successChanges")).changes).toEqual([]);
+  expect((await ledger.ask("changes")).success).toEqual([]);
 });
 
 test.each([
@@ -186,7 +186,5 @@ test("in the sample the advisor pays for one team, and not for another", { timeo
   expect((await ledger.ask("recommendations")).ruled_out).toMatchObject([
     { kind: "cheaper_executor", quality_evidence: expect.stringMatching(/worse .* at medium effort\.$/) },
   ]);
-  expect((await ledger.ask("successChanges")).changes).toMatchObject([
-    { team: "research", change: "Cap none → 4,096" },
-  ]);
+  expect((await ledger.ask("changes")).success).toMatchObject([{ team: "research", change: "Cap none → 4,096" }]);
 });

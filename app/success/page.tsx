@@ -4,7 +4,6 @@ import { ParamSelect } from "@/components/simulate/controls";
 import { Arms } from "@/components/success/arms";
 import { Comparisons } from "@/components/success/comparisons";
 import { FrontierChart } from "@/components/success/frontier-chart";
-import { SetupChanges } from "@/components/success/setup-changes";
 import { WaysToScore } from "@/components/success/ways-to-score";
 import { Card } from "@/components/ui/card";
 import { Code } from "@/components/ui/code";
@@ -147,7 +146,6 @@ function Results({ view, result }: { view: View; result: Success }) {
           <Comparisons comparisons={comparisons.slice(0, COMPARISONS_SHOWN)} nameOf={nameOf} />
         </Card>
       )}
-      <SetupChanges view={view} />
       <Method lines={METHOD} />
     </>
   );

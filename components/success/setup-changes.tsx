@@ -16,13 +16,13 @@ const side = (rate: number, tasks: number, cost: string | null) => (
 );
 
 export async function SetupChanges({ view }: { view: View }) {
-  const { changes } = await view.ask("successChanges");
+  const { success: changes } = await view.ask("changes");
   if (changes.length === 0) return null;
   return (
     <Card
       title="Did success hold?"
       about="A team's scores under a new cap, model or effort, beside those under the setup before. Its tasks may have changed as well."
-      csv={view.csv("/success/changes", "changes")}
+      csv={view.csv("/changes", "success")}
     >
       <Table
         label="Success across changes"

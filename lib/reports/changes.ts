@@ -13,6 +13,7 @@ import { divide, type Money, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { promptOf } from "@/lib/usage/tokens";
 import { replay } from "./replay";
 import { defineReport } from "./report";
+import { loadSuccessChanges } from "./success";
 
 /** A saving within a tenth of the predicted one counts as predicted. */
 const TOLERANCE = 10n;
@@ -133,9 +134,10 @@ async function loadChanges(ledger: Ledger, query: Query) {
 }
 
 export const changes = defineReport({
-  summary: "Where a workload's advisor, caching or cap changed: what was predicted, and what happened.",
+  summary:
+    "Where a workload's advisor, caching or cap changed: what was predicted, and what happened. With scores, whether success held.",
   options: queryOptions,
-  tables: ["changes"],
+  tables: ["changes", "success"],
   thread: () => "replay",
   async run(ledger, query) {
     return {
@@ -150,6 +152,7 @@ export const changes = defineReport({
         ...daysAround(effect, query.tz),
         ...assess(effect),
       })),
+      success: await loadSuccessChanges(ledger, query),
     };
   },
 });

@@ -16,7 +16,7 @@ import { response } from "./response";
 import { senders } from "./senders";
 import { caching, calculator, cap, recommendations, uses } from "./simulations";
 import { spend } from "./spend";
-import { success, successChanges } from "./success";
+import { success } from "./success";
 
 export const REPORTS = {
   overview,
@@ -40,7 +40,6 @@ export const REPORTS = {
   imports,
   importDetails,
   success,
-  successChanges,
   senders,
   prices,
   budgets,

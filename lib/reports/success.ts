@@ -77,13 +77,8 @@ export async function loadTradeOffScorer(ledger: Ledger, query: Query): Promise<
   return quality && (await analysis()).tradeOffScorer(quality);
 }
 
-export const successChanges = defineReport({
-  summary: "Where a team with scores took up another cap, model or effort: whether its success held.",
-  options: queryOptions,
-  tables: ["changes"],
-  thread: () => "replay",
-  async run(ledger, query) {
-    const quality = await loadQuality(ledger, query);
-    return { ...scopeOf(query), changes: quality ? (await analysis()).setupChanges(quality, query) : [] };
-  },
-});
+/** Where a team with scores took up another cap, model or effort: whether its success held. */
+export async function loadSuccessChanges(ledger: Ledger, query: Query) {
+  const quality = await loadQuality(ledger, query);
+  return quality ? (await analysis()).setupChanges(quality, query) : [];
+}

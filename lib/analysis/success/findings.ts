@@ -2,7 +2,7 @@ import { count, counted, dollars, percent } from "@/lib/format";
 import { divide, type Money, usd } from "@/lib/usage/pricing/money";
 import { type ArmAbout, type ShownArm, shareATeam } from "./arms";
 import type { Offer } from "./attempt";
-import { intervalOf, type Judged, NOTABLE_DIFFERENCE } from "./statistics";
+import { differenceSought, intervalOf, type Judged, NOTABLE_DIFFERENCE } from "./statistics";
 import type { Contrast } from "./trial";
 import { pointRange, points, rateRange, sizeOfDifference } from "./wording";
 
@@ -30,7 +30,7 @@ function sentenceOn(comparison: Comparison, subject: string, other?: string): st
   if (verdict === "cannot_tell") {
     if (moreTasks === null)
       return `${opening} ${other ? `does as well as ${other}` : "makes no difference to success"}, to within ${points(NOTABLE_DIFFERENCE)} points (${pointRange(interval)}), and ${cost}.`;
-    const sought = points(Math.max(Math.abs(difference), NOTABLE_DIFFERENCE));
+    const sought = points(differenceSought(difference));
     return `Cannot tell yet whether ${subject} ${other ? `does better than ${other}` : "helps"}: about ${count(moreTasks)} more tasks an arm would show a difference of ${sought} points. It ${cost}.`;
   }
   const size = sizeOfDifference(comparison);

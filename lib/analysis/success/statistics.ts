@@ -157,13 +157,16 @@ export interface Judged extends Difference {
   moreTasks: number | null;
 }
 
-/** Enough to find the difference seen, or a notable one, four times in five. */
+/** The difference seen, within bounds: a huge one that no test confirms comes from a few tasks, and will shrink. */
+export const differenceSought = (seen: number) => Math.min(Math.max(Math.abs(seen), NOTABLE_DIFFERENCE), 0.3);
+
+/** Enough to find the difference sought, four times in five. */
 function moreTasksFor({ difference, interval, variance, tasks }: Difference, comparisons: number) {
   if (interval.every((end) => Math.abs(end) < NOTABLE_DIFFERENCE)) return null;
   const errors = normalQuantile(1 - ALPHA / 2 / comparisons) + normalQuantile(POWER);
   // A few graded scores can agree by chance, so their spread counts for no less than that of one stray score.
   const spread = Math.max(variance, 0.5 / (tasks + 1));
-  const needed = (errors ** 2 * spread) / Math.max(Math.abs(difference), NOTABLE_DIFFERENCE) ** 2;
+  const needed = (errors ** 2 * spread) / differenceSought(difference) ** 2;
   return Number(Math.ceil(Math.max(needed - tasks, tasks / 10, 5)).toPrecision(2));
 }
 
