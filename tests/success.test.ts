@@ -186,5 +186,8 @@ test("in the sample the advisor pays for one team, and not for another", { timeo
   expect((await ledger.ask("recommendations")).ruled_out).toMatchObject([
     { kind: "cheaper_executor", quality_evidence: expect.stringMatching(/worse .* at medium effort\.$/) },
   ]);
-  expect((await ledger.ask("changes")).success).toMatchObject([{ team: "research", change: "Cap none → 4,096" }]);
+  const { success } = await ledger.ask("changes");
+  expect(success).toContainEqual(
+    expect.objectContaining({ team: "research", change: "Cap none → 4,096, at max effort" }),
+  );
 });

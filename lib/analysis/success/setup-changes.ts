@@ -24,7 +24,7 @@ const valueName = (value: string | number | null) =>
 const describeChange = (from: Settings, to: Settings) =>
   differencesBetween(from, to)
     .map((name) => `${SETTING_NAMES[name]} ${valueName(from[name])} → ${valueName(to[name])}`)
-    .join(", ");
+    .join(", ") + (to.effort && to.effort === from.effort ? `, at ${to.effort} effort` : "");
 
 /** The most similar of the setups that were in use when this one began. */
 function predecessorOf(arm: Arm<Settings>, arms: Arm<Settings>[]) {
