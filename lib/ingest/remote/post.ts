@@ -45,7 +45,7 @@ async function post(
     throw new LedgerError("upstream", `${target.origin} could not be reached.`);
   });
   const answer = await response.json().catch(() => undefined);
-  if (response.ok && Array.isArray(answer?.rejected)) return answer;
+  if (response.ok && typeof (answer?.responses_new ?? answer?.scores_stored) === "number") return answer;
   const message = `${target.origin} answered ${response.status}: ${answer?.error?.message ?? "it does not look like Advisor Ledger."}`;
   const mayPass = response.status >= 500 || response.status === 408 || response.status === 429;
   throw mayPass ? new LedgerError("upstream", message) : new AbortError(new Refusal("upstream", message));
