@@ -8,6 +8,9 @@ import { addCache } from "./cache";
 import { addCheck } from "./check";
 import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
+import { addExplore } from "./explore";
+import { addExport } from "./export";
+import { addForget } from "./forget";
 import { addImport } from "./import";
 import { addImports } from "./imports";
 import { addPrice } from "./price";
@@ -18,6 +21,7 @@ import { addScores } from "./scores";
 import { addServe } from "./serve";
 import { addSimulate } from "./simulate";
 import { addSuccess } from "./success";
+import { addTeam } from "./team";
 import { addToken } from "./token";
 
 const COMMANDS = [
@@ -26,6 +30,7 @@ const COMMANDS = [
   addImport,
   addImports,
   addReport,
+  addExplore,
   addAdvice,
   addConversations,
   addCache,
@@ -35,11 +40,14 @@ const COMMANDS = [
   addScores,
   addSuccess,
   addCheck,
+  addExport,
+  addTeam,
   addPrice,
   addBudget,
   addBill,
   addToken,
   addBackup,
+  addForget,
 ];
 
 export function createProgram(): Command {

@@ -1,5 +1,6 @@
 import type { ActionName, Result } from "@/lib/admin";
 import type { Answer, ReportName } from "@/lib/reports";
+import type { ExportRow } from "@/lib/reports/export";
 import type { WriterThread } from "@/workers/writer";
 
 type ReportAnswers = {
@@ -19,5 +20,7 @@ export interface Answers extends ReportAnswers, ActionAnswers {
   importLogs: Awaited<ReturnType<WriterThread["importLogs"]>>;
   importScores: Awaited<ReturnType<WriterThread["importScores"]>>;
   importBill: Awaited<ReturnType<WriterThread["importBill"]>>;
+  /** Each line of it. */
+  export: ExportRow & { synthetic?: true };
   Error: { error: { code: string; message: string } };
 }

@@ -17,6 +17,7 @@ const threadOf = (name: ReportName) => (REPORTS[name] as Report).thread?.() ?? "
 export class Engine {
   private readonly bodies = new Map<number, AsyncIterator<Buffer>>();
   private lastBodyId = 0;
+  private lastExportId = 0;
   private sample: Promise<void> | undefined;
   private readonly replays = new KeptAnswers();
   private readonly scans = new Map<string, Promise<string>>();
@@ -63,16 +64,30 @@ export class Engine {
     return this.analysts[threadOf(name)].call().csvPage(name, table, options);
   }
 
-  importLogs(body: Readable, options: RawOptions, contentType: string) {
-    return this.importing(body, options, (bodyId) => this.writer.call().importLogs(bodyId, options, contentType));
+  /** Pulled a chunk at a time, so that a slow reader holds no memory and other scans get their turns. */
+  async *exportChunks(options: RawOptions): AsyncGenerator<string> {
+    await this.dataSetFor(options);
+    const id = ++this.lastExportId;
+    const analyst = this.analysts.scan.call();
+    await analyst.beginExport(id, options);
+    try {
+      for (let next = await analyst.nextOfExport(id); !next.done; next = await analyst.nextOfExport(id))
+        yield next.value;
+    } finally {
+      await analyst.endExport(id);
+    }
+  }
+
+  importLogs(body: Readable, options: RawOptions, contentType: string, tokenUser?: string | null) {
+    return this.importing(body, options, (bodyId) => this.writer.call().importLogs(bodyId, options, contentType, tokenUser));
   }
 
   importScores(body: Readable, options: RawOptions) {
     return this.importing(body, options, (bodyId) => this.writer.call().importScores(bodyId, options));
   }
 
-  importTelemetry(body: Readable, form: ExportForm) {
-    return this.lend(body, (bodyId) => this.writer.call().importTelemetry(bodyId, form));
+  importTelemetry(body: Readable, form: ExportForm, tokenUser?: string | null) {
+    return this.lend(body, (bodyId) => this.writer.call().importTelemetry(bodyId, form, tokenUser));
   }
 
   importBill(body: Readable, options: RawOptions) {

@@ -36,7 +36,7 @@ export async function serveOtlp(
   }
 
   try {
-    await gate.admit(request, "ingest");
+    const visitor = await gate.admit(request, "ingest");
     const rejectedField = REJECTED_FIELDS.get(url.pathname);
     if (!rejectedField)
       throw new LedgerError("not_found", `Set the exporter's endpoint to ${OTLP_ROOT} on this server.`);
@@ -47,7 +47,8 @@ export async function serveOtlp(
     if ((!isProtobuf && type !== JSON_BODY) || !["identity", "gzip"].includes(encoding))
       return send(415, "Status", { message: `Send ${PROTOBUF} or ${JSON_BODY}, plain or with gzip.` });
 
-    const { rejected, message } = await engine.importTelemetry(request, { isProtobuf, isGzipped: encoding === "gzip" });
+    const form = { isProtobuf, isGzipped: encoding === "gzip" };
+    const { rejected, message } = await engine.importTelemetry(request, form, visitor?.user);
     const partialSuccess = { [isProtobuf ? "rejected" : rejectedField]: String(rejected), errorMessage: message };
     send(200, "Answer", message ? { partialSuccess } : {});
   } catch (error) {

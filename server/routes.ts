@@ -6,8 +6,9 @@ import { scoreUploadOptions } from "@/lib/ingest/scores/import-scores";
 import { foundNothing, noScoreReason, nothingFoundReason } from "@/lib/ingest/summary";
 import { uploadOptions } from "@/lib/ingest/upload";
 import { parseOptions } from "@/lib/options";
+import { EXPORT_SUMMARY, exportOptions } from "@/lib/reports/export";
 import packageJson from "@/package.json" with { type: "json" };
-import { acting, type Endpoint, reporting } from "./endpoint";
+import { acting, type Endpoint, fileResponse, reporting } from "./endpoint";
 import { openApiDocument } from "./openapi";
 
 const noOptions = z.object({});
@@ -67,8 +68,8 @@ export const ENDPOINTS: Endpoint[] = [
     answer: "importLogs",
     takesFile: true,
     needsSocket: true,
-    async handle({ request, response, options, engine }) {
-      const summary = await engine.importLogs(request, options, request.headers["content-type"] ?? "");
+    async handle({ request, response, options, engine, visitor }) {
+      const summary = await engine.importLogs(request, options, request.headers["content-type"] ?? "", visitor?.user);
       // A live batch may hold nothing but a compaction.
       if (!foundNothing(summary) || (options.sender && summary.files_read > 0)) return summary;
       response.statusCode = 422;
@@ -114,6 +115,7 @@ export const ENDPOINTS: Endpoint[] = [
   reporting("/success", "success"),
 
   reporting("/spend", "spend"),
+  reporting("/explore", "explore"),
   reporting("/ranking", "ranking"),
   reporting("/overview", "overview"),
   reporting("/contents", "contents"),
@@ -133,6 +135,23 @@ export const ENDPOINTS: Endpoint[] = [
   reporting("/recommendations", "recommendations"),
   reporting("/compare", "compare"),
   reporting("/changes", "changes"),
+
+  reporting("/statement", "statement"),
+  {
+    method: "GET",
+    path: "/export",
+    scope: "read",
+    summary: EXPORT_SUMMARY,
+    options: exportOptions,
+    answer: "export",
+    handle: async ({ options, engine }) =>
+      fileResponse(engine.exportChunks(options), "iterations", parseOptions(exportOptions, options).format, options),
+  },
+
+  reporting("/teams", "teams"),
+  acting("PUT", "/teams", "assignTeam"),
+  acting("DELETE", "/teams", "unassignTeam"),
+  acting("POST", "/forget", "forget"),
 
   reporting("/prices", "prices"),
   acting("PUT", "/prices", "setPrice"),

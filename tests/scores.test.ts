@@ -9,7 +9,7 @@ import { sandbox } from "./support/sandbox";
 import { addScores, arm, logsOf, outcomes, scoresOf } from "./support/scores";
 
 const LOGS = logsOf(arm("a", [1, 1, 1]));
-const EVERYTHING = { ranges: [], isAllTime: true, where: [] };
+const EVERYTHING = { ranges: [], isAllTime: true, where: [], teamRules: [] };
 
 async function valuesIn(ledger, name = "success") {
   const values = {};

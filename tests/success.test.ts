@@ -55,6 +55,13 @@ test("teams with experiments of their own are not compared, unless an arm would 
   expect(apart.arms.map((one) => one.on_frontier)).toEqual([true, false, true, false]);
 });
 
+test("arms can be the teams that rules assign", async () => {
+  const ledger = await scoredLedger(arm("a", [1, 0]), arm("b", [1, 1], { tags: { team: "logged" } }));
+  await ledger.act("assignTeam", { team: "assigned", filter: "tag:arm=a" });
+  const { arms, teams } = await ledger.ask("success", { by: "team" });
+  expect([arms.map((one) => one.arm), teams.map((one) => one.team)]).toEqual([["assigned", "logged"], ["assigned", "logged"]]);
+});
+
 test("a difference that would pass alone does not survive many comparisons", async () => {
   const two = [arm("a", outcomes(50, 100)), arm("b", outcomes(65, 100), ADVISED)];
   const verdicts = async (arms) => (await successOf(arms, { by: "tag:arm" })).comparisons.map((one) => one.verdict);

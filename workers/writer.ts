@@ -27,12 +27,12 @@ async function* bodyOf(bodyId: number): Bytes {
 const writer = {
   act: (name: ActionName, options: RawOptions): Promise<object> => act(name, options),
   ensureSample: async () => ensureSample(await openLedger("sample")),
-  importLogs: async (bodyId: number, options: RawOptions, contentType: string) =>
-    importUpload((await openLedger()).usage, bodyOf(bodyId), options, contentType),
+  importLogs: async (bodyId: number, options: RawOptions, contentType: string, tokenUser?: string | null) =>
+    importUpload((await openLedger()).usage, bodyOf(bodyId), options, contentType, tokenUser),
+  importTelemetry: async (bodyId: number, form: ExportForm, tokenUser?: string | null) =>
+    importTelemetry((await openLedger()).usage, bodyOf(bodyId), form, tokenUser),
   importScores: async (bodyId: number, options: RawOptions) =>
     uploadScores((await openLedger()).usage, bodyOf(bodyId), options),
-  importTelemetry: async (bodyId: number, form: ExportForm) =>
-    importTelemetry((await openLedger()).usage, bodyOf(bodyId), form),
   importBill: async (bodyId: number, options: RawOptions) =>
     importConsoleCsv((await openLedger()).settings, bodyOf(bodyId), parseOptions(billFileOptions, options)),
 };

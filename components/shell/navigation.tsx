@@ -16,12 +16,17 @@ interface Section {
 const SECTIONS: Section[] = [
   { name: "Overview", path: "/" },
   {
+    name: "Explore",
+    path: "/explore",
+    tabs: { "/explore": "Spend", "/conversations": "Conversations", "/compare": "Compare", "/statement": "Statement" },
+    details: ["/conversation"],
+  },
+  {
     name: "Advice",
     path: "/advice",
     tabs: { "/advice": "Outcomes and calls", "/advice/patterns": "How it is used" },
     details: ["/response"],
   },
-  { name: "Conversations", path: "/conversations", details: ["/conversation"] },
   {
     name: "Plans",
     path: "/plans",
@@ -34,10 +39,9 @@ const SECTIONS: Section[] = [
       "/simulate/models": "Other models",
     },
   },
-  { name: "Compare", path: "/compare" },
   { name: "Worth it", path: "/success" },
   {
-    name: "Imports",
+    name: "Data",
     path: "/imports",
     tabs: { "/imports": "Logs", "/connect": "Connect", "/imports/bill": "Check the bill" },
     details: ["/import"],
@@ -45,7 +49,12 @@ const SECTIONS: Section[] = [
   {
     name: "Settings",
     path: "/settings",
-    tabs: { "/settings": "Prices", "/settings/budgets": "Budgets", "/settings/access": "Access" },
+    tabs: {
+      "/settings": "Prices",
+      "/settings/teams": "Teams",
+      "/settings/budgets": "Budgets",
+      "/settings/access": "Access",
+    },
   },
 ];
 

@@ -2,14 +2,16 @@ import type { UsageStore } from "@/lib/query/usage-store";
 import type { Connection } from "../connection";
 import { readSetting } from "../settings/values";
 import { Catalog } from "./catalog";
+import { forgetValue } from "./copies/forget";
 import { retractImport } from "./copies/retract";
 import { catchUp } from "./derived/catch-up";
 import { ImportWriter } from "./import-writer";
 import { findImport, listImports } from "./imports";
 import { listCalls } from "./queries/calls";
 import { findConversation, listConversations, scanConversations } from "./queries/conversations";
+import { countConversations, rank } from "./queries/ranking";
 import { findResponse } from "./queries/response";
-import { costliest, datedExtent, sum } from "./queries/sums";
+import { datedExtent, sum } from "./queries/sums";
 import { dimensionsInUse, valuesOf } from "./queries/values";
 import { scanScores, scoreNames } from "./scores";
 import { listSenders } from "./senders";
@@ -23,10 +25,11 @@ export function sqliteUsage(connection: Connection): UsageStore {
     findImport: async (id) => findImport(connection, id),
     senders: () => read(() => listSenders(connection)),
     retract: (importId) => connection.write(() => retractImport(connection, importId)),
+    forget: (dimension, value) => connection.write(() => forgetValue(connection, dimension, value)),
 
     sum: (selection, groupBy) => read(() => sum(connection, catalog, selection, groupBy)),
-    costliest: (selection, dimension, options) =>
-      read(() => costliest(connection, catalog, selection, dimension, options)),
+    rank: (selection, groupings, ranking) => read(() => rank(connection, catalog, selection, groupings, ranking)),
+    countConversations: (selection, groupings) => read(() => countConversations(connection, selection, groupings)),
     values: async (dimension, options) => valuesOf(connection, dimension, options),
     dimensions: () => read(() => dimensionsInUse(connection)),
     datedExtent: () => read(() => datedExtent(connection)),

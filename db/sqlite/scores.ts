@@ -6,7 +6,7 @@ import type { Connection } from "../connection";
 import { nextNumber } from "../settings/values";
 import type { Catalog } from "./catalog";
 import { hasSelectedRowSql } from "./queries/conversations";
-import { Parameters } from "./queries/selection-sql";
+import { Parameters } from "./queries/parameters";
 import { type PackedRecord, unpackRecord } from "./timeline";
 
 const CONVERSATIONS_AT_ONCE = 100;

@@ -6,7 +6,7 @@ import type {
   ScoreDestination,
   Via,
 } from "@/lib/ingest/types";
-import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import type { Forgotten } from "@/lib/usage/forgotten";
 import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
 import type { Outcome, RowKind, UsageRow } from "@/lib/usage/row";
 import type { ScoredConversation } from "@/lib/usage/score";
@@ -24,6 +24,27 @@ export interface TokenSum {
   rows: number;
   tokens: Tokens;
   missed: MissedTokens;
+}
+
+/** A dimension's values, each logged one renamed where there is a map; or a value for each range of the selection. */
+export type Grouping = { dimension: string; rename?: Record<string, string> } | { ofRange: (string | null)[] };
+
+/** A group's value for each grouping. */
+export type Values = (string | null)[];
+
+/** What each row or token of a kind adds to a score, in the range of this index. */
+export type Weigher = (kind: RowKind, range: number) => Partial<Record<"rows" | keyof Tokens, number>>;
+
+export interface Ranking {
+  /** Without one, groups are in the order of their values. */
+  score?: Weigher;
+  /** Divides the score. Groups with nothing to divide by come last. */
+  per?: Weigher | "conversation";
+  isAscending?: boolean;
+  /** Only groups with a value that holds this text. */
+  search?: string;
+  offset: number;
+  limit: number;
 }
 
 /** `after` is the cursor of the last row of the page before. */
@@ -91,6 +112,15 @@ export interface ScoreName {
   unmatched: number;
 }
 
+export interface Forgetting {
+  /** Knows the one value, by this store's salt. */
+  forgotten: Forgotten;
+  /** Some row had the value. */
+  wasLogged: boolean;
+  /** The other dimensions that still have the same text in a value. */
+  alsoIn: string[];
+}
+
 /** All that the logs said, and what follows from it. It speaks of tokens only: money is worked out above it. */
 export interface UsageStore {
   /** The same records again add nothing. */
@@ -102,15 +132,15 @@ export interface UsageStore {
   senders(): Promise<Sender[]>;
   /** Takes back all that only this import said, at once or not at all. */
   retract(importId: number): Promise<void>;
+  /** Puts a marker in the place of one value of a label, in all that is stored and all that will be. Ids and sums stay. */
+  forget(dimension: string, value: string): Promise<Forgetting>;
 
   /** The ranges must start and end on quarter hours. Kinds are always kept apart, so `groupBy` has none of theirs. */
   sum(selection: Selection, groupBy: string[]): Promise<TokenSum[]>;
-  /** The costliest values of a dimension. No rate may change within one of the ranges. */
-  costliest(
-    selection: Selection,
-    dimension: string,
-    options: { book: PriceBook; search?: string; limit: number },
-  ): Promise<(string | null)[]>;
+  /** One page of the groups in an order, and how many groups there are. */
+  rank(selection: Selection, groupings: Grouping[], ranking: Ranking): Promise<{ groups: Values[]; count: number }>;
+  /** How many conversations have a selected row in each group. */
+  countConversations(selection: Selection, groupings: Grouping[]): Promise<{ values: Values; conversations: number }[]>;
   /** The values in use as logged, in alphabetical order. */
   values(dimension: string, options?: { search?: string; limit?: number }): Promise<string[]>;
   /** The dimensions that some row has a value of, times and conversations apart. */
@@ -121,8 +151,11 @@ export interface UsageStore {
 
   /** Advisor calls, newest first and undated last. */
   calls(selection: Selection, page: Page & { outcome?: Outcome }): Promise<Paged<ListedCall>[]>;
-  /** Whole conversations that have a selected row, highest first. */
-  conversations(selection: Selection, page: Page & { order: ConversationOrder }): Promise<Paged<StoredConversation>[]>;
+  /** Whole conversations that have a selected row, highest first. `search` looks in their names and labels. */
+  conversations(
+    selection: Selection,
+    page: Page & { order: ConversationOrder; search?: string },
+  ): Promise<Paged<StoredConversation>[]>;
   findConversation(name: string): Promise<StoredConversation | undefined>;
   /** By its own id, or by the one under which a copy of it was logged. */
   findResponse(id: string): Promise<FoundResponse | undefined>;

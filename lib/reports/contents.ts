@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { ascending } from "@/lib/collections";
 import { timeZone } from "@/lib/options";
-import { datedDays } from "@/lib/query/ledger";
+import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { dataOptions } from "@/lib/query/query";
+import { dimensionsInUse, valuesInUse } from "@/lib/query/values";
 import { DIMENSION_NAMES, dimensionOf } from "@/lib/usage/dimensions";
 import { defineReport } from "./report";
 
@@ -14,17 +15,20 @@ export const contents = defineReport({
   run: async (ledger, { tz }) => ({ tz, has_data: await ledger.usage.hasData(), dated: await datedDays(ledger, tz) }),
 });
 
+/** The dimensions in use. The team comes first, and then tags, which are not in the table's list. */
+export async function dimensionsToOffer(ledger: Ledger): Promise<string[]> {
+  const placeOf = (name: string) => (name === "team" ? -2 : DIMENSION_NAMES.indexOf(name));
+  return (await dimensionsInUse(ledger)).map(({ name }) => name).sort((a, b) => placeOf(a) - placeOf(b));
+}
+
 export const filterValues = defineReport({
   summary: `The dimensions in use, each with up to ${MOST_VALUES} values to filter by.`,
   options: dataOptions.extend({ search: z.string().optional().describe("Only values that hold this text.") }),
-  async run({ usage, book }, { search }) {
-    // Tags are not in the table's list, and so come first.
-    const inUse = (await usage.dimensions()).sort(
-      (a, b) => DIMENSION_NAMES.indexOf(a.name) - DIMENSION_NAMES.indexOf(b.name),
-    );
+  async run(ledger, { search }) {
+    const { book } = ledger;
     const dimensions = [];
-    for (const { name } of inUse) {
-      const logged = await usage.values(name, { search, limit: MOST_VALUES });
+    for (const name of await dimensionsToOffer(ledger)) {
+      const logged = await valuesInUse(ledger, name, { search, limit: MOST_VALUES });
       const values = dimensionOf(name).isModel ? logged.map((id) => book.canonical(id) as string) : logged;
       dimensions.push({ dimension: name, values: [...new Set(values)].sort(ascending) });
     }

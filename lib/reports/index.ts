@@ -6,6 +6,8 @@ import { changes } from "./changes";
 import { compare } from "./compare";
 import { contents, filterValues } from "./contents";
 import { conversation, conversations } from "./conversations";
+import { drivers } from "./drivers";
+import { explore } from "./explore";
 import { importDetails, imports } from "./imports";
 import { otherModels } from "./other-models";
 import { overview } from "./overview";
@@ -17,10 +19,13 @@ import { senders } from "./senders";
 import { caching, calculator, cap, recommendations, uses } from "./simulations";
 import { spend } from "./spend";
 import { success } from "./success";
+import { statement } from "./statement";
+import { teams } from "./teams";
 
 export const REPORTS = {
   overview,
   spend,
+  explore,
   ranking,
   advice,
   outcomes,
@@ -36,7 +41,10 @@ export const REPORTS = {
   otherModels,
   recommendations,
   compare,
+  drivers,
   changes,
+  statement,
+  teams,
   imports,
   importDetails,
   success,

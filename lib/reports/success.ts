@@ -5,6 +5,7 @@ import { scoreName } from "@/lib/ingest/scores/import-scores";
 import type { Ledger } from "@/lib/query/ledger";
 import { dimensionOption, type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
+import { teamFinder } from "@/lib/usage/teams";
 import { defineReport } from "./report";
 
 const MOST_NAMES = 100;
@@ -37,7 +38,7 @@ export const success = defineReport({
     // Teams measure different things, so under a filter the commonest name may have no scores.
     for (const candidate of names) if (!name && (await hasScores(candidate.name))) name = candidate.name;
     const { Experiment } = await analysis();
-    const experiment = new Experiment(book, by, query.tz);
+    const experiment = new Experiment(book, teamFinder(selection.teamRules), by, query.tz);
     if (name) for await (const one of usage.scanScores(selection, name, "unscored")) experiment.add(one);
     name ??= names[0]?.name;
     const { verdict, ...result } = experiment.result();
@@ -61,11 +62,11 @@ async function loadQuality(ledger: Ledger, { tz, filter }: Query) {
   const names = await ledger.usage.scoreNames(MOST_NAMES);
   if (names.length === 0) return undefined;
   const { Quality } = await analysis();
-  const quality = new Quality(ledger.book);
   const selection = await selectionOf(ledger, {
     tz,
     filter: filter.filter(({ name }) => !SETUP_DIMENSIONS.includes(name)),
   });
+  const quality = new Quality(ledger.book, teamFinder(selection.teamRules));
   for (const { name } of names)
     for await (const conversation of ledger.usage.scanScores(selection, name)) quality.add(name, conversation);
   return quality;

@@ -21,7 +21,7 @@ export async function ensureSample(ledger: Ledger) {
     name: "Support",
     monthly_usd: "80",
     max_truncation_percent: 5,
-    filter: ["tag:team=support"],
+    filter: ["team=support"],
   });
 
   // It ends with a whole day, so that two processes that make it at once make the same.

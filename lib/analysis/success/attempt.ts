@@ -2,6 +2,7 @@ import { tariffFinder } from "@/lib/analysis/simulate/tariff";
 import { TEAM_DIMENSIONS, type Team, teamIn } from "@/lib/analysis/simulate/workload";
 import { count, modelName } from "@/lib/format";
 import { valueIn } from "@/lib/usage/dimensions";
+import type { TeamFinder } from "@/lib/usage/teams";
 import type { Money } from "@/lib/usage/pricing/money";
 import { costOf, type PriceBook } from "@/lib/usage/pricing/price-book";
 import type { AdvisorOptions } from "@/lib/usage/record";
@@ -71,8 +72,12 @@ export function mainRow({ parts }: Attempt, keyOf: (row: UsageRow) => string | n
   return main.row;
 }
 
-export function teamOfAttempt(attempt: Attempt): Team {
-  const valuesIn = (row?: UsageRow) => TEAM_DIMENSIONS.map((name) => [name, row ? valueIn(row, name) : null]);
+/** A row's value of a dimension. Its team follows from the rules, and is not on the row. */
+export const valueUnder = (teamOf: TeamFinder, row: UsageRow, dimension: string) =>
+  dimension === "team" ? teamOf(row) : valueIn(row, dimension);
+
+export function teamOfAttempt(attempt: Attempt, teamOf: TeamFinder): Team {
+  const valuesIn = (row?: UsageRow) => TEAM_DIMENSIONS.map((name) => [name, row ? valueUnder(teamOf, row, name) : null]);
   return teamIn(Object.fromEntries(valuesIn(mainRow(attempt, (row) => valuesIn(row).join()))));
 }
 

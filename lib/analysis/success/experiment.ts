@@ -3,13 +3,14 @@ import { dayAt, firstDayOf, type Grain } from "@/lib/calendar";
 import { ascending, getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import { dimensionName } from "@/lib/format";
-import { dimensionOf, valueIn } from "@/lib/usage/dimensions";
+import { dimensionOf } from "@/lib/usage/dimensions";
 import { usdOrNull } from "@/lib/usage/pricing/money";
+import type { TeamFinder } from "@/lib/usage/teams";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { UsageRow } from "@/lib/usage/row";
 import type { ScoredConversation } from "@/lib/usage/score";
 import { type ArmAbout, groupsOf, isOnFrontier, MOST_TEAMS, type ShownArm } from "./arms";
-import { type Attempt, attemptOf, mainRow, type Offer, offerName, offerOf, teamOfAttempt } from "./attempt";
+import { type Attempt, attemptOf, mainRow, type Offer, offerName, offerOf, teamOfAttempt, valueUnder } from "./attempt";
 import { missingBaselines, type ScoredSetup } from "./baselines";
 import { describeArm, describeDifference } from "./figures";
 import { type Comparison, costOfExtraSuccess, findingsOn, sentenceOnLoneArm } from "./findings";
@@ -30,7 +31,7 @@ export class Experiment {
 
   /** Without `by`, an arm is a setup as it was offered. */
   constructor(
-    private readonly book: PriceBook,
+    private readonly book: PriceBook, private readonly teamOf: TeamFinder,
     private readonly by: string | undefined,
     private readonly tz: string,
   ) {}
@@ -53,7 +54,7 @@ export class Experiment {
     const about = known?.about ?? { value, offer: this.by ? null : offer, teams: new Map() };
     this.trial.add(value, about, attempt, conversation.score);
 
-    const team = teamOfAttempt(attempt);
+    const team = teamOfAttempt(attempt, this.teamOf);
     if (about.teams.size <= MOST_TEAMS) about.teams.set(team.name, team);
     if (this.teams.size <= MOST_TEAMS) this.teams.set(team.name, team);
     if (this.setups.has(setup) || this.setups.size < MOST_ARMS) {
@@ -70,7 +71,8 @@ export class Experiment {
     const valueOfRow = (row: UsageRow) => {
       if (dimension.on === "time")
         return row.time === null ? null : periodOf(dayAt(row.time, this.tz), dimension.grain);
-      return dimension.isModel ? this.book.canonical(valueIn(row, by)) : valueIn(row, by);
+      const value = valueUnder(this.teamOf, row, by);
+      return dimension.isModel ? this.book.canonical(value) : value;
     };
     const row = mainRow(attempt, valueOfRow);
     return row ? valueOfRow(row) : null;

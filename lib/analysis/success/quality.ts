@@ -1,5 +1,6 @@
 import type { Team } from "@/lib/analysis/simulate/workload";
 import { getOrCreate } from "@/lib/collections";
+import type { TeamFinder } from "@/lib/usage/teams";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { ScoredConversation } from "@/lib/usage/score";
 import { attemptOf, offerOf, teamOfAttempt } from "./attempt";
@@ -30,7 +31,7 @@ export interface TeamTrial {
 export class Quality {
   private readonly byKey = new Map<string, TeamTrial>();
 
-  constructor(private readonly book: PriceBook) {}
+  constructor(private readonly book: PriceBook, private readonly teamOf: TeamFinder) {}
 
   get trials() {
     return [...this.byKey.values()];
@@ -40,7 +41,7 @@ export class Quality {
     if (!conversation.score) return;
     const attempt = attemptOf(conversation, this.book);
     const { executor, effort, advisor } = offerOf(attempt, this.book);
-    const team = teamOfAttempt(attempt);
+    const team = teamOfAttempt(attempt, this.teamOf);
     const settings: Settings = {
       executor_model: executor,
       effort,
