@@ -79,7 +79,9 @@ export class Engine {
   }
 
   importLogs(body: Readable, options: RawOptions, contentType: string, tokenUser?: string | null) {
-    return this.importing(body, options, (bodyId) => this.writer.call().importLogs(bodyId, options, contentType, tokenUser));
+    return this.importing(body, options, (bodyId) =>
+      this.writer.call().importLogs(bodyId, options, contentType, tokenUser),
+    );
   }
 
   importScores(body: Readable, options: RawOptions) {

@@ -59,7 +59,10 @@ test("arms can be the teams that rules assign", async () => {
   const ledger = await scoredLedger(arm("a", [1, 0]), arm("b", [1, 1], { tags: { team: "logged" } }));
   await ledger.act("assignTeam", { team: "assigned", filter: "tag:arm=a" });
   const { arms, teams } = await ledger.ask("success", { by: "team" });
-  expect([arms.map((one) => one.arm), teams.map((one) => one.team)]).toEqual([["assigned", "logged"], ["assigned", "logged"]]);
+  expect([arms.map((one) => one.arm), teams.map((one) => one.team)]).toEqual([
+    ["assigned", "logged"],
+    ["assigned", "logged"],
+  ]);
 });
 
 test("a difference that would pass alone does not survive many comparisons", async () => {

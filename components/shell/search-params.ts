@@ -9,7 +9,6 @@ const scopeParams = { data: text, from: text, to: text, tz: text, filter: texts 
 export const searchParams = {
   ...scopeParams,
   id: text,
-  by: text,
   cursor: text,
   by: text,
   search: text,

@@ -18,8 +18,8 @@ import { response } from "./response";
 import { senders } from "./senders";
 import { caching, calculator, cap, recommendations, uses } from "./simulations";
 import { spend } from "./spend";
-import { success } from "./success";
 import { statement } from "./statement";
+import { success } from "./success";
 import { teams } from "./teams";
 
 export const REPORTS = {

@@ -2,12 +2,12 @@ import { tariffFinder } from "@/lib/analysis/simulate/tariff";
 import { TEAM_DIMENSIONS, type Team, teamIn } from "@/lib/analysis/simulate/workload";
 import { count, modelName } from "@/lib/format";
 import { valueIn } from "@/lib/usage/dimensions";
-import type { TeamFinder } from "@/lib/usage/teams";
 import type { Money } from "@/lib/usage/pricing/money";
 import { costOf, type PriceBook } from "@/lib/usage/pricing/price-book";
 import type { AdvisorOptions } from "@/lib/usage/record";
 import { isUnmetered, type Labels, type UsageRow } from "@/lib/usage/row";
 import type { StoredConversation } from "@/lib/usage/stored";
+import type { TeamFinder } from "@/lib/usage/teams";
 
 /** A conversation, as one try at a task. */
 export interface Attempt {
@@ -77,7 +77,8 @@ export const valueUnder = (teamOf: TeamFinder, row: UsageRow, dimension: string)
   dimension === "team" ? teamOf(row) : valueIn(row, dimension);
 
 export function teamOfAttempt(attempt: Attempt, teamOf: TeamFinder): Team {
-  const valuesIn = (row?: UsageRow) => TEAM_DIMENSIONS.map((name) => [name, row ? valueUnder(teamOf, row, name) : null]);
+  const valuesIn = (row?: UsageRow) =>
+    TEAM_DIMENSIONS.map((name) => [name, row ? valueUnder(teamOf, row, name) : null]);
   return teamIn(Object.fromEntries(valuesIn(mainRow(attempt, (row) => valuesIn(row).join()))));
 }
 

@@ -5,10 +5,10 @@ import { LedgerError } from "@/lib/errors";
 import { dimensionName } from "@/lib/format";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { usdOrNull } from "@/lib/usage/pricing/money";
-import type { TeamFinder } from "@/lib/usage/teams";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { UsageRow } from "@/lib/usage/row";
 import type { ScoredConversation } from "@/lib/usage/score";
+import type { TeamFinder } from "@/lib/usage/teams";
 import { type ArmAbout, groupsOf, isOnFrontier, MOST_TEAMS, type ShownArm } from "./arms";
 import { type Attempt, attemptOf, mainRow, type Offer, offerName, offerOf, teamOfAttempt, valueUnder } from "./attempt";
 import { missingBaselines, type ScoredSetup } from "./baselines";
@@ -31,7 +31,8 @@ export class Experiment {
 
   /** Without `by`, an arm is a setup as it was offered. */
   constructor(
-    private readonly book: PriceBook, private readonly teamOf: TeamFinder,
+    private readonly book: PriceBook,
+    private readonly teamOf: TeamFinder,
     private readonly by: string | undefined,
     private readonly tz: string,
   ) {}

@@ -1,8 +1,8 @@
 import type { Team } from "@/lib/analysis/simulate/workload";
 import { getOrCreate } from "@/lib/collections";
-import type { TeamFinder } from "@/lib/usage/teams";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { ScoredConversation } from "@/lib/usage/score";
+import type { TeamFinder } from "@/lib/usage/teams";
 import { attemptOf, offerOf, teamOfAttempt } from "./attempt";
 import { Trial } from "./trial";
 
@@ -31,7 +31,10 @@ export interface TeamTrial {
 export class Quality {
   private readonly byKey = new Map<string, TeamTrial>();
 
-  constructor(private readonly book: PriceBook, private readonly teamOf: TeamFinder) {}
+  constructor(
+    private readonly book: PriceBook,
+    private readonly teamOf: TeamFinder,
+  ) {}
 
   get trials() {
     return [...this.byKey.values()];
