@@ -195,6 +195,7 @@ test("in the sample the advisor pays for one team, and not for another", { timeo
   expect(await verdictFor("triage")).toMatch(/^The advisor makes no difference to success/);
   expect((await ledger.ask("recommendations")).ruled_out).toMatchObject([
     { kind: "cheaper_executor", quality_evidence: expect.stringMatching(/worse .* at medium effort\.$/) },
+    { kind: "advisor_alone", workload: "migrations: sonnet-5-5 → opus-5-5" },
   ]);
   const { success } = await ledger.ask("changes");
   expect(success).toContainEqual(

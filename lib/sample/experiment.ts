@@ -32,12 +32,12 @@ const EXPERIMENTS: (Omit<Habits, "executor"> & { tasks: number; arms: SampleArm[
     name: "migrations",
     tasks: 110,
     responses: [4, 7],
-    consults: 0.2,
+    consults: 0.27,
     firstPrompt: [9000, 18_000],
     arms: [
       { executor: "claude-sonnet-5-5", effort: "medium", skill: 0.6 },
-      { executor: "claude-sonnet-5-5", effort: "medium", skill: 0.82, isAdvised: true },
-      { executor: "claude-opus-5-5", effort: "low", skill: 0.66 },
+      { executor: "claude-sonnet-5-5", effort: "medium", skill: 0.85, isAdvised: true },
+      { executor: "claude-opus-5-5", effort: "low", skill: 0.72 },
     ],
   },
   {
@@ -58,16 +58,19 @@ const EXPERIMENTS: (Omit<Habits, "executor"> & { tasks: number; arms: SampleArm[
 const LUCK = 0.06;
 /** Each of its conversations has a grade, before and after it changed its cap. */
 const GRADED_TEAM = "research";
+const GRADES = [0.8, 0.85, 0.82, 0.86, 0.83];
 
 const jsonLine = (value: object) => `${JSON.stringify(value)}\n`;
 
-function experimentLines(dice: Dice, end: number, days: number) {
+function experimentLines(end: number, days: number) {
+  // Scores have dice of their own, so that a change to the logs leaves the verdicts as they are.
+  const [dice, fate] = [new Dice(2), new Dice(3)];
   const [logs, scores]: [string[], string[]] = [[], []];
   for (const { tasks, arms, ...habits } of EXPERIMENTS) {
     for (let task = 0; task < tasks; task++) {
       const midnight = end + 1 - (1 + Math.floor((task * days) / tasks)) * DAY_MS;
       const start = midnight + dice.between([DAY_MS / 3, (2 * DAY_MS) / 3]);
-      const hardness = dice.between([0, 999]) / 1000;
+      const hardness = fate.between([0, 999]) / 1000;
       for (const { executor, effort, skill, isAdvised } of arms) {
         const conversation_id = dice.id("conv");
         const tools = isAdvised ? [JSON.parse(toolDefinition({ model: SHARED.advisor, ...habits.options }))] : [];
@@ -77,7 +80,7 @@ function experimentLines(dice: Dice, end: number, days: number) {
           logs.push(
             jsonLine({ timestamp: isoTime(time), conversation_id, tags: { team: team.name }, request, response }),
           );
-        const passed = dice.chance(LUCK) ? dice.chance(skill) : hardness < skill;
+        const passed = fate.chance(LUCK) ? fate.chance(skill) : hardness < skill;
         scores.push(jsonLine({ conversation_id, name: "tests passed", passed, task: `${team.name}-${task}` }));
       }
     }
@@ -91,12 +94,13 @@ async function* bytesOf(lines: string[]) {
 
 /** Adds two scored experiments to the sample, and grades for one of the teams that it has already. */
 export async function addExperiment(ledger: Ledger, end: number, days: number) {
-  const dice = new Dice(2);
-  const { logs, scores } = experimentLines(dice, end, days);
+  const { logs, scores } = experimentLines(end, days);
   const run = new ImportRun(await ledger.usage.beginImport({ name: "synthetic experiment", via: "sample" }));
   await run.complete(() => run.addStream("synthetic experiment", bytesOf(logs)));
   const graded = await selectionOf(ledger, { tz: "UTC", filter: [{ name: "tag:team", value: GRADED_TEAM }] });
   for await (const { name } of ledger.usage.scan(graded))
-    scores.push(jsonLine({ conversation_id: name, name: "review grade", score: dice.between([74, 92]) / 100 }));
+    scores.push(
+      jsonLine({ conversation_id: name, name: "review grade", score: GRADES[scores.length % GRADES.length] }),
+    );
   await importScores(ledger.usage, bytesOf(scores), { name: "synthetic scores", via: "sample" });
 }
