@@ -22,7 +22,7 @@ export function addCompare(program: Command) {
     printTable(teams, ["team", "baseline_usd", "current_usd", "change_usd", "main_cause"]);
   });
 
-  reportCommand(program, "changes", "changes", ({ changes }) => {
+  reportCommand(program, "changes", "changes", ({ changes, success }) => {
     printTable(
       changes,
       [
@@ -38,5 +38,6 @@ export function addCompare(program: Command) {
       { inDetail: true },
     );
     say(changes.length === 0 && "The logs show no change of advisor, caching or cap.");
+    printTable(success, ["day", "team", "change", "name", "before_rate", "after_rate", "result"]);
   });
 }

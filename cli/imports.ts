@@ -11,6 +11,7 @@ const FIELDS = [
   "via",
   "responses_new",
   "responses_known",
+  "scores_stored",
   "rejected_count",
   "name",
 ] as const;

@@ -5,6 +5,7 @@ import { addBackup } from "./backup";
 import { addBill } from "./bill";
 import { addBudget } from "./budget";
 import { addCache } from "./cache";
+import { addCheck } from "./check";
 import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
 import { addExplore } from "./explore";
@@ -16,8 +17,10 @@ import { addPrice } from "./price";
 import { addProxy } from "./proxy";
 import { addRecommend } from "./recommend";
 import { addReport } from "./report";
+import { addScores } from "./scores";
 import { addServe } from "./serve";
 import { addSimulate } from "./simulate";
+import { addSuccess } from "./success";
 import { addTeam } from "./team";
 import { addToken } from "./token";
 
@@ -34,6 +37,9 @@ const COMMANDS = [
   addSimulate,
   addRecommend,
   addCompare,
+  addScores,
+  addSuccess,
+  addCheck,
   addExport,
   addTeam,
   addPrice,

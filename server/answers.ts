@@ -18,6 +18,7 @@ export interface Answers extends ReportAnswers, ActionAnswers {
   openApi: { openapi: string; info: { title: string; version: string }; paths: object; components: object };
   message: { message: string };
   importLogs: Awaited<ReturnType<WriterThread["importLogs"]>>;
+  importScores: Awaited<ReturnType<WriterThread["importScores"]>>;
   importBill: Awaited<ReturnType<WriterThread["importBill"]>>;
   /** Each line of it. */
   export: ExportRow & { synthetic?: true };

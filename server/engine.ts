@@ -78,13 +78,14 @@ export class Engine {
     }
   }
 
-  async importLogs(body: Readable, options: RawOptions, contentType: string, tokenUser?: string | null) {
-    try {
-      return await this.lend(body, (bodyId) => this.writer.call().importLogs(bodyId, options, contentType, tokenUser));
-    } finally {
-      // Whoever uploads a file looks for it at once. Live batches never stop, so they leave the kept answers alone.
-      if (!options.sender) this.replays.clear();
-    }
+  importLogs(body: Readable, options: RawOptions, contentType: string, tokenUser?: string | null) {
+    return this.importing(body, options, (bodyId) =>
+      this.writer.call().importLogs(bodyId, options, contentType, tokenUser),
+    );
+  }
+
+  importScores(body: Readable, options: RawOptions) {
+    return this.importing(body, options, (bodyId) => this.writer.call().importScores(bodyId, options));
   }
 
   importTelemetry(body: Readable, form: ExportForm, tokenUser?: string | null) {
@@ -111,6 +112,15 @@ export class Engine {
       });
     await this.sample;
     return data;
+  }
+
+  private async importing<Result>(body: Readable, { sender }: RawOptions, read: (bodyId: number) => Promise<Result>) {
+    try {
+      return await this.lend(body, read);
+    } finally {
+      // Whoever uploads a file looks for it at once. Live batches never stop, so they leave the kept answers alone.
+      if (!sender) this.replays.clear();
+    }
   }
 
   private async lend<Result>(body: Readable, read: (bodyId: number) => Promise<Result>): Promise<Result> {

@@ -2,7 +2,8 @@ import * as z from "zod";
 import { billFileOptions } from "@/lib/admin/bill/cells";
 import { importHistory } from "@/lib/admin/claude-code-history";
 import { LedgerError } from "@/lib/errors";
-import { foundNothing, nothingFoundReason } from "@/lib/ingest/summary";
+import { scoreUploadOptions } from "@/lib/ingest/scores/import-scores";
+import { foundNothing, noScoreReason, nothingFoundReason } from "@/lib/ingest/summary";
 import { uploadOptions } from "@/lib/ingest/upload";
 import { parseOptions } from "@/lib/options";
 import { EXPORT_SUMMARY, exportOptions } from "@/lib/reports/export";
@@ -94,6 +95,24 @@ export const ENDPOINTS: Endpoint[] = [
       return engine.act("importHistory", {});
     },
   },
+
+  {
+    method: "POST",
+    path: "/scores",
+    scope: "ingest",
+    summary: "Import the body: scores as CSV or JSON Lines. Answers once they are stored.",
+    options: scoreUploadOptions,
+    answer: "importScores",
+    takesFile: true,
+    needsSocket: true,
+    async handle({ request, response, options, engine }) {
+      const summary = await engine.importScores(request, options);
+      if (summary.scores_stored > 0) return summary;
+      response.statusCode = 422;
+      return { error: { code: "unreadable", message: noScoreReason(summary) }, ...summary };
+    },
+  },
+  reporting("/success", "success"),
 
   reporting("/spend", "spend"),
   reporting("/explore", "explore"),

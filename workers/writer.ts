@@ -3,6 +3,7 @@ import type { ActionName } from "@/lib/admin";
 import { billFileOptions } from "@/lib/admin/bill/cells";
 import { importConsoleCsv } from "@/lib/admin/bill/console-csv";
 import type { Bytes } from "@/lib/ingest/framing/bytes";
+import { uploadScores } from "@/lib/ingest/scores/import-scores";
 import { type ExportForm, importTelemetry } from "@/lib/ingest/telemetry";
 import { importUpload } from "@/lib/ingest/upload";
 import { parseOptions } from "@/lib/options";
@@ -30,6 +31,8 @@ const writer = {
     importUpload((await openLedger()).usage, bodyOf(bodyId), options, contentType, tokenUser),
   importTelemetry: async (bodyId: number, form: ExportForm, tokenUser?: string | null) =>
     importTelemetry((await openLedger()).usage, bodyOf(bodyId), form, tokenUser),
+  importScores: async (bodyId: number, options: RawOptions) =>
+    uploadScores((await openLedger()).usage, bodyOf(bodyId), options),
   importBill: async (bodyId: number, options: RawOptions) =>
     importConsoleCsv((await openLedger()).settings, bodyOf(bodyId), parseOptions(billFileOptions, options)),
 };

@@ -6,6 +6,7 @@ import { Drivers, Factors } from "@/components/compare/drivers";
 import { againstIn, sideName } from "@/components/compare/sides";
 import { definePage } from "@/components/shell/page";
 import type { View } from "@/components/shell/view";
+import { SetupChanges } from "@/components/success/setup-changes";
 import { Swatch } from "@/components/ui/badge";
 import { Caveats, Method, Verdict } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
@@ -64,6 +65,7 @@ export default definePage({ path: "/compare", title: "Compare", isScoped: true, 
         fallback={<p className="text-muted">Going through the advisor's calls…</p>}
       >
         <AdvisorChange view={view} />
+        <SetupChanges view={view} />
       </Suspense>
       <Method
         lines={[

@@ -39,6 +39,7 @@ const SECTIONS: Section[] = [
       "/simulate/models": "Other models",
     },
   },
+  { name: "Worth it", path: "/success" },
   {
     name: "Data",
     path: "/imports",

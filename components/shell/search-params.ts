@@ -29,6 +29,7 @@ export const searchParams = {
   per_conversation: text,
   executor: text,
   advisor: text,
+  name: text,
   batch: text,
   recommendation: text,
   vs_from: text,

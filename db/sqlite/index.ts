@@ -13,6 +13,7 @@ import { countConversations, rank } from "./queries/ranking";
 import { findResponse } from "./queries/response";
 import { datedExtent, sum } from "./queries/sums";
 import { dimensionsInUse, valuesOf } from "./queries/values";
+import { scanScores, scoreNames } from "./scores";
 import { listSenders } from "./senders";
 
 export function sqliteUsage(connection: Connection): UsageStore {
@@ -39,6 +40,9 @@ export function sqliteUsage(connection: Connection): UsageStore {
     findConversation: (name) => read(() => findConversation(connection, catalog, name)),
     findResponse: (id) => read(() => findResponse(connection, id)),
     scan: (selection, only) => scanConversations(connection, catalog, selection, only),
+
+    scoreNames: async (limit) => scoreNames(connection, limit),
+    scanScores: (selection, name, also) => scanScores(connection, catalog, selection, name, also),
 
     revision: async () => readSetting(connection, "revision") ?? "0",
     catchUp: (onProgress) => catchUp(connection, onProgress),

@@ -19,6 +19,7 @@ import { senders } from "./senders";
 import { caching, calculator, cap, recommendations, uses } from "./simulations";
 import { spend } from "./spend";
 import { statement } from "./statement";
+import { success } from "./success";
 import { teams } from "./teams";
 
 export const REPORTS = {
@@ -46,6 +47,7 @@ export const REPORTS = {
   teams,
   imports,
   importDetails,
+  success,
   senders,
   prices,
   budgets,

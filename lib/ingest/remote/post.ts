@@ -7,6 +7,8 @@ export interface LedgerServer {
   token?: string;
   /** Its batches show as one import a day under this name. */
   sender: string;
+  /** Where its lines go. By default they are records of logs. */
+  route?: "imports" | "scores";
 }
 
 const TIMEOUT_MS = 60_000;
@@ -27,8 +29,8 @@ export function apiUrl(url: string, route: string): URL {
   return target;
 }
 
-export function importsUrl({ url, sender }: LedgerServer): URL {
-  const target = apiUrl(url, "/imports");
+export function importsUrl({ url, sender, route = "imports" }: LedgerServer): URL {
+  const target = apiUrl(url, `/${route}`);
   target.search = new URLSearchParams({ sender }).toString();
   return target;
 }
@@ -49,7 +51,7 @@ async function post(
     throw new LedgerError("upstream", `${target.origin} could not be reached.`);
   });
   const answer = await response.json().catch(() => undefined);
-  if (response.ok && typeof answer?.responses_new === "number") return answer;
+  if (response.ok && typeof (answer?.responses_new ?? answer?.scores_stored) === "number") return answer;
   const message = `${target.origin} answered ${response.status}: ${answer?.error?.message ?? "it does not look like Advisor Ledger."}`;
   const mayPass = response.status >= 500 || response.status === 408 || response.status === 429;
   throw mayPass ? new LedgerError("upstream", message) : new AbortError(new Refusal("upstream", message));
