@@ -5,6 +5,24 @@ DROP TABLE `classes`;
 DROP TABLE `lines`;
 DROP TABLE `totals`;
 DROP TABLE `conversations`;
+CREATE TABLE `deliveries` (
+	`key` text PRIMARY KEY NOT NULL,
+	`error` text,
+	`retry_at` integer
+);
+CREATE TABLE `person_sessions` (
+	`hash` text PRIMARY KEY NOT NULL,
+	`email` text NOT NULL,
+	`groups` text NOT NULL,
+	`expires_at` integer NOT NULL
+);
+CREATE TABLE `team_rules` (
+	`dimension` text NOT NULL,
+	`value` text NOT NULL,
+	`from_day` text NOT NULL,
+	`team` text,
+	PRIMARY KEY(`dimension`, `value`, `from_day`)
+);
 CREATE TABLE `calls` (
 	`conversation_id` integer NOT NULL,
 	`position` integer NOT NULL,
@@ -51,6 +69,11 @@ CREATE TABLE `dimension_values` (
 	PRIMARY KEY(`dimension`, `owner_id`)
 ) WITHOUT ROWID;
 CREATE INDEX `owners_by_value` ON `dimension_values` (`dimension`,`value`);
+CREATE TABLE `forgotten` (
+	`dimension` text NOT NULL,
+	`marker` text NOT NULL,
+	PRIMARY KEY(`dimension`, `marker`)
+);
 CREATE TABLE `holdings` (
 	`id` integer PRIMARY KEY NOT NULL,
 	`pass_id` integer NOT NULL,
@@ -95,6 +118,17 @@ CREATE TABLE `passes` (
 	`bookmark` text
 );
 CREATE INDEX `passes_by_key` ON `passes` (`cache_key`) WHERE cache_key is not null;
+CREATE TABLE `scores` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`import_id` integer NOT NULL,
+	`conversation` text NOT NULL,
+	`name` text NOT NULL,
+	`task` text NOT NULL,
+	`value` real NOT NULL
+);
+CREATE UNIQUE INDEX `scores_by_conversation` ON `scores` (`conversation`,`name`,`import_id`);
+CREATE INDEX `scores_by_task` ON `scores` (`name`,`task`);
+CREATE INDEX `scores_by_import` ON `scores` (`import_id`);
 CREATE TABLE `setups` (
 	`id` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
 	`body` text NOT NULL
@@ -171,3 +205,19 @@ DROP TABLE `moved`;
 DROP TABLE `sightings`;
 DROP TABLE `import_readings`;
 DROP TABLE `readings`;
+-- Settings.
+ALTER TABLE `tokens` ADD `user` text;
+CREATE TABLE `billed_by_workspace` (
+	`day` text NOT NULL,
+	`workspace` text DEFAULT '' NOT NULL,
+	`model` text NOT NULL,
+	`list_usd` text,
+	`charged_usd` text,
+	PRIMARY KEY(`day`, `workspace`, `model`)
+);
+INSERT INTO `billed_by_workspace` SELECT `day`, '', `model`, `list_usd`, `charged_usd` FROM `billed`;
+DROP TABLE `billed`;
+ALTER TABLE `billed_by_workspace` RENAME TO `billed`;
+INSERT INTO `deliveries` (`key`) SELECT 'budget:' || json_quote(`budget`) || ':' || `threshold` || ':' || `month` FROM `budget_alerts`;
+DELETE FROM `settings` WHERE `key` = 'webhook_error';
+DROP TABLE `budget_alerts`;
