@@ -1,4 +1,5 @@
 import { Suspense } from "react";
+import { Anomalies, MarkedSpendChart } from "@/components/anomalies/anomalies";
 import { Budgets, PassedBudgets } from "@/components/overview/budgets";
 import { Gaps } from "@/components/overview/gaps";
 import { Figures, News } from "@/components/overview/headline";
@@ -35,7 +36,10 @@ export default definePage(PAGE, async (view) => {
       {passed}
       <Figures view={view} overview={overview} />
       <Gaps view={view} total={total} unpricedModels={overview.unpriced_models} />
-      <SpendChart view={view} overview={overview} />
+      <Suspense key={`chart ${view.href("/")}`} fallback={<SpendChart view={view} overview={overview} />}>
+        <MarkedSpendChart view={view} overview={overview} />
+        <Anomalies view={view} />
+      </Suspense>
       <Card title="What to change first" action={<Link href={view.href("/plans")}>All plans</Link>}>
         <Suspense
           key={view.href("/") + total.responses}

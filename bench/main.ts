@@ -1,6 +1,7 @@
 import { availableParallelism, cpus } from "node:os";
 import { Argument, Command } from "commander";
 import { againstCcusage, importAtTenTimes } from "./against-ccusage";
+import { measureAnomalies } from "./anomalies";
 import { manyValues } from "./many-values";
 import { proxy } from "./proxy";
 import { queries } from "./queries";
@@ -16,6 +17,7 @@ const PARTS = {
   repeats,
   load: underLoad,
   proxy,
+  anomalies: async () => console.log(measureAnomalies(1001, 50)),
   "large-import": importAtTenTimes,
   "large-queries": (runs: number) => queries(runs, 1_000_000),
 };

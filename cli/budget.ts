@@ -60,5 +60,6 @@ export function addBudget(program: Command) {
   const webhook = program.command("webhook").description("Set the webhook that alerts are sent to.");
   actionCommand(webhook, "set <url>", "setWebhook");
   actionCommand(webhook, "test", "testWebhook");
+  actionCommand(webhook, "digest", "scheduleDigest");
   actionCommand(webhook, "remove", "deleteWebhook");
 }

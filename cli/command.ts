@@ -78,7 +78,8 @@ export function reportCommand<Name extends ReportName>(
     const result = await answer(name, options);
     if (flags.json) printJson(result);
     else {
-      sayScope(result as object);
+      // A document names its scope itself.
+      if (!("markdown" in result)) sayScope(result as object);
       print(result, options);
     }
     await after?.(result, options);

@@ -1,12 +1,14 @@
 import { Command } from "commander";
 import packageJson from "@/package.json" with { type: "json" };
 import { addAdvice } from "./advice";
+import { addAnomalies } from "./anomalies";
 import { addBackup } from "./backup";
 import { addBill } from "./bill";
 import { addBudget } from "./budget";
 import { addCache } from "./cache";
 import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
+import { addDigest } from "./digest";
 import { addExplore } from "./explore";
 import { addImport } from "./import";
 import { addImports } from "./imports";
@@ -33,6 +35,8 @@ const COMMANDS = [
   addCompare,
   addPrice,
   addBudget,
+  addAnomalies,
+  addDigest,
   addBill,
   addToken,
   addBackup,

@@ -37,6 +37,11 @@ export function hoursOf(day: string, zone: string): [start: number, end: number]
 /** The last day of the day, week or month that a day is in. */
 export const lastDayOf = (day: string, grain: Grain) => addDays(firstDayAfter(day, grain), -1);
 
+export const WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"] as const;
+export type Weekday = (typeof WEEKDAYS)[number];
+
+export const weekdayOf = (day: string) => WEEKDAYS[(new Date(day).getUTCDay() + 6) % 7] as Weekday;
+
 /** Weeks start on Monday. */
 export function firstDayOf(day: string, grain: Grain): string {
   if (grain === "month") return `${day.slice(0, 7)}-01`;

@@ -111,6 +111,9 @@ export const ENDPOINTS: Endpoint[] = [
   acting("PUT", "/webhook", "setWebhook"),
   acting("DELETE", "/webhook", "deleteWebhook"),
   acting("POST", "/webhook/test", "testWebhook"),
+  acting("PUT", "/webhook/digest", "scheduleDigest"),
+  reporting("/anomalies", "anomalies"),
+  reporting("/digest", "digest"),
 
   acting("GET", "/tokens", "showTokens"),
   acting("POST", "/tokens", "createToken"),

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { hostname } from "node:os";
 import helmet from "helmet";
 import { openLedger } from "@/db/open";
 import { isLoopback } from "@/lib/admin/access/loopback";
@@ -70,9 +71,12 @@ export async function startServer(address: Address, port: number, signInSettings
   );
   const watcher = startWorker<WatcherThread>("watcher");
   const { address: ip, family, port: bound } = server.address() as AddressInfo;
+  const url = `http://${family === "IPv6" ? `[${ip}]` : ip}:${bound}`;
+  const ownUrl = ["0.0.0.0", "::"].includes(ip) ? `http://${hostname()}:${bound}` : url;
+  watcher.call.start(address.publicUrl?.origin ?? ownUrl).catch(console.error);
 
   return {
-    url: `http://${family === "IPv6" ? `[${ip}]` : ip}:${bound}`,
+    url,
     /** Lets requests under way finish. An upload that outlasts the grace shows as interrupted. */
     async stop() {
       const idle = setInterval(() => server.closeIdleConnections(), 50);

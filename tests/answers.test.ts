@@ -27,6 +27,7 @@ const SETTING_UP = {
   "PUT /budgets": { json: { name: "all", monthly_usd: 5 } },
   "PUT /webhook": { json: { url: neighbour.url } },
   "POST /webhook/test": {},
+  "PUT /webhook/digest": { json: { day: "friday" } },
   "POST /bill/fetch": { json: { from: "2026-11-01", to: "2026-11-01" } },
   "POST /bill": { body: "usage_date_utc,model,cost_usd,list_price_usd\n2026-11-02,Claude Opus 5,12.50,12.50\n" },
 };

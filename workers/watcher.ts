@@ -1,8 +1,16 @@
 import { answerParent } from "@/lib/rpc";
-import { watchBudgets } from "@/server/budget-watch";
+import { watchForNotices } from "@/server/notice-watch";
 
-// A thread of its own, so that the budgets' sums hold up no request, and no report holds up an alert.
-const watcher = { finish: watchBudgets() };
+let stop: (() => Promise<void>) | undefined;
+
+// A thread of its own, so that its sums hold up no request, and no report holds up an alert.
+const watcher = {
+  /** `siteUrl` is where the messages' links lead. */
+  start(siteUrl: string) {
+    stop = watchForNotices(siteUrl);
+  },
+  finish: async () => stop?.(),
+};
 
 export type WatcherThread = typeof watcher;
 

@@ -11,6 +11,8 @@ type Key =
   | "many_valued"
   | "import_rank"
   | "webhook_url"
+  | "digest_schedule"
+  | "site_url"
   | "webhook_free_at"
   | "closed";
 

@@ -10,6 +10,11 @@ export function webhookSettings(connection: Connection): WebhookSettings {
   const { orm } = connection;
   const hold = (ms: number) => putSetting(connection, "webhook_free_at", String(Date.now() + ms));
   return {
+    readDigestSchedule: async () => JSON.parse(readSetting(connection, "digest_schedule") ?? "null") ?? undefined,
+    saveDigestSchedule: (schedule) =>
+      connection.write(() => putSetting(connection, "digest_schedule", JSON.stringify(schedule))),
+    readSiteUrl: async () => readSetting(connection, "site_url"),
+    saveSiteUrl: (url) => connection.write(() => putSetting(connection, "site_url", url)),
     readWebhook: async () => readSetting(connection, "webhook_url"),
     saveWebhook: (url) =>
       connection.write(() => {

@@ -7,7 +7,7 @@ import { clearBill, fetchBill } from "./bill/actions";
 import { deleteBudget, setBudget } from "./budgets/actions";
 import { deleteImport } from "./imports";
 import { deleteDiscount, deletePrice, setDiscount, setPrice } from "./prices";
-import { deleteWebhook, setWebhook, showWebhook, testWebhook } from "./webhook/actions";
+import { deleteWebhook, scheduleDigest, setWebhook, showWebhook, testWebhook } from "./webhook/actions";
 
 export const ACTIONS = {
   deleteImport,
@@ -21,6 +21,7 @@ export const ACTIONS = {
   setWebhook,
   deleteWebhook,
   testWebhook,
+  scheduleDigest,
   showTokens,
   createToken,
   revokeToken,

@@ -1,5 +1,6 @@
 // biome-ignore lint/style/noRestrictedImports: only a type.
 import type { Scope } from "@/lib/admin/access/scope";
+import type { Weekday } from "@/lib/calendar";
 import type { Discount, OwnPrice, PriceBook } from "@/lib/usage/pricing/price-book";
 
 export interface StoredToken {
@@ -63,7 +64,17 @@ export interface BudgetSettings {
   removeBudget(name: string): Promise<boolean>;
 }
 
+export interface DigestSchedule {
+  day: Weekday;
+  tz: string;
+}
+
 export interface WebhookSettings {
+  readDigestSchedule(): Promise<DigestSchedule | undefined>;
+  saveDigestSchedule(schedule: DigestSchedule): Promise<void>;
+  /** Where the server was last reached, for the links in messages. */
+  readSiteUrl(): Promise<string | undefined>;
+  saveSiteUrl(url: string): Promise<void>;
   readWebhook(): Promise<string | undefined>;
   saveWebhook(url: string | undefined): Promise<void>;
   findDelivery(key: string): Promise<Delivery | undefined>;

@@ -74,6 +74,8 @@ export interface StoredImport {
   via: Via;
   status: ImportStatus;
   started_at: number;
+  /** When it was last written to. */
+  heartbeat_at: number;
   given: ImportDefaults | null;
   summary: ImportSummary | null;
   error: string | null;

@@ -1,4 +1,5 @@
 import { advice, outcomes } from "./advice";
+import { anomalies } from "./anomalies";
 import { bill } from "./bill";
 import { budgets } from "./budgets";
 import { cache } from "./cache";
@@ -6,6 +7,7 @@ import { changes } from "./changes";
 import { compare } from "./compare";
 import { contents, filterValues } from "./contents";
 import { conversation, conversations } from "./conversations";
+import { digest } from "./digest";
 import { drivers } from "./drivers";
 import { explore } from "./explore";
 import { importDetails, imports } from "./imports";
@@ -43,6 +45,8 @@ export const REPORTS = {
   importDetails,
   prices,
   budgets,
+  anomalies,
+  digest,
   bill,
   contents,
   filterValues,

@@ -1,3 +1,4 @@
+import { DigestForm } from "@/components/anomalies/digest-form";
 import { ActionButton } from "@/components/forms/action-button";
 import { ActionForm } from "@/components/forms/action-form";
 import { FormField } from "@/components/forms/form-field";
@@ -38,7 +39,7 @@ export default definePage({ path: "/settings/budgets", title: "Settings" }, asyn
           </Card>
           <Card
             title="Webhook"
-            about="A Slack-compatible URL. Alerts are sent at 80% and 100% of a budget, and when truncation passes its ceiling."
+            about="A Slack-compatible URL. It gets each anomaly, a weekly digest, and alerts at 80% and 100% of a budget or when truncation passes its ceiling."
           >
             {webhook.host && (
               <p className="flex flex-wrap gap-x-3 wrap-anywhere">
@@ -64,6 +65,7 @@ export default definePage({ path: "/settings/budgets", title: "Settings" }, asyn
             <ActionForm method="PUT" route="/webhook" submit="Save the webhook" className="">
               <FormField label="URL" name="url" type="url" required />
             </ActionForm>
+            {webhook.host && <DigestForm schedule={webhook.digest} />}
           </Card>
         </Columns>
       ) : (

@@ -1,11 +1,15 @@
 import * as z from "zod";
 import { isSafeUrl } from "@/lib/admin/access/loopback";
 import { defineAction, removed } from "@/lib/admin/action";
+import { WEEKDAYS } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
+import { sentenceCase } from "@/lib/format";
+import { oneOf, timeZone } from "@/lib/options";
 import { awaitTurn, post } from "./post";
+import { scheduleIn } from "./schedule";
 
 export const showWebhook = defineAction({
-  summary: "The webhook's host and its latest error. The rest of its URL is a secret.",
+  summary: "The webhook's host and latest error, and the digest's day. The rest of its URL is a secret.",
   options: z.object({}),
   async run({ settings }) {
     const url = await settings.readWebhook();
@@ -14,6 +18,7 @@ export const showWebhook = defineAction({
       host: url ? new URL(url).host : null,
       error: failed?.error ?? null,
       will_retry: Boolean(failed?.retry_at),
+      digest: await scheduleIn(settings),
     };
   },
 });
@@ -34,6 +39,20 @@ export const setWebhook = defineAction({
   },
 });
 
+export const scheduleDigest = defineAction({
+  summary: "Set the day and time zone of the weekly digest. What is left out stays as it is.",
+  options: z.object({
+    day: z.string().trim().toLowerCase().pipe(oneOf(WEEKDAYS)).optional().describe("A weekday. At first, monday."),
+    tz: timeZone.optional().describe("The zone of the digest's and the alerts' days. At first, the server's."),
+  }),
+  async run({ settings }, given) {
+    const before = await scheduleIn(settings);
+    const { day = before.day, tz = before.tz } = given;
+    await settings.saveDigestSchedule({ day, tz });
+    return { message: `The digest will be sent on ${sentenceCase(day)}s at 09:00, ${tz} time.` };
+  },
+});
+
 export const deleteWebhook = defineAction({
   summary: "Remove the webhook.",
   options: z.object({}),
@@ -51,7 +70,8 @@ export const testWebhook = defineAction({
     const url = await settings.readWebhook();
     if (!url) throw new LedgerError("not_found", "There is no webhook.");
     const failure =
-      (await awaitTurn(settings)) ?? (await post(settings, url, "Advisor Ledger will send its alerts here."));
+      (await awaitTurn(settings)) ??
+      (await post(settings, url, [{ text: "Advisor Ledger will send its alerts here." }]));
     if (failure) throw new LedgerError("upstream", failure.error);
     await settings.forgetFailedDeliveries((await settings.listFailedDeliveries()).map(({ key }) => key));
     return { message: "Sent a test message." };

@@ -1,10 +1,12 @@
+import type { Line } from "@/lib/message";
 import type { WebhookSettings } from "@/lib/query/settings-store";
 import { awaitTurn, post } from "./post";
 
 /** A message that is due. It is sent once for its key, however often it is offered and by however many processes. */
 export interface Notice {
   key: string;
-  text: string;
+  /** A function is called only when the message is about to be sent. */
+  text: string | (() => Promise<Line[]>);
   /** The key of a message that, once sent, leaves this one nothing to say. */
   unlessSent?: string;
 }
@@ -24,12 +26,13 @@ export async function deliver(settings: WebhookSettings, url: string, due: Notic
   const errors = [];
   for (const notice of due) {
     if (!(await isWaiting(settings, notice, now))) continue;
+    const lines = typeof notice.text === "string" ? [{ text: notice.text }] : await notice.text();
     if (await awaitTurn(settings)) break;
     if (!(await settings.claimDelivery(notice.key, now))) {
       await settings.holdWebhook(0);
       continue;
     }
-    const failure = await post(settings, url, notice.text);
+    const failure = await post(settings, url, lines);
     if (!failure) continue;
     const { error, retryInMs } = failure;
     await settings.saveDelivery({ key: notice.key, error, retry_at: retryInMs === null ? null : now + retryInMs });

@@ -1,9 +1,11 @@
 import { budgetAlerts } from "@/lib/admin/budgets/alerts";
 import type { Ledger } from "@/lib/query/ledger";
+import { anomalyAlerts } from "./anomaly-alerts";
 import { deliver, type Notice } from "./deliver";
+import { weeklyDigest } from "./weekly-digest";
 
 /** Everything that writes to the webhook. Each lists the messages that are due, whether sent before or not. */
-const SOURCES: ((ledger: Ledger, now: number) => Promise<Notice[]>)[] = [budgetAlerts];
+const SOURCES: ((ledger: Ledger, now: number) => Promise<Notice[]>)[] = [budgetAlerts, anomalyAlerts, weeklyDigest];
 
 /** Resolves to the errors of the messages that could not be sent. */
 export async function sendNotices(ledger: Ledger, now = Date.now()): Promise<string[]> {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { DAY_MS } from "@/lib/calendar";
 import { duration } from "@/lib/format";
+import { asChatText, type Line } from "@/lib/message";
 import type { WebhookSettings } from "@/lib/query/settings-store";
 
 const TIMEOUT_MS = 10_000;
@@ -13,9 +14,6 @@ export interface Failure {
   /** Null where the webhook refused the message, so that sending it again would not help. */
   retryInMs: number | null;
 }
-
-/** Slack reads these three as markup, with which a tag could mention a whole channel. */
-const asSlackText = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 /** Retry-After holds seconds or a date. */
 function askedWaitMs(response: Response | undefined): number | undefined {
@@ -48,11 +46,11 @@ export async function awaitTurn(settings: WebhookSettings): Promise<Failure | un
 }
 
 /** Posts one message, after `awaitTurn`. The URL is a secret, so no failure repeats it. */
-export async function post(settings: WebhookSettings, url: string, text: string): Promise<Failure | undefined> {
+export async function post(settings: WebhookSettings, url: string, lines: Line[]): Promise<Failure | undefined> {
   const response = await fetch(url, {
     method: "POST",
     headers: { "content-type": "application/json" },
-    body: JSON.stringify({ text: asSlackText(text), mrkdwn: false }),
+    body: JSON.stringify({ text: asChatText(lines) }),
     redirect: "manual",
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch(() => undefined);

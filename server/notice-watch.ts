@@ -6,17 +6,21 @@ const EVERY_MS = 5000;
 const AFTER_FAILURE_MS = 120_000;
 
 /** Polls, since other processes import too. Returns a function that stops it, once an alert under way is out. */
-export function watchBudgets(): () => Promise<void> {
+export function watchForNotices(siteUrl: string): () => Promise<void> {
   let checking = Promise.resolve();
   const schedule = (ms: number): NodeJS.Timeout =>
     setTimeout(() => {
       checking = check();
     }, ms);
+  let hasSavedUrl = false;
   let timer = schedule(EVERY_MS);
 
   async function check() {
     try {
-      for (const error of await sendNotices(await openLedger())) console.error(`An alert was not sent: ${error}`);
+      const ledger = await openLedger();
+      if (!hasSavedUrl) await ledger.settings.saveSiteUrl(siteUrl);
+      hasSavedUrl = true;
+      for (const error of await sendNotices(ledger)) console.error(`An alert was not sent: ${error}`);
       timer = schedule(EVERY_MS);
     } catch (error) {
       console.error(`Alerts could not be checked: ${describeError(error).message}`);

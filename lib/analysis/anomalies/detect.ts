@@ -1,0 +1,124 @@
+import { addDays } from "@/lib/calendar";
+import { ascending, countOf } from "@/lib/collections";
+import { type Money, sumMoney } from "@/lib/usage/pricing/money";
+import { CACHE_BREAKS } from "./cache-break";
+import { BASELINE_DAYS, type Day, isActive, LEAST_DAYS, type Workload } from "./days";
+import { LOST_ADVICE } from "./lost-advice";
+import { runaway } from "./runaway";
+import type { Judge, Kind, Signal, Verdict } from "./signal";
+import { type Sender, silencesOf, stopped } from "./silence";
+import { spike } from "./spike";
+
+export interface Anomaly {
+  kind: Kind;
+  signal: string;
+  day: string;
+  lastDay: string;
+  dimension: string;
+  value: string;
+  workload: string;
+  /** Selects the workload's traffic. */
+  filter: string[];
+  /** Over all its days. */
+  excess: Money | null;
+  /** As it stood on its first day. */
+  cause: string;
+  page: string;
+}
+
+/** The days of one anomaly. */
+type Episode = [{ day: Day; verdict: Verdict }, ...{ day: Day; verdict: Verdict }[]];
+
+function historyBefore(days: Day[], index: number): Day[] | undefined {
+  const history = days.slice(Math.max(0, index - BASELINE_DAYS), index);
+  return countOf(history, isActive) >= LEAST_DAYS ? history : undefined;
+}
+
+/** Whether a workload has enough history for a day to be judged, from `from` on. */
+export const canBeJudged = ({ days }: Workload, from: string, to: string) =>
+  days.some(({ day }, index) => day >= from && day <= to && historyBefore(days, index));
+
+/** While an anomaly lasts, its days are judged against the weeks before it, so that it is not found a second time. */
+function episodesOf(days: Day[], signal: Signal, from: string): Episode[] {
+  const episodes: Episode[] = [];
+  let open: { episode: Episode; judge: Judge; until: number } | undefined;
+  for (const [index, day] of days.entries()) {
+    if (day.day < from) continue;
+    if (open && index < open.until) {
+      const verdict = open.judge(day);
+      if (verdict === "cannot_tell") continue;
+      if (verdict !== "usual" && verdict.conversation === open.episode[0].verdict.conversation) {
+        open.episode.push({ day, verdict });
+        continue;
+      }
+    }
+    open = undefined;
+    const history = historyBefore(days, index);
+    const judge = history && signal.learn(history);
+    const verdict = judge?.(day);
+    if (!judge || typeof verdict !== "object" || verdict.level !== "alarming") continue;
+    open = { episode: [{ day, verdict }], judge, until: index + BASELINE_DAYS };
+    episodes.push(open.episode);
+  }
+  return episodes;
+}
+
+function anomalyOf({ team }: Workload, signal: Signal, episode: Episode): Anomaly {
+  const [{ day, verdict }] = episode;
+  const [dimension, value] = (team.filter.findLast((one) => /=./s.test(one)) as string).split(/=(.*)/s) as [
+    string,
+    string,
+  ];
+  const { conversation } = verdict;
+  return {
+    kind: signal.kind,
+    signal: signal.name,
+    day: day.day,
+    lastDay: episode.at(-1)?.day.day as string,
+    ...(conversation ? { dimension: "conversation", value: conversation } : { dimension, value }),
+    workload: team.name,
+    filter: team.filter,
+    excess: verdict.excess === null ? null : sumMoney(episode, (one) => one.verdict.excess),
+    cause: `${team.name} ${verdict.cause()}`,
+    page: signal.page,
+  };
+}
+
+function anomaliesOf(workload: Workload, from: string): Anomaly[] {
+  const { days, team } = workload;
+  const explained = new Map<Day, Money>();
+  const found: Anomaly[] = [];
+  function look(signal: Signal, explainsCost = false) {
+    for (const episode of episodesOf(days, signal, from)) {
+      found.push(anomalyOf(workload, signal, episode));
+      for (const { day, verdict } of explainsCost ? episode : [])
+        explained.set(day, (explained.get(day) ?? 0n) + (verdict.excess ?? 0n));
+    }
+  }
+  // A spike is what is left once the faults with a known cause are taken out.
+  for (const signal of [runaway, ...CACHE_BREAKS]) look(signal, true);
+  for (const signal of [spike((day) => explained.get(day) ?? 0n), ...LOST_ADVICE]) look(signal);
+  // Claude Code is used by people, who take days off.
+  if (team.source !== "claude_code") look(stopped(days.at(-1)?.day as string));
+  return found;
+}
+
+interface Watched {
+  workloads: Workload[];
+  senders: Sender[];
+  /** Earlier days serve as history only. */
+  from: string;
+  now: number;
+  tz: string;
+}
+
+/** Newest first. */
+export function detect({ workloads, senders, from, now, tz }: Watched): Anomaly[] {
+  const silences = senders.flatMap((sender) => silencesOf(sender, from, now, tz));
+  const followsSilence = ({ signal, day }: Anomaly) =>
+    signal === "stopped" && silences.some((one) => day >= one.day && day <= addDays(one.day, 1));
+  return [
+    ...silences,
+    ...workloads.flatMap((one) => anomaliesOf(one, from)).filter((one) => !followsSilence(one)),
+  ].sort((a, b) => ascending(b.day, a.day) || ascending(b.excess ?? 0n, a.excess ?? 0n) || ascending(a.cause, b.cause));
+}
