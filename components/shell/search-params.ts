@@ -14,6 +14,7 @@ export const searchParams = {
   search: text,
   sort: text,
   order: text,
+  stack: text,
   outcome: text,
   error_code: text,
   cap: text,
