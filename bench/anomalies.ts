@@ -1,6 +1,4 @@
-import type { Day } from "@/lib/analysis/anomalies/days";
 import { detect } from "@/lib/analysis/anomalies/detect";
-import type { Sender } from "@/lib/analysis/anomalies/silence";
 import type { Kind } from "@/lib/analysis/anomalies/signal";
 import { addDays, DAY_MS } from "@/lib/calendar";
 import { Dice } from "@/lib/sample/dice";
@@ -20,6 +18,7 @@ import {
 
 const WORKLOADS = 10;
 const [HISTORY_DAYS, WATCHED_DAYS] = [28, 42];
+const WATCHED = Array.from({ length: WATCHED_DAYS }, (_, index) => HISTORY_DAYS + index);
 /** The server judges a day while it is still under way. */
 const LOOKS_AT_HOURS = [2, 8, 16, 24];
 /** Faults are planted on days that would usually have so many conversations. */
@@ -56,22 +55,55 @@ function companyOf(dice: Dice) {
     );
     const conversations = usual.map((count) => conversationsOf(dice, habits, count));
     const heard = conversations.map((all, index) => heardOn(index, all));
-    return { habits, usual, conversations, heard, days: conversations.map((all, index) => dayOf(index, all)) };
+    return {
+      name: `workload ${number}`,
+      habits,
+      usual,
+      conversations,
+      heard,
+      days: conversations.map((all, index) => dayOf(index, all)),
+    };
   });
 }
 
-type Past = { conversations: Conversation[][]; days: Day[]; heard: Sender["days"][] };
+type Company = ReturnType<typeof companyOf>;
 
 /** What the server would find at an hour of a day, about that day and the one before. */
-function lookAt({ conversations, days, heard }: Past, index: number, hour: number) {
-  const today = (conversations[index] ?? []).filter((one) => one.hour < hour);
+function lookAt(company: Company, index: number, hour: number) {
+  const soFar = company.map(({ conversations }) => (conversations[index] ?? []).filter((one) => one.hour < hour));
   return detect({
-    workloads: [workloadOf("w", [...days.slice(0, index), dayOf(index, today)])],
-    senders: [{ name: "w", days: [...heard.slice(0, index).flat(), ...heardOn(index, today)] }],
+    workloads: company.map(({ name, days }, number) =>
+      workloadOf(name, [...days.slice(0, index), dayOf(index, soFar[number] ?? [])]),
+    ),
+    senders: company.map(({ name, heard }, number) => ({
+      name,
+      days: [...heard.slice(0, index).flat(), ...heardOn(index, soFar[number] ?? [])],
+    })),
     from: addDays(FIRST_DAY, index - 1),
     now: Date.parse(FIRST_DAY) + (index + hour / 24) * DAY_MS - 1,
     tz: "UTC",
   });
+}
+
+/** The signal of each anomaly that any look showed. */
+function alarmsIn(company: Company): string[] {
+  const seen = WATCHED.flatMap((index) => LOOKS_AT_HOURS.flatMap((hour) => lookAt(company, index, hour)))
+    .filter(({ day }) => day >= addDays(FIRST_DAY, HISTORY_DAYS))
+    .map(({ workload, signal, day }) => [`${workload} ${signal} ${day}`, signal] as const);
+  return [...new Map(seen).values()];
+}
+
+function isFound(company: Company, workload: Company[number], index: number, kind: Kind, faulty: Conversation[]) {
+  const planted = company.with(company.indexOf(workload), {
+    ...workload,
+    conversations: [...workload.conversations.slice(0, index), faulty],
+    days: workload.days.with(index, dayOf(index, faulty)),
+    heard: workload.heard.with(index, heardOn(index, faulty)),
+  });
+  // That a day was empty is known once it is over.
+  const found = kind === "silent_sender" ? lookAt(planted, index + 1, 1) : lookAt(planted, index, 24);
+  const day = addDays(FIRST_DAY, index);
+  return found.some((one) => one.workload === workload.name && one.kind === kind && one.lastDay >= day);
 }
 
 /** Each seed is a company of ten workloads, watched for six weeks. */
@@ -81,35 +113,20 @@ export function measureAnomalies(firstSeed: number, seeds: number) {
   const perCompany: number[] = [];
   for (let seed = firstSeed; seed < firstSeed + seeds; seed++) {
     const dice = new Dice(seed);
-    let alarms = 0;
-    for (const workload of companyOf(dice)) {
-      const seen = new Map<string, string>();
-      const watched = [...workload.usual.keys()].slice(HISTORY_DAYS);
-      for (const index of watched)
-        for (const hour of LOOKS_AT_HOURS)
-          for (const { signal, day } of lookAt(workload, index, hour))
-            if (day >= addDays(FIRST_DAY, HISTORY_DAYS)) seen.set(signal + day, signal);
-      for (const signal of seen.values()) falseAlarms[signal] = (falseAlarms[signal] ?? 0) + 1;
-      alarms += seen.size;
-
-      const busy = watched.filter((index) => (workload.usual[index] as number) >= LEAST_CONVERSATIONS);
+    const company = companyOf(dice);
+    const alarms = alarmsIn(company);
+    for (const signal of alarms) falseAlarms[signal] = (falseAlarms[signal] ?? 0) + 1;
+    perCompany.push(alarms.length);
+    for (const workload of company) {
+      const busy = WATCHED.filter((index) => (workload.usual[index] as number) >= LEAST_CONVERSATIONS);
       for (const [name, [kind, plant]] of busy.length > 0 ? Object.entries(FAULTS) : []) {
         const index = dice.pick(busy);
         const faulty = plant(dice, workload.habits, workload.usual[index] as number);
-        const past = {
-          conversations: [...workload.conversations.slice(0, index), faulty],
-          days: [...workload.days.slice(0, index), dayOf(index, faulty)],
-          heard: [...workload.heard.slice(0, index), heardOn(index, faulty)],
-        };
-        // That a day was empty is known once it is over.
-        const found = kind === "silent_sender" ? lookAt(past, index + 1, 1) : lookAt(past, index, 24);
-        const days = [addDays(FIRST_DAY, index), kind === "silent_sender" && addDays(FIRST_DAY, index - 1)];
         const counts = faults[name] as (typeof faults)[string];
         counts.planted++;
-        if (found.some((one) => one.kind === kind && days.includes(one.day))) counts.found++;
+        if (isFound(company, workload, index, kind, faulty)) counts.found++;
       }
     }
-    perCompany.push(alarms);
   }
   const total = (field: "planted" | "found") => Object.values(faults).reduce((sum, one) => sum + one[field], 0);
   return {

@@ -6,7 +6,7 @@ import { BASELINE_DAYS, type Day, isActive, LEAST_DAYS, type Workload } from "./
 import { LOST_ADVICE } from "./lost-advice";
 import { runaway } from "./runaway";
 import type { Judge, Kind, Signal, Verdict } from "./signal";
-import { type Sender, silencesOf, stopped } from "./silence";
+import { isHoliday, type Sender, silencesOf, stopped } from "./silence";
 import { spike } from "./spike";
 
 export interface Anomaly {
@@ -84,7 +84,7 @@ function anomalyOf({ team }: Workload, signal: Signal, episode: Episode): Anomal
   };
 }
 
-function anomaliesOf(workload: Workload, from: string): Anomaly[] {
+function anomaliesOf(workload: Workload, all: Workload[], from: string): Anomaly[] {
   const { days, team } = workload;
   const explained = new Map<Day, Money>();
   const found: Anomaly[] = [];
@@ -98,8 +98,9 @@ function anomaliesOf(workload: Workload, from: string): Anomaly[] {
   // A spike is what is left once the faults with a known cause are taken out.
   for (const signal of [runaway, ...CACHE_BREAKS]) look(signal, true);
   for (const signal of [spike((day) => explained.get(day) ?? 0n), ...LOST_ADVICE]) look(signal);
+  const isFullDay = (day: string) => day !== days.at(-1)?.day && !isHoliday(all, day);
   // Claude Code is used by people, who take days off.
-  if (team.source !== "claude_code") look(stopped(days.at(-1)?.day as string));
+  if (team.source !== "claude_code") look(stopped(isFullDay));
   return found;
 }
 
@@ -119,6 +120,6 @@ export function detect({ workloads, senders, from, now, tz }: Watched): Anomaly[
     signal === "stopped" && silences.some((one) => day >= one.day && day <= addDays(one.day, 1));
   return [
     ...silences,
-    ...workloads.flatMap((one) => anomaliesOf(one, from)).filter((one) => !followsSilence(one)),
+    ...workloads.flatMap((one) => anomaliesOf(one, workloads, from)).filter((one) => !followsSilence(one)),
   ].sort((a, b) => ascending(b.day, a.day) || ascending(b.excess ?? 0n, a.excess ?? 0n) || ascending(a.cause, b.cause));
 }

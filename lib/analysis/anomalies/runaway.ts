@@ -1,14 +1,16 @@
 import { ascending } from "@/lib/collections";
 import { counted, dollars } from "@/lib/format";
-import { usd } from "@/lib/usage/pricing/money";
-import { DOLLAR, LEAST_DAYS } from "./days";
+import { shareOf, usd } from "@/lib/usage/pricing/money";
+import { DOLLAR, LEAST_DAYS, median } from "./days";
 import type { Signal } from "./signal";
 
 const LEAST_COST = 3n * DOLLAR;
 const LEAST_REQUESTS = 20;
 const TIMES_USUAL = 5n;
 /** Where conversations differ widely, it must also stand this far above the costliest of nine days in ten. */
-const TIMES_LARGE = 3n;
+const TIMES_LARGE = { many: 3n, few: 5n };
+/** Where one conversation is usually this much of a day, four weeks have shown few, and so say less of the next. */
+const FEW_FROM_SHARE = 0.2;
 
 export const runaway: Signal = {
   name: "runaway",
@@ -18,10 +20,12 @@ export const runaway: Signal = {
     const peaks = history.flatMap(({ peak }) => (peak?.cost ? peak.cost : [])).sort(ascending);
     if (peaks.length < LEAST_DAYS) return undefined;
     const [usual, large] = [0.5, 0.9].map((share) => peaks[Math.floor(share * peaks.length)]) as [bigint, bigint];
+    const shares = history.flatMap(({ peak, usage }) => (peak?.cost ? (shareOf(peak.cost, usage.cost) ?? []) : []));
+    const least = large * TIMES_LARGE[median(shares) >= FEW_FROM_SHARE ? "few" : "many"];
     return ({ peak }) => {
       if (!peak || peak.cost < TIMES_USUAL * usual) return "usual";
       const { conversation, cost, requests } = peak;
-      const isAlarming = cost >= LEAST_COST && cost >= TIMES_LARGE * large && requests >= LEAST_REQUESTS;
+      const isAlarming = cost >= LEAST_COST && cost >= least && requests >= LEAST_REQUESTS;
       const cause = () =>
         `had one conversation make ${counted(requests, "request")} for ${dollars(usd(cost))} in a day. Its costliest of a day is usually ${dollars(usd(usual))}.`;
       return { level: isAlarming ? "alarming" : "raised", excess: cost - usual, cause, conversation };

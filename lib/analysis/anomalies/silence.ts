@@ -1,6 +1,7 @@
 import { DAY_MS, dayAt, startOfDay, utcDay, weekdayOf } from "@/lib/calendar";
+import { countOf } from "@/lib/collections";
 import { count, sentenceCase, timeName } from "@/lib/format";
-import { BASELINE_DAYS, isActive, median } from "./days";
+import { BASELINE_DAYS, isActive, median, type Workload } from "./days";
 import type { Anomaly } from "./detect";
 import type { Signal } from "./signal";
 
@@ -57,13 +58,24 @@ export function silencesOf({ name, days }: Sender, from: string, now: number, tz
       filter: [],
       excess: null,
       cause: `${name} ${gap}, after sending every day. Spend may be missing from the totals.`,
-      page: "/imports",
+      page: "/connect",
     };
   });
 }
 
-/** A workload with no traffic on a weekday that always had some. Only a day that is over can be judged. */
-export const stopped = (lastDayOfLogs: string): Signal => ({
+/** A day on which many workloads ran, but at under half of what they did on that weekday in the weeks before. */
+export function isHoliday(workloads: Workload[], date: string): boolean {
+  const shares = workloads.flatMap(({ days }) => {
+    const index = days.findIndex(({ day }) => day === date);
+    const requestsOn = (weeksAgo: number) => Number(days[index - 7 * weeksAgo]?.usage.requests ?? 0);
+    const usual = median([1, 2, 3].map(requestsOn));
+    return requestsOn(0) > 0 && usual >= REGULAR.requests ? requestsOn(0) / usual : [];
+  });
+  return countOf(shares, (share) => share < 0.5) >= Math.max(2, shares.length / 3);
+}
+
+/** A workload with no traffic on a weekday that always had some. */
+export const stopped = (canTell: (day: string) => boolean): Signal => ({
   name: "stopped",
   kind: "silent_sender",
   page: "/imports",
@@ -76,8 +88,10 @@ export const stopped = (lastDayOfLogs: string): Signal => ({
       .filter((one) => weekdayOf(one.day) === weekday)
       .map(({ usage, peak }) => Number(usage.requests) / (peak?.requests || 1));
     const isRegular =
-      requests.length >= REGULAR.weeks && Math.min(...requests) >= REGULAR.requests && median(conversations) >= REGULAR.conversations;
-    if (!isRegular || day.day >= lastDayOfLogs) return "cannot_tell";
+      requests.length >= REGULAR.weeks &&
+      Math.min(...requests) >= REGULAR.requests &&
+      median(conversations) >= REGULAR.conversations;
+    if (!isRegular || !canTell(day.day)) return "cannot_tell";
     const cause = () =>
       `logged nothing, against ${count(median(requests))} requests on a usual ${sentenceCase(weekday)}. Spend may be missing from the totals.`;
     return { level: "alarming", excess: null, cause };

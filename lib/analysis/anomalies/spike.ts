@@ -59,6 +59,8 @@ export const spike = (explained: (day: Day) => Money): Signal => ({
       if (cost <= TIMES_USUAL.raised * usual.cost) return ALIKE * usual.cost < busiest ? "cannot_tell" : "usual";
       const isAlarming =
         excess >= LEAST_EXCESS &&
+        // An excess that is mostly one conversation's is left to be found as a runaway, so that it is told once.
+        (explained(day) > 0n || excess >= 2n * (day.peak?.cost ?? 0n)) &&
         cost >= TIMES_USUAL.alarming * usual.cost &&
         cost >= TIMES_BUSY * usual.busy &&
         cost - usual.cost >= LARGE_CONVERSATIONS * largeConversation &&
