@@ -89,12 +89,21 @@ test("a service is missed, and a person's days off are not", () => {
   expect(silences(person, at(40, 0))).toEqual([]);
 });
 
-test("the sample's runaway conversation and broken cache are found, and nothing else", async () => {
-  const end = at(59, 24) - 1;
-  const ledger = await ledgerWith([...sampleLogs({ seed: 1, end, days: 60, scale: 1 })].join(""));
-  const { anomalies } = await loadAnomalies(await ledger.ledger(), { tz: "UTC", filter: [] }, end + DAY_MS);
-  expect(anomalies).toMatchObject([
-    { kind: "cache_break", workload: "agent", day: dayOf(54), cause: expect.stringContaining("system prompt changed") },
-    { kind: "runaway", workload: "agent", day: dayOf(35) },
-  ]);
-}, 300_000);
+test.each([59, 86])(
+  "the sample that ends on day %i shows its runaway and its broken cache, and nothing else",
+  async (last) => {
+    const end = at(last, 24) - 1;
+    const ledger = await ledgerWith([...sampleLogs({ seed: 1, end, days: 60, scale: 1 })].join(""));
+    const { anomalies } = await loadAnomalies(await ledger.ledger(), { tz: "UTC", filter: [] }, end + DAY_MS);
+    expect(anomalies).toMatchObject([
+      {
+        kind: "cache_break",
+        workload: "agent",
+        day: dayOf(last - 5),
+        cause: expect.stringContaining("system prompt changed"),
+      },
+      { kind: "runaway", workload: "agent", day: dayOf(last - 24) },
+    ]);
+  },
+  300_000,
+);

@@ -68,7 +68,7 @@ export async function Anomalies({ view }: { view: View }) {
       <Method
         lines={[
           "Each team or project is set against its own four weeks before, and its spend against days of the week that are alike.",
-          "The sentence describes an anomaly's first day. The amount covers all its days.",
+          "The sentence describes an anomaly's first day. The amount covers all its days and is an estimate: what they cost beyond a usual day's level.",
           unjudged.length > 0 && `These had too little history to judge: ${unjudged.join(", ")}.`,
         ]}
       />

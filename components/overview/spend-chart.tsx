@@ -23,7 +23,8 @@ export function SpendChart({ view, overview: { series, hours, grain, news }, mar
   const rows = isHourly
     ? hours.map((row) => ({ ...row, href: conversations }))
     : series.map((row) => ({ ...row, href: view.href("/", periodOfStep(row.day, grain, view.params)) }));
-  const onset = news.cause?.since ? [{ day: news.cause.since, label: "Change began" }] : [];
+  const since = news.cause?.since;
+  const onset = since && !marks.some(({ day }) => day === since) ? [{ day: since, label: "Change began" }] : [];
   return (
     <Card
       title={`Spend by ${step}`}

@@ -95,9 +95,10 @@ function anomaliesOf(workload: Workload, all: Workload[], from: string): Anomaly
         explained.set(day, (explained.get(day) ?? 0n) + (verdict.excess ?? 0n));
     }
   }
-  // A spike is what is left once the faults with a known cause are taken out.
-  for (const signal of [runaway, ...CACHE_BREAKS]) look(signal, true);
-  for (const signal of [spike((day) => explained.get(day) ?? 0n), ...LOST_ADVICE]) look(signal);
+  // Each of these is judged on what those before it leave unexplained, so that one fault is one anomaly.
+  const explainedOn = (day: Day) => explained.get(day) ?? 0n;
+  for (const signal of [...CACHE_BREAKS, runaway(explainedOn)]) look(signal, true);
+  for (const signal of [spike(explainedOn), ...LOST_ADVICE]) look(signal);
   const isFullDay = (day: string) => day !== days.at(-1)?.day && !isHoliday(all, day);
   // Claude Code is used by people, who take days off.
   if (team.source !== "claude_code") look(stopped(isFullDay));
