@@ -10,6 +10,8 @@ import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
 import { addDigest } from "./digest";
 import { addExplore } from "./explore";
+import { addExport } from "./export";
+import { addForget } from "./forget";
 import { addImport } from "./import";
 import { addImports } from "./imports";
 import { addPrice } from "./price";
@@ -18,6 +20,7 @@ import { addRecommend } from "./recommend";
 import { addReport } from "./report";
 import { addServe } from "./serve";
 import { addSimulate } from "./simulate";
+import { addTeam } from "./team";
 import { addToken } from "./token";
 
 const COMMANDS = [
@@ -33,6 +36,8 @@ const COMMANDS = [
   addSimulate,
   addRecommend,
   addCompare,
+  addExport,
+  addTeam,
   addPrice,
   addBudget,
   addAnomalies,
@@ -40,6 +45,7 @@ const COMMANDS = [
   addBill,
   addToken,
   addBackup,
+  addForget,
 ];
 
 export function createProgram(): Command {

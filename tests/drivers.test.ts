@@ -42,7 +42,7 @@ test.each([
   const { drivers, verdict, total_change_usd } = await compare(
     traffic(TEAMS, ({ team }) => (team === "b" ? change : {})),
   );
-  expect(drivers).toMatchObject([{ dimension: "tag:team", value: "b", factor, [`${factor}_usd`]: total_change_usd }]);
+  expect(drivers).toMatchObject([{ dimension: "team", value: "b", factor, [`${factor}_usd`]: total_change_usd }]);
   expect(verdict).toMatch(new RegExp(`^Spend rose by .*: ${sentence}\\.$`));
 });
 
@@ -57,8 +57,8 @@ test("a cause is named once: by the team that holds it, or by the label that run
   const inOneCell = ({ team, feature }) => team === "a" && feature === "docs";
   expect(await named(({ feature }) => feature === "docs")).toEqual(["feature docs"]);
   expect(await named(inOneCell)).toEqual(["a"]);
-  expect(await named(inOneCell, TEAMS, { ...WEEKS, filter: "tag:team=a" })).toEqual(["feature docs"]);
-  expect(await named(({ team }) => team === "a", TEAMS, { ...WEEKS, filter: "tag:team=a" })).toEqual(["a"]);
+  expect(await named(inOneCell, TEAMS, { ...WEEKS, filter: "team=a" })).toEqual(["feature docs"]);
+  expect(await named(({ team }) => team === "a", TEAMS, { ...WEEKS, filter: "team=a" })).toEqual(["a"]);
   expect(await named(({ feature }) => feature === "docs", [{ feature: "docs" }, { feature: "chat" }])).toEqual([
     "feature docs",
   ]);

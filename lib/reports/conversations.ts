@@ -12,16 +12,17 @@ import { workloadFinder } from "@/lib/analysis/simulate/workload";
 import { isoTime } from "@/lib/calendar";
 import { countOf, groupBy } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
-import { oneOf } from "@/lib/options";
+import { oneOf, timeZone } from "@/lib/options";
 import { pageOf, pagingOptions } from "@/lib/query/paging";
 import { dataOptions, filterText, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
 import { splitFields, tally } from "@/lib/query/tally";
-import { valuesOfNames } from "@/lib/usage/dimensions";
+import { isForgotten, valuesOfNames } from "@/lib/usage/dimensions";
 import { sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { type PriceBook, priceRow, wasteOf } from "@/lib/usage/pricing/price-book";
 import { hasAdvisorOptions, type UsageRow } from "@/lib/usage/row";
 import type { StoredConversation } from "@/lib/usage/stored";
+import { type TeamFinder, teamFinder, timedRules } from "@/lib/usage/teams";
 import { missedTokenCount, promptOf } from "@/lib/usage/tokens";
 import { defineReport } from "./report";
 
@@ -34,7 +35,9 @@ function labelsOf(rows: UsageRow[]): string[] {
   return [...groupBy(all, ([name]) => name)]
     .flatMap(([name, own]) => {
       const values = [...new Set(own.map(([, value]) => value))];
-      return values.length > MOST_VALUES_SHOWN ? [] : values.map((value) => filterText({ name, value }));
+      return isForgotten(name) || values.length > MOST_VALUES_SHOWN
+        ? []
+        : values.map((value) => filterText({ name, value }));
     })
     .sort();
 }
@@ -45,8 +48,8 @@ function wasteIn(row: UsageRow, book: PriceBook) {
   return row.missed && rates ? wasteOf(row.missed, rates) : null;
 }
 
-function headingOf(stored: StoredConversation, book: PriceBook) {
-  const { calls, passes } = prepareConversation(stored, book);
+function headingOf(stored: StoredConversation, book: PriceBook, teamOf: TeamFinder) {
+  const { calls, passes } = prepareConversation(stored, book, teamOf);
   const sum = tally([...passes, ...calls]);
   const times = stored.records.flatMap((record) => record.time ?? []);
   const rows = stored.records.flatMap((record) => record.rows);
@@ -88,6 +91,7 @@ export const conversations = defineReport({
   thread: () => "scan",
   async run(ledger, { sort, search, cursor, limit, ...query }) {
     const { usage, book } = ledger;
+    const teamOf = teamFinder(timedRules(ledger.teamRules, query.tz));
     const listed = await usage.conversations(await selectionOf(ledger, query), {
       order: sort,
       search,
@@ -95,7 +99,12 @@ export const conversations = defineReport({
       limit: limit + 1,
     });
     const { rows, next_cursor } = pageOf(listed, limit);
-    return { ...scopeOf(query), sort, conversations: rows.map((stored) => headingOf(stored, book)), next_cursor };
+    return {
+      ...scopeOf(query),
+      sort,
+      conversations: rows.map((stored) => headingOf(stored, book, teamOf)),
+      next_cursor,
+    };
   },
 });
 
@@ -136,16 +145,20 @@ function timelineOf(stored: StoredConversation, calls: Call[], book: PriceBook) 
 
 export const conversation = defineReport({
   summary: "One conversation as a timeline, with what caching would have done.",
-  options: dataOptions.extend({ id: z.string().describe("The conversation's name.") }),
+  options: dataOptions.extend({
+    id: z.string().describe("The conversation's name."),
+    tz: timeZone.default("UTC").describe("The time zone in which team rules begin."),
+  }),
   tables: ["timeline"],
   thread: () => "scan",
-  async run({ usage, book }, { id }) {
+  async run({ usage, book, teamRules }, { id, tz }) {
     const stored = await usage.findConversation(id);
     if (!stored) throw new LedgerError("not_found", "No stored conversation has this name.");
-    const { calls } = prepareConversation(stored, book);
+    const teamOf = teamFinder(timedRules(teamRules, tz));
+    const { calls } = prepareConversation(stored, book, teamOf);
     const priced = calls.filter(isPriced);
     return {
-      ...headingOf(stored, book),
+      ...headingOf(stored, book, teamOf),
       subagents: new Set(stored.records.flatMap((record) => record.thread ?? [])).size,
       caching: priced.length
         ? { ...costRow(priced), has_setting: priced.some((call) => hasAdvisorOptions(call.labels)) }

@@ -22,7 +22,8 @@ import { latestAgainst, periodAndBefore, type Sides } from "@/lib/query/sides";
 import { type Entry, loadSpend } from "@/lib/query/spend";
 import { standingOf } from "@/lib/query/standing";
 import { cacheFields, tally, totalOf } from "@/lib/query/tally";
-import { dimensionOf } from "@/lib/usage/dimensions";
+import { dimensionsInUse } from "@/lib/query/values";
+import { dimensionOf, TEAM_TAG } from "@/lib/usage/dimensions";
 import { average, type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { defineReport } from "./report";
 
@@ -57,8 +58,8 @@ export async function sidesOf(ledger: Ledger, { vs_from, vs_to, vs_filter, ...qu
 }
 
 /** The labels that a page can sum by without reading the rows. */
-export async function quickLabels({ usage }: Ledger): Promise<string[]> {
-  return (await usage.dimensions())
+export async function quickLabels(ledger: Ledger): Promise<string[]> {
+  return (await dimensionsInUse(ledger))
     .filter(({ name }) => dimensionOf(name).on === "names" || OWNER_DIMENSIONS.includes(name))
     .flatMap(({ name, hasManyValues }) => (hasManyValues || name === "source" ? [] : name));
 }
@@ -78,7 +79,7 @@ function isOpen({ baseline, current }: Sides, name: string): boolean {
 /** Where a filter fixes the team, that is the name of all its traffic. */
 function nameOf({ filter }: Driver, { current }: Sides, isAlone: boolean): string {
   const fixed = OWNER_DIMENSIONS.flatMap((name) => {
-    const own = current.filter.filter((one) => one.name === name);
+    const own = current.filter.filter((one) => (one.name === TEAM_TAG ? "team" : one.name) === name);
     return own.length === 1 && own[0]?.value ? own : [];
   });
   const isNameless = filter.at(-1)?.name === "source";
@@ -100,8 +101,14 @@ async function onsetFor(ledger: Ledger, { baseline, current }: Sides, driver: Dr
   return since ? { since, before: entries.filter((one) => !isLater(one)), after: entries.filter(isLater) } : null;
 }
 
-const splitFields = (split: Split) =>
-  Object.fromEntries(FACTORS.map((factor) => [`${factor}_usd`, usd(split[factor])])) as Record<`${Factor}_usd`, string>;
+const splitFields = (split: Split) => ({
+  volume_usd: usd(split.volume),
+  prompt_size_usd: usd(split.prompt_size),
+  cache_usd: usd(split.cache),
+  output_usd: usd(split.output),
+  model_usd: usd(split.model),
+  advisor_usd: usd(split.advisor),
+});
 
 /** What each factor stood at on one side. */
 const LEVELS: Record<Factor, (usage: Usage) => number | string | null> = {

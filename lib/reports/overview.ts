@@ -152,15 +152,15 @@ function costByField(entries: Entry[], total: Money | null) {
   };
 }
 
-/** The most used tags, the team's first, and the project. */
+/** The team, the person, the most used tags, and the project. */
 function rankedDimensions(entries: Entry[], labels: string[]): string[] {
   const usesOf = (name: string) => sumOf(entries, (entry) => (entry.by[name] ? entry.rows : 0));
   const used = labels.filter((name) => usesOf(name) > 0);
   const tags = used
     .filter(isTag)
-    .sort((a, b) => Number(b === "tag:team") - Number(a === "tag:team") || usesOf(b) - usesOf(a))
+    .sort((a, b) => usesOf(b) - usesOf(a))
     .slice(0, RANKED_TAG_KEYS);
-  return [...tags, ...used.filter((name) => name === "team" || name === "project")];
+  return ["team", "user", ...tags, "project"].filter((name) => used.includes(name));
 }
 
 function rankingBy(dimension: string, entries: Entry[], { before, after, standing }: Explained) {
