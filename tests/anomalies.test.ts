@@ -67,6 +67,20 @@ test("a workload that stops is found once the logs have gone on without it", asy
   ]);
 });
 
+test("traffic that a dated rule moves to another team is neither silence nor a spike", async () => {
+  const shop = weeks(26, () => ({ name: "shop", conversations: 20 })).map((one) => ({
+    ...one,
+    tags: { project: "shop" },
+  }));
+  const ledger = await ledgerWith(weeks(26), shop);
+  await ledger.act("assignTeam", { team: "search", filter: "tag:project=shop", from: dayOf(23) });
+  expect((await ledger.ask("anomalies")).anomalies).toEqual([]);
+  await ledger.add(traffic(15, { name: "burst", conversations: 40 }));
+  expect((await ledger.ask("anomalies")).anomalies).toMatchObject([
+    { kind: "spike", dimension: "team", day: dayOf(15) },
+  ]);
+});
+
 test("too little history is not called all clear", async () => {
   const ledger = await ledgerWith(weeks(5));
   expect(await ledger.ask("anomalies")).toMatchObject({

@@ -15,6 +15,8 @@ import { defineReport } from "./report";
 import { loadWorkloads } from "./workload-days";
 
 const IMPORTS_AT_ONCE = 500;
+/** A move on a Saturday may first show after a long weekend. */
+const MOVE_SHOWS_IN_DAYS = 4;
 
 export type Scope = Query & { data?: "ledger" | "sample" };
 
@@ -66,6 +68,13 @@ function listed(anomaly: Anomaly, scope: Scope) {
 
 export type ListedAnomaly = ReturnType<typeof listed>;
 
+/** A rule with a first day moves traffic, which would pass for silence where it was and a spike in its new team. */
+function isRegrouping({ teamRules }: Ledger, { signal, day, filter }: Anomaly): boolean {
+  const begun = teamRules.filter(({ from }) => from && day >= from && day < addDays(from, MOVE_SHOWS_IN_DAYS));
+  if (signal === "stopped") return begun.length > 0;
+  return signal === "spike" && begun.some(({ team }) => filter.includes(`team=${team}`));
+}
+
 function verdictOn(found: number, judged: number, unjudged: number): string {
   const needs = `traffic on ${LEAST_DAYS} of the ${BASELINE_DAYS} days before`;
   if (found + judged === 0)
@@ -97,7 +106,7 @@ export async function loadAnomalies(ledger: Ledger, scope: Scope, now: number) {
   const touches = (first: string, last: string) =>
     overlap(ranges, [[startOfDay(first, tz), startOfDay(addDays(last, 1), tz)]]).length > 0;
   const anomalies = detect({ workloads, senders, from: judgedFrom, now, tz })
-    .filter(({ day, lastDay }) => touches(day, lastDay))
+    .filter((one) => touches(one.day, one.lastDay) && !isRegrouping(ledger, one))
     .map((one) => listed(one, { ...scope, filter }));
   const inPeriod = workloads.filter(({ days }) => days.some((one) => isActive(one) && touches(one.day, one.day)));
   const unjudged = inPeriod.filter((one) => !canBeJudged(one, from, to)).map(({ team }) => team.name);
