@@ -11,10 +11,11 @@ import { times } from "./support/logs";
 const found = async (logs, options = {}) => (await (await ledgerWith(logs)).ask("anomalies", options)).anomalies;
 
 test("seeded companies get at most one false alarm in six weeks, and 95% of their faults are found on their day", () => {
-  const measured = measureAnomalies(1001, 5);
+  // The same companies as in the docs. A handful would hold too few faults to tell 95% from 97%.
+  const measured = measureAnomalies(1001, 50);
   expect(measured.false_alarms_in_six_weeks).toBeLessThanOrEqual(1);
   expect(measured.share_found).toBeGreaterThanOrEqual(0.95);
-}, 300_000);
+}, 900_000);
 
 test("a weekday's traffic is a spike on a Sunday, and a weekly job is none", async () => {
   const job = (index) => (index % 7 === 0 ? { conversations: 30 } : {});
