@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import packageJson from "@/package.json" with { type: "json" };
 import { addAdvice } from "./advice";
+import { addAnomalies } from "./anomalies";
 import { addBackup } from "./backup";
 import { addBill } from "./bill";
 import { addBudget } from "./budget";
@@ -8,6 +9,7 @@ import { addCache } from "./cache";
 import { addCheck } from "./check";
 import { addCompare } from "./compare";
 import { addConversations } from "./conversations";
+import { addDigest } from "./digest";
 import { addExplore } from "./explore";
 import { addExport } from "./export";
 import { addForget } from "./forget";
@@ -44,6 +46,8 @@ const COMMANDS = [
   addTeam,
   addPrice,
   addBudget,
+  addAnomalies,
+  addDigest,
   addBill,
   addToken,
   addBackup,

@@ -10,7 +10,7 @@ import { forget } from "./forget";
 import { deleteImport } from "./imports";
 import { deleteDiscount, deletePrice, setDiscount, setPrice } from "./prices";
 import { assignTeam, unassignTeam } from "./teams/actions";
-import { deleteWebhook, setWebhook, showWebhook, testWebhook } from "./webhook/actions";
+import { deleteWebhook, scheduleDigest, setWebhook, showWebhook, testWebhook } from "./webhook/actions";
 
 export const ACTIONS = {
   deleteImport,
@@ -28,6 +28,7 @@ export const ACTIONS = {
   setWebhook,
   deleteWebhook,
   testWebhook,
+  scheduleDigest,
   showTokens,
   createToken,
   revokeToken,
