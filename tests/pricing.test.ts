@@ -160,7 +160,7 @@ test("own prices and discounts change history from their day, and can be taken b
   expect((await ledger.total()).cost_usd).toBe("11");
   expect(() => ledger.act("setDiscount", { percent: "101" })).toThrow("at most 100");
   expect(() => ledger.act("setPrice", { model: "m", input: "1,5", cache_read: 1, output: 1 })).toThrow(
-    "input: It must be a number",
+    "input: Its comma could mark decimals or thousands",
   );
 });
 

@@ -199,7 +199,9 @@ test("a comparison puts a change on the one factor that moved", async () => {
     record(advised("b", { output: 3000 }), 0, { tags: { arm: "b" } }),
   ];
   const { parts } = await simulate("compare", log, { filter: "tag:arm=b", vs_filter: "tag:arm=a" });
-  expect(parts.filter((part) => part.change_usd !== "0")).toMatchObject([{ part: "advice_length", change_usd: "0.05" }]);
+  expect(parts.filter((part) => part.change_usd !== "0")).toMatchObject([
+    { part: "advice_length", change_usd: "0.05" },
+  ]);
 });
 
 describe("a verdict", () => {
