@@ -9,7 +9,7 @@ import { sandbox } from "./support/sandbox";
 
 // Who may do what is written down here apart from the table of routes, so that a wrong scope there fails.
 const PUBLIC = ["GET /health", "POST /session"];
-const FOR_SENDERS = ["POST /imports"];
+const FOR_SENDERS = ["POST /imports", "POST /scores"];
 const SECRET = ["GET /tokens", "GET /webhook"];
 
 function mayCall(scope, route) {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
-import { advised, jsonLines, record, transcriptLine } from "../support/logs";
+import { advised, counts, jsonLines, message, record, transcriptLine } from "../support/logs";
 import { open, test, threeCalls } from "./fixtures";
 
 test("a lead uploads a log, reads its cost, finds the truncated call and moves both simulators", async ({
@@ -94,6 +94,8 @@ test.describe("in another time zone", () => {
     await server.api("/imports", {
       body: [
         ...threeCalls({ team: "<script>alert(1)</script>" }),
+        // Teams are ranked only where there are two.
+        record(message("y", counts(1)), 0, { tags: { team: "docs" } }),
         record(advised("x"), -1440, { tags: { team: "=1+1" } }),
       ],
     });
