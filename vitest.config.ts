@@ -2,6 +2,16 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
-  // Many tests start real processes, and none is about speed.
-  test: { include: ["tests/**/*.test.ts"], maxWorkers: "100%", testTimeout: 240_000, hookTimeout: 120_000 },
+  test: {
+    include: ["tests/**/*.test.ts"],
+    maxWorkers: "100%",
+    // Files share a process, so that the product's modules are loaded and warmed up once. None may leave a global changed.
+    isolate: false,
+    restoreMocks: true,
+    // The tests make much short-lived garbage, which a larger young heap collects far less often.
+    execArgv: ["--max-semi-space-size=64", "--min-semi-space-size=64"],
+    // Many tests start real processes, and none is about speed.
+    testTimeout: 240_000,
+    hookTimeout: 120_000,
+  },
 });

@@ -20,7 +20,7 @@ const WORKLOADS = 10;
 const [HISTORY_DAYS, WATCHED_DAYS] = [28, 42];
 const WATCHED = Array.from({ length: WATCHED_DAYS }, (_, index) => HISTORY_DAYS + index);
 /** The server judges a day while it is still under way. */
-const LOOKS_AT_HOURS = [2, 8, 16, 24];
+const LOOKS_AT_HOURS = [2, 8, 16, 24] as const;
 /** Faults are planted on days that would usually have so many conversations. */
 const LEAST_CONVERSATIONS = 20;
 
@@ -68,8 +68,8 @@ function companyOf(dice: Dice) {
 
 type Company = ReturnType<typeof companyOf>;
 
-/** What the server would find at an hour of a day, about that day and the one before. */
-function lookAt(company: Company, index: number, hour: number) {
+/** What the server would find at an hour of a day, about that day and those from `from` on. */
+function lookAt(company: Company, index: number, hour: number, from = index - 1) {
   const soFar = company.map(({ conversations }) => (conversations[index] ?? []).filter((one) => one.hour < hour));
   return detect({
     workloads: company.map(({ name, days }, number) =>
@@ -79,29 +79,40 @@ function lookAt(company: Company, index: number, hour: number) {
       name,
       days: [...heard.slice(0, index).flat(), ...heardOn(index, soFar[number] ?? [])],
     })),
-    from: addDays(FIRST_DAY, index - 1),
+    from: addDays(FIRST_DAY, from),
     now: Date.parse(FIRST_DAY) + (index + hour / 24) * DAY_MS - 1,
     tz: "UTC",
   });
 }
 
+function looksOn(company: Company, index: number) {
+  const [firstHour, ...laterHours] = LOOKS_AT_HOURS;
+  const first = lookAt(company, index, firstHour);
+  // The day before no longer changes, so it is judged again only where something may carry over from it.
+  const from = first.length > 0 ? index - 1 : index;
+  return [...first, ...laterHours.flatMap((hour) => lookAt(company, index, hour, from))];
+}
+
 /** The signal of each anomaly that any look showed. */
 function alarmsIn(company: Company): string[] {
-  const seen = WATCHED.flatMap((index) => LOOKS_AT_HOURS.flatMap((hour) => lookAt(company, index, hour)))
+  const seen = WATCHED.flatMap((index) => looksOn(company, index))
     .filter(({ day }) => day >= addDays(FIRST_DAY, HISTORY_DAYS))
     .map(({ workload, signal, day }) => [`${workload} ${signal} ${day}`, signal] as const);
   return [...new Map(seen).values()];
 }
 
 function isFound(company: Company, workload: Company[number], index: number, kind: Kind, faulty: Conversation[]) {
-  const planted = company.with(company.indexOf(workload), {
+  const planted = {
     ...workload,
     conversations: [...workload.conversations.slice(0, index), faulty],
     days: workload.days.with(index, dayOf(index, faulty)),
     heard: workload.heard.with(index, heardOn(index, faulty)),
-  });
-  // That a day was empty is known once it is over.
-  const found = kind === "silent_sender" ? lookAt(planted, index + 1, 1) : lookAt(planted, index, 24);
+  };
+  // That a day was empty is known once it is over. Only then do other workloads count, since they tell a holiday.
+  const found =
+    kind === "silent_sender"
+      ? lookAt(company.with(company.indexOf(workload), planted), index + 1, 1)
+      : lookAt([planted], index, 24);
   const day = addDays(FIRST_DAY, index);
   return found.some((one) => one.workload === workload.name && one.kind === kind && one.lastDay >= day);
 }

@@ -53,7 +53,7 @@ export function conversationOf(dice: Dice, habits: Habits, length?: number) {
   const chanceOf = (rate: number) => (rate > 0.2 ? rate : rate * burst);
   const first = Math.round(habits.firstPrompt * logNormal(dice, 0.3));
   const sums = { requests, prompt: 0, read: 0, advice: 0, answered: 0, truncated: 0, failed: 0, cutOff: 0 };
-  for (let [number, prompt, cached] = [0, first, 0]; number < requests; number++) {
+  for (let number = 0, prompt = first, cached = 0; number < requests; number++) {
     sums.prompt += prompt;
     if (!dice.chance(habits.misses)) sums.read += cached;
     if (dice.chance(habits.consults)) {
@@ -67,9 +67,11 @@ export function conversationOf(dice: Dice, habits: Habits, length?: number) {
       if (outcome !== "failed") sums.advice += cost;
       if (outcome === "truncated") sums.cutOff += cost;
     }
-    [cached, prompt] = prompt > LARGEST_PROMPT ? [0, first] : [prompt, prompt + 3000];
+    cached = prompt > LARGEST_PROMPT ? 0 : prompt;
+    prompt = cached ? prompt + 3000 : first;
   }
-  return { ...sums, name: String(dice.between([0, 1e9])), hour: uniform(dice, 0, 24) };
+  // A spread would give each conversation a shape of its own, which is several times slower to read.
+  return Object.assign(sums, { name: String(dice.between([0, 1e9])), hour: uniform(dice, 0, 24) });
 }
 
 export type Conversation = ReturnType<typeof conversationOf>;
@@ -124,6 +126,7 @@ export const workloadOf = (name: string, days: Day[]): Workload => ({
 
 /** When a sender whose batches come as its conversations do was first and last heard on a day, if at all. */
 export function heardOn(index: number, conversations: Conversation[]): Sender["days"] {
-  const times = conversations.map(({ hour }) => Date.parse(FIRST_DAY) + (index + hour / 24) * DAY_MS);
+  const start = Date.parse(FIRST_DAY);
+  const times = conversations.map(({ hour }) => start + (index + hour / 24) * DAY_MS);
   return times.length > 0 ? [[Math.min(...times), Math.max(...times)]] : [];
 }

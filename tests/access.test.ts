@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { advised } from "./support/logs";
 import { sandbox } from "./support/sandbox";
+import { tokensIn } from "./support/tokens";
 
 /** Unlike fetch, this sends the Host and the path exactly as given. */
 const rawStatus = (url, path, headers = {}) =>
@@ -13,9 +14,7 @@ const rawStatus = (url, path, headers = {}) =>
 
 async function closedServer(args = [], env = {}) {
   const box = sandbox();
-  const tokens = {};
-  for (const scope of ["ingest", "read", "admin"])
-    tokens[scope] = (await box.json("token", "create", scope, "--scope", scope)).token;
+  const tokens = await tokensIn(box);
   return { box, tokens, ...(await box.serve(args, env)) };
 }
 
@@ -25,6 +24,7 @@ test("with no token, loopback is open, but not to other sites or through a proxy
   expect((await api("/imports", { body, headers: { origin: url } })).status).toBe(200);
   for (const origin of ["https://other.example", "null", "http://127.0.0.1:1"])
     expect((await api("/imports", { body, headers: { origin } })).status).toBe(403);
+  expect((await api("/imports")).body.imports).toMatchObject([{ responses_new: 1 }]);
   for (const path of ["/", "/api/v1/spend"]) {
     for (const host of ["other.example", "localhost.other.example", "other.example@localhost"])
       expect(await rawStatus(url, path, { host, authorization: "Bearer x" })).toBe(403);
@@ -39,7 +39,10 @@ test("it refuses to serve beyond this machine without a token", async () => {
     status: 2,
     stderr: expect.stringContaining("token"),
   });
-  expect((await box.run(["serve", "--port", "0"], { ADVISOR_LEDGER_URL: "https://ledger.example" })).status).toBe(2);
+  expect(await box.run(["serve", "--port", "0"], { ADVISOR_LEDGER_URL: "https://ledger.example" })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("token"),
+  });
 });
 
 test("no spelling of a path, and no header, gets past the check", async () => {

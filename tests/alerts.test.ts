@@ -1,13 +1,14 @@
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { sendNotices } from "@/lib/admin/webhook/notices";
 import { DAY_MS } from "@/lib/calendar";
 import { emptySummary } from "@/lib/ingest/summary";
 import { asChatText, asMarkdown, pathTo } from "@/lib/message";
-import { at, dayOf, traffic, weeks } from "./daily-traffic";
+import { at, dayOf, traffic, weeks } from "./support/daily-traffic";
 import { openTestLedger } from "./support/ledger";
 import { jsonLines } from "./support/logs";
-import { eventually, sandbox } from "./support/sandbox";
+import { TODAY } from "./support/processes";
+import { eventually, pretendItIs, sandbox } from "./support/sandbox";
 
 async function watched(answer = (_number) => ({})) {
   const box = sandbox();
@@ -52,8 +53,7 @@ test("old logs send nothing", async () => {
 
 test("a live sender's silence is sent once", async () => {
   const { ledger, sentAt } = await watched();
-  vi.useFakeTimers({ toFake: ["Date"] });
-  onTestFinished(() => void vi.useRealTimers());
+  pretendItIs(at(0));
   for (let index = 0; index < 15; index++) {
     vi.setSystemTime(at(index, 2));
     await (await ledger.usage.beginImport({ name: "nightly", via: "live" })).conclude(emptySummary(), "done");
@@ -101,9 +101,9 @@ test("users' text stays text in chat and in Markdown", () => {
 });
 
 test("a server sends today's runaway by itself, with a link to its own page, and the commands agree", async () => {
-  const box = sandbox();
+  const box = sandbox({ now: TODAY });
   const hook = await box.mock(() => ({}));
-  const now = Date.now() - 120_000;
+  const now = TODAY - 120_000;
   const history = weeks(15, (index) => ({ conversations: 8, start: now - (14 - index) * DAY_MS }));
   await box.run(["import", box.write("history.jsonl", jsonLines(history))]);
   await box.run(["webhook", "set", hook.url]);

@@ -1,10 +1,11 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { measureAnomalies } from "@/bench/anomalies";
 import { silencesOf } from "@/lib/analysis/anomalies/silence";
 import { DAY_MS } from "@/lib/calendar";
 import { loadAnomalies } from "@/lib/reports/anomalies";
 import { sampleLogs } from "@/lib/sample/logs";
-import { at, dayOf, traffic, weeks } from "./daily-traffic";
+import { at, dayOf, traffic, weeks } from "./support/daily-traffic";
 import { ledgerWith } from "./support/ledger";
 import { times } from "./support/logs";
 
@@ -15,6 +16,9 @@ test("seeded companies get at most one false alarm in six weeks, and 95% of thei
   const measured = measureAnomalies(1001, 50);
   expect(measured.false_alarms_in_six_weeks).toBeLessThanOrEqual(1);
   expect(measured.share_found).toBeGreaterThanOrEqual(0.95);
+  const docs = readFileSync("docs/alerts.md", "utf8");
+  expect(docs).toContain(`${measured.false_alarms_in_six_weeks} false alarms`);
+  expect(docs).toContain(`${(100 * measured.share_found).toFixed(1)}%`);
 }, 900_000);
 
 test("a weekday's traffic is a spike on a Sunday, and a weekly job is none", async () => {

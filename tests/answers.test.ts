@@ -4,11 +4,13 @@ import * as z from "zod";
 import { csvPage } from "@/lib/reports/csv";
 import { ENDPOINTS } from "@/server/routes";
 import { advised, jsonLines, record, times, transcriptLine } from "./support/logs";
-import { createSandbox } from "./support/processes";
+import { createSandbox, TODAY } from "./support/processes";
+import { addSample } from "./support/sample";
 import { sandbox } from "./support/sandbox";
 
-const box = createSandbox();
+const box = createSandbox({ now: TODAY });
 afterAll(box.remove);
+await addSample(box);
 const neighbour = await box.mock(() => ({ json: { data: [], has_more: false } }));
 const { token } = await box.json("token", "create", "lead", "--scope", "admin");
 const server = await box.serve([], { ANTHROPIC_ADMIN_KEY: "made-up", ANTHROPIC_BASE_URL: neighbour.url });

@@ -3,11 +3,12 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { ADMITTED_HEADER } from "@/server/bridge";
 import { ENDPOINTS } from "@/server/routes";
 import { advised, jsonLines, record, times } from "./support/logs";
-import { createSandbox } from "./support/processes";
+import { createSandbox, TODAY } from "./support/processes";
 import { sandbox } from "./support/sandbox";
+import { tokensIn } from "./support/tokens";
 
 const AWKWARD = ["=1+1", "<script>alert(1)</script>", "'; drop table lines; --", '-2,"x"', "\u001b[2Jclear"];
-const box = createSandbox();
+const box = createSandbox({ now: TODAY });
 const { api, url } = await box.serve();
 
 beforeAll(async () => {
@@ -19,31 +20,74 @@ beforeAll(async () => {
 });
 afterAll(box.remove);
 
+// Each of 100 conversations has 12 responses of $0.006 + $0.075. 840 of them are on Nov 2, and 360 on Nov 3.
 test.each([
-  [["report", "--by", "tag:env,week"], "/spend?by=tag:env,week"],
-  [["advice", "--outcome", "answered", "--limit", "3"], "/advice?outcome=answered&limit=3"],
-  [["simulate", "caching", "--from", "2026-11-03"], "/simulations/caching?from=2026-11-03"],
-  [["simulate", "cap", "--max-tokens", "1500"], "/simulations/cap?max_tokens=1500"],
-  [["simulate", "uses", "--per-conversation", "3"], "/simulations/uses?per_conversation=3"],
-  [["simulate", "models", "--advisor-alone"], "/simulations/models?advisor_alone=true"],
-  [["simulate", "calculator"], "/simulations/calculator"],
+  [
+    ["report", "--by", "tag:env,week"],
+    "/spend?by=tag:env,week",
+    { rows: [{ "tag:env": "prod", week: "2026-11-02", cost_usd: "97.2" }] },
+  ],
+  [
+    ["advice", "--outcome", "answered", "--limit", "3"],
+    "/advice?outcome=answered&limit=3",
+    { calls: times(3, (back) => ({ response_id: `msg_${1199 - back}`, cost_usd: "0.075" })) },
+  ],
+  [
+    ["simulate", "caching", "--from", "2026-11-03"],
+    "/simulations/caching?from=2026-11-03",
+    { logged_usd: "27", best: "off", scenarios: { "5m": { cost_usd: "31.5" }, "1h": { cost_usd: "45" } } },
+  ],
+  [
+    ["simulate", "cap", "--max-tokens", "1500"],
+    "/simulations/cap?max_tokens=1500",
+    { max_tokens: 1500, calls_over_cap: 0, cost_high_usd: "90" },
+  ],
+  [
+    ["simulate", "uses", "--per-conversation", "3"],
+    "/simulations/uses?per_conversation=3",
+    { calls_dropped: 900, saving_usd: "67.5" },
+  ],
+  [
+    ["simulate", "models", "--advisor-alone"],
+    "/simulations/models?advisor_alone=true",
+    { logged_usd: "97.2", cost_usd: "12" },
+  ],
+  [["simulate", "calculator"], "/simulations/calculator", { break_even_calls: { "5m": 2, "1h": 3 } }],
   [
     ["recommend", "--filter", `tag:team=${AWKWARD[2]}`],
     `/recommendations?filter=${encodeURIComponent(`tag:team=${AWKWARD[2]}`)}`,
+    { plans: [{ team: AWKWARD[2], saving_usd: "0" }] },
   ],
-  [["explore", "--by", "tag:team,model", "--sort", "change"], "/explore?by=tag:team,model&sort=change"],
-  [["compare"], "/compare"],
-  [["changes"], "/changes"],
-  [["outcomes"], "/outcomes"],
-  [["patterns"], "/patterns"],
-  [["conversations"], "/conversations"],
-  [["conversation", "c/7"], "/conversations/c%2F7"],
-  [["response", "msg_7"], "/responses/msg_7"],
-  [["imports", "show", "1"], "/imports/1"],
-  [["price", "list"], "/prices"],
-])("%j answers as its HTTP twin does, and as readable text", async (args, route) => {
+  [
+    ["explore", "--by", "tag:team,model", "--sort", "change"],
+    "/explore?by=tag:team,model&sort=change",
+    { row_count: 10, total: { cost_usd: "97.2" } },
+  ],
+  [["compare"], "/compare", { baseline: { cost_usd: "68.04" }, current: { cost_usd: "29.16" } }],
+  [["changes"], "/changes", { changes: [] }],
+  [["outcomes"], "/outcomes", { total: { answered_calls: 1200, cost_usd: "90" } }],
+  [["patterns"], "/patterns", { total: { calls_per_conversation: 12, per_conversation_usd: "0.972" } }],
+  [
+    ["conversations"],
+    "/conversations",
+    { conversations: expect.arrayContaining([expect.objectContaining({ responses: 12, cost_usd: "0.972" })]) },
+  ],
+  [["conversation", "c/7"], "/conversations/c%2F7", { started_at: "2026-11-02T10:07:00.000Z", cost_usd: "0.972" }],
+  [["response", "msg_7"], "/responses/msg_7", { conversation: "c/7", executor_usd: "0.006", advisor_usd: "0.075" }],
+  [["imports", "show", "1"], "/imports/1", { name: "first", responses_new: 1200, given: { tags: { env: "prod" } } }],
+  [
+    ["price", "list"],
+    "/prices",
+    {
+      prices: expect.arrayContaining([
+        expect.objectContaining({ model: "claude-opus-5", input_usd: "5", output_usd: "25" }),
+      ]),
+    },
+  ],
+])("%j gives the right answer, as its HTTP twin does, and as readable text", async (args, route, right) => {
   const [{ status, body }, json, text] = await Promise.all([api(route), box.json(...args), box.run(args)]);
   expect([status, text.status]).toEqual([200, 0]);
+  expect(body).toMatchObject(right);
   expect(json).toEqual(body);
   expect(text.stdout).toMatch(/\w/);
   for (const fault of ["undefined", "NaN", "[object", "\u001b"]) expect(text.stdout).not.toContain(fault);
@@ -74,7 +118,7 @@ test("what looks like an address or a path in an option reaches the report as it
 
 test("only a request that passed the API's own check is answered by the API", async () => {
   const own = sandbox();
-  const { token } = await own.json("token", "create", "reader", "--scope", "read");
+  const { read: token } = await tokensIn(own);
   const { url } = await own.serve();
   const headers = { authorization: `Bearer ${token}`, [ADMITTED_HEADER]: "/api/v1/tokens" };
   expect((await fetch(`${url}/%61pi/v1/tokens`, { headers })).status).toBe(404);

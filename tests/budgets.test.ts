@@ -3,6 +3,7 @@ import { budgetStatuses } from "@/lib/admin/budgets/status";
 import { sendNotices } from "@/lib/admin/webhook/notices";
 import { ledgerWith } from "./support/ledger";
 import { advised, counts, message, record, times } from "./support/logs";
+import { TODAY } from "./support/processes";
 import { eventually, sandbox } from "./support/sandbox";
 
 const NOVEMBER_11 = Date.UTC(2026, 10, 11);
@@ -49,18 +50,18 @@ test("the webhook is told once for each threshold and month, as text, and again 
 });
 
 test("budget check exits 1 once a budget is passed, and a server tells the webhook by itself", async () => {
-  const box = sandbox();
+  const box = sandbox({ now: TODAY });
   const hook = await box.mock(() => ({}));
   await box.run(["budget", "set", "all", "--monthly-usd", "0.05"]);
   await box.run(["webhook", "set", hook.url]);
-  expect((await box.run(["budget", "check"])).status).toBe(0);
-  await (await box.serve()).api(`/imports?at=${Date.now()}`, { body: [advised("a")] });
+  expect(await box.run(["budget", "check"])).toMatchObject({ status: 0, stdout: expect.stringContaining("$0.05") });
+  await (await box.serve()).api(`/imports?at=${TODAY}`, { body: [advised("a")] });
   await eventually(() => hook.requests.length).toBe(1);
   expect(await box.run(["budget", "check"])).toMatchObject({
     status: 1,
     stdout: expect.stringContaining("over budget"),
   });
-  expect(hook.requests).toHaveLength(1);
+  expect(hook.requests).toMatchObject([{ body: expect.stringContaining("$0.08 of $0.05") }]);
 });
 
 const statusOf = async (ledger, budget) => {

@@ -20,7 +20,7 @@ test("a rise of exactly the limit passes, any more fails, and nothing is left be
   const past = await box.run(checking("9.9999"));
   expect([past.status, past.stdout]).toEqual([1, expect.stringContaining("Cost check failed")]);
   expect([existsSync(box.data), readdirSync(scratch)]).toEqual([false, []]);
-  expect((await box.run(checking("a lot"))).status).toBe(2);
+  expect(await box.run(checking("a lot"))).toMatchObject({ status: 2, stderr: expect.stringContaining("number") });
 });
 
 test.each([
@@ -61,7 +61,10 @@ test("scores that match nothing fail, and several names must be chosen from", as
   box.write("new/log.jsonl", logsOf(arm("new", [1])));
   box.write("scores.csv", "conversation_id,passed,name\nold-0,true,tests\nnew-0,true,tests\nold-0,true,thumbs\n");
   const run = (...more) => box.run(checking("10", "--scores", "scores.csv", ...more));
-  expect((await run()).status).toBe(2);
-  expect((await run("--name", "tests")).status).toBe(0);
+  expect(await run()).toMatchObject({ status: 2, stderr: expect.stringContaining("--name: tests, thumbs") });
+  expect(await run("--name", "tests")).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("Cost check passed"),
+  });
   expect(await run("--name", "thumbs")).toMatchObject({ status: 1, stdout: expect.stringContaining("match no score") });
 });

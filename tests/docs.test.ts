@@ -5,6 +5,8 @@ import { createProgram } from "@/cli/program";
 import { DIMENSION_NAMES } from "@/lib/usage/dimensions";
 import { ENDPOINTS } from "@/server/routes";
 import { totalOf } from "./support/ledger";
+import { TODAY } from "./support/processes";
+import { addSample } from "./support/sample";
 import { sandbox } from "./support/sandbox";
 
 const read = (path) => readFileSync(path, "utf8");
@@ -80,11 +82,16 @@ test("every link between the pages leads somewhere", () => {
 test("the documented record and commands work as written", async () => {
   const record = /```json\n(.*)\n```/.exec(read("docs/logging.md"))[1];
   expect((await totalOf(record)).cost_usd).toBe("0.003");
-  const box = sandbox();
+  const box = sandbox({ now: TODAY });
+  await addSample(box);
   box.write("cost.csv", "usage_date_utc,model,cost_usd\n2026-11-02,Claude Opus 5,1.50\n");
   // The others run until they are stopped, or need another host.
   const commands = PAGES.flatMap((page) => read(page).match(/^advisor-ledger (?!.*(?:--watch|…|serve)).*/gm) ?? []);
   expect(commands.length).toBeGreaterThan(8);
-  for (const command of commands)
-    expect([command, (await box.run(command.split(" ").slice(1))).status]).toEqual([command, 0]);
+  for (const command of commands) {
+    const { status, stdout, stderr } = await box.run(command.split(" ").slice(1));
+    expect([command, status]).toEqual([command, 0]);
+    expect(stdout + stderr, command).toMatch(/\w/);
+    expect(stdout + stderr, command).not.toMatch(/undefined|NaN|\[object/);
+  }
 });

@@ -119,7 +119,10 @@ test("a backup made while serving restores, and never overwrites", async () => {
   const server = await box.serve();
   await server.api("/imports", { body: responses(0, 10) });
   const { file } = await box.json("backup", "copy.db");
-  expect((await box.run(["backup", "copy.db"])).status).toBe(1);
+  expect(await box.run(["backup", "copy.db"])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("exists already"),
+  });
   mkdirSync(restored.data);
   copyFileSync(file, join(restored.data, "ledger.db"));
   expect((await restored.json("report")).total).toMatchObject(wholeResponses(10));

@@ -105,13 +105,14 @@ test.each([
     "a transcript with running totals",
     jsonLines(playRuns([{ sideCall: 1 }, { how: "resume", sideCall: 2 }]).transcripts[0]),
   ],
-  ["a stream", sse(streamEvents(advised("a")))],
-  ["records without ids", jsonLines([{ model: "claude-opus-5", usage: counts(1000) }]).repeat(3)],
+  ["a stream", sse(streamEvents(advised("a"))), "0.081"],
+  ["records without ids", jsonLines([{ model: "claude-opus-5", usage: counts(1000) }]).repeat(3), "0.015"],
   [
     "a transcript",
     jsonLines([transcriptLine(advised("a")), transcriptLine(message("b")), transcriptLine(message("c"))]),
+    "0.087",
   ],
-])("following %s as it grows gives what one import does", async (_, text) => {
+])("following %s as it grows gives what one import does", async (_, text, cost) => {
   const file = sandbox().write("log", "");
   const [followed, once] = [await openTestLedger(), await openTestLedger()];
   for (const piece of text.match(/[^\n]{1,90}\n*/g)) {
@@ -120,5 +121,6 @@ test.each([
   }
   await once.add(text);
   const byDay = (ledger) => ledger.ask("spend", { by: "day,project,role" });
+  expect((await followed.total()).cost_usd).toBe(cost);
   expect(await byDay(followed)).toEqual(await byDay(once));
 });

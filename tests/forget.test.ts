@@ -128,7 +128,10 @@ test("a project leaves the bookmark of a transcript that goes on growing", async
   const lineOf = (id) => transcriptLine(message(id), id, { cwd: "/home/someone/client7x", gitBranch: "client7x/fix" });
   const path = box.write("session.jsonl", [lineOf(1)]);
   await box.run(["import", path]);
-  expect((await box.run(["forget", "project=client7x"])).status).toBe(2);
+  expect(await box.run(["forget", "project=client7x"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("--yes"),
+  });
   expect((await box.json("forget", "project=client7x", "--yes")).also_in).toEqual(["branch"]);
   await box.run(["forget", "branch=client7x/fix", "--yes"]);
   expect(filesWith(box, "client7x")).toEqual([]);

@@ -8,12 +8,13 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import which from "which";
 import { parseUsd, sumMoney } from "@/lib/usage/pricing/money";
 import { advised, counts, message, record, times } from "./support/logs";
-import { createSandbox } from "./support/processes";
+import { createSandbox, TODAY } from "./support/processes";
+import { tokensIn } from "./support/tokens";
 
-const box = createSandbox();
+const box = createSandbox({ now: TODAY });
 afterAll(box.remove);
 const ODD_TEAM = 'a "quoted",\\ team\nof two lines';
-const now = new Date().toISOString();
+const now = new Date(TODAY).toISOString();
 const LOG = [
   ...times(400, (id) =>
     record(advised(id), 0, { timestamp: now, conversation_id: `c/${id % 50}`, tags: { team: `t${id % 40}` } }),
@@ -24,8 +25,7 @@ const LOG = [
   record(message("old"), 0, { timestamp: "2025-01-01T00:00:00Z" }),
 ];
 await box.run(["import", box.write("log.jsonl", LOG), "--user", "u1"]);
-const { token } = await box.json("token", "create", "reader", "--scope", "read");
-const sender = await box.json("token", "create", "sender", "--scope", "ingest");
+const { read: token, ingest: senderToken } = await tokensIn(box);
 await box.run(["budget", "set", "all", "--monthly-usd", "1"]);
 const { url, api } = await box.serve();
 const MONTH_USD = 400 * 0.081 + 5.031 + 0.006;
@@ -33,21 +33,21 @@ const MONTH_USD = 400 * 0.081 + 5.031 + 0.006;
 const elsewhere = { ADVISOR_LEDGER_DATA: join(box.folder, "elsewhere"), ADVISOR_LEDGER_TOKEN: token };
 const scrape = (bearer) => fetch(`${url}/metrics`, { headers: bearer ? { authorization: `Bearer ${bearer}` } : {} });
 
-test.each([[[]], [["--filter", "role=advisor", "--filter", "team=t1"]], [["--to", "2025-12-31"]]])(
-  "an export under %j adds up to the report, in both formats",
-  async (scope) => {
-    const { total } = await box.json("report", ...scope);
-    const lines = (await box.run(["export", ...scope])).stdout.trimEnd().split("\n").map(JSON.parse);
-    const cells = parse((await box.run(["export", "--csv", ...scope])).stdout, { columns: true });
-    for (const rows of [lines, cells])
-      expect(sumMoney(rows, (row) => parseUsd(row.cost_usd || "0"))).toBe(parseUsd(total.cost_usd));
-    expect(cells.map((row) => [row.team, JSON.parse(row.tags)])).toEqual(
-      lines.map((row) => [row.team ?? "", row.tags]),
-    );
-    expect(new Set(lines.map((row) => `${row.response_id} ${row.iteration}`)).size).toBe(lines.length);
-    expect(new Set(lines.map((row) => row.response_id)).size).toBe(total.responses);
-  },
-);
+test.each([
+  [[], "37.44"],
+  [["--filter", "role=advisor", "--filter", "team=t1"], "0.75"],
+  [["--to", "2025-12-31"], "0.003"],
+])("an export under %j adds up to the report, in both formats", async (scope, cost) => {
+  const { total } = await box.json("report", ...scope);
+  expect(total.cost_usd).toBe(cost);
+  const lines = (await box.run(["export", ...scope])).stdout.trimEnd().split("\n").map(JSON.parse);
+  const cells = parse((await box.run(["export", "--csv", ...scope])).stdout, { columns: true });
+  for (const rows of [lines, cells])
+    expect(sumMoney(rows, (row) => parseUsd(row.cost_usd || "0"))).toBe(parseUsd(total.cost_usd));
+  expect(cells.map((row) => [row.team, JSON.parse(row.tags)])).toEqual(lines.map((row) => [row.team ?? "", row.tags]));
+  expect(new Set(lines.map((row) => `${row.response_id} ${row.iteration}`)).size).toBe(lines.length);
+  expect(new Set(lines.map((row) => row.response_id)).size).toBe(total.responses);
+});
 
 test("an export leaves what is unknown null, and has a header when empty", async () => {
   const rows = (await api("/export?filter=team%3D", { token })).body.trimEnd().split("\n").map(JSON.parse);
@@ -56,23 +56,26 @@ test("an export leaves what is unknown null, and has a header when empty", async
     { response_id: "msg_unpriced", user: "u1", input_tokens: 10 },
   ]);
   expect((await api("/export?format=csv&to=2021-01-01", { token })).body).toMatch(/^response_id,[^\n]+\n$/);
-  expect((await api("/export?filter=nonsense", { token })).status).toBe(400);
+  expect(await api("/export?filter=nonsense", { token })).toMatchObject({
+    status: 400,
+    body: { error: { message: expect.stringContaining("nonsense") } },
+  });
 });
 
 test.each([
-  "report --by team --by role --filter team=t1 --filter team=t2 --tz Asia/Tokyo",
-  "advice --csv",
-  "conversation c/1 --json",
-  "simulate models --advisor-alone",
-  "simulate cap --max-tokens 5",
-  "statement",
-  "export",
-])("%s prints the same from a server, and opens no store", async (command) => {
+  ["report --by team --by role --filter team=t1 --filter team=t2 --tz Asia/Tokyo", "$1.62"],
+  ["advice --csv", ",5.025,"],
+  ["conversation c/1 --json", '"0.648"'],
+  ["simulate models --advisor-alone", "$37.44"],
+  ["simulate cap --max-tokens 5", "1024"],
+  ["statement", "$37.44"],
+  ["export", '"cost_usd":"5.025"'],
+])("%s prints the same from a server, and opens no store", async (command, said) => {
   const [here, there] = await Promise.all([
     box.run(command.split(" ")),
     box.run([...command.split(" "), "--server", url], elsewhere),
   ]);
-  expect(here.stdout + here.stderr).not.toBe("");
+  expect(here.stdout + here.stderr).toContain(said);
   expect(there).toEqual(here);
   expect(existsSync(elsewhere.ADVISOR_LEDGER_DATA)).toBe(false);
 });
@@ -92,7 +95,7 @@ test("a server that refuses, is something else or breaks off is a failure that s
   });
   for (const [server, bearer, said] of [
     [url, "", "ADVISOR_LEDGER_TOKEN"],
-    [url, sender.token, "read scope"],
+    [url, senderToken, "read scope"],
     [other.url, "", "does not look like Advisor Ledger"],
     [cut.url, "", "broke off"],
   ]) {
@@ -102,7 +105,7 @@ test("a server that refuses, is something else or breaks off is a failure that s
 });
 
 test("metrics need the read scope, and fold the cheapest teams into one series", async () => {
-  expect([(await scrape()).status, (await scrape(sender.token)).status]).toEqual([401, 403]);
+  expect([(await scrape()).status, (await scrape(senderToken)).status]).toEqual([401, 403]);
   const text = await (await scrape(token)).text();
   const series = [...text.matchAll(/^advisor_ledger_month_spend_usd\{.*team="(.*)"\} (\S+)$/gm)];
   expect(new Set(series.map(([, team]) => team)).size).toBe(32);

@@ -165,7 +165,10 @@ test("import --server sends no text, and gives the totals of a local import", as
     expect((await laptop.run([...args, "--server", url], { ADVISOR_LEDGER_TOKEN: token })).status).toBe(0);
   await laptop.run(args);
   const report = ["report", "--by", "role,model,day,project,conversation,tag:team"];
-  expect(await host.json(...report)).toEqual(await laptop.json(...report));
+  const sent = await host.json(...report);
+  // Five responses at $0.081, twice five tokens at $5 a million, and 500 at $1.
+  expect(sent.total.cost_usd).toBe("0.40555");
+  expect(sent).toEqual(await laptop.json(...report));
 
   const listener = await laptop.mock(() => ({
     json: { responses_new: 1, responses_known: 0, runs: 0, rejected_count: 0 },

@@ -3,15 +3,14 @@ import { afterAll, expect, test } from "vitest";
 import { advised, counts, message, times } from "./support/logs";
 import { createSandbox } from "./support/processes";
 import { sandbox } from "./support/sandbox";
-import { binaryEvent, chatSpan, logsExport, requestEvent, tracesExport } from "./telemetry";
+import { binaryEvent, chatSpan, logsExport, requestEvent, tracesExport } from "./support/telemetry";
+import { tokensIn } from "./support/tokens";
 
 const EVENT = requestEvent(advised("a"), 0.081);
 
 const box = createSandbox();
 afterAll(box.remove);
-const tokens = {};
-for (const scope of ["ingest", "read"])
-  tokens[scope] = (await box.json("token", "create", scope, "--scope", scope)).token;
+const tokens = await tokensIn(box);
 const server = await box.serve();
 const PROTOBUF = { "content-type": "application/x-protobuf" };
 

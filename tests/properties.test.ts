@@ -56,6 +56,8 @@ const distinct = fc
   .array(facts, { minLength: 1, maxLength: 30, size: "max" })
   .map((all) => all.map((one, id) => ({ ...one, id, form: "record" })));
 
+const responsesIn = (log) => new Set(log.map((line) => (line.response ?? line.message ?? line).id)).size;
+
 test("totals do not depend on order, repetition, files or chunks", () => {
   const reshuffled = logs.chain((log) =>
     fc.tuple(fc.constant(log), fc.shuffledSubarray([...log, ...log], { minLength: 2 * log.length })),
@@ -69,7 +71,9 @@ test("totals do not depend on order, repetition, files or chunks", () => {
       const other = await openTestLedger();
       for (let start = 0; start < shuffled.length; start += perFile)
         await other.add(shuffled.slice(start, start + perFile), { chunkSize });
-      expect(await stateOf(other)).toEqual(await stateOf(await ledgerWith(log)));
+      const state = await stateOf(other);
+      expect(state.spend.total.responses).toBe(responsesIn(log));
+      expect(state).toEqual(await stateOf(await ledgerWith(log)));
     },
   );
 });
@@ -83,7 +87,9 @@ test("removing an import is as if it had never happened", () =>
     await ledger.add(after);
     await stateOf(ledger);
     await ledger.act("deleteImport", { id });
-    expect(await stateOf(ledger)).toEqual(await stateOf(await ledgerWith(before, after)));
+    const state = await stateOf(ledger);
+    expect(state.spend.total.responses).toBe(responsesIn([...before, ...after]));
+    expect(state).toEqual(await stateOf(await ledgerWith(before, after)));
   }));
 
 test("SQL sums equal a plain sum, in any zone and under a filter", () =>

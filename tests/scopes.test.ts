@@ -1,11 +1,12 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { expect, test } from "vitest";
-import { openStoresAt } from "@/db/open";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { hashOf } from "@/lib/admin/access/secrets";
 import { SCOPES } from "@/lib/scope";
 import { ENDPOINTS } from "@/server/routes";
-import { sandbox } from "./support/sandbox";
+import { openTestLedger } from "./support/ledger";
+import { createSandbox } from "./support/processes";
+import { tokensIn } from "./support/tokens";
 
 // Who may do what is written down here apart from the table of routes, so that a wrong scope there fails.
 const PUBLIC = ["GET /health", "POST /session"];
@@ -22,26 +23,30 @@ const PAGES = readdirSync("app", { recursive: true })
   .filter((file) => /(?:page|route)\.tsx?$/.test(file) && !file.startsWith("api/v1/[..."))
   .map((file) => join("/", dirname(file)));
 
-/** Nobody, a token of each scope, and people who signed in, of whom one is no longer on the lists. */
-async function serverWithCallers() {
-  const box = sandbox();
-  const callers = [{ name: "nobody", scope: undefined, headers: {} }];
-  for (const scope of SCOPES) {
-    const { token } = await box.json("token", "create", scope, "--scope", scope);
-    callers.push({ name: `${scope} token`, scope, headers: { authorization: `Bearer ${token}` } });
-  }
-  const stores = await openStoresAt(join(box.data, "ledger.db"));
-  for (const scope of ["read", "admin", undefined]) {
-    const email = `${scope ?? "withdrawn"}@example.com`;
-    await stores.settings.addPersonSession({
-      hash: hashOf(email),
-      email,
-      groups: [],
-      expires_at: Date.now() + 3_600_000,
-    });
-    callers.push({ name: email, scope, headers: { cookie: `advisor_ledger_session=${email}` } });
+const box = createSandbox();
+afterAll(box.remove);
+
+const PEOPLE = ["read", "admin", undefined].map((scope) => ({ scope, email: `${scope ?? "withdrawn"}@example.com` }));
+
+async function signPeopleIn() {
+  const stores = await openTestLedger(join(box.data, "ledger.db"));
+  for (const { email } of PEOPLE) {
+    const hash = hashOf(email);
+    await stores.settings.removeSession(hash);
+    await stores.settings.addPersonSession({ hash, email, groups: [], expires_at: Date.now() + 3_600_000 });
   }
   await stores.close();
+}
+
+/** Nobody, a token of each scope, and people who signed in, of whom one is no longer on the lists. */
+async function serverWithCallers() {
+  const callers = [{ name: "nobody", scope: undefined, headers: {} }];
+  for (const [scope, token] of Object.entries(await tokensIn(box, SCOPES))) {
+    callers.push({ name: `${scope} token`, scope, headers: { authorization: `Bearer ${token}` } });
+  }
+  for (const { email, scope } of PEOPLE)
+    callers.push({ name: email, scope, headers: { cookie: `advisor_ledger_session=${email}` } });
+  await signPeopleIn();
   const server = await box.serve([], {
     ADVISOR_LEDGER_OIDC_ISSUER: (await box.mock(() => ({ status: 404 }))).url,
     ADVISOR_LEDGER_OIDC_CLIENT_ID: "ledger",
@@ -52,8 +57,10 @@ async function serverWithCallers() {
   return { ...server, callers };
 }
 
+const { url, api, callers } = await serverWithCallers();
+
 test("every route lets in the scopes that it should, and no other", async () => {
-  const { api, callers } = await serverWithCallers();
+  onTestFinished(signPeopleIn);
   // Signing out ends the people's sessions, so it goes last.
   const isSignOut = ({ method, path }) => Number(method === "DELETE" && path === "/session");
   expect(ENDPOINTS.length).toBeGreaterThan(40);
@@ -68,7 +75,6 @@ test("every route lets in the scopes that it should, and no other", async () => 
 });
 
 test("the telemetry routes let in senders and admins alone", async () => {
-  const { url, callers } = await serverWithCallers();
   for (const signal of ["logs", "traces", "metrics"]) {
     for (const { name, scope, headers } of callers) {
       const init = { method: "POST", headers: { ...headers, "content-type": "application/json" }, body: "{}" };
@@ -79,7 +85,6 @@ test("the telemetry routes let in senders and admins alone", async () => {
 });
 
 test("every page but sign-in needs the read scope", async () => {
-  const { url, callers } = await serverWithCallers();
   expect(PAGES.length).toBeGreaterThan(15);
   for (const page of PAGES) {
     for (const { name, scope, headers } of callers) {

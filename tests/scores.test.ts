@@ -7,6 +7,7 @@ import { ledgerWith, openTestLedger } from "./support/ledger";
 import { SECRET, times } from "./support/logs";
 import { sandbox } from "./support/sandbox";
 import { addScores, arm, logsOf, outcomes, scoresOf } from "./support/scores";
+import { tokensIn } from "./support/tokens";
 
 const LOGS = logsOf(arm("a", [1, 1, 1]));
 const EVERYTHING = { ranges: [], isAllTime: true, where: [], teamRules: [] };
@@ -136,14 +137,16 @@ test("a scan gives every score once and in order of task, across its pages", asy
 
 test("an ingest token and the middleware send scores, which a backup keeps without a task's text", async () => {
   const box = sandbox();
-  const { token } = await box.json("token", "create", "ci", "--scope", "ingest");
-  const reader = (await box.json("token", "create", "lead", "--scope", "read")).token;
+  const { ingest: token, read: reader } = await tokensIn(box);
   const server = await box.serve();
   const conversations = arm("a", [1, 0, 0]);
   await server.api("/imports", { token, body: logsOf(conversations) });
   const body = scoresOf(conversations);
   expect((await server.api("/scores", { token: reader, body })).status).toBe(403);
-  expect((await server.api("/scores", { token, body: "nothing" })).status).toBe(422);
+  expect(await server.api("/scores", { token, body: "nothing" })).toMatchObject({
+    status: 422,
+    body: { error: { message: expect.stringContaining("No score was found") } },
+  });
   expect((await server.api("/scores", { token, body })).body.scores_stored).toBe(3);
   const success = async () => (await server.api("/success", { token: reader })).body;
   expect((await success()).arms[0].success_rate).toBeCloseTo(1 / 3);

@@ -2,10 +2,10 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { STACKS } from "@/lib/ingest/connect/snippets";
-import { connectThroughProxy, exportedBy, ledgerServer, startStep } from "./connecting";
+import { connectThroughProxy, exportedBy, ledgerServer, startStep } from "./support/connecting";
 import { advised, requestWith, transcriptLine } from "./support/logs";
 import { eventually, sandbox } from "./support/sandbox";
-import { binaryEvent, event } from "./telemetry";
+import { binaryEvent, event } from "./support/telemetry";
 
 const REQUEST = JSON.stringify(requestWith({}, { max_tokens: 100, messages: [] }));
 

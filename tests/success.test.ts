@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { ensureSample } from "@/lib/sample/ensure";
 import { openTestLedger } from "./support/ledger";
 import { advised, counts, message, record, transcriptLine } from "./support/logs";
+import { addSample } from "./support/sample";
+import { sandbox } from "./support/sandbox";
 import { addScores, arm, logsOf, outcomes, scoredLedger } from "./support/scores";
 
 const ADVISED = { tool: {} };
@@ -188,8 +189,7 @@ test.each([
 });
 
 test("in the sample the advisor pays for one team, and not for another", { timeout: 120_000 }, async () => {
-  const ledger = await openTestLedger();
-  await ensureSample(await ledger.ledger());
+  const ledger = await openTestLedger(await addSample(sandbox()));
   const verdictFor = async (team) => (await ledger.ask("success", { filter: `tag:team=${team}` })).verdict;
   expect(await verdictFor("migrations")).toMatch(/^The advisor adds \d+ points .* for each extra success\.$/);
   expect(await verdictFor("triage")).toMatch(/^The advisor makes no difference to success/);

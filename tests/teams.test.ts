@@ -9,8 +9,9 @@ import { statementNotes, statementTotal } from "@/lib/reports/statement-notes";
 import { parseUsd, sumMoney } from "@/lib/usage/pricing/money";
 import { ledgerWith, openTestLedger } from "./support/ledger";
 import { advised, counts, message, record, times, transcriptLine } from "./support/logs";
-import { sandbox } from "./support/sandbox";
-import { chatSpan, tracesExport } from "./telemetry";
+import { TODAY } from "./support/processes";
+import { pretendItIs, sandbox } from "./support/sandbox";
+import { chatSpan, tracesExport } from "./support/telemetry";
 
 const DAY = 24 * 60;
 const costsBy = async (ledger, by, options = {}) =>
@@ -90,6 +91,7 @@ test("sums, filters, rankings, lists and scans all give each response the team t
 });
 
 test("a change of rules reaches a replay that was kept, and a budget", async () => {
+  pretendItIs(TODAY);
   const ledger = await openTestLedger();
   await ledger.add([{ ...record(advised(1)), timestamp: new Date().toISOString() }], { defaults: { user: "u1" } });
   await ledger.act("setBudget", { name: "search", monthly_usd: 1, filter: "team=search" });

@@ -18,7 +18,7 @@ import {
   requestEvent,
   span,
   tracesExport,
-} from "./telemetry";
+} from "./support/telemetry";
 
 const RESPONSE = advised("a", { stop: "max_tokens" });
 const EVENT = requestEvent(RESPONSE, 0.081, { "user.id": "anonymous", "user.email": "someone@example.com" });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { connectThroughProxy, ledgerServer } from "../connecting";
+import { connectThroughProxy, ledgerServer } from "../support/connecting";
 import { totalOf } from "../support/ledger";
 import { sandbox } from "../support/sandbox";
 import { runClaudeCode, runClient, runModule } from "./programs";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { STACKS } from "@/lib/ingest/connect/snippets";
-import { exportedBy, ledgerServer } from "../connecting";
+import { exportedBy, ledgerServer } from "../support/connecting";
 import { SECRET } from "../support/logs";
 import { sandbox } from "../support/sandbox";
 import { runClaudeCode, runModule } from "./programs";

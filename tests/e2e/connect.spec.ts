@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 import { advised, transcriptLine } from "../support/logs";
-import { logsExport, requestEvent } from "../telemetry";
+import { logsExport, requestEvent } from "../support/telemetry";
 import { open, test } from "./fixtures";
 
 test("an open server's lines have its address and no token, and the first response turns into its cost", async ({

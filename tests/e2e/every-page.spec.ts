@@ -1,44 +1,50 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import AxeBuilder from "@axe-core/playwright";
 import { expect } from "@playwright/test";
+import { violationsOn } from "./accessibility";
 import { open, test } from "./fixtures";
 
 const PAGES = readdirSync("app", { recursive: true })
   .filter((file) => file.endsWith("page.tsx"))
   .map((file) => join("/", dirname(file)));
 const PHONE = { width: 375, height: 740 };
+const DESKTOP = { width: 1280, height: 720 };
+/** Each page is loaded once and seen in two ways. The phone comes first, since a chart takes a moment to shrink. */
+const VIEWS = {
+  sample: { dark: PHONE, light: DESKTOP },
+  ledger: { light: PHONE, dark: DESKTOP },
+};
 
-for (const [data, colorScheme, viewport] of [
-  ["sample", "light"],
-  ["sample", "dark", PHONE],
-  ["ledger", "dark"],
-  ["ledger", "light", PHONE],
-]) {
-  test(`every page with ${data === "sample" ? "the sample" : "no data"}, ${colorScheme}${viewport ? ", on a phone" : ""}`, async ({
+const nextFrame = (page) => page.evaluate(() => new Promise(requestAnimationFrame));
+
+for (const [data, views] of Object.entries(VIEWS)) {
+  test(`every page with ${data === "sample" ? "the sample" : "no data"}, light and dark, on a phone and a desktop`, async ({
     page,
     server,
   }) => {
-    await page.emulateMedia({ colorScheme });
-    if (viewport) await page.setViewportSize(viewport);
     const [call] = (await server.api(`/advice?data=${data}&outcome=truncated`)).body.calls;
     const ids = { "/response": call?.response_id, "/conversation": call?.conversation };
     for (const path of PAGES) {
-      await open(page, `${path}?data=${data}&id=${ids[path] ?? 1}`);
-      const { violations } = await new AxeBuilder({ page }).analyze();
-      expect({
-        path,
-        violations: violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-        overflows: await page.evaluate(() => document.documentElement.scrollWidth > innerWidth),
-        faults: (await page.locator("body").innerText()).match(/undefined|NaN|could not be shown/),
-        isLabelled: await page.getByText("Synthetic sample data").isVisible(),
-      }).toEqual({
-        path,
-        violations: [],
-        overflows: false,
-        faults: null,
-        isLabelled: data === "sample" && path !== "/sign-in",
-      });
+      for (const [colorScheme, viewport] of Object.entries(views)) {
+        await page.emulateMedia({ colorScheme });
+        await page.setViewportSize(viewport);
+        await (viewport === PHONE ? open(page, `${path}?data=${data}&id=${ids[path] ?? 1}`) : nextFrame(page));
+        expect({
+          path,
+          colorScheme,
+          violations: await violationsOn(page),
+          overflows: await page.evaluate(() => document.documentElement.scrollWidth > innerWidth),
+          faults: (await page.locator("body").innerText()).match(/undefined|NaN|could not be shown/),
+          isLabelled: await page.getByText("Synthetic sample data").isVisible(),
+        }).toEqual({
+          path,
+          colorScheme,
+          violations: [],
+          overflows: false,
+          faults: null,
+          isLabelled: data === "sample" && path !== "/sign-in",
+        });
+      }
     }
   });
 }

@@ -5,6 +5,7 @@ import { Dice } from "../../lib/sample/dice";
 import { sampleLogs } from "../../lib/sample/logs";
 import { TEAMS } from "../../lib/sample/teams";
 import { advised, counts, message, record, requestWith, times } from "../support/logs";
+import { TODAY } from "../support/processes";
 import { open, test, threeCalls } from "./fixtures";
 
 const DAY = 1440;
@@ -112,7 +113,7 @@ test("Overview reopens on the period last chosen, and a passed budget stays in s
   server,
 }) => {
   await server.api("/imports", {
-    body: [{ timestamp: new Date().toISOString(), response: message("a", counts(1e6)) }],
+    body: [{ timestamp: new Date(TODAY).toISOString(), response: message("a", counts(1e6)) }],
   });
   await server.api("/budgets", { method: "PUT", json: { name: "Small", monthly_usd: 1 } });
   const choose = async (name) => {

@@ -1,17 +1,24 @@
 import { test as base, expect } from "@playwright/test";
+import clock from "../support/clock.cjs";
 import { advised, record, requestWith } from "../support/logs";
-import { createSandbox } from "../support/processes";
+import { reusedServer } from "./reused-server";
 
-/** Each test has a server and a store of its own, and fails on any error in the browser's console. */
+/** Each test has an empty store and a clock that says TODAY, and fails on any error in the browser's console. */
 export const test = base.extend({
-  box: async ({ browserName: _ }, use) => {
-    const box = createSandbox();
-    await use(box);
-    await box.remove();
-  },
-  server: async ({ box }, use) => use(await box.serve()),
+  servers: [
+    async ({ browserName: _ }, use) => {
+      const servers = reusedServer();
+      await use(servers);
+      await servers.stop();
+    },
+    { scope: "worker" },
+  ],
+  lent: ({ servers }, use, info) => servers.lend(use, () => info.status === "passed"),
+  box: ({ lent }, use) => use(lent.box),
+  server: ({ lent }, use) => use(lent.server),
   baseURL: ({ server }, use) => use(server.url),
-  page: async ({ page, server }, use) => {
+  page: async ({ page, server, box }, use) => {
+    await page.addInitScript(clock.shiftClock, box.clockShift);
     const errors = [];
     page.on(
       "console",

@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import AxeBuilder from "@axe-core/playwright";
-import { expect } from "@playwright/test";
+import { test as base, expect } from "@playwright/test";
 import Provider from "oidc-provider";
-import { test as base, open } from "./fixtures";
+import { createSandbox } from "../support/processes";
+import { violationsOn } from "./accessibility";
+import { open } from "./fixtures";
 
 const LISTS = {
   ADVISOR_LEDGER_OIDC_READERS: "@example.com, group:guests",
@@ -12,6 +13,11 @@ const LISTS = {
 
 /** A real provider on loopback, and a server that signs in through it. A login is the person's address. */
 const test = base.extend({
+  box: async ({ browserName: _ }, use) => {
+    const box = createSandbox();
+    await use(box);
+    await box.remove();
+  },
   site: async ({ box, browser }, use) => {
     const listener = createServer();
     await once(listener.listen(0, "127.0.0.1"), "listening");
@@ -69,7 +75,7 @@ const statusOf = async (page, route) => (await page.request.get(`/api/v1${route}
 test("the site is closed; a colleague reads, and a named lead administers", async ({ site: { page, server } }) => {
   expect((await server.api("/spend")).status).toBe(401);
   await open(page, "/sign-in");
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+  expect(await violationsOn(page)).toEqual([]);
 
   await signIn(page, "colleague@example.com", "/settings/budgets?tz=Asia%2FTokyo");
   await expect(page).toHaveURL(`${server.url}/settings/budgets?tz=Asia%2FTokyo`);

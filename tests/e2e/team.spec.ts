@@ -1,5 +1,6 @@
 import { expect } from "@playwright/test";
 import { counts, message } from "../support/logs";
+import { TODAY } from "../support/processes";
 import { open, test, threeCalls } from "./fixtures";
 
 async function submit(page, button, fields) {
@@ -9,7 +10,7 @@ async function submit(page, button, fields) {
 }
 
 test("an admin prices an unknown model, sets a discount and passes a budget", async ({ page, server, box }) => {
-  await server.api(`/imports?at=${Date.now()}`, { body: [message("a", counts(1_000_000), { model: "<b>house</b>" })] });
+  await server.api(`/imports?at=${TODAY}`, { body: [message("a", counts(1_000_000), { model: "<b>house</b>" })] });
   await open(page, "/");
   await expect(page.getByRole("link", { name: /Total spend/ })).toContainText("—");
   await expect(page.getByRole("link", { name: /Advisor's share/ })).toContainText("No advisor calls");

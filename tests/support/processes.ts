@@ -8,26 +8,34 @@ import { text } from "node:stream/consumers";
 import { jsonLines } from "./logs";
 
 const BIN = join(import.meta.dirname, "..", "..", "bin", "advisor-ledger.js");
+const CLOCK = join(import.meta.dirname, "clock.cjs");
+/** ClickHouse's address is let through, since it says which store is under test. */
+const USERS_OWN_SETTING = /^(?:ADVISOR_LEDGER_(?!CLICKHOUSE_URL$)|ANTHROPIC_)/;
 
-/** A scratch folder with a data folder of its own, and the built command to run on it. */
-export function createSandbox() {
+/** For tests that need a today. No day is harder on budgets, forecasts and statements than the first of a year. */
+export const TODAY = Date.UTC(2027, 0, 1, 12);
+
+/** A scratch folder with a data folder of its own, and the built command to run on it. Its clock starts at `now`. */
+export function createSandbox({ now = undefined } = {}) {
+  const clockShift = now ? now - Date.now() : 0;
+  const node = now ? [process.execPath, "--require", CLOCK] : [process.execPath];
   const limits = { fileBlocks: "unlimited" };
   const folder = mkdtempSync(join(tmpdir(), "advisor-ledger-test-"));
   const data = join(folder, "data");
   const cleanUps = [];
-  const inherited = Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^(?:ADVISOR_LEDGER|ANTHROPIC)_/.test(name)),
-  );
+  const usualEnv = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !USERS_OWN_SETTING.test(name))),
+    TZ: "UTC",
+    CLOCK_SHIFT_MS: String(clockShift),
+    ADVISOR_LEDGER_DATA: data,
+    CLAUDE_CONFIG_DIR: join(folder, ".claude"),
+  };
 
   function start(args, env = {}) {
-    const child = spawn(
-      "sh",
-      ["-c", `ulimit -f ${limits.fileBlocks}; exec "$@"`, "sh", process.execPath, BIN, ...args],
-      {
-        cwd: folder,
-        env: { ...inherited, TZ: "UTC", ADVISOR_LEDGER_DATA: data, CLAUDE_CONFIG_DIR: join(folder, ".claude"), ...env },
-      },
-    );
+    const child = spawn("sh", ["-c", `ulimit -f ${limits.fileBlocks}; exec "$@"`, "sh", ...node, BIN, ...args], {
+      cwd: folder,
+      env: { ...usualEnv, ...env },
+    });
     const output = { stdout: "", stderr: "" };
     for (const stream of ["stdout", "stderr"])
       child[stream].on("data", (chunk) => {
@@ -71,6 +79,7 @@ export function createSandbox() {
     folder,
     data,
     limits,
+    clockShift,
     start,
     run,
     serve,

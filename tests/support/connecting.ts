@@ -1,15 +1,16 @@
 // Runs the proxy, and the lines of the Connect page as they are written.
+
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { onTestFinished } from "vitest";
 import { STACKS } from "@/lib/ingest/connect/snippets";
+import { tokensIn } from "./tokens";
 
 /** A server that wants a token, and a token to send with. */
 export async function ledgerServer(box) {
-  const create = async (scope) => (await box.json("token", "create", scope, "--scope", scope)).token;
-  const [token, reader] = [await create("ingest"), await create("read")];
+  const { ingest: token, read: reader } = await tokensIn(box);
   const { url, api } = await box.serve();
   const total = async (query = "") => (await api(`/spend${query}`, { token: reader })).body.total;
   return { connection: { serverUrl: url, token }, total };

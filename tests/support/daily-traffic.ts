@@ -1,5 +1,5 @@
 import { DAY_MS, utcDay } from "@/lib/calendar";
-import { advised, counts, times } from "./support/logs";
+import { advised, counts, times } from "./logs";
 
 const MONDAY = Date.UTC(2026, 9, 5);
 

@@ -1,6 +1,6 @@
 // Builders of synthetic OTLP exports.
 import protobuf from "protobufjs";
-import { SECRET } from "./support/logs";
+import { SECRET } from "./logs";
 
 const START = Date.UTC(2026, 10, 2, 10);
 
