@@ -29,7 +29,10 @@ export function addServe(program: Command) {
     const { host, port } = parseOptions(options, optionsIn(flags));
     const publicUrl = parseOptions(environment, process.env).ADVISOR_LEDGER_URL;
     const signInSettings = signInSettingsIn(process.env);
-    Object.assign(process.env, { NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: "production" });
+    Object.assign(process.env, {
+      NEXT_TELEMETRY_DISABLED: "1",
+      NODE_ENV: process.env.IS_DEV_BUILD ? "development" : "production",
+    });
     // Next logs as it starts, and standard output must hold the JSON alone.
     if (flags.json) console.log = console.error;
     const stopped = once(stopSignal(), "abort");

@@ -1,10 +1,11 @@
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { forNode } from "./bundles.js";
 
 const FOLDER = "dist/middleware";
 
 /** Builds the middleware and the proxy into a folder that is also a package of its own, with no dependencies. */
-export async function buildLightPackage(forNode) {
+export async function buildLightPackage() {
   await build({ ...forNode, entryPoints: ["sdk/index.ts"], outdir: FOLDER });
   await build({
     ...forNode,

@@ -18,5 +18,6 @@ if (!process.env.ADVISOR_LEDGER_INSTALLING) {
     run("npm ci --include=dev --global=false --dry-run=false");
   }
   writeFileSync(INSTALL_STAMP, wanted);
-  if (process.env.npm_lifecycle_event !== "prebuild" && !hasStamp(BUILD_STAMP, sourceDigest())) run("npm run build");
+  const buildsItself = ["prebuild", "predev"].includes(process.env.npm_lifecycle_event);
+  if (!buildsItself && !hasStamp(BUILD_STAMP, sourceDigest())) run("npm run build");
 }

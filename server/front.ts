@@ -32,7 +32,7 @@ function sendError(response: ServerResponse, error: unknown) {
 export async function startFront(gate: Gate, engine: Engine) {
   const { ask, askRecent, act } = engine;
   shared.advisorLedger = { ask, askRecent, act, api: (request) => answerApi(request, engine) };
-  const app = next({ dir: packageFile() });
+  const app = next({ dir: packageFile(), ...(process.env.IS_DEV_BUILD && { dev: true, hostname: "127.0.0.1" }) });
   await app.prepare();
   const handOn = app.getRequestHandler();
   const serveSignIn = gate.signInSettings && signInThrough(gate, gate.signInSettings);

@@ -13,7 +13,7 @@ export function watchForNotices(siteUrl: string): () => Promise<void> {
       checking = check();
     }, ms);
   let hasSavedUrl = false;
-  let timer = schedule(EVERY_MS);
+  let timer = schedule(0);
 
   async function check() {
     try {
