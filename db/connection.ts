@@ -1,18 +1,15 @@
 import { accessSync, constants, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { type BetterSQLite3Database, drizzle } from "drizzle-orm/better-sqlite3";
 import { getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
+import { whenFree } from "./common/when-free";
 import { isMigrated, migrate } from "./migrate";
 import { putSetting, readSetting } from "./settings/values";
 
 const READ_TIMEOUT_MS = 10_000;
-const WRITE_TIMEOUT_MS = 15 * 60_000;
 const CACHE_KIB = 32 * 1024;
-
-const SAY_WAITING_AFTER_MS = 2000;
 
 /** SQLite's own message names neither the folder nor a remedy. */
 function prepareFolder(path: string) {
@@ -118,29 +115,14 @@ export class Connection {
     this.sqlite.close();
   }
 
-  /** Waits for another writer without blocking this thread, as SQLite's own wait would. */
-  private async whenFree<Result>(work: () => Result): Promise<Result> {
-    const start = performance.now();
-    for (let hasSaid = false; ; ) {
+  private whenFree<Result>(work: () => Result): Promise<Result> {
+    return whenFree(() => {
       this.sqlite.pragma("busy_timeout = 0");
       try {
         return work();
-      } catch (error) {
-        const isBusy = error instanceof Database.SqliteError && error.code.startsWith("SQLITE_BUSY");
-        if (!isBusy) throw error;
-        const waited = performance.now() - start;
-        if (waited > WRITE_TIMEOUT_MS)
-          throw new LedgerError(
-            "conflict",
-            "Another process has held the store for 15 minutes. Stop it, and try again.",
-          );
-        if (waited > SAY_WAITING_AFTER_MS && !hasSaid)
-          console.error("Waiting for another process to finish writing to the store…");
-        hasSaid ||= waited > SAY_WAITING_AFTER_MS;
       } finally {
         this.sqlite.pragma(`busy_timeout = ${READ_TIMEOUT_MS}`);
       }
-      await sleep(2 + Math.random() * 8);
-    }
+    });
   }
 }

@@ -12,6 +12,7 @@ const STATUS_BY_CODE = {
   internal: 500,
   newer_store: 500,
   upstream: 502,
+  unavailable: 503,
   disk_full: 507,
 } as const;
 

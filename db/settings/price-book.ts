@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Connection } from "@/db/connection";
 import { LISTED_MODELS } from "@/lib/usage/pricing/list-prices";
 import { PriceBook } from "@/lib/usage/pricing/price-book";
@@ -26,4 +27,12 @@ export function currentPrices(store: Connection): { fingerprint: string; book: P
   );
   books.set(store, { fingerprint, book });
   return { fingerprint, book };
+}
+
+/** Undated rows take today's rates, so the day on which rates change counts as a change too. */
+export function pricesDigest(connection: Connection) {
+  const { fingerprint, book } = currentPrices(connection);
+  return createHash("sha256")
+    .update(fingerprint + book.periodOf(null))
+    .digest("hex");
 }

@@ -12,6 +12,8 @@ type Key =
   | "linked_up_to"
   | "many_valued"
   | "import_rank"
+  | "clickhouse_database"
+  | "usage_in_clickhouse"
   | "webhook_url"
   | "digest_schedule"
   | "site_url"

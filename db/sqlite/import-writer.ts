@@ -1,8 +1,7 @@
 import { eq } from "drizzle-orm";
-import { utcDay } from "@/lib/calendar";
-import { LedgerError } from "@/lib/errors";
-import { maskedBookmark, scrubbedSummary } from "@/lib/ingest/private-names";
-import { addSummary, emptySummary } from "@/lib/ingest/summary";
+import { addChanges } from "@/db/common/derived";
+import { concluded, HEARTBEAT_MS, newImport, recordCounts, removedMeanwhile } from "@/db/common/imports";
+import { maskedBookmark } from "@/lib/ingest/private-names";
 import type {
   Bookmark,
   Destination,
@@ -20,7 +19,6 @@ import { COPIES_OF_PASSES } from "./copies/holdings";
 import { applyDefaults } from "./copies/reuse";
 import { deriveAbandoned, deriveStale } from "./derived/catch-up";
 import { Deriver } from "./derived/deriver";
-import { HEARTBEAT_MS } from "./imports";
 import { imports } from "./schema";
 import { ScoreWriter } from "./scores";
 
@@ -32,9 +30,6 @@ const LINEAGE = `with recursive lineage(id, base_id) as (
 /** A record's JSON begins with its kind, which spares parsing it. */
 const COUNT_HELD = `select count(distinct response), count(*) filter (where body glob '{"kind":"run"*')
   from copies where id in (${COPIES_OF_PASSES})`;
-
-const removedMeanwhile = () =>
-  new LedgerError("conflict", "An import that this one builds on was removed meanwhile. Import again.");
 
 /** One import into a store, or one batch of a live one. */
 export class ImportWriter implements Destination, ScoreDestination {
@@ -59,18 +54,12 @@ export class ImportWriter implements Destination, ScoreDestination {
   static async begin(connection: Connection, heading: ImportHeading): Promise<ImportWriter> {
     await deriveAbandoned(connection);
     const { orm } = connection;
-    const { via } = heading;
-    const forgotten = forgottenIn(connection);
-    const [name, defaults] = [forgotten.scrubbed(heading.name), forgotten.masked(heading.defaults)];
-    const now = Date.now();
-    const sender_day = via === "live" ? `${utcDay(now)} ${name}` : null;
+    const row = newImport(heading, forgottenIn(connection));
+    const { sender_day } = row;
     const findShared = () =>
       sender_day
         ? orm.select({ id: imports.id }).from(imports).where(eq(imports.sender_day, sender_day)).get()
         : undefined;
-    // A sender is answered batch by batch and retries what was not, so its import is never half done.
-    const own = sender_day ? ({ status: "done" } as const) : ({ status: "running", given: defaults } as const);
-    const row = { name, via, sender_day, ...own, started_at: now, heartbeat_at: now, pid: process.pid };
     const { id } =
       findShared() ?? (await connection.write(() => findShared() ?? orm.insert(imports).values(row).returning().get()));
     return new ImportWriter(connection, id, heading);
@@ -108,14 +97,7 @@ export class ImportWriter implements Destination, ScoreDestination {
       .statement(COUNT_HELD)
       .raw()
       .get(JSON.stringify([...this.ownPasses])) as [number, number];
-    // A copy that shows two stored responses to be one lowers the store's count.
-    const added = Math.max(0, this.derived.added);
-    return {
-      responses_new: added,
-      responses_known: Math.max(0, held - added),
-      responses_changed: this.derived.changed,
-      runs,
-    };
+    return recordCounts(this.derived, held, runs);
   }
 
   writeScores(scores: Score[]) {
@@ -132,9 +114,8 @@ export class ImportWriter implements Destination, ScoreDestination {
   async conclude(summary: ImportSummary, status: "running" | "done") {
     if (status === "done") clearInterval(this.heartbeat);
     await this.connection.write(() => {
-      const earlier =
-        this.isLive && this.connection.orm.select().from(imports).where(eq(imports.id, this.id)).get()?.summary;
-      this.set({ status, summary: addSummary(earlier || emptySummary(), scrubbedSummary(summary, this.forgotten)) });
+      const row = this.connection.orm.select().from(imports).where(eq(imports.id, this.id)).get();
+      if (row) this.set(concluded(row, summary, status, this.forgotten));
     });
   }
 
@@ -171,20 +152,15 @@ export class ImportWriter implements Destination, ScoreDestination {
       deriver.finish();
       return deriver.counts;
     });
-    this.count(counts);
+    addChanges(this.derived, counts);
   }
 
   private async finishDeriving() {
-    this.count(await deriveStale(this.connection, [this.id], this.mayRelabel));
+    addChanges(this.derived, await deriveStale(this.connection, [this.id], this.mayRelabel));
   }
 
   private get mayRelabel() {
     return this.heading.defaults !== undefined || this.hasSendersDefaults;
-  }
-
-  private count({ added, changed }: Deriver["counts"]) {
-    this.derived.added += added;
-    this.derived.changed += changed;
   }
 
   private update(values: Partial<typeof imports.$inferInsert>) {

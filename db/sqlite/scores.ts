@@ -1,3 +1,4 @@
+import { type PackedRecord, unpackRecord } from "@/db/common/timeline";
 import type { ScoreCounts } from "@/lib/ingest/types";
 import type { Selection } from "@/lib/query/selection";
 import type { ScoreName } from "@/lib/query/usage-store";
@@ -7,7 +8,6 @@ import { nextNumber } from "../settings/values";
 import type { Catalog } from "./catalog";
 import { hasSelectedRowSql } from "./queries/conversations";
 import { Parameters } from "./queries/parameters";
-import { type PackedRecord, unpackRecord } from "./timeline";
 
 const CONVERSATIONS_AT_ONCE = 100;
 

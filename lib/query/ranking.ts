@@ -1,6 +1,6 @@
 import { firstDayOf } from "@/lib/calendar";
 import { dimensionOf } from "@/lib/usage/dimensions";
-import { sortWeights, WEIGHTED_FIELDS } from "@/lib/usage/pricing/sort-weights";
+import { weightsByField } from "@/lib/usage/pricing/sort-weights";
 import type { RowKind } from "@/lib/usage/row";
 import type { Ledger } from "./ledger";
 import { narrowed, type Query } from "./query";
@@ -54,10 +54,7 @@ function scoringFor(
 ): Pick<Ranking, "score" | "per"> {
   const cost: Weigher = (kind, index) => {
     const { range, sign } = spans[index] as (typeof spans)[number];
-    const rates = book.ratesOf(kind, range[0] || null);
-    return rates
-      ? Object.fromEntries(sortWeights(rates).map((weight, at) => [WEIGHTED_FIELDS[at], sign * weight]))
-      : {};
+    return weightsByField(book.ratesOf(kind, range[0] || null), sign);
   };
   const only =
     (matches: (kind: RowKind) => boolean, weigh: Weigher): Weigher =>

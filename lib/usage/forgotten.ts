@@ -10,6 +10,11 @@ const WORDS_AND_SIGNS = /[\p{L}\p{M}\p{N}]+|./gsu;
 const LONGEST_RUN = 40;
 const MARKERS_KEPT = 50_000;
 
+export interface ForgottenEntry {
+  dimension: string;
+  marker: string;
+}
+
 /**
  * The values that were forgotten, known only by their salted hashes. In a copy, a marker made from the hash takes the
  * value's place. Copies that the value told apart therefore stay apart, and no default fills the gap.
@@ -20,7 +25,7 @@ export class Forgotten {
 
   constructor(
     private readonly salt: string,
-    entries: { dimension: string; marker: string }[],
+    entries: ForgottenEntry[],
   ) {
     for (const { dimension, marker } of entries)
       getOrCreate(this.dimensionsByMarker, marker, () => new Set()).add(dimension);

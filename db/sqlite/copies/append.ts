@@ -1,4 +1,5 @@
 import { crc32 } from "node:zlib";
+import { asStored } from "@/db/common/copies";
 import type { Connection } from "@/db/connection";
 import type { Deriver } from "@/db/sqlite/derived/deriver";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
@@ -40,11 +41,10 @@ export function appendCopies(
   const forgotten = forgottenIn(connection);
   const entries = new Map<string, string>();
 
-  function hold({ record: logged, json, entry: path, line }: LoggedCopy): Held {
-    const given = forgotten.masked(logged.given);
-    const record = forgotten.masked(given ? { ...logged, given: undefined } : logged);
+  function hold(logged: LoggedCopy): Held {
+    const { entry: path, line } = logged;
+    const { record, given, body } = asStored(logged, forgotten);
     const entry = path && getOrCreate(entries, path, () => forgotten.scrubbed(path));
-    const body = (record === logged && json) || JSON.stringify(record);
     const checksum = crc32(body);
     const storedGroup = storedGroups.get(record.id);
     const storedId = storedGroup && (findEqual.get(storedGroup, checksum, body) as number | undefined);

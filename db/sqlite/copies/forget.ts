@@ -1,10 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { crc32 } from "node:zlib";
+import { eq } from "drizzle-orm";
+import { maskedImport } from "@/db/common/imports";
 import type { Connection } from "@/db/connection";
 import { putSetting, readSetting } from "@/db/settings/values";
 import { deriveAllAgain } from "@/db/sqlite/derived/deriver";
 import { dropUnusedLabels, storedDimensions } from "@/db/sqlite/derived/interner";
-import { maskedBookmark, scrubbedSummary } from "@/lib/ingest/private-names";
+import { imports } from "@/db/sqlite/schema";
+import { isSameData } from "@/lib/collections";
+import { maskedBookmark } from "@/lib/ingest/private-names";
 import type { Forgetting } from "@/lib/query/usage-store";
 import { keepingIds } from "@/lib/usage/derive/identity";
 import { Forgotten } from "@/lib/usage/forgotten";
@@ -79,16 +83,14 @@ function rewriteImports(connection: Connection, forgotten: Forgotten, value: str
     rewrite(table, column, inJson, (json) => JSON.stringify(change(JSON.parse(json) as never, forgotten)));
   const masked = (defaults: object) => forgotten.masked(defaults);
 
-  asName("imports", "name");
-  asName("imports", "error");
+  for (const row of connection.orm.select().from(imports).all()) {
+    const clean = maskedImport(row, forgotten);
+    if (!isSameData(clean, row)) connection.orm.update(imports).set(clean).where(eq(imports.id, row.id)).run();
+  }
   asName("passes", "name");
   asName("holdings", "entry");
-  // It must be unique, and without it the sender's next batch just begins a new import.
-  rewrite("imports", "sender_day", value, (key) => (forgotten.scrubbed(key) === key ? key : null));
-  asJson("imports", "given", masked);
   asJson("import_passes", "defaults", masked);
   asJson("holdings", "defaults", masked);
-  asJson("imports", "summary", scrubbedSummary);
   asJson("passes", "bookmark", maskedBookmark);
 }
 

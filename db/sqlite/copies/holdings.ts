@@ -1,3 +1,4 @@
+import { MOST_ORIGINS } from "@/db/common/copies";
 import type { Connection } from "@/db/connection";
 import { getOrCreate, groupBy } from "@/lib/collections";
 import type { Place } from "@/lib/ingest/file-report";
@@ -6,7 +7,6 @@ import { type Copy, overlaid } from "@/lib/usage/copy";
 
 /** The migration from format 1 makes blocks of the same size. */
 const BLOCK_SIZE = 64;
-const MOST_ORIGINS = 100;
 
 const blockOf = (copyId: number) => Math.floor(copyId / BLOCK_SIZE);
 

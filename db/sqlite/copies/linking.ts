@@ -1,3 +1,4 @@
+import { Sets } from "@/db/common/sets";
 import type { Connection } from "@/db/connection";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
 import { ascending, getOrCreate } from "@/lib/collections";
@@ -28,23 +29,6 @@ export function storeLinks(connection: Connection, had: Link[], wanted: Link[]) 
   for (const link of wanted) connection.statement("insert or ignore into wanted_links values (?, ?)").run(link);
 }
 
-/** Sets that can be joined. A copy's id stands for itself, and a negative number for a stored group. */
-class Sets {
-  private readonly parents = new Map<number, number>();
-
-  rootOf(member: number): number {
-    let root = member;
-    for (let parent = this.parents.get(root); parent !== undefined; parent = this.parents.get(root)) root = parent;
-    if (root !== member) this.parents.set(member, root);
-    return root;
-  }
-
-  join(a: number, b: number) {
-    const [one, other] = [this.rootOf(a), this.rootOf(b)];
-    if (one !== other) this.parents.set(Math.max(one, other), Math.min(one, other));
-  }
-}
-
 /** Keys whose groups the caller has just looked up. */
 const NOT_ASKED = { keys: new Set<string>(), groups: new Map<string, number>() };
 
@@ -54,6 +38,7 @@ export function link<Member extends Arrival>(
   arrivals: Member[],
   asked = NOT_ASKED,
 ): LinkedGroup<Member>[] {
+  // A copy's id stands for itself, and a negative number for a stored group.
   const sets = new Sets();
   const storedGroups = new Set<number>();
   function joinStored(copyId: number, groupId: number) {

@@ -1,3 +1,4 @@
+import { addChanges } from "@/db/common/derived";
 import type { Connection } from "@/db/connection";
 import { putSetting, readSetting } from "@/db/settings/values";
 import { defaultsFinder } from "@/db/sqlite/copies/holdings";
@@ -86,8 +87,7 @@ export async function deriveStale(connection: Connection, importIds: number[], c
       deriver.finish();
       return deriver.counts;
     });
-    counts.added += more.added;
-    counts.changed += more.changed;
+    addChanges(counts, more);
   }
   return counts;
 }

@@ -1,8 +1,9 @@
+import { callCountsOf } from "@/db/common/derived";
+import { MEASURES, measuresOf, type PackedRecord, packRecord, packRow } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
 import { currentPrices } from "@/db/settings/price-book";
 import { Catalog } from "@/db/sqlite/catalog";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
-import { MEASURES, measuresOf, type PackedRecord, packRecord, packRow } from "@/db/sqlite/timeline";
 import { isSameData } from "@/lib/collections";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
@@ -68,7 +69,7 @@ export class ConversationWriter {
   }
 
   /** Only the rows from the first changed record on are written again, which for a growing conversation are few. */
-  write(groupId: number, { name, known, records }: StoredConversation, before: Written | undefined): Written {
+  write(groupId: number, { name, known, records }: StoredConversation, before: Written | undefined) {
     const packed = records.map((record) => this.pack(record));
     const id = before?.id ?? ++this.lastId;
     let same = 0;
@@ -92,7 +93,6 @@ export class ConversationWriter {
       this.buffers.conversations.add(id, name, groupId, ...heading);
       this.buffers.timelines.add(id, JSON.stringify(packed));
     }
-    return { id, name, records: packed };
   }
 
   remove(written: Written) {
@@ -149,16 +149,4 @@ export class ConversationWriter {
       }
     }
   }
-}
-
-function callCountsOf(records: StoredRecord[]): [advised: number, calls: number, flags: number] {
-  let [advised, calls, flags] = [0, 0, 0];
-  for (const { rows } of records) {
-    for (const { kind, labels } of rows) {
-      if (kind.outcome || labels.offered) advised = 1;
-      if (kind.outcome) calls++;
-      if (kind.outcome === "truncated" || kind.outcome === "failed") flags++;
-    }
-  }
-  return [advised, calls, flags];
 }

@@ -1,11 +1,10 @@
+import { addChanges, type Changes, changesBetween, responseIdsOf } from "@/db/common/derived";
+import { unpackRecord } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
 import { nextNumber } from "@/db/settings/values";
 import { copiesIn, type StoredCopy, sizeOfGroup } from "@/db/sqlite/copies/groups";
 import { defaultsFinder } from "@/db/sqlite/copies/holdings";
-import type { PackedRecord } from "@/db/sqlite/timeline";
-import { countOf, sumOf } from "@/lib/collections";
 import { derive } from "@/lib/usage/derive";
-import { countsAsResponse } from "@/lib/usage/row";
 import { ConversationWriter, type Written } from "./conversation-writer";
 
 /** A transaction's size: large enough to spread the cost of a commit, small enough to let other writers in. */
@@ -25,8 +24,7 @@ export function deriveAllAgain(connection: Connection, groupIds: number[], prepa
 
 /** Runs `derive` on groups of copies and stores the result, during one write. */
 export class Deriver {
-  /** How many more responses the store has now, and how many of the earlier ones got other labels. */
-  readonly counts = { added: 0, changed: 0 };
+  readonly counts: Changes = { added: 0, changed: 0 };
   private readonly writer: ConversationWriter;
   private defaultsOf: ReturnType<typeof defaultsFinder> | undefined;
   private hasDerived = false;
@@ -94,44 +92,18 @@ export class Deriver {
     this.hasDerived = true;
     const conversations = derive(copies);
     const left = new Map(before.map((written) => [written.name, written]));
-    const after = conversations.map((conversation) => {
-      const earlier = left.get(conversation.name);
+    for (const conversation of conversations) {
+      this.writer.write(groupId, conversation, left.get(conversation.name));
       left.delete(conversation.name);
-      return this.writer.write(groupId, conversation, earlier);
-    });
+    }
     for (const written of left.values()) this.writer.remove(written);
-    this.counts.added += this.responsesIn(after) - this.responsesIn(before);
-    if (this.owner.countsChanges && before.length > 0) this.counts.changed += this.relabelled(before, after);
-
-    const byId = new Map<number, StoredCopy>();
-    for (const copy of copies) {
-      copy.response = null;
-      byId.set(copy.id, copy);
-    }
-    for (const record of conversations.flatMap(({ records }) => records)) {
-      if (!countsAsResponse(record.rows[0]?.kind)) continue;
-      const ids = (record.copies as StoredCopy[]).map(({ id }) => id);
-      const first = ids.reduce((least, id) => Math.min(least, id));
-      for (const id of ids) (byId.get(id) as StoredCopy).response = first;
-    }
-  }
-
-  private readonly isResponse = ({ 6: [row] }: PackedRecord) =>
-    row !== undefined && countsAsResponse(this.writer.catalog.kind(row[2]));
-
-  private responsesIn(conversations: Written[]): number {
-    return sumOf(conversations, ({ records }) => countOf(records, this.isResponse));
-  }
-
-  private relabelled(before: Written[], after: Written[]): number {
-    const labelsIn = (conversations: Written[]) =>
-      conversations.flatMap(({ name, records }) =>
-        records.filter(this.isResponse).map(([id, , , time, , , [row]]) => {
-          const { executor, user, tags } = this.writer.catalog.labels(row?.[0] ?? 0, row?.[1] ?? 0);
-          return [id, JSON.stringify([name, time, executor, user, tags])] as const;
-        }),
-      );
-    const earlier = new Map(labelsIn(before));
-    return countOf(labelsIn(after), ([id, labels]) => (earlier.get(id) ?? labels) !== labels);
+    const earlier = before.map(({ name, records }) => ({
+      name,
+      known: true,
+      records: records.map((record) => unpackRecord(record, this.writer.catalog)),
+    }));
+    addChanges(this.counts, changesBetween(earlier, conversations, this.owner.countsChanges));
+    const responseIds = responseIdsOf(conversations);
+    for (const copy of copies) copy.response = responseIds.get(copy.id) ?? null;
   }
 }

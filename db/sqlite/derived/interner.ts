@@ -1,6 +1,7 @@
+import { BUCKET_WIDTHS } from "@/db/common/buckets";
+import { withRecent } from "@/db/common/with-recent";
 import type { Connection } from "@/db/connection";
-import { BUCKET_WIDTHS } from "@/db/sqlite/buckets";
-import { getOrCreate, isSameData } from "@/lib/collections";
+import { getOrCreate } from "@/lib/collections";
 import {
   type DimensionValue,
   dimensionOf,
@@ -10,19 +11,6 @@ import {
   valuesOn,
 } from "@/lib/usage/dimensions";
 import type { Labels, Names, RowKind } from "@/lib/usage/row";
-
-const RECENT = 6;
-
-/** Neighbouring rows mostly have the same few values, and comparing them is far quicker than making their JSON. */
-function withRecent<Value, Result>(find: (value: Value) => Result): (value: Value) => Result {
-  const recent: { value: Value; result: Result }[] = [];
-  return (value) => {
-    for (const known of recent) if (isSameData(known.value, value)) return known.result;
-    const result = find(value);
-    if (recent.unshift({ value, result }) > RECENT) recent.pop();
-    return result;
-  };
-}
 
 /** Gives kinds and labels their ids during one write. It must not outlive it: a rollback or a removal frees rows. */
 export class Interner {

@@ -1,9 +1,8 @@
-import { createHash } from "node:crypto";
+import { measuresOf, type PackedRecord } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
-import { currentPrices } from "@/db/settings/price-book";
+import { currentPrices, pricesDigest } from "@/db/settings/price-book";
 import { nextNumber, putSetting, readSetting } from "@/db/settings/values";
 import { Catalog } from "@/db/sqlite/catalog";
-import { measuresOf, type PackedRecord } from "@/db/sqlite/timeline";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import { sortWeightOf } from "@/lib/usage/pricing/sort-weights";
 
@@ -22,14 +21,6 @@ export function ranksOf(records: PackedRecord[], catalog: Catalog, book: PriceBo
     }
   }
   return [cost, advisor];
-}
-
-/** Undated rows take today's rates, so the day on which rates change counts as a change too. */
-function pricesDigest(connection: Connection) {
-  const { fingerprint, book } = currentPrices(connection);
-  return createHash("sha256")
-    .update(fingerprint + book.periodOf(null))
-    .digest("hex");
 }
 
 export const isRankedAtCurrentPrices = (connection: Connection) =>

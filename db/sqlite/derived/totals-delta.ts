@@ -1,6 +1,6 @@
+import { BUCKET_WIDTHS } from "@/db/common/buckets";
+import { MEASURES, type PackedRow } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
-import { BUCKET_WIDTHS } from "@/db/sqlite/buckets";
-import { MEASURES, type PackedRow } from "@/db/sqlite/timeline";
 import { QUARTER_HOUR_MS } from "@/lib/calendar";
 import { getOrCreate } from "@/lib/collections";
 import type { TotalsKey } from "./totals-key";

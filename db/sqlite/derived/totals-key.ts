@@ -1,13 +1,11 @@
+import { dimensionsToLeaveOut, MOST_COMBINATIONS } from "@/db/common/many-values";
+import { MEASURES } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
 import { putSetting, readSetting } from "@/db/settings/values";
 import type { Catalog } from "@/db/sqlite/catalog";
-import { MEASURES } from "@/db/sqlite/timeline";
-import { getOrCreate, groupBy } from "@/lib/collections";
+import { getOrCreate } from "@/lib/collections";
 import { type DimensionValue, namesFrom, valuesOfNames } from "@/lib/usage/dimensions";
 import type { Interner } from "./interner";
-
-/** Reading `totals` takes time for each combination of names in it, so there may be only so many. */
-const MOST_COMBINATIONS = 400;
 
 const SUMMED = ["rows", ...MEASURES];
 
@@ -35,18 +33,7 @@ export class TotalsKey {
     if (ids.length <= MOST_COMBINATIONS) return;
     const all = ids.map((id) => valuesOfNames(this.catalog.names(id)));
     const before = this.leftOut.size;
-    while (new Set(all.map((values) => JSON.stringify(this.kept(values)))).size > MOST_COMBINATIONS) {
-      const variety = [
-        ...groupBy(
-          all.flatMap((values) => this.kept(values)),
-          ([dimension]) => dimension,
-        ),
-      ].map(([dimension, own]) => ({
-        dimension,
-        count: new Set(own.map(([, value]) => value)).size,
-      }));
-      this.leftOut.add(variety.reduce((most, next) => (next.count > most.count ? next : most)).dimension);
-    }
+    for (const dimension of dimensionsToLeaveOut(all, [...this.leftOut])) this.leftOut.add(dimension);
     if (this.leftOut.size > before) this.rekeyTotals(stored);
   }
 

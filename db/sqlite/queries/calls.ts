@@ -1,9 +1,9 @@
+import { listedCall, unpackRecord } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
 import type { Catalog } from "@/db/sqlite/catalog";
-import { unpackRecord } from "@/db/sqlite/timeline";
 import type { Selection } from "@/lib/query/selection";
 import type { ListedCall, Page, Paged } from "@/lib/query/usage-store";
-import type { Outcome, UsageRow } from "@/lib/usage/row";
+import type { Outcome } from "@/lib/usage/row";
 import { Parameters } from "./parameters";
 import { timeSql, whereSql } from "./selection-sql";
 
@@ -27,12 +27,7 @@ export function listCalls(
       order by time desc, conversation_id desc, position desc limit ${parameters.add(limit)}`)
     .raw()
     .all(parameters.values) as [string, string, ...number[]][];
-  return rows.map(([body, conversation, ...cursor]) => {
-    const {
-      id,
-      timeSource,
-      rows: [row],
-    } = unpackRecord(JSON.parse(body), catalog);
-    return { ...(row as UsageRow), responseId: id, conversation, timeSource, cursor };
-  });
+  return rows.map(([body, conversation, ...cursor]) =>
+    listedCall(unpackRecord(JSON.parse(body), catalog), conversation, cursor),
+  );
 }

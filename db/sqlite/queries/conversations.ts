@@ -1,8 +1,8 @@
+import { type PackedRecord, unpackRecord } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
 import type { Catalog } from "@/db/sqlite/catalog";
 import { storedDimensions } from "@/db/sqlite/derived/interner";
 import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
-import { type PackedRecord, unpackRecord } from "@/db/sqlite/timeline";
 import type { Selection } from "@/lib/query/selection";
 import type { ConversationOrder, Page } from "@/lib/query/usage-store";
 import { dimensionOf, isForgotten } from "@/lib/usage/dimensions";

@@ -1,3 +1,4 @@
+import { columnsOf, dimensionsOf } from "@/db/common/summary";
 import type { Connection } from "@/db/connection";
 import type { Catalog } from "@/db/sqlite/catalog";
 import type { Selection } from "@/lib/query/selection";
@@ -6,10 +7,6 @@ import { WEIGHTED_FIELDS } from "@/lib/usage/pricing/sort-weights";
 import { Parameters } from "./parameters";
 import { ownerColumn } from "./selection-sql";
 import { rowsSql, sumsByOwners, valueSql } from "./sums";
-
-const dimensionsOf = (groupings: Grouping[]) => groupings.flatMap((one) => ("dimension" in one ? one.dimension : []));
-
-const columnsOf = (groupings: Grouping[]) => groupings.map((_, index) => `v${index}`);
 
 /** The columns that settle a group's values. They are grouped by first, so that each value is looked up once. */
 const keysOf = (groupings: Grouping[]) => [

@@ -1,27 +1,17 @@
+import { bucketRunsOf, dimensionsRead, isSummarised, stretchesOf, tokenSumOf } from "@/db/common/summary";
+import { MEASURES } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
-import { coverWithBuckets } from "@/db/sqlite/buckets";
 import type { Catalog } from "@/db/sqlite/catalog";
 import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
-import { MEASURES } from "@/db/sqlite/timeline";
 import { QUARTER_HOUR_MS } from "@/lib/calendar";
-import { overlap, type Selection, type TimeRange } from "@/lib/query/selection";
+import type { Selection, TimeRange } from "@/lib/query/selection";
 import type { TokenSum } from "@/lib/query/usage-store";
 import { dimensionOf } from "@/lib/usage/dimensions";
-import { dimensionsBehindTeam, type TimedRule } from "@/lib/usage/teams";
-import type { Tokens } from "@/lib/usage/tokens";
 import { Parameters } from "./parameters";
 import { ownerColumn, rangeIndexSql, whereSql } from "./selection-sql";
 import { teamSql } from "./team-sql";
 
 const sumsOf = (columns: readonly string[]) => columns.map((column) => `sum(${column}) as ${column}`).join();
-
-const bucketsOf = ([start, end]: TimeRange) => coverWithBuckets(start / QUARTER_HOUR_MS, end / QUARTER_HOUR_MS);
-
-/** All time, cut wherever a rule begins. Within one stretch, a row's names alone settle its team. */
-function stretchesOf(rules: TimedRule[]): TimeRange[] {
-  const starts = [...new Set([0, ...rules.map(({ since }) => since)])];
-  return starts.map((start, index) => [start, starts[index + 1] ?? Number.MAX_SAFE_INTEGER]);
-}
 
 /**
  * SQL for the sums by range, kind and the owners of some dimensions. It reads `totals` where that can answer. Sums by
@@ -34,21 +24,16 @@ export function sumsByOwners(
   measures: readonly string[],
   parameters: Parameters,
 ): string {
-  const { ranges, where, teamRules } = selection;
-  const onlyInRows = ["conversation", ...manyValuedDimensions(connection)];
-  const named = [...groupBy, ...where.map(({ dimension }) => dimension)];
-  const used = named.flatMap((dimension) => (dimension === "team" ? dimensionsBehindTeam(teamRules) : dimension));
-  const stretches = stretchesOf(named.includes("team") ? teamRules : []);
+  const stretches = stretchesOf(selection.teamRules);
   const byStretch = groupBy.includes("team") && stretches.length > 1;
   const time = groupBy.includes("team") ? ", min(time) as time" : "";
   const owners = new Set([...groupBy.map(ownerColumn), "kind_id"]);
-  if (!used.some((dimension) => onlyInRows.includes(dimension))) {
-    const byLabels = Number(used.some((dimension) => dimensionOf(dimension).on !== "kind"));
-    const runs = ranges.flatMap((range, index) =>
-      overlap([range], stretches).flatMap((part) => bucketsOf(part).map((run) => [index, ...run, part[0]])),
+  if (isSummarised(selection, groupBy, manyValuedDimensions(connection))) {
+    const byLabels = Number(
+      dimensionsRead(selection, groupBy).some((dimension) => dimensionOf(dimension).on !== "kind"),
     );
-    const buckets = parameters.add(JSON.stringify(runs));
-    return `with runs as materialized (select value ->> 0 as range, value ->> 1 as size, value ->> 2 as low, value ->> 3 as high, value ->> 4 as time from json_each(${buckets}))
+    const buckets = parameters.add(JSON.stringify(bucketRunsOf(selection, groupBy)));
+    return `with runs as materialized (select value ->> 'range' as range, value ->> 'width' as size, value ->> 'first' as low, value ->> 'last' as high, value ->> 'time' as time from json_each(${buckets}))
       select range, ${[...owners]}, sum(rows) as rows, ${sumsOf(measures)}${time}
       from runs cross join totals on by_labels = ${byLabels} and width = size and bucket between low and high
       where ${whereSql(selection, parameters)} group by range, ${[...owners]}${byStretch ? ", runs.time" : ""}`;
@@ -93,26 +78,7 @@ export function sum(connection: Connection, catalog: Catalog, selection: Selecti
     .prepare(groupBy.length > 0 ? outer : inner)
     .raw()
     .all(parameters.values) as number[][];
-  return rows.map((row) => {
-    const at = (column: number) => row[column] as number;
-    const tokens: Tokens = {
-      input: at(3),
-      cache_read: at(4),
-      write_5m: at(5),
-      write_1h: at(6),
-      output: at(7),
-      searches: at(8),
-    };
-    if (at(9)) tokens.nanodollars = at(9);
-    return {
-      range: at(0),
-      kind: catalog.kind(at(1)),
-      rows: at(2),
-      tokens,
-      missed: { input: at(10), write_5m: at(11), write_1h: at(12) },
-      values: row.slice(13) as unknown as (string | null)[],
-    };
-  });
+  return rows.map((row) => tokenSumOf(row, catalog.kind(row[1] as number)));
 }
 
 export function datedExtent(connection: Connection): TimeRange | null {

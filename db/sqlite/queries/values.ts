@@ -1,5 +1,5 @@
+import { BUCKET_WIDTHS } from "@/db/common/buckets";
 import type { Connection } from "@/db/connection";
-import { BUCKET_WIDTHS } from "@/db/sqlite/buckets";
 import { storedDimensions } from "@/db/sqlite/derived/interner";
 import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
 import type { DimensionInUse } from "@/lib/query/usage-store";

@@ -9,7 +9,7 @@ export const WEIGHTED_FIELDS = [...TOKEN_FIELDS, "nanodollars"] as const;
 const known = new WeakMap<Rates, number[]>();
 
 /** Nano-dollars for each one of WEIGHTED_FIELDS. */
-export function sortWeights(rates: Rates): number[] {
+function sortWeights(rates: Rates): number[] {
   let weights = known.get(rates);
   if (!weights) {
     weights = [...TOKEN_FIELDS.map((field) => rates[field]), rates.nanodollar].map(
@@ -19,6 +19,13 @@ export function sortWeights(rates: Rates): number[] {
   }
   return weights;
 }
+
+/** What is unpriced weighs nothing. */
+export const weightsByField = (
+  rates: Rates | null,
+  sign = 1,
+): { [Field in (typeof WEIGHTED_FIELDS)[number]]?: number } =>
+  rates ? Object.fromEntries(sortWeights(rates).map((weight, at) => [WEIGHTED_FIELDS[at], sign * weight])) : {};
 
 /** In whole nano-dollars, for counts in the order of WEIGHTED_FIELDS. What is unpriced weighs nothing. */
 export function sortWeightOf(counts: number[], rates: Rates | null): number {

@@ -1,9 +1,9 @@
-import type { Evidence, UsageRow } from "@/lib/usage/row";
+import type { ListedCall, Paged } from "@/lib/query/usage-store";
+import type { Evidence, Labels, RowKind, UsageRow } from "@/lib/usage/row";
 import type { StoredRecord, TimeSource } from "@/lib/usage/stored";
 import type { MissedTokens, Tokens } from "@/lib/usage/tokens";
-import type { Catalog } from "./catalog";
 
-// How a conversation is written in `timelines`: as lists without keys, which are small and quick to parse.
+// How a conversation is stored: as lists without keys, which are small and quick to parse.
 
 /** What few rows have. */
 interface Rare {
@@ -83,6 +83,11 @@ export const packRecord = (
   rows,
 ];
 
+interface Catalog {
+  labels(setupId: number, namesId: number): Labels;
+  kind(id: number): RowKind;
+}
+
 export function unpackRecord(packed: PackedRecord, catalog: Catalog): StoredRecord {
   const time = packed[3] || null;
   return {
@@ -117,7 +122,20 @@ export function unpackRecord(packed: PackedRecord, catalog: Catalog): StoredReco
   };
 }
 
-/** The columns that `usage_rows` and `totals` sum. They begin with WEIGHTED_FIELDS. */
+/** The list of calls keeps each as its record with that one row. */
+export const listedCall = (
+  { id, timeSource, rows }: StoredRecord,
+  conversation: string,
+  cursor: number[],
+): Paged<ListedCall> => ({
+  ...(rows[0] as UsageRow),
+  responseId: id,
+  conversation,
+  timeSource,
+  cursor,
+});
+
+/** The columns that a store sums. They begin with WEIGHTED_FIELDS. */
 export const MEASURES = [
   "input",
   "cache_read",
