@@ -8,8 +8,6 @@ export default defineConfig({
     // Files share a process, so that the product's modules are loaded and warmed up once. None may leave a global changed.
     isolate: false,
     restoreMocks: true,
-    // The tests make much short-lived garbage, which a larger young heap collects far less often.
-    execArgv: ["--max-semi-space-size=64", "--min-semi-space-size=64"],
     // Many tests start real processes, and none is about speed.
     testTimeout: 240_000,
     hookTimeout: 120_000,
