@@ -68,7 +68,7 @@ test.each([
   ["conversation c/1 --json", '"0.648"'],
   ["simulate models --advisor-alone", "$37.44"],
   ["simulate cap --max-tokens 5", "1024"],
-  ["statement", "$37.44"],
+  ["statement --month 2027-01", "$37.44"],
   ["export", '"cost_usd":"5.025"'],
 ])("%s prints the same from a server, and opens no store", async (command, said) => {
   const [here, there] = await Promise.all([
