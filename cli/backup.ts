@@ -10,8 +10,13 @@ export function addBackup(program: Command) {
     .option("--json", "Print one JSON value.")
     .action(async (name: string, flags) => {
       const file = resolve(name);
-      await (await openLedger()).backup(file);
-      if (flags.json) printJson({ file });
+      const { backup, usageDatabase } = await openLedger();
+      await backup(file);
+      if (flags.json) printJson({ file, clickhouse_database: usageDatabase });
+      else if (usageDatabase)
+        say(
+          `Backed up the settings to ${file}. The usage is in the ClickHouse database ${usageDatabase}, which needs a backup of its own: see docs/clickhouse.md.`,
+        );
       else say(`Backed up to ${file}.`);
     });
 }

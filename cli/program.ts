@@ -15,6 +15,7 @@ import { addExport } from "./export";
 import { addForget } from "./forget";
 import { addImport } from "./import";
 import { addImports } from "./imports";
+import { addMove } from "./move";
 import { addPrice } from "./price";
 import { addProxy } from "./proxy";
 import { addRecommend } from "./recommend";
@@ -51,6 +52,7 @@ const COMMANDS = [
   addBill,
   addToken,
   addBackup,
+  addMove,
   addForget,
 ];
 

@@ -1,9 +1,11 @@
 import { getOrCreate } from "@/lib/collections";
 import { type DataSet, storePath } from "@/lib/paths";
 import { type Ledger, ledgerOn, type Stores } from "@/lib/query/ledger";
+import { type ClickHouseAddress, clickHouseAddress } from "./clickhouse/address";
 import { Connection } from "./connection";
 import { settingsOn } from "./settings";
 import { sqliteUsage } from "./sqlite";
+import { refuseIfHandedOver } from "./sqlite/hand-over";
 
 /** Says nothing for a store that is done in one step. */
 function progressInTenths() {
@@ -16,26 +18,41 @@ function progressInTenths() {
   };
 }
 
-/** Opens and migrates the stores in one file, and brings them up to this version's rules and list prices. */
-export async function openStoresAt(path: string): Promise<Stores> {
+/**
+ * Opens and migrates the stores of one file, and brings them up to this version's rules and list prices. Given an
+ * address, the file keeps only the settings.
+ */
+export async function openStoresAt(path: string, clickHouse?: ClickHouseAddress): Promise<Stores> {
   const connection = await Connection.open(path);
-  const usage = sqliteUsage(connection);
-  await usage.catchUp(progressInTenths());
-  return {
-    usage,
-    settings: settingsOn(connection),
-    backup: (file) => connection.backup(file),
-    eraseDeletedText: () => connection.eraseDeletedText(),
-    close: () => connection.close(),
-  };
+  try {
+    const remote = clickHouse && (await (await import("./clickhouse/open")).openClickHouse(connection, clickHouse));
+    if (!remote) refuseIfHandedOver(connection);
+    const usage = remote?.usage ?? sqliteUsage(connection);
+    await usage.catchUp(progressInTenths());
+    return {
+      usage,
+      usageDatabase: remote?.database.name,
+      settings: settingsOn(connection),
+      backup: (file) => connection.backup(file),
+      eraseDeletedText: () => connection.eraseDeletedText(),
+      close() {
+        remote?.database.close();
+        connection.close();
+      },
+    };
+  } catch (error) {
+    connection.close();
+    throw error;
+  }
 }
 
 const opened = new Map<DataSet, Promise<Stores>>();
 
 /** This thread's connection to the real stores or the sample's, with the prices now in force. */
 export async function openLedger(dataSet: DataSet = "ledger"): Promise<Ledger> {
+  const clickHouse = dataSet === "ledger" ? clickHouseAddress() : undefined;
   const stores = getOrCreate(opened, dataSet, () =>
-    openStoresAt(storePath(dataSet)).catch((error) => {
+    openStoresAt(storePath(dataSet), clickHouse).catch((error) => {
       opened.delete(dataSet);
       throw error;
     }),

@@ -43,7 +43,7 @@ export class Engine {
 
   /** Starts the threads that answer reports and has them open the store, so that the first page does not wait for it. */
   warmUp() {
-    return Promise.all(Object.values(this.analysts).map((analyst) => analyst.call().revision("ledger")));
+    return Promise.all(Object.values(this.analysts).map((analyst) => analyst.call().open()));
   }
 
   /** A report's answer as JSON. Only replays are kept, since other answers can depend on settings and the clock. */

@@ -7,6 +7,7 @@ import { expect, test } from "vitest";
 import { selectionOf } from "@/lib/query/selection";
 import { openTestLedger } from "./support/ledger";
 import { counts, jsonLines, message, record, times, transcriptLine } from "./support/logs";
+import { runsOf } from "./support/properties";
 import { sandbox } from "./support/sandbox";
 
 const NAME = "zoë.x7@example.com";
@@ -111,7 +112,7 @@ test("no response changes its id, and the same logs add nothing afterwards", asy
     expect(Object.keys(await responsesOf(ledger)).sort()).toEqual(Object.keys(before).sort());
     ledger.close();
   });
-  await fc.assert(property, { numRuns: 100 });
+  await fc.assert(property, { numRuns: runsOf(100) });
 });
 
 test("no other import's person or tag takes over the spend", async () => {

@@ -7,8 +7,10 @@ import { dayAt } from "@/lib/calendar";
 import { exportChunks } from "@/lib/reports/export";
 import { statementNotes, statementTotal } from "@/lib/reports/statement-notes";
 import { parseUsd, sumMoney } from "@/lib/usage/pricing/money";
+import { clickHouse } from "./support/clickhouse";
 import { ledgerWith, openTestLedger } from "./support/ledger";
 import { advised, counts, message, record, times, transcriptLine } from "./support/logs";
+import { runsOf } from "./support/properties";
 import { sandbox } from "./support/sandbox";
 import { chatSpan, tracesExport } from "./telemetry";
 
@@ -86,7 +88,7 @@ test("sums, filters, rankings, lists and scans all give each response the team t
     }
     ledger.close();
   });
-  await fc.assert(property, { numRuns: 25 });
+  await fc.assert(property, { numRuns: runsOf(25) });
 });
 
 test("a change of rules reaches a replay that was kept, and a budget", async () => {
@@ -118,7 +120,7 @@ test("a workload follows the rules, within one conversation too, and its filter 
   expect((await ledger.ask("conversation", { id: "c1" })).team).toBe("search");
 });
 
-test("sums by team are answered from the summary", async () => {
+test.skipIf(clickHouse)("sums by team are answered from SQLite's summary", async () => {
   const path = join(sandbox().data, "ledger.db");
   const ledger = await openTestLedger(path);
   await ledger.add([record(message(1)), record(message(2), 2 * DAY)], { defaults: { user: "u1" } });
@@ -196,7 +198,7 @@ test("a statement adds up to the cent, down and across", async () => {
     }
     ledger.close();
   });
-  await fc.assert(property, { numRuns: 40 });
+  await fc.assert(property, { numRuns: runsOf(40) });
 });
 
 test("a statement says what it cannot know, and always has an unassigned line", async () => {

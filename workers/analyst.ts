@@ -11,6 +11,7 @@ const exportsUnderWay = new Map<number, AsyncGenerator<string>>();
 
 // Answers leave as text, which the thread that serves can pass on without work.
 const analyst = {
+  open: async () => void (await openLedger()),
   json: async (name: ReportName, options: RawOptions) => JSON.stringify(await answer(name, options)),
   csvPage: (name: ReportName, table: string, options: RawOptions) => csvPage(answer, name, table, options),
   beginExport: async (id: number, options: RawOptions) =>

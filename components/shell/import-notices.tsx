@@ -3,6 +3,7 @@ import { hasFailed } from "@/components/imports/summary";
 import { UploadStatus } from "@/components/imports/upload-status";
 import { Badge } from "@/components/ui/badge";
 import { Link } from "@/components/ui/link";
+import { describeError } from "@/lib/errors";
 import { counted } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 import type { View } from "./view";
@@ -43,7 +44,10 @@ function whyNoImport(view: View) {
 
 /** What every page says about imports: this tab's upload and, above figures, any import that left them short. */
 export async function ImportNotices({ view, hasFigures }: { view: View; hasFigures?: boolean }) {
-  const { imports } = await view.ask("imports", { data: "ledger", limit: IMPORTS_CHECKED });
+  // While the store is away, the page itself says so.
+  const { imports } = await view
+    .ask("imports", { data: "ledger", limit: IMPORTS_CHECKED })
+    .catch((error) => (describeError(error).code === "unavailable" ? { imports: [] } : Promise.reject(error)));
   return (
     <>
       <DropAnywhere refusal={whyNoImport(view)} />

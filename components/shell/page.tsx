@@ -68,6 +68,14 @@ async function contentOf(view: View, settings: PageSettings, render: (view: View
   } catch (error) {
     const { code, message } = describeError(error);
     if (code === "internal") throw error;
+    if (code === "unavailable")
+      return {
+        body: (
+          <Empty title="The figures cannot be read just now">
+            <p role="alert">{message}</p>
+          </Empty>
+        ),
+      };
     return {
       body: (
         <Empty title={code === "not_found" ? "Not found" : "This cannot be shown"}>

@@ -7,6 +7,8 @@ import type { UsageStore } from "./usage-store";
 
 export interface Stores {
   usage: UsageStore;
+  /** The ClickHouse database that holds the usage, which `backup` then leaves out. */
+  usageDatabase?: string;
   settings: SettingsStore;
   /** A consistent copy in a new file, also while other processes write. */
   backup(file: string): Promise<void>;

@@ -4,6 +4,7 @@ import { ImportRun } from "@/lib/ingest/import-run";
 import { parseOptions } from "@/lib/options";
 import { ledgerOn } from "@/lib/query/ledger";
 import { REPORTS } from "@/lib/reports";
+import { clickHouse, storesOnClickHouse } from "./clickhouse";
 import { jsonLines } from "./logs";
 
 async function* chunksOf(log, size) {
@@ -11,8 +12,10 @@ async function* chunksOf(log, size) {
   for (let start = 0; start < bytes.length; start += size) yield bytes.subarray(start, start + size);
 }
 
-export async function openTestLedger(path = ":memory:") {
-  const stores = await openStoresAt(path);
+export const openTestLedger = async (path = undefined) =>
+  testLedgerOn(await (clickHouse ? storesOnClickHouse(path) : openStoresAt(path ?? ":memory:")));
+
+export function testLedgerOn(stores) {
   async function importing(defaults, work) {
     const writer = await stores.usage.beginImport({ name: "test", via: "cli", defaults });
     const run = new ImportRun(writer);

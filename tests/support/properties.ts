@@ -1,6 +1,11 @@
 import fc from "fast-check";
+import { clickHouse } from "./clickhouse";
 
-export const holds = (numRuns, ...args) => fc.assert(fc.asyncProperty(...args), { seed: 20_261_231, numRuns });
+/** On ClickHouse every ledger is a database to make, so a property is tried on a tenth of the cases. */
+export const runsOf = (count) => (clickHouse ? Math.ceil(count / 10) : count);
+
+export const holds = (count, ...args) =>
+  fc.assert(fc.asyncProperty(...args), { seed: 20_261_231, numRuns: runsOf(count) });
 
 /** All that the reports say of a ledger, in a form in which equal ledgers are equal. */
 export async function stateOf(ledger) {

@@ -86,3 +86,19 @@ export function lastResponseOf(connection: Connection, importId: number): string
     .pluck()
     .get(importId) as string | undefined;
 }
+
+/** Every pass that held one of some copies, and where. */
+export function holdingsOf(connection: Connection, copyIds: number[]) {
+  const wanted = new Set(copyIds);
+  const all = connection
+    .statement(`select block * ${BLOCK_SIZE} + line.key as copyId, pass_id as passId, line.value as line, entry, defaults
+      from json_each(?) one cross join holdings on block = one.value cross join json_each(lines) line`)
+    .all(JSON.stringify([...new Set(copyIds.map(blockOf))])) as {
+    copyId: number;
+    passId: number;
+    line: number | null;
+    entry: string | null;
+    defaults: string | null;
+  }[];
+  return all.filter(({ copyId }) => wanted.has(copyId));
+}

@@ -9,7 +9,7 @@ import { linksOf } from "@/lib/usage/derive/links";
 import { COPIES_PER_WRITE, Deriver } from "./deriver";
 import { isRankedAtCurrentPrices, rerankIfRepriced } from "./ranks";
 
-const DERIVED_TABLES =
+export const DERIVED_TABLES =
   "links wanted_links stale_groups kinds setups names dimension_values conversations timelines usage_rows calls totals".split(
     " ",
   );

@@ -1,0 +1,208 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { getOrCreate } from "@/lib/collections";
+import { LedgerError } from "@/lib/errors";
+import { DERIVE_VERSION } from "@/lib/usage/derive";
+import { Forgotten, type ForgottenEntry } from "@/lib/usage/forgotten";
+import type { ClickHouseAddress } from "./address";
+import { type Entry, Journal } from "./journal";
+import { Kinds } from "./kinds";
+import { WriterLock } from "./lock";
+import { holderOf, MIGRATIONS, onCluster, type TableName } from "./schema";
+import { Server } from "./server";
+import type { State } from "./state";
+
+/** The bucket of `totals` whose `rows` counts the writes to that table. */
+export const COUNTING_BUCKET = 0;
+
+/** The rows of a write under way, and the state that it will leave. Only the holder of the lock has one. */
+export class Write {
+  private lines = new Map<TableName, string[]>();
+
+  constructor(
+    readonly database: Database,
+    readonly state: State,
+  ) {}
+
+  nextId() {
+    return ++this.state.lastId;
+  }
+
+  /** Takes the place of any earlier row with the same key. */
+  put(table: TableName, row: Record<string, unknown>) {
+    row.version = this.state.version + 1;
+    this.add(table, row);
+  }
+
+  remove(table: TableName, key: Record<string, unknown>) {
+    this.put(table, { ...key, deleted: 1 });
+  }
+
+  add(table: TableName, row: object) {
+    getOrCreate(this.lines, table, () => []).push(JSON.stringify(row));
+  }
+
+  /** All or nothing, and on disk when it resolves. The write can then take more rows. */
+  async commit() {
+    const { state } = this;
+    if (this.lines.has("totals")) {
+      state.writesToTotals++;
+      this.add("totals", { bucket: COUNTING_BUCKET, rows: 1 });
+    }
+    const version = ++state.version;
+    if (this.lines.has("conversations") || this.lines.has("scores")) state.revision = version;
+    this.add("state", { body: JSON.stringify(state), version });
+    const inserts = new Map([...this.lines].map(([table, lines]) => [table, Buffer.from(lines.join("\n"))]));
+    this.lines = new Map();
+    await this.database.send({ version, token: randomUUID(), inserts });
+  }
+}
+
+/** A data folder's database. The folder holds the lock and the journal that make its writes all or nothing. */
+export class Database {
+  readonly server: Server;
+  readonly kinds: Kinds;
+  private readonly journal: Journal;
+  private readonly lock: WriterLock;
+  private forgottenSoFar = { count: 0, forgotten: new Forgotten("", []) };
+
+  constructor(
+    private readonly address: ClickHouseAddress,
+    readonly name: string,
+    storePath: string,
+  ) {
+    this.server = new Server(address, name);
+    this.kinds = new Kinds(this.server);
+    this.journal = new Journal(`${storePath}-clickhouse-journal`);
+    this.lock = new WriterLock(`${storePath}-clickhouse-lock`);
+  }
+
+  /** Undefined where there is no such database, or it has no tables yet. */
+  async findState(): Promise<State | undefined> {
+    const [isThere] = await this.outside((server) =>
+      server.column(`select 1 from system.tables where database = '${this.name}' and name = 'state'`),
+    );
+    return isThere ? this.state() : undefined;
+  }
+
+  async state(): Promise<State> {
+    const [body] = await this.server.column<string>("select body from state order by version desc limit 1");
+    return body && JSON.parse(body);
+  }
+
+  async migrate() {
+    if ((await this.findState())?.format === MIGRATIONS.length) return;
+    await this.lock.hold(async () => {
+      const { cluster } = this.address;
+      const found = await this.findState();
+      if (!found)
+        await this.outside((server) =>
+          server.command(`create database if not exists ${this.name} ${onCluster(cluster)}`),
+        );
+      const state = found ? await this.recovered() : firstState();
+      if (state.format > MIGRATIONS.length) {
+        throw new LedgerError(
+          "newer_store",
+          `The ClickHouse database ${this.name} was written by a newer Advisor Ledger. It was left untouched. Upgrade to open it.`,
+        );
+      }
+      for (const statement of MIGRATIONS.slice(state.format).flatMap((migration) => migration(cluster)))
+        await this.server.command(statement);
+      await new Write(this, { ...state, format: MIGRATIONS.length }).commit();
+    });
+  }
+
+  /** Runs `work` as the only writer. It commits what it wants kept. */
+  writing<Result>(work: (write: Write) => Promise<Result>): Promise<Result> {
+    return this.lock.hold(async () => work(new Write(this, await this.recovered())));
+  }
+
+  /** A writer was killed, or lost ClickHouse, and nobody has taken over. */
+  isLeftUnfinished(state: State): boolean {
+    return (state.task !== undefined || !this.journal.isEmpty) && !this.lock.isHeld;
+  }
+
+  async send(entry: Entry) {
+    await this.journal.keep(entry);
+    await this.insertAll(entry);
+    await this.journal.clear();
+  }
+
+  async forgotten({ salt, forgottenCount }: State): Promise<Forgotten> {
+    if (this.forgottenSoFar.count !== forgottenCount)
+      this.forgottenSoFar = { count: forgottenCount, forgotten: new Forgotten(salt, await this.forgottenEntries()) };
+    return this.forgottenSoFar.forgotten;
+  }
+
+  async forgottenEntries(): Promise<ForgottenEntry[]> {
+    const rows = await this.server.select<[string, string]>("select dimension, marker from forgotten final");
+    return rows.map(([dimension, marker]) => ({ dimension, marker }));
+  }
+
+  /** Replaced rows stay in a table's files until it is merged. */
+  async dropReplacedRows(tables: TableName[]) {
+    const { cluster } = this.address;
+    for (const table of tables) {
+      await this.server.command(`optimize table ${holderOf(table, cluster)} ${onCluster(cluster)} final
+        settings optimize_skip_merged_partitions = 1, alter_sync = 2`);
+    }
+  }
+
+  drop() {
+    return this.lock.hold(async () => {
+      await this.outside((server) =>
+        server.command(`drop database if exists ${this.name} ${onCluster(this.address.cluster)} sync`),
+      );
+      this.kinds.clear();
+      if (!this.journal.isEmpty) await this.journal.clear();
+    });
+  }
+
+  close() {
+    this.lock.close();
+    void this.server.close();
+  }
+
+  /** ClickHouse refuses every request that names a database which is not there. */
+  private async outside<Result>(work: (server: Server) => Promise<Result>) {
+    const server = new Server(this.address);
+    return work(server).finally(() => server.close());
+  }
+
+  /** Sends what a write that broke off left in the journal. Only `totals` would mind getting its rows twice. */
+  private async recovered(): Promise<State> {
+    const state = await this.state();
+    if (this.journal.isEmpty) return state;
+    const entry = await this.journal.read();
+    if (entry?.version === state.version + 1) {
+      const [arrived] = await this.server.column(`select sum(rows) from totals where bucket = ${COUNTING_BUCKET}`);
+      if (arrived !== state.writesToTotals) entry.inserts.delete("totals");
+      await this.insertAll(entry);
+    }
+    await this.journal.clear();
+    return this.state();
+  }
+
+  /** Kinds go first, since readers look them up. The state goes last, since it says that the write is whole. */
+  private async insertAll({ token, inserts }: Entry) {
+    const between = [...inserts.keys()].filter((table) => table !== "kinds" && table !== "state");
+    for (const tables of [["kinds"], between, ["state"]] as TableName[][]) {
+      const results = await Promise.allSettled(
+        tables.map((table) => inserts.has(table) && this.server.insert(table, inserts.get(table) as Uint8Array, token)),
+      );
+      for (const result of results) if (result.status === "rejected") throw result.reason;
+    }
+  }
+}
+
+const firstState = (): State => ({
+  format: 0,
+  deriveVersion: DERIVE_VERSION,
+  version: 0,
+  revision: 0,
+  writesToTotals: 0,
+  lastId: 0,
+  lastImportId: 0,
+  manyValued: [],
+  salt: randomBytes(32).toString("hex"),
+  forgottenCount: 0,
+});

@@ -1,0 +1,74 @@
+import type { Group, HeldCopy, Holders } from "@/db/clickhouse/copies/groups";
+import { link } from "@/db/clickhouse/copies/linking";
+import type { Write } from "@/db/clickhouse/database";
+import { addChanges, type Changes, changesBetween, responseIdsOf } from "@/db/common/derived";
+import { groupBy } from "@/lib/collections";
+import { derive } from "@/lib/usage/derive";
+import { ConversationWriter, writtenFor } from "./conversation-writer";
+
+/** A write's size. ClickHouse takes a few large inserts far better than many small ones. */
+export const COPIES_PER_WRITE = 20_000;
+
+const storedGroupsIn = ({ copies, dropped }: Group) => [
+  ...new Set([...copies, ...dropped].flatMap(({ stored }) => stored?.groupId ?? [])),
+];
+
+interface Options {
+  mayRelabel?: boolean;
+  /** Those that the conversations had in another store, by name. */
+  conversationIds?: Map<string, number>;
+}
+
+/** Links some new or changed groups, derives them, and adds all that differs from what is stored to the write. */
+export async function settle(
+  write: Write,
+  holders: Holders,
+  changed: Group[],
+  { mayRelabel = false, conversationIds }: Options,
+) {
+  const groups = await link(write, holders, changed);
+  const stored = await writtenFor(write.database.server, new Set(groups.flatMap(storedGroupsIn)));
+  const storedByGroup = groupBy(stored, ({ groupId }) => groupId);
+  const writer = new ConversationWriter(write);
+  const changes: Changes = { added: 0, changed: 0 };
+  const responses: HeldCopy[] = [];
+
+  for (const group of groups) {
+    const before = storedGroupsIn(group).flatMap((id) => storedByGroup.get(id) ?? []);
+    const after = derive(group.copies);
+    const left = new Set(before);
+    const byName = new Map(before.map((written) => [written.name, written]));
+    for (const conversation of after) {
+      const earlier = byName.get(conversation.name.toWellFormed());
+      if (earlier) left.delete(earlier);
+      writer.put(group.id, conversation, earlier, conversationIds?.get(conversation.name));
+    }
+    for (const written of left) writer.remove(written);
+    addChanges(changes, changesBetween(before, after, mayRelabel));
+
+    const responseIds = responseIdsOf(after);
+    for (const copy of group.copies) {
+      putCopy(write, group.id, copy, responseIds.get(copy.id) ?? 0);
+      if (responseIds.has(copy.id)) responses.push(copy);
+    }
+    for (const { id, stored } of group.dropped) write.remove("copies", { group_id: stored?.groupId, id });
+  }
+  await writer.finish();
+  return { ...changes, responses };
+}
+
+function putCopy(write: Write, groupId: number, copy: HeldCopy, response: number) {
+  const { id, body, stored } = copy;
+  const holdings = JSON.stringify(copy.holdings);
+  if (stored && stored.groupId !== groupId) write.remove("copies", { group_id: stored.groupId, id });
+  else if (stored?.response === response && stored.holdings === holdings && stored.body === body) return;
+  write.put("copies", {
+    group_id: groupId,
+    id,
+    response,
+    is_run: Number(copy.record.kind === "run"),
+    pass_ids: copy.holdings.map(([passId]) => passId),
+    holdings,
+    body,
+  });
+}

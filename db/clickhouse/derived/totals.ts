@@ -1,0 +1,62 @@
+import type { Write } from "@/db/clickhouse/database";
+import { SUMMED } from "@/db/clickhouse/schema";
+import type { Server } from "@/db/clickhouse/server";
+import { BUCKET_WIDTHS } from "@/db/common/buckets";
+import { dimensionsToLeaveOut } from "@/db/common/many-values";
+import { getOrCreate } from "@/lib/collections";
+import { type DimensionValue, dimensionOf } from "@/lib/usage/dimensions";
+import { type Sum, SumTable } from "./sums";
+
+/** A bucket's number is its width times this, plus its first quarter hour. */
+export const BUCKETS_PER_WIDTH = 2 ** 32;
+
+export const bucketAt = (width: number, slot: number) => width * BUCKETS_PER_WIDTH + slot - (slot % width);
+
+export const ofWidthSql = (width: number) => `bucket >= ${bucketAt(width, 0)} and bucket < ${bucketAt(width + 1, 0)}`;
+
+/** Stands in `totals` for every value of a dimension that has many, which still shows that the dimension is in use. */
+const SOME_VALUE = "*";
+
+export const valuesIn = (labels: string): DimensionValue[] => Object.entries(JSON.parse(labels));
+
+/** Every set of labels that some row has, as `totals` keeps them. */
+export const labelsInTotals = (server: Server) =>
+  server.column<string>(
+    `select labels from totals where ${ofWidthSql(BUCKET_WIDTHS[0])} group by labels having sum(rows) != 0`,
+  );
+
+export const withoutManyValues = (labels: string, manyValued: string[]) =>
+  manyValued.length === 0
+    ? labels
+    : JSON.stringify(JSON.parse(labels), (name, value) => (manyValued.includes(name) ? SOME_VALUE : value));
+
+export function addToTotals(write: Write, sums: Sum[]) {
+  for (const [bucket, kindId, labels, ...amounts] of sums) {
+    if (!amounts.some(Boolean)) continue;
+    const row: Record<string, unknown> = { bucket, labels, kind_id: kindId };
+    for (const [index, name] of SUMMED.entries()) if (amounts[index]) row[name] = amounts[index];
+    write.add("totals", row);
+  }
+}
+
+/**
+ * Adds what one write changed to `totals`. Earlier rows keep the values of a dimension that leaves the key, since they
+ * still add up rightly by every other dimension.
+ */
+export async function changeTotals(write: Write, change: Sum[]) {
+  const { state, database } = write;
+  const changed = change.filter((sum) => sum.slice(3).some(Boolean));
+  if (changed.length === 0) return;
+  const inUse = new Set([...(await labelsInTotals(database.server)), ...changed.map(([, , labels]) => labels)]);
+  const namesIn = (labels: string) => valuesIn(labels).filter(([name]) => dimensionOf(name).on === "names");
+  state.manyValued = dimensionsToLeaveOut([...inUse].map(namesIn), state.manyValued);
+
+  const kept = new Map<string, string>();
+  const table = new SumTable();
+  for (const sum of changed) {
+    const [slot, kindId, labels] = sum;
+    const key = getOrCreate(kept, labels, () => withoutManyValues(labels, state.manyValued));
+    for (const width of BUCKET_WIDTHS) table.add(bucketAt(width, slot), kindId, key, sum);
+  }
+  addToTotals(write, table.sums);
+}

@@ -1,0 +1,219 @@
+import { asStored } from "@/db/common/copies";
+import { addChanges, type Changes } from "@/db/common/derived";
+import { concluded, HEARTBEAT_MS, newImport, recordCounts, removedMeanwhile } from "@/db/common/imports";
+import { maskedBookmark } from "@/lib/ingest/private-names";
+import type {
+  Destination,
+  EarlierPass,
+  FilePart,
+  ImportHeading,
+  ImportSummary,
+  LoggedCopy,
+  ScoreDestination,
+} from "@/lib/ingest/types";
+import type { Forgotten } from "@/lib/usage/forgotten";
+import type { Score } from "@/lib/usage/score";
+import { type Group, Holders, type Holding, isHeldBySql } from "./copies/groups";
+import { latestPasses, type Pass, putPass, withLineage } from "./copies/passes";
+import type { Database, Write } from "./database";
+import { COPIES_PER_WRITE, settle } from "./derived/deriver";
+import { type Import, importOfSenderDay, importsNumbered, putImport } from "./imports";
+import { ScoreWriter } from "./scores";
+import type { State } from "./state";
+import { runTask, writingTo } from "./tasks";
+
+/** A write that this import has begun, with its row as stored and all that has been forgotten so far. */
+interface Turn {
+  write: Write;
+  row: Import;
+  forgotten: Forgotten;
+}
+
+/** One import into ClickHouse, or one batch of a live one. */
+export class ImportWriter implements Destination, ScoreDestination {
+  private readonly passBySerial = new Map<number, Pass>();
+  /** The first pass of the file, for each pass that this import holds. */
+  private readonly ownPasses = new Map<number, number>();
+  private readonly heartbeat: NodeJS.Timeout;
+  private readonly changes: Changes = { added: 0, changed: 0 };
+  private readonly scores: ScoreWriter;
+  private earlierPasses: Promise<Map<string, EarlierPass>> | undefined;
+  private waiting: FilePart[] = [];
+  private waitingCopies = 0;
+  private sending = Promise.resolve();
+  private hasSendersDefaults = false;
+  private lastResponseId: string | undefined;
+  private rank: number | undefined;
+
+  private constructor(
+    private readonly database: Database,
+    readonly id: number,
+    private readonly heading: ImportHeading,
+  ) {
+    this.scores = new ScoreWriter(database.server, id);
+    // A beat that cannot be written only makes the import look interrupted until it ends.
+    this.heartbeat = setInterval(() => this.update(() => ({})).catch(() => {}), HEARTBEAT_MS).unref();
+  }
+
+  static async begin(database: Database, state: State, heading: ImportHeading): Promise<ImportWriter> {
+    const findShared = async ({ sender_day }: Omit<Import, "id">) =>
+      sender_day ? importOfSenderDay(database.server, sender_day) : undefined;
+    const { id } =
+      (await findShared(newImport(heading, await database.forgotten(state)))) ??
+      (await writingTo(database, async (write) => {
+        const fresh = newImport(heading, await database.forgotten(write.state));
+        const shared = await findShared(fresh);
+        if (shared) return shared;
+        const row = { ...fresh, id: ++write.state.lastImportId };
+        putImport(write, row);
+        await write.commit();
+        return row;
+      }));
+    return new ImportWriter(database, id, heading);
+  }
+
+  async recall(cacheKey: string) {
+    this.earlierPasses ??= latestPasses(this.database.server);
+    return (await this.earlierPasses).get(cacheKey);
+  }
+
+  reuse(passIds: number[]) {
+    return this.inTurn((turn) => this.adopt(turn, passIds));
+  }
+
+  /** Gathers a large write, and lets the caller read on while ClickHouse takes it. */
+  async write(parts: FilePart[]) {
+    for (const part of parts) {
+      this.waiting.push(part);
+      this.waitingCopies += part.copies.length + 1;
+    }
+    if (this.waitingCopies < COPIES_PER_WRITE) return;
+    await this.sending;
+    // A failure comes out at the next write, or at the end.
+    this.flush().catch(() => {});
+  }
+
+  async counts() {
+    await this.flush();
+    const [[held, runs] = [0, 0]] = await this.database.server.select<[number, number]>(
+      `select uniqExactIf(response, response > 0), countIf(is_run = 1) from copies final
+      where ${isHeldBySql([...this.ownPasses.keys()])}`,
+    );
+    return recordCounts(this.changes, held, runs);
+  }
+
+  writeScores(scores: Score[]) {
+    return this.inTurn(({ write }) => this.scores.write(write, scores));
+  }
+
+  scoreCounts() {
+    return this.scores.counts();
+  }
+
+  async conclude(summary: ImportSummary, status: "running" | "done") {
+    if (status === "done") clearInterval(this.heartbeat);
+    await this.flush();
+    await this.update(({ row, forgotten }) => ({
+      ...concluded(row, summary, status, forgotten),
+      lastResponseId: this.lastResponseId ?? row.lastResponseId,
+    }));
+  }
+
+  async interrupt(error: string) {
+    clearInterval(this.heartbeat);
+    await this.flush().catch(() => {});
+    if (this.heading.via !== "live")
+      await this.update(({ forgotten }) => ({ status: "interrupted", error: forgotten.scrubbed(error) }));
+  }
+
+  private inTurn(work: (turn: Turn) => Promise<void> | void) {
+    const { database } = this;
+    return writingTo(database, async (write) => {
+      const [row] = await importsNumbered(database.server, [this.id]);
+      if (!row) throw removedMeanwhile();
+      await work({ write, row, forgotten: await database.forgotten(write.state) });
+      await write.commit();
+    });
+  }
+
+  private update(changesOf: (turn: Turn) => Partial<Import>) {
+    return this.inTurn((turn) => putImport(turn.write, { ...turn.row, ...changesOf(turn), heartbeat_at: Date.now() }));
+  }
+
+  /** Writes follow one another, so that a file's end is never stored before its records, or after a failure. */
+  private flush(): Promise<void> {
+    const parts = this.waiting;
+    [this.waiting, this.waitingCopies] = [[], 0];
+    if (parts.length > 0) this.sending = this.sending.then(() => this.inTurn((turn) => this.append(turn, parts)));
+    return this.sending;
+  }
+
+  private async append(turn: Turn, parts: FilePart[]) {
+    const { write, forgotten } = turn;
+    await this.adopt(
+      turn,
+      parts.flatMap(({ baseId }) => baseId ?? []),
+    );
+    const passes = new Set<Pass>();
+    const groups: Group[] = [];
+    for (const part of parts) {
+      const pass = this.passBySerial.get(part.serial) ?? this.startPass(turn, part);
+      passes.add(
+        Object.assign(pass, { name: forgotten.scrubbed(pass.name), defaults: forgotten.masked(pass.defaults) }),
+      );
+      if (part.end) await this.endPass(part, pass, forgotten);
+      for (const copy of part.copies) {
+        this.hasSendersDefaults ||= copy.record.given !== undefined;
+        groups.push(groupOf(write.nextId(), pass.id, copy, forgotten));
+      }
+    }
+    for (const pass of passes) putPass(write, pass);
+    const holders = new Holders(this.database.server, forgotten, { unsent: [...passes] });
+    const mayRelabel = this.heading.defaults !== undefined || this.hasSendersDefaults;
+    const { responses, ...changes } = await settle(write, holders, groups, { mayRelabel });
+    addChanges(this.changes, changes);
+    const own = responses.filter(({ holdings }) => holdings.some(([passId]) => this.ownPasses.has(passId)));
+    if (own.length > 0) this.lastResponseId = own.reduce((a, b) => (b.id > a.id ? b : a)).record.id;
+  }
+
+  private hold({ write, forgotten }: Turn, pass: Omit<Pass, "importId" | "rank" | "defaults">): Pass {
+    this.rank ??= write.nextId();
+    this.ownPasses.set(pass.id, pass.firstId);
+    return { ...pass, importId: this.id, rank: this.rank, defaults: forgotten.masked(this.heading.defaults) };
+  }
+
+  private startPass(turn: Turn, { serial, name, baseId }: FilePart): Pass {
+    const id = turn.write.nextId();
+    const pass = this.hold(turn, { id, name, baseId, firstId: this.ownPasses.get(baseId ?? id) ?? id });
+    this.passBySerial.set(serial, pass);
+    return pass;
+  }
+
+  private async endPass({ serial, end }: FilePart, pass: Pass, forgotten: Forgotten) {
+    this.passBySerial.delete(serial);
+    if (!end?.cacheKey) return;
+    const bookmark = maskedBookmark(end.bookmark, forgotten);
+    Object.assign(pass, { cacheKey: end.cacheKey, bookmark });
+    (await this.earlierPasses)?.set(end.cacheKey, { id: pass.id, bookmark });
+  }
+
+  /** Counts earlier imports' passes as this one's too, under this one's defaults. */
+  private async adopt(turn: Turn, passIds: number[]) {
+    const wanted = passIds.filter((id) => !this.ownPasses.has(id));
+    if (wanted.length === 0) return;
+    const lineage = await withLineage(this.database.server, wanted);
+    if (!lineage) throw removedMeanwhile();
+    const adopted = lineage.filter(({ id }) => !this.ownPasses.has(id));
+    for (const pass of adopted) putPass(turn.write, this.hold(turn, pass));
+    if (this.heading.defaults)
+      this.changes.changed += await runTask(turn.write, { name: "relabel", passIds: adopted.map(({ id }) => id) });
+  }
+}
+
+/** A copy that has just arrived is a group of its own, until it is linked. */
+function groupOf(id: number, passId: number, logged: LoggedCopy, forgotten: Forgotten): Group {
+  const { record, body, given } = asStored(logged, forgotten);
+  const entry = logged.entry && forgotten.scrubbed(logged.entry);
+  const holding: Holding = entry || given ? [passId, logged.line, entry, given] : [passId, logged.line];
+  return { id, copies: [{ id, record, body, holdings: [holding], defaults: [] }], dropped: [] };
+}

@@ -1,0 +1,47 @@
+import { randomBytes } from "node:crypto";
+import type { Connection } from "@/db/connection";
+import { putSetting, readSetting } from "@/db/settings/values";
+import { handOver, holdsUsage, isHandedOver } from "@/db/sqlite/hand-over";
+import { LedgerError } from "@/lib/errors";
+import { clickHouseUsage } from ".";
+import type { ClickHouseAddress } from "./address";
+import { Database } from "./database";
+
+/** The data folder's own database. Its name is drawn once, so that several folders can share a server. */
+export async function databaseOf(settings: Connection, address: ClickHouseAddress): Promise<Database> {
+  const stored = () => readSetting(settings, "clickhouse_database");
+  const drawn = `advisor_ledger_${randomBytes(6).toString("hex")}`;
+  if (!stored()) await settings.write(() => stored() ?? putSetting(settings, "clickhouse_database", drawn));
+  return new Database(address, stored() as string, settings.sqlite.name);
+}
+
+export async function openClickHouse(settings: Connection, address: ClickHouseAddress) {
+  function refuseIfInSqlite() {
+    if (!holdsUsage(settings)) return;
+    throw new LedgerError(
+      "conflict",
+      "This data folder has its usage in SQLite. Run `advisor-ledger move` to take it to ClickHouse, or unset ADVISOR_LEDGER_CLICKHOUSE_URL.",
+    );
+  }
+  refuseIfInSqlite();
+  const database = await databaseOf(settings, address);
+
+  async function migrate() {
+    // Making it afresh would show the spend as zero.
+    if (isHandedOver(settings) && !(await database.findState())) {
+      throw new LedgerError(
+        "unavailable",
+        `This data folder's usage is in the database ${database.name}, which ClickHouse at ${address.url.host} does not have. Check ADVISOR_LEDGER_CLICKHOUSE_URL, or restore the database.`,
+      );
+    }
+    // A move was begun, and then all of SQLite's imports were removed.
+    if (!isHandedOver(settings) && (await database.findState())?.move) await database.drop();
+    await database.migrate();
+    if (isHandedOver(settings)) return;
+    await settings.write(() => {
+      refuseIfInSqlite();
+      handOver(settings);
+    });
+  }
+  return { database, usage: clickHouseUsage(database, settings, migrate) };
+}

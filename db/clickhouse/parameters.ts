@@ -1,0 +1,32 @@
+import { hash } from "node:crypto";
+
+/** ClickHouse refuses a parameter of over 128 KiB, and a character can take four bytes or be escaped. */
+const PIECES = /.{1,30000}/gsu;
+
+/** Collects a statement's parameters. Users' text is only ever one of these. */
+export class Parameters {
+  readonly values: Record<string, string> = {};
+  private count = 0;
+
+  text(value: string): string {
+    const pieces = (value.toWellFormed().match(PIECES) ?? [""]).map((piece) => {
+      const name = `p${this.count++}`;
+      this.values[name] = piece;
+      return `{${name}:String}`;
+    });
+    return pieces.length > 1 ? `concat(${pieces})` : pieces.join();
+  }
+
+  /** Null becomes the empty text, which stands for "none" throughout this store. */
+  texts(values: (string | null)[]): string {
+    const json = JSON.stringify(values.map((value) => value?.toWellFormed() ?? ""));
+    return `JSONExtract(${this.text(json)}, 'Array(String)')`;
+  }
+}
+
+/** An array of our own numbers. ClickHouse reads them from a string far quicker than from SQL. */
+export const numbers = (values: Iterable<number>, type: "UInt64" | "Float64" = "UInt64") =>
+  `cast('[${[...values].map(Number)}]', 'Array(${type})')`;
+
+/** 52 bits of a digest, which a JavaScript number holds exactly. */
+export const keyOf = (text: string) => Number.parseInt(hash("sha1", text).slice(0, 13), 16);

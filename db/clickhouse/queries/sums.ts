@@ -1,0 +1,72 @@
+import type { Database } from "@/db/clickhouse/database";
+import { SUM_COLUMNS } from "@/db/clickhouse/derived/sums";
+import { BUCKETS_PER_WIDTH, bucketAt, ofWidthSql } from "@/db/clickhouse/derived/totals";
+import { numbers, Parameters } from "@/db/clickhouse/parameters";
+import { SUMMED } from "@/db/clickhouse/schema";
+import type { Server } from "@/db/clickhouse/server";
+import type { State } from "@/db/clickhouse/state";
+import { bucketRunsOf, isSummarised, tokenSumOf } from "@/db/common/summary";
+import { QUARTER_HOUR_MS } from "@/lib/calendar";
+import type { Selection, TimeRange } from "@/lib/query/selection";
+import type { TokenSum } from "@/lib/query/usage-store";
+import type { RowKind } from "@/lib/usage/row";
+import { byStartSql, mayBeSelectedSql, slotsOf, timeSql, valueSql, whereSql } from "./selection-sql";
+
+/** SQL for the selected sums of every conversation, each with the index of its range. */
+export function fromConversationsSql(selection: Selection, parameters: Parameters): string {
+  const inRanges = { ...selection, isAllTime: false };
+  const starts = selection.ranges.map((range) => slotsOf(range)[0]);
+  return `(select id as conversation_id, name as conversation, ${SUM_COLUMNS},
+      ${byStartSql("slot", starts, [...starts.keys()])} as range
+    from conversations final array join ${SUM_COLUMNS.map((name) => `sums.${name} as ${name}`)}
+    where ${mayBeSelectedSql(inRanges, parameters)} and ${timeSql(inRanges)} and ${whereSql(selection, parameters)})`;
+}
+
+function fromTotalsSql(selection: Selection, groupBy: string[], parameters: Parameters): string {
+  const runs = bucketRunsOf(selection, groupBy)
+    .map(({ range, width, first, last }) => ({
+      range,
+      width,
+      start: bucketAt(width, first * width),
+      count: last - first + 1,
+    }))
+    .sort((a, b) => a.start - b.start);
+  const column = (name: keyof (typeof runs)[number]) => runs.map((run) => run[name]);
+  const buckets = `select arrayJoin(arrayFlatten(arrayMap((start, width, count) -> range(start, start + width * count, width),
+    ${numbers(column("start"))}, ${numbers(column("width"))}, ${numbers(column("count"))})))`;
+  return `(select bucket % ${BUCKETS_PER_WIDTH} as slot, kind_id, labels, ${SUMMED},
+      ${byStartSql("bucket", column("start"), column("range"))} as range
+    from totals where bucket in (${buckets}) and ${whereSql(selection, parameters)})`;
+}
+
+/** SQL for the selected sums. It reads `totals` where that can answer. There a group is gone if its `rows` add up to 0. */
+export const selectedSql = ({ manyValued }: State, selection: Selection, groupBy: string[], parameters: Parameters) =>
+  isSummarised(selection, groupBy, manyValued)
+    ? fromTotalsSql(selection, groupBy, parameters)
+    : fromConversationsSql(selection, parameters);
+
+export async function sum({ server, kinds }: Database, state: State, selection: Selection, groupBy: string[]) {
+  if (selection.ranges.length === 0) return [];
+  const parameters = new Parameters();
+  const values = groupBy.map((dimension, index) => `, ${valueSql(dimension, selection, parameters)} as v${index}`);
+  const keys = ["range", "kind_id", ...groupBy.map((_, index) => `v${index}`)];
+  const rows = await server.select<[range: number, kindId: number, ...unknown[]]>(
+    `select range, kind_id, ${SUMMED.map((name) => `sum(${name})`)}${values.join("")}
+    from ${selectedSql(state, selection, groupBy, parameters)} group by ${keys} having sum(rows) != 0 order by ${keys}`,
+    parameters,
+  );
+  const byId = await kinds.including(rows.map(([, kindId]) => kindId));
+  return rows.map((row): TokenSum => {
+    const found = tokenSumOf(row, byId.get(row[1]) as RowKind);
+    return { ...found, values: found.values.map((value) => value || null) };
+  });
+}
+
+export async function datedExtent(server: Server): Promise<TimeRange | null> {
+  const edge = (direction: string) =>
+    server.column<number>(`select bucket from totals where ${ofWidthSql(1)} and bucket > ${bucketAt(1, 0)}
+      group by bucket having sum(rows) != 0 order by bucket ${direction} limit 1`);
+  const [[first], [last]] = await Promise.all([edge("asc"), edge("desc")]);
+  const timeOf = (bucket: number) => (bucket % BUCKETS_PER_WIDTH) * QUARTER_HOUR_MS;
+  return first && last ? [timeOf(first), timeOf(last + 1)] : null;
+}

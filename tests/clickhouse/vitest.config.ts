@@ -1,0 +1,16 @@
+import { join } from "node:path";
+import { defineConfig } from "vitest/config";
+
+/** The tests that are about the store, whichever it is. The others would only repeat themselves. */
+const OF_ANY_STORE =
+  "properties linked-properties identity sparse-runs files explore teams scores forget many-values".split(" ");
+
+export default defineConfig({
+  resolve: { alias: { "@": join(import.meta.dirname, "..", "..") } },
+  test: {
+    include: ["tests/clickhouse/*.clickhouse.ts", ...OF_ANY_STORE.map((name) => `tests/**/${name}.test.ts`)],
+    maxWorkers: 2,
+    testTimeout: 600_000,
+    hookTimeout: 300_000,
+  },
+});
