@@ -20,6 +20,7 @@ export function addAdvice(program: Command) {
   });
 
   reportCommand(program, "outcomes", "outcomes", ({ total, by_model, by_cap, errors }) => {
+    if (total.calls === 0) return say("No advisor calls.");
     const rates = [
       "calls",
       "truncated_calls",
@@ -38,6 +39,7 @@ export function addAdvice(program: Command) {
   });
 
   reportCommand(program, "patterns", "patterns", ({ by_pair, by_effort, published }) => {
+    say(by_pair.length === 0 && "No advisor calls.");
     const figures = [
       "calls",
       "consult_rate",

@@ -7,7 +7,7 @@ export function addBackup(program: Command) {
   program
     .command("backup <file>")
     .description("Copy the store to a new file. It works while the server runs.")
-    .option("--json", "Print one JSON value.")
+    .option("--json", "Print the answer as JSON.")
     .action(async (name: string, flags) => {
       const file = resolve(name);
       await (await openLedger()).backup(file);

@@ -11,7 +11,7 @@ export function addBill(program: Command) {
 
   const importing = bill
     .command("import <file>")
-    .description("Store the Console's cost report from its CSV. - is standard input.");
+    .description("Import the CSV of the Console's cost report. Give - to read standard input.");
   const optionsIn = addOptions(importing, billFileOptions);
   importing.action(async (file: string, flags) => {
     const options = parseOptions(billFileOptions, optionsIn(flags));

@@ -49,15 +49,15 @@ function addSet(budget: Command) {
 }
 
 export function addBudget(program: Command) {
-  const budget = program
-    .command("budget")
-    .description("Set and check monthly budgets. check exits 1 when one is passed, or may be.");
+  const budget = program.command("budget").description("Set, list and check monthly budgets.");
   reportCommand(budget, "list", "budgets", printBudgets);
-  reportCommand(budget, "check", "budgets", printBudgets, alertAndExit);
+  reportCommand(budget, "check", "budgets", printBudgets, alertAndExit).description(
+    "List the budgets and send any alerts that are due. Exits 1 if a budget is exceeded, or may be.",
+  );
   addSet(budget);
   actionCommand(budget, "remove <name>", "deleteBudget");
 
-  const webhook = program.command("webhook").description("Set the webhook that alerts are sent to.");
+  const webhook = program.command("webhook").description("Choose where alerts and the weekly digest are sent.");
   actionCommand(webhook, "set <url>", "setWebhook");
   actionCommand(webhook, "test", "testWebhook");
   actionCommand(webhook, "digest", "scheduleDigest");

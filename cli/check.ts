@@ -36,7 +36,7 @@ async function load(stores: Stores, paths: string[], scores?: string, name?: str
 export function addCheck(program: Command) {
   const command = program
     .command("check <path...>")
-    .description("Set new logs against a baseline, for CI. Exits 1 where cost rose too far or success fell.")
+    .description("Compare new logs with a baseline, for CI. Exits 1 if the cost rose too far or success fell.")
     .requiredOption("--baseline <path...>", "The logs to compare with: files or folders.");
   const optionsIn = addOptions(command, options);
   command.action(async (paths: string[], flags) => {

@@ -10,7 +10,8 @@ import { parseOptions, serverUrl } from "@/lib/options";
 import { type Answer, type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
 import type { Report } from "@/lib/reports/report";
 import { act, answer } from "@/workers/in-thread";
-import { printChunks, printJson, say } from "./print";
+import { DIMENSIONS_HELP, helpOf, valueNameOf } from "./option-help";
+import { printChunks, printJson, say, warn } from "./print";
 
 const SWITCHES = ["advisor_alone", "batch", "unmetered"];
 const REPEATABLE = ["filter", "vs_filter", "tag", "by"];
@@ -25,13 +26,14 @@ export function addOptions(command: Command, schema: z.ZodObject): (flags: Flags
   const argument = command.registeredArguments[0]?.name();
   for (const name of names.filter((other) => other !== argument)) {
     const flag = `--${name.replaceAll("_", "-")}`;
-    const { description } = schema.shape[name];
+    const withValue = `${flag} <${valueNameOf(name)}>`;
+    const description = helpOf(schema.shape[name]);
     if (SWITCHES.includes(name)) command.option(flag, description);
     else if (REPEATABLE.includes(name))
-      command.option(`${flag} <value>`, description, (value, earlier: string[] = []) => [...earlier, value]);
-    else command.option(`${flag} <value>`, description);
+      command.option(withValue, description, (value, earlier: string[] = []) => [...earlier, value]);
+    else command.option(withValue, description);
   }
-  command.option("--json", "Print one JSON value.");
+  command.option("--json", "Print the answer as JSON.");
   return (flags) => {
     const options = Object.fromEntries(
       names.map((name) => [name, name === argument ? command.args[0] : flags[camelCase(name)]]),
@@ -62,7 +64,11 @@ const remoteOptions = z.object({ server: serverUrl.optional() });
 /** Adds `--server` to a schema's flags. Returns how to read them back, with the sample made ready where it is asked for. */
 export function addReadingOptions(command: Command, schema: z.ZodObject) {
   const optionsIn = addOptions(command, schema);
-  command.option("--server <url>", "Ask this server, not this machine's store. The token is ADVISOR_LEDGER_TOKEN.");
+  command.option(
+    "--server <url>",
+    "Ask this server instead of the local store, with the token in ADVISOR_LEDGER_TOKEN.",
+  );
+  if ("filter" in schema.shape) command.addHelpText("after", DIMENSIONS_HELP);
   return async (flags: Flags) => {
     const { server } = parseOptions(remoteOptions, flags);
     const options = optionsIn(flags);
@@ -70,6 +76,12 @@ export function addReadingOptions(command: Command, schema: z.ZodObject) {
       await (await import("@/lib/sample/ensure")).ensureSample(await openLedger("sample"));
     return { server, options };
   };
+}
+
+async function pointToFirstImport() {
+  const { imports } = await answer("imports", { limit: 1 });
+  if (imports.length > 0) return;
+  warn("Nothing has been imported yet. Run `advisor-ledger import PATH`, or add --data sample to try synthetic data.");
 }
 
 /** A command that prints a report: for reading, as JSON or as CSV. `after` runs whatever the format. */
@@ -84,7 +96,7 @@ export function reportCommand<Name extends ReportName>(
   const command = parent.command(usage).description(summary);
   const prepare = addReadingOptions(command, schema);
   if (tables) command.option("--csv [table]", `Print a table as CSV: ${tables.join(", ")}.`);
-  command.action(async () => {
+  return command.action(async () => {
     const flags = command.opts();
     const { server, options } = await prepare(flags);
     const ask = async () =>
@@ -101,6 +113,7 @@ export function reportCommand<Name extends ReportName>(
       // A document names its scope itself.
       if (!("markdown" in result)) sayScope(result as object);
       print(result, options);
+      if ("filter" in options && !server && options.data !== "sample") await pointToFirstImport();
     }
     await after?.(result, { ...options, server });
   });

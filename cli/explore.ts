@@ -7,7 +7,7 @@ import { printTable, say, sayNextPage } from "./print";
 
 export function addExplore(program: Command) {
   reportCommand(program, "explore", "explore", ({ by, rows, row_count, total, comparison, next_cursor }) => {
-    if (rows.length === 0) return say("No rows. Widen the period, the filters or the search.");
+    if (rows.length === 0) return say("Nothing matches this period, these filters and this search.");
     printTable(rows as ExploreRow[], [
       ...by,
       "cost_usd",

@@ -25,7 +25,9 @@ const RETRIES = 4;
 const REJECTIONS_SHOWN = 20;
 
 const options = defaultOptions.extend({
-  server: serverUrl.optional().describe("Send to this server, without any text. The token is ADVISOR_LEDGER_TOKEN."),
+  server: serverUrl
+    .optional()
+    .describe("Send the usage to this server, with the token in ADVISOR_LEDGER_TOKEN. No prompt or answer is sent."),
   sender: shortName
     .optional()
     .describe('This machine\'s name on the server. By default "files from" and its host name.'),
@@ -95,8 +97,13 @@ export function printProblems(
 }
 
 export function addImport(program: Command) {
-  const command = program.command("import <path...>").description("Import log files and folders. - is standard input.");
-  const optionsIn = addOptions(command.option("--watch", "Go on following the paths as they grow."), options);
+  const command = program
+    .command("import <path...>")
+    .description("Import log files and folders. Give - to read standard input.");
+  const optionsIn = addOptions(
+    command.option("--watch", "Keep running, and import new lines and files as they appear."),
+    options,
+  );
   command.action(async (names: string[], flags) => {
     const { server, sender, ...rest } = parseOptions(options, optionsIn(flags));
     const defaults = defaultsFrom(rest);

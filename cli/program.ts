@@ -26,39 +26,42 @@ import { addSuccess } from "./success";
 import { addTeam } from "./team";
 import { addToken } from "./token";
 
-const COMMANDS = [
-  addServe,
-  addProxy,
-  addImport,
-  addImports,
-  addReport,
-  addExplore,
-  addAdvice,
-  addConversations,
-  addCache,
-  addSimulate,
-  addRecommend,
-  addCompare,
-  addScores,
-  addSuccess,
-  addCheck,
-  addExport,
-  addTeam,
-  addPrice,
-  addBudget,
-  addAnomalies,
-  addDigest,
-  addBill,
-  addToken,
-  addBackup,
-  addForget,
-];
+/** By their heading in the help. */
+const COMMANDS = {
+  "Start, and bring in logs:": [addServe, addImport, addImports, addProxy, addScores],
+  "See where the money goes:": [
+    addReport,
+    addExplore,
+    addCompare,
+    addConversations,
+    addAdvice,
+    addAnomalies,
+    addDigest,
+    addExport,
+  ],
+  "Decide what to change:": [addRecommend, addCache, addSimulate, addSuccess, addCheck],
+  "Run it for a team:": [addTeam, addPrice, addBudget, addBill, addToken, addBackup, addForget],
+};
+
+const FIRST_STEPS = `
+First steps:
+  advisor-ledger recommend --data sample     Try it on synthetic data
+  advisor-ledger import ~/.claude/projects   Import Claude Code's history
+  advisor-ledger serve                       Open the dashboard
+
+Add --help to any command to see its options.`;
 
 export function createProgram(): Command {
   const program = new Command("advisor-ledger")
     .description(packageJson.description)
     .version(packageJson.version)
+    .commandsGroup("Help:")
+    .helpCommand(true)
+    .addHelpText("after", FIRST_STEPS)
     .exitOverride();
-  for (const add of COMMANDS) add(program);
+  for (const [heading, commands] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program);
+  }
   return program;
 }

@@ -7,8 +7,7 @@ import { printTable, say } from "./print";
 
 export function addReport(program: Command) {
   reportCommand(program, "report", "spend", ({ by, rows, total }) => {
-    if (total.responses === 0 && rows.length === 0)
-      return say("No responses. Import some logs, or widen the period and filters.");
+    if (total.responses === 0 && rows.length === 0) return say("No responses match this period and these filters.");
     printTable(rows as SpendRow[], [
       ...by,
       "cost_usd",

@@ -35,9 +35,11 @@ export async function importScoresAt(usage: UsageStore, path: string, defaultNam
 export function addScores(program: Command) {
   const command = program
     .command("scores")
-    .description("Say how conversations went.")
+    .description("Import scores, which say whether each conversation succeeded.")
     .command("import <file>")
-    .description("Import CSV or JSON Lines with conversation_id, and passed or score. - is standard input.");
+    .description(
+      "Import CSV or JSON Lines with the fields conversation_id, and passed or score. Give - to read standard input.",
+    );
   const optionsIn = addOptions(command, scoreOptions);
   command.action(async (path: string, flags) => {
     const { name } = parseOptions(scoreOptions, optionsIn(flags));

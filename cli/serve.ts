@@ -12,10 +12,10 @@ const options = z.object({
     .string()
     .min(1)
     .default(process.env.ADVISOR_LEDGER_HOST || "127.0.0.1")
-    .describe("The address to listen on. Any but loopback needs a token."),
+    .describe("The address to listen on, by default 127.0.0.1. To serve other machines, create a token first."),
   port: wholeNumber(0, 65_535)
     .prefault(process.env.ADVISOR_LEDGER_PORT || process.env.PORT || 3000)
-    .describe("By default 3000."),
+    .describe("The port to listen on, by default 3000."),
 });
 
 const environment = z.object({

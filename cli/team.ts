@@ -5,7 +5,7 @@ import { actionCommand, reportCommand } from "./command";
 import { printTable, say } from "./print";
 
 export function addTeam(program: Command) {
-  const team = program.command("team").description("Give people, projects and tags to teams.");
+  const team = program.command("team").description("Assign people, projects and tags to teams.");
   actionCommand(team, "assign <team>", "assignTeam");
   actionCommand(team, "unassign", "unassignTeam");
   reportCommand(team, "list", "teams", ({ rules, unassigned, has_unassigned, unassigned_usd, cost_usd }) => {

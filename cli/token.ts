@@ -9,7 +9,7 @@ export function addToken(program: Command) {
   const token = program.command("token").description("Create, list and revoke access tokens.");
   actionCommand(token, "create <name>", "createToken", (created) => {
     say(created.token);
-    warn("Copy it now: it is not shown again. From now on, every request to the server needs one.");
+    warn("Copy this token now, because it is not shown again. The server now asks everyone for a token or a sign-in.");
   });
   actionCommand(token, "list", "showTokens", ({ tokens, closed }) => {
     printTable(tokens, ["name", "scope", "user", "created_at"]);
