@@ -1,6 +1,6 @@
 const MB = 1024 * 1024;
 
-/** Every limit on input. docs/logging.md states them for users. */
+/** Every limit on input. docs/formats.md states them for users. */
 export const LIMITS = {
   recordBytes: 64 * MB,
   nesting: 1000,

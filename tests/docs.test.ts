@@ -57,7 +57,7 @@ test("the docs have every setting and every kind of recommendation", () => {
       )
       .join("\n");
   const settings = sourceOf("cli", "lib", "server", "sdk").match(/\b(?:ADVISOR_LEDGER|ANTHROPIC)_(?!ROOT)\w+/g);
-  expect(missingFrom(read("docs/operating.md"), settings)).toEqual([]);
+  expect(missingFrom(read("docs/server.md"), settings)).toEqual([]);
   const kinds = sourceOf("lib/analysis/recommend/rules")
     .match(/kind: (?!RowKind).*/g)
     .join()
@@ -78,7 +78,7 @@ test("every link between the pages leads somewhere", () => {
 });
 
 test("the documented record and commands work as written", async () => {
-  const record = /```json\n(.*)\n```/.exec(read("docs/logging.md"))[1];
+  const record = /```json\n(.*)\n```/.exec(read("docs/formats.md"))[1];
   expect((await totalOf(record)).cost_usd).toBe("0.003");
   const box = sandbox();
   box.write("cost.csv", "usage_date_utc,model,cost_usd\n2026-11-02,Claude Opus 5,1.50\n");

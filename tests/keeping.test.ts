@@ -116,7 +116,7 @@ const prometheus = which.sync("prometheus", { nothrow: true });
 
 test.skipIf(!prometheus)("a real Prometheus scrapes them with the documented settings", async () => {
   const settings = /```yaml\n([^`]+)```/
-    .exec(readFileSync("docs/keeping.md", "utf8"))[1]
+    .exec(readFileSync("docs/server.md", "utf8"))[1]
     .replace("1m", "2s")
     .replace(/\/etc\/\S+/, box.write("token", token))
     .replace("127.0.0.1:3000", new URL(url).host);

@@ -198,7 +198,7 @@ test.each(["localhost:3000", "127.0.0.1:3000", "ftp://localhost", "http://me:sec
 
 test("the documented Python recipe logs a line, with arguments that are omitted too", async () => {
   const box = sandbox();
-  const recipe = /```python\n(.*?)```/s.exec(readFileSync("docs/logging.md", "utf8"))[1];
+  const recipe = /```python\n(.*?)```/s.exec(readFileSync("docs/formats.md", "utf8"))[1];
   const script = `${recipe}
 import sys
 class Omit:

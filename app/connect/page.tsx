@@ -51,9 +51,9 @@ export default definePage({ path: "/connect", title: "Connect" }, async (view) =
         <Notes
           lines={[
             !isFleet &&
-              "These lines need the advisor-ledger package on that machine. docs/operating.md shows how to install it.",
+              "These lines need the advisor-ledger package on that machine. Its README shows how to install it.",
             !stack.startsWith("claude_code") &&
-              "The light package in docs/proxy.md does the same without the dashboard: import from advisor-ledger-sdk, or run advisor-ledger-proxy.",
+              "The light package in docs/logging.md does the same without the dashboard: import from advisor-ledger-sdk, or run advisor-ledger-proxy.",
           ]}
         />
       </Card>

@@ -88,7 +88,7 @@ test("Claude Code, through the proxy, costs what was served, and its transcripts
 test.runIf(PYTHON)("the documented Python recipe logs the Python SDK's responses", async () => {
   const box = sandbox();
   const api = await standIn(box);
-  const program = `${/```python\n(.*?)```/s.exec(readFileSync("docs/logging.md", "utf8"))[1]}
+  const program = `${/```python\n(.*?)```/s.exec(readFileSync("docs/formats.md", "utf8"))[1]}
 import anthropic
 for request in (${REQUEST}, {**${REQUEST}, "tools": anthropic.omit, "output_config": anthropic.omit}):
     log_response(request, anthropic.Anthropic().beta.messages.create(**request), "c1")`;

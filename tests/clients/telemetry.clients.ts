@@ -47,7 +47,7 @@ await provider.forceFlush();`;
 async function exportSpans(exporter, providerMetadata, more = {}) {
   const box = sandbox();
   const [api, { connection, total }] = await Promise.all([standIn(box), ledgerServer(box)]);
-  const lines = /```sh\n(.*?)```/s.exec(readFileSync("docs/telemetry.md", "utf8"))[1];
+  const lines = /```sh\n(export OTEL.*?)```/s.exec(readFileSync("docs/logging.md", "utf8"))[1];
   const code = `ADVISOR_LEDGER_TOKEN=${connection.token}\n${lines.replace("http://127.0.0.1:3000", connection.serverUrl)}`;
   const env = { ...exportedBy([{ code }]), ANTHROPIC_BASE_URL: `${api.url}/v1`, ...more };
   await runModule(box, tracedCalls(exporter, providerMetadata), env);
