@@ -15,3 +15,10 @@ test("a report says how to begin only while nothing has been imported", async ()
   await box.run(["import", box.write("log.json", JSON.stringify(response))]);
   expect((await box.run(["recommend", "--filter", "team=nobody"])).stderr).toBe("");
 });
+
+test("digest prints the week in the zone of the digest that is sent, unless it is given another", async () => {
+  const box = sandbox();
+  await box.run(["webhook", "digest", "--tz", "Asia/Tokyo"]);
+  expect((await box.run(["digest"])).stdout).toContain("(Asia/Tokyo)");
+  expect((await box.run(["digest", "--tz", "Europe/Paris"])).stdout).toContain("(Europe/Paris)");
+});
