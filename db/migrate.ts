@@ -5,6 +5,7 @@ import { LedgerError } from "@/lib/errors";
 import { fileNameOf, folderNameOf, withoutPaths } from "@/lib/ingest/private-names";
 import type { ImportSummary } from "@/lib/ingest/types";
 import { packageFile } from "@/lib/paths";
+import { bodyOf } from "@/lib/usage/record-body";
 
 const allMigrations = () => readMigrationFiles({ migrationsFolder: packageFile("db", "migrations") });
 
@@ -36,6 +37,7 @@ const nameOfPath = (path: string) =>
 
 /** What the migration from format 1 calls, which stored whole paths and quoted a log's keys. */
 const FORMAT_1_FUNCTIONS: Record<string, (text: string) => string | number> = {
+  body_of: (record: string) => bodyOf(JSON.parse(record)),
   checksum_of: (body) => crc32(body),
   file_name_of: fileNameOf,
   without_paths: withoutPaths,

@@ -190,7 +190,7 @@ CREATE TABLE `wanted_links` (
 ) WITHOUT ROWID;
 -- What format 1 stored of the logs moves over, without its paths. The store then derives the rest by itself.
 CREATE TEMP TABLE `moved` AS SELECT *, min(`id`) OVER (PARTITION BY `record_id`, `body`) AS `copy_id` FROM (
-	SELECT `id`, `record_id`, `reading_id`, `entry`, `line`, `body` -> 'given' AS `defaults`, json_remove(`body`, '$.given') AS `body` FROM `sightings`
+	SELECT `id`, `record_id`, `reading_id`, `entry`, `line`, `body` -> 'given' AS `defaults`, body_of(json_remove(`body`, '$.given')) AS `body` FROM `sightings`
 );
 INSERT INTO `copies` (`id`, `checksum`, `body`) SELECT `id`, checksum_of(`body`), `body` FROM `moved` WHERE `id` = `copy_id` ORDER BY `id`;
 INSERT INTO `holdings` (`pass_id`, `block`, `entry`, `defaults`, `lines`)

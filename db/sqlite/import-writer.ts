@@ -10,6 +10,7 @@ import type {
   ImportSummary,
   ScoreDestination,
 } from "@/lib/ingest/types";
+import { RUN_OPENING } from "@/lib/usage/record-body";
 import type { Score } from "@/lib/usage/score";
 import type { Connection } from "../connection";
 import { nextNumber } from "../settings/values";
@@ -27,8 +28,7 @@ const LINEAGE = `with recursive lineage(id, base_id) as (
   select id, base_id from passes where id = ? union all select passes.id, passes.base_id from passes
   join lineage on passes.id = lineage.base_id) select id from lineage`;
 
-/** A record's JSON begins with its kind, which spares parsing it. */
-const COUNT_HELD = `select count(distinct response), count(*) filter (where body glob '{"kind":"run"*')
+const COUNT_HELD = `select count(distinct response), count(*) filter (where body like '${RUN_OPENING}%')
   from copies where id in (${COPIES_OF_PASSES})`;
 
 /** One import into a store, or one batch of a live one. */

@@ -78,7 +78,7 @@ export const copies = sqliteTable(
     checksum: integer().notNull(),
     /** The id of the first copy of the same response. Null where it is of none. */
     response: integer(),
-    /** A LogRecord as JSON. */
+    /** The record, as `bodyOf` writes it. */
     body: text().notNull(),
   },
   (table) => [index("copies_by_group").on(table.group_id, table.checksum)],

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { startWorker } from "@/lib/rpc";
+import { bodyOf, recordIn } from "@/lib/usage/record-body";
 import type { Place } from "./file-report";
 import { type FileJob, readFile, type SendPart } from "./read-file";
 import type { FilePart } from "./types";
@@ -22,7 +23,7 @@ export interface ReaderParent {
 export function pack({ copies, ...part }: FilePart) {
   return {
     ...part,
-    records: copies.map(({ record }) => JSON.stringify(record)).join("\n"),
+    records: copies.map(({ record }) => bodyOf(record)).join("\n"),
     places: JSON.stringify(copies.map(({ line, entry }) => ({ line, entry }))),
   };
 }
@@ -30,8 +31,8 @@ export function pack({ copies, ...part }: FilePart) {
 function unpack({ records, places, ...part }: ReturnType<typeof pack>): FilePart {
   const lines = records.split("\n");
   const copies = (JSON.parse(places) as Place[]).map(({ line, entry }, index) => {
-    const json = lines[index] as string;
-    return { record: JSON.parse(json), json, line, entry };
+    const body = lines[index] as string;
+    return { record: recordIn(body), body, line, entry };
   });
   return { ...part, copies };
 }

@@ -15,8 +15,8 @@ export interface ImportHeading {
 /** A record, and where a log had it. */
 export interface LoggedCopy extends Place {
   record: LogRecord;
-  /** The record as JSON, where that is at hand already. */
-  json?: string;
+  /** The record as `bodyOf` writes it, where that is at hand already. */
+  body?: string;
 }
 
 /** What lets a later import pass over a file, or read only what was appended. */

@@ -12,6 +12,7 @@ import { maskedBookmark } from "@/lib/ingest/private-names";
 import type { Forgetting } from "@/lib/query/usage-store";
 import { keepingIds } from "@/lib/usage/derive/identity";
 import { Forgotten } from "@/lib/usage/forgotten";
+import { bodyOf } from "@/lib/usage/record-body";
 import { copiesIn } from "./groups";
 import { COPIES_OF_PASSES, defaultsFinder } from "./holdings";
 
@@ -60,7 +61,7 @@ export function forgetValue(connection: Connection, dimension: string, value: st
     const before = copiesIn(connection, groupId, defaultsOf);
     for (const [index, { id, record }] of keepingIds(before, (one) => forgotten.masked(one)).entries()) {
       if (record === before[index]?.record) continue;
-      const body = JSON.stringify(record);
+      const body = bodyOf(record);
       update.run(body, crc32(body), id);
     }
   });

@@ -1,5 +1,6 @@
 import type { Connection } from "@/db/connection";
 import type { Copy } from "@/lib/usage/copy";
+import { recordIn } from "@/lib/usage/record-body";
 
 export interface StoredCopy extends Copy {
   id: number;
@@ -15,7 +16,7 @@ export function copiesIn(
   return (rows as [number, number | null, string][]).map(([id, response, body]) => ({
     id,
     response,
-    record: JSON.parse(body),
+    record: recordIn(body),
     defaults: defaultsOf(id),
   }));
 }

@@ -4,6 +4,7 @@ import { getOrCreate, groupBy } from "@/lib/collections";
 import type { Place } from "@/lib/ingest/file-report";
 import type { Origin } from "@/lib/query/usage-store";
 import { type Copy, overlaid } from "@/lib/usage/copy";
+import { recordIn } from "@/lib/usage/record-body";
 
 /** The migration from format 1 makes blocks of the same size. */
 const BLOCK_SIZE = 64;
@@ -79,10 +80,11 @@ export function defaultsFinder(connection: Connection): (copyId: number) => Copy
 
 /** The logged id of the newest response in the latest of an import's passes that holds one. */
 export function lastResponseOf(connection: Connection, importId: number): string | undefined {
-  return connection
-    .statement(`select body ->> 'id' from import_passes cross join holdings using (pass_id) cross join json_each(lines) line
+  const body = connection
+    .statement(`select body from import_passes cross join holdings using (pass_id) cross join json_each(lines) line
       cross join copies on copies.id = block * ${BLOCK_SIZE} + line.key
       where import_id = ? and response is not null order by import_passes.pass_id desc, copies.id desc limit 1`)
     .pluck()
     .get(importId) as string | undefined;
+  return body && recordIn(body).id;
 }

@@ -1,6 +1,7 @@
 import type { Connection } from "@/db/connection";
 import { linksOf } from "@/lib/usage/derive/links";
 import type { ImportDefaults } from "@/lib/usage/record";
+import { recordIn } from "@/lib/usage/record-body";
 import { COPIES_OF_PASSES } from "./holdings";
 import { link } from "./linking";
 
@@ -21,18 +22,16 @@ export function applyDefaults(connection: Connection, importId: number, passId: 
   const held = `from copies where id in (${COPIES_OF_PASSES})`;
   const passIds = JSON.stringify([passId]);
   if (values.conversation) {
-    const rows = connection
-      .statement(`select id, group_id, body ${held} and body ->> 'conversation' is null`)
-      .raw()
-      .all(passIds) as [number, number, string][];
-    link(
-      connection,
-      rows.map(([id, groupId, body]) => ({
-        id,
-        groupId,
-        links: linksOf({ record: JSON.parse(body), defaults: [{ rank: 0, values }] }),
-      })),
-    );
+    const rows = connection.statement(`select id, group_id, body ${held}`).raw().all(passIds) as [
+      number,
+      number,
+      string,
+    ][];
+    const arrivals = rows.flatMap(([id, groupId, body]) => {
+      const record = recordIn(body);
+      return record.conversation ? [] : { id, groupId, links: linksOf({ record, defaults: [{ rank: 0, values }] }) };
+    });
+    link(connection, arrivals);
   }
   connection
     .statement(`insert or replace into stale_groups select distinct group_id, ?, 0 ${held}`)

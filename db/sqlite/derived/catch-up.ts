@@ -6,6 +6,7 @@ import { link } from "@/db/sqlite/copies/linking";
 import { findImport } from "@/db/sqlite/imports";
 import { DERIVE_VERSION } from "@/lib/usage/derive";
 import { linksOf } from "@/lib/usage/derive/links";
+import { recordIn } from "@/lib/usage/record-body";
 import { COPIES_PER_WRITE, Deriver } from "./deriver";
 import { isRankedAtCurrentPrices, rerankIfRepriced } from "./ranks";
 
@@ -61,7 +62,7 @@ function linkNextCopies(connection: Connection): number {
   const defaultsOf = defaultsFinder(connection);
   const arrivals = rows.map(([id, body]) => ({
     id,
-    links: linksOf({ record: JSON.parse(body), defaults: defaultsOf(id) }),
+    links: linksOf({ record: recordIn(body), defaults: defaultsOf(id) }),
   }));
   const groups = link(connection, arrivals);
   const join = connection.statement("update copies set group_id = ? where id = ?");
