@@ -100,9 +100,9 @@ CREATE TABLE `kinds` (
 );
 CREATE UNIQUE INDEX `kinds_body_unique` ON `kinds` (`body`);
 CREATE TABLE `links` (
-	`key` text PRIMARY KEY NOT NULL,
+	`key` integer PRIMARY KEY NOT NULL,
 	`copy_id` integer NOT NULL
-) WITHOUT ROWID;
+);
 CREATE TABLE `names` (
 	`id` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
 	`body` text NOT NULL,
@@ -184,7 +184,7 @@ CREATE TABLE `usage_rows` (
 ) WITHOUT ROWID;
 CREATE INDEX `rows_by_conversation` ON `usage_rows` (`conversation_id`);
 CREATE TABLE `wanted_links` (
-	`key` text NOT NULL,
+	`key` integer NOT NULL,
 	`copy_id` integer NOT NULL,
 	PRIMARY KEY(`key`, `copy_id`)
 ) WITHOUT ROWID;

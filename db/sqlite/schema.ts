@@ -134,13 +134,13 @@ export const forgotten = sqliteTable(
 
 // Derived. A time of 0 means undated.
 
-/** For each key of `linksOf`, one copy that has it, which leads to the group of all that do. */
-export const links = sqliteTable("links", { key: text().primaryKey(), copy_id: integer().notNull() });
+/** For each key of `linkKeysOf`, one copy that has it, which leads to the group of all that do. */
+export const links = sqliteTable("links", { key: integer().primaryKey(), copy_id: integer().notNull() });
 
 /** Keys that copies want and none has yet. */
 export const wantedLinks = sqliteTable(
   "wanted_links",
-  { key: text().notNull(), copy_id: integer().notNull() },
+  { key: integer().notNull(), copy_id: integer().notNull() },
   (table) => [primaryKey({ columns: [table.key, table.copy_id] })],
 );
 

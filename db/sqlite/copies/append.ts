@@ -5,17 +5,17 @@ import type { Deriver } from "@/db/sqlite/derived/deriver";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
 import { getOrCreate } from "@/lib/collections";
 import type { LoggedCopy } from "@/lib/ingest/types";
-import { linksOf } from "@/lib/usage/derive/links";
-import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
+import type { ImportDefaults } from "@/lib/usage/record";
 import { forgottenIn } from "./forget";
-import { groupsWith } from "./groups";
+import type { StoredCopy } from "./groups";
 import { addHoldings, defaultsFinder, type Held } from "./holdings";
-import { type Arrival, link } from "./linking";
+import { linkKeysOf } from "./link-keys";
+import { type Arrival, groupsLinkedTo, link } from "./linking";
 
-interface Incoming extends Arrival {
-  record: LogRecord;
+interface Incoming extends Arrival, Held, StoredCopy {
   body: string;
   checksum: number;
+  isNew: boolean;
 }
 
 /** Stores the copies that are new, notes which pass held each, and has what they change derived. */
@@ -25,8 +25,58 @@ export function appendCopies(
   batches: { passId: number; copies: LoggedCopy[] }[],
   importDefaults: ImportDefaults | undefined,
 ) {
-  const ids = new Set(batches.flatMap(({ copies }) => copies.map(({ record }) => record.id)));
-  const storedGroups = groupsWith(connection, ids);
+  const forgotten = forgottenIn(connection);
+  const entries = new Map<string, string>();
+  const ofImport = importDefaults ? [{ rank: 0, values: importDefaults }] : [];
+
+  function receive(logged: LoggedCopy): Incoming {
+    const { entry: path, line } = logged;
+    const { record, given, body } = asStored(logged, forgotten);
+    const defaults = given ? [{ rank: 0, values: given }, ...ofImport] : ofImport;
+    return {
+      id: 0,
+      groupId: undefined,
+      isNew: false,
+      record,
+      defaults,
+      response: null,
+      body,
+      checksum: crc32(body),
+      links: linkKeysOf({ record, defaults }),
+      entry: path && getOrCreate(entries, path, () => forgotten.scrubbed(path)),
+      line,
+      sendersDefaults: given && JSON.stringify(given),
+    };
+  }
+  const passes = batches.map(({ passId, copies }) => ({ passId, held: copies.map(receive) }));
+  const incoming = passes.flatMap(({ held }) => held);
+  const storedGroups = groupsLinkedTo(connection, incoming);
+  giveIds(connection, incoming, storedGroups);
+  for (const { passId, held } of passes) addHoldings(connection, passId, held);
+
+  const defaultsOf = defaultsFinder(connection);
+  const rows = new RowBuffer(connection, "copies", ["id", "group_id", "checksum", "response", "body"]);
+  // A copy that is known can still gain a conversation or tags from this import.
+  const arrivals = incoming.filter(({ isNew, defaults }) => isNew || defaults.length > 0);
+  const groups = link(connection, arrivals, storedGroups);
+  for (const { groupId, isNew, members } of groups) {
+    const added = members.filter((member) => member.isNew);
+    // Most groups are new and wholly at hand, so they are derived without being read back.
+    if (isNew) {
+      for (const copy of added) copy.defaults = defaultsOf(copy.id);
+      deriver.deriveNew(groupId, added);
+    }
+    for (const copy of added) copy.groupId = groupId;
+  }
+  // In the order of their ids, which fills each page of the table.
+  for (const { id, groupId, checksum, response, body, isNew } of arrivals)
+    if (isNew) rows.add(id, groupId, checksum, response, body);
+  rows.flush();
+  for (const { groupId, isNew, members } of groups) if (!isNew) deriver.noteChanges(groupId, members.length);
+}
+
+/** Each copy takes the id of an equal one, stored or earlier in the list, or else a new id. */
+function giveIds(connection: Connection, incoming: Incoming[], storedGroups: Map<number, number>) {
   const findEqual = connection
     .statement("select id from copies where group_id = ? and checksum = ? and body = ?")
     .pluck();
@@ -36,49 +86,16 @@ export function appendCopies(
     .pluck()
     .get() as number;
   const newByChecksum = new Map<number, Incoming>();
-  const arrivals: Incoming[] = [];
-
-  const forgotten = forgottenIn(connection);
-  const entries = new Map<string, string>();
-
-  function hold(logged: LoggedCopy): Held {
-    const { entry: path, line } = logged;
-    const { record, given, body } = asStored(logged, forgotten);
-    const entry = path && getOrCreate(entries, path, () => forgotten.scrubbed(path));
-    const checksum = crc32(body);
-    const storedGroup = storedGroups.get(record.id);
+  for (const copy of incoming) {
+    const { checksum, body, links } = copy;
+    // Any key of a stored copy leads to its group.
+    const storedGroup = storedGroups.get(links.has[0] as number);
     const storedId = storedGroup && (findEqual.get(storedGroup, checksum, body) as number | undefined);
     const twin = newByChecksum.get(checksum);
     const knownId = storedId ?? (twin?.body === body ? twin.id : undefined);
-    const id = knownId ?? ++lastId;
-    // A copy that is known can still gain a conversation or tags from this import.
-    const defaults = [given, importDefaults].flatMap((values) => (values ? { rank: 0, values } : []));
-    if (!knownId || defaults.length > 0) {
-      arrivals.push({
-        id,
-        groupId: storedId ? storedGroup : undefined,
-        links: linksOf({ record, defaults }),
-        record,
-        body: knownId ? "" : body,
-        checksum,
-      });
-    }
-    if (!knownId) newByChecksum.set(checksum, arrivals.at(-1) as Incoming);
-    return { copyId: id, entry, line, defaults: given && JSON.stringify(given) };
+    copy.id = knownId ?? ++lastId;
+    copy.isNew = !knownId;
+    if (storedId) copy.groupId = storedGroup;
+    if (!knownId) newByChecksum.set(checksum, copy);
   }
-  for (const { passId, copies } of batches) addHoldings(connection, passId, copies.map(hold));
-
-  const defaultsOf = defaultsFinder(connection);
-  const rows = new RowBuffer(connection, "copies", ["id", "group_id", "checksum", "response", "body"]);
-  const groups = link(connection, arrivals, { keys: ids, groups: storedGroups });
-  for (const { groupId, isNew, members } of groups) {
-    const added = members.filter(({ body }) => body);
-    const copies = added.map(({ id, record }) => ({ id, record, response: null, defaults: defaultsOf(id) }));
-    // Most groups are new and wholly at hand, so they are derived without being read back.
-    if (isNew) deriver.deriveNew(groupId, copies);
-    for (const [index, { id, checksum, body }] of added.entries())
-      rows.add(id, groupId, checksum, copies[index]?.response, body);
-  }
-  rows.flush();
-  for (const { groupId, isNew, members } of groups) if (!isNew) deriver.noteChanges(groupId, members.length);
 }

@@ -25,14 +25,14 @@ export const sizeOfGroup = (connection: Connection, groupId: number) =>
   connection.statement("select count(*) from copies where group_id = ?").pluck().get(groupId) as number;
 
 /** The group that has each of the keys, where one does. */
-export function groupsWith(connection: Connection, keys: Iterable<string>): Map<string, number> {
+export function groupsWith(connection: Connection, keys: number[]): Map<number, number> {
   const found = connection
     .statement(
       "select links.key, group_id from json_each(?) cross join links on links.key = value cross join copies on copies.id = copy_id",
     )
     .raw()
-    .all(JSON.stringify([...keys]));
-  return new Map(found as [string, number][]);
+    .all(JSON.stringify(keys));
+  return new Map(found as [number, number][]);
 }
 
 /** Makes one group of several, and returns it. The largest keeps its id, so that the fewest rows change. */

@@ -16,23 +16,22 @@ export const COPIES_OF_PASSES = `select block * ${BLOCK_SIZE} + line.key from js
   cross join holdings on pass_id = pass.value cross join json_each(lines) line`;
 
 export interface Held extends Place {
-  copyId: number;
+  id: number;
   /** As JSON. */
-  defaults: string | undefined;
+  sendersDefaults: string | undefined;
 }
 
 export function addHoldings(connection: Connection, passId: number, held: Held[]) {
   const insert = connection.statement(
     "insert into holdings (pass_id, block, entry, defaults, lines) values (?, ?, ?, ?, ?)",
   );
-  for (const same of groupBy(
-    held,
-    ({ copyId, entry, defaults }) => `${blockOf(copyId)} ${defaults} ${entry}`,
-  ).values()) {
+  const holdingOf = ({ id, entry, sendersDefaults }: Held) =>
+    entry || sendersDefaults ? `${blockOf(id)} ${sendersDefaults} ${entry}` : blockOf(id);
+  for (const same of groupBy(held, holdingOf).values()) {
     const lines: Record<number, number | null> = {};
-    for (const { copyId, line } of same) lines[copyId % BLOCK_SIZE] ??= line;
-    const [{ copyId, entry, defaults }] = same;
-    insert.run(passId, blockOf(copyId), entry ?? null, defaults ?? null, JSON.stringify(lines));
+    for (const { id, line } of same) lines[id % BLOCK_SIZE] ??= line;
+    const [{ id, entry, sendersDefaults }] = same;
+    insert.run(passId, blockOf(id), entry ?? null, sendersDefaults ?? null, JSON.stringify(lines));
   }
 }
 

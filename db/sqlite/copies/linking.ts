@@ -1,15 +1,15 @@
 import { Sets } from "@/db/common/sets";
 import type { Connection } from "@/db/connection";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
-import { ascending, getOrCreate } from "@/lib/collections";
-import type { Links } from "@/lib/usage/derive/links";
+import { getOrCreate } from "@/lib/collections";
 import { groupsWith, mergeGroups } from "./groups";
+import type { LinkKeys } from "./link-keys";
 
 /** A copy whose links are new to the store. `groupId` is where it already is, if anywhere. */
 export interface Arrival {
   id: number;
   groupId?: number;
-  links: Links;
+  links: LinkKeys;
 }
 
 export interface LinkedGroup<Member> {
@@ -19,24 +19,31 @@ export interface LinkedGroup<Member> {
   members: Member[];
 }
 
-export type Link = [key: string, copyId: number];
+export type Link = [key: number, copyId: number];
 
 export function storeLinks(connection: Connection, had: Link[], wanted: Link[]) {
   // In the order of their keys, so that each page of the table is visited once.
   const links = new RowBuffer(connection, "links", ["key", "copy_id"], "do update set copy_id = excluded.copy_id");
-  for (const [key, id] of had.sort((a, b) => ascending(a[0], b[0]))) links.add(key, id);
+  for (const { 0: key, 1: id } of had.sort((a, b) => a[0] - b[0])) links.add(key, id);
   links.flush();
   for (const link of wanted) connection.statement("insert or ignore into wanted_links values (?, ?)").run(link);
 }
 
-/** Keys whose groups the caller has just looked up. */
-const NOT_ASKED = { keys: new Set<string>(), groups: new Map<string, number>() };
+/** The stored group that has each key of some copies, where one does. */
+export function groupsLinkedTo(connection: Connection, copies: { links: LinkKeys }[]): Map<number, number> {
+  const keys = new Set<number>();
+  for (const { links } of copies) {
+    for (const key of links.has) keys.add(key);
+    for (const key of links.wants) keys.add(key);
+  }
+  return groupsWith(connection, [...keys]);
+}
 
 /** Stores the links of some copies, merges the groups that they tie together, and says which group each is in. */
 export function link<Member extends Arrival>(
   connection: Connection,
   arrivals: Member[],
-  asked = NOT_ASKED,
+  stored = groupsLinkedTo(connection, arrivals),
 ): LinkedGroup<Member>[] {
   // A copy's id stands for itself, and a negative number for a stored group.
   const sets = new Sets();
@@ -46,7 +53,7 @@ export function link<Member extends Arrival>(
     storedGroups.add(groupId);
   }
 
-  const holders = new Map<string, number>();
+  const holders = new Map<number, number>();
   for (const { id, groupId, links } of arrivals) {
     if (groupId) joinStored(id, groupId);
     for (const key of links.has) {
@@ -55,14 +62,6 @@ export function link<Member extends Arrival>(
       else sets.join(id, holder);
     }
   }
-  const keys = [...holders.keys(), ...arrivals.flatMap(({ links }) => links.wants)];
-  const stored = new Map([
-    ...asked.groups,
-    ...groupsWith(
-      connection,
-      keys.filter((key) => !asked.keys.has(key)),
-    ),
-  ]);
   const newLinks: Link[] = [];
   for (const [key, id] of holders) {
     const groupId = stored.get(key);
@@ -93,13 +92,13 @@ export function link<Member extends Arrival>(
 }
 
 /** The stored groups that have been waiting for one of the keys. They wait no longer. */
-function takeWanters(connection: Connection, holders: Map<string, number>): [key: string, groupId: number][] {
+function takeWanters(connection: Connection, holders: Map<number, number>): [key: number, groupId: number][] {
   if (!connection.statement("select 1 from wanted_links limit 1").get()) return [];
   const wanters = connection
     .statement(`select wanted_links.key, group_id from json_each(?) cross join wanted_links on wanted_links.key = value
       cross join copies on copies.id = copy_id`)
     .raw()
-    .all(JSON.stringify([...holders.keys()])) as [string, number][];
+    .all(JSON.stringify([...holders.keys()])) as [number, number][];
   for (const [key] of wanters) connection.statement("delete from wanted_links where key = ?").run(key);
   return wanters;
 }

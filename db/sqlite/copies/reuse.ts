@@ -1,8 +1,8 @@
 import type { Connection } from "@/db/connection";
-import { linksOf } from "@/lib/usage/derive/links";
 import type { ImportDefaults } from "@/lib/usage/record";
 import { recordIn } from "@/lib/usage/record-body";
 import { COPIES_OF_PASSES } from "./holdings";
+import { linkKeysOf } from "./link-keys";
 import { link } from "./linking";
 
 /** True where an import gave the pass these same defaults, and no import has given anything others since. */
@@ -29,7 +29,7 @@ export function applyDefaults(connection: Connection, importId: number, passId: 
     ][];
     const arrivals = rows.flatMap(([id, groupId, body]) => {
       const record = recordIn(body);
-      return record.conversation ? [] : { id, groupId, links: linksOf({ record, defaults: [{ rank: 0, values }] }) };
+      return record.conversation ? [] : { id, groupId, links: linkKeysOf({ record, defaults: [{ rank: 0, values }] }) };
     });
     link(connection, arrivals);
   }

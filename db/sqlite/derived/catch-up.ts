@@ -2,10 +2,10 @@ import { addChanges } from "@/db/common/derived";
 import type { Connection } from "@/db/connection";
 import { putSetting, readSetting } from "@/db/settings/values";
 import { defaultsFinder } from "@/db/sqlite/copies/holdings";
+import { linkKeysOf } from "@/db/sqlite/copies/link-keys";
 import { link } from "@/db/sqlite/copies/linking";
 import { findImport } from "@/db/sqlite/imports";
 import { DERIVE_VERSION } from "@/lib/usage/derive";
-import { linksOf } from "@/lib/usage/derive/links";
 import { recordIn } from "@/lib/usage/record-body";
 import { COPIES_PER_WRITE, Deriver } from "./deriver";
 import { isRankedAtCurrentPrices, rerankIfRepriced } from "./ranks";
@@ -62,7 +62,7 @@ function linkNextCopies(connection: Connection): number {
   const defaultsOf = defaultsFinder(connection);
   const arrivals = rows.map(([id, body]) => ({
     id,
-    links: linksOf({ record: recordIn(body), defaults: defaultsOf(id) }),
+    links: linkKeysOf({ record: recordIn(body), defaults: defaultsOf(id) }),
   }));
   const groups = link(connection, arrivals);
   const join = connection.statement("update copies set group_id = ? where id = ?");
