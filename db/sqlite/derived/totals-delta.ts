@@ -1,18 +1,24 @@
 import { BUCKET_WIDTHS } from "@/db/common/buckets";
 import { MEASURES, type PackedRow } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
+import { RowBuffer } from "@/db/sqlite/row-buffer";
 import { QUARTER_HOUR_MS } from "@/lib/calendar";
 import { getOrCreate } from "@/lib/collections";
 import type { TotalsKey } from "./totals-key";
 
+const KEY = ["by_labels", "width", "bucket", "setup_id", "names_id", "kind_id"];
 const SUMMED = ["rows", ...MEASURES];
-const ADD = `insert into totals values (?, ?, ?, ?, ?, ?, ${SUMMED.map(() => "?")})
-  on conflict do update set ${SUMMED.map((column) => `${column} = ${column} + excluded.${column}`)}`;
-const DROP_IF_EMPTY =
-  "delete from totals where by_labels = ? and width = ? and bucket = ? and setup_id = ? and names_id = ? and kind_id = ? and rows = 0";
+const ADD_TO_STORED = `do update set ${SUMMED.map((column) => `${column} = ${column} + excluded.${column}`)}`;
+const DROP_IF_EMPTY = `delete from totals where (${KEY}) = (${KEY.map(() => "?")}) and rows = 0`;
 
 /** For each bucket, the sums in the order of SUMMED. */
 type Buckets = Map<number, number[]>;
+
+/** The quarter hours of the rows that share a setup, names and a kind. */
+interface Series {
+  ids: [setupId: number, namesId: number, kindId: number];
+  quarters: Buckets;
+}
 
 function addTo(buckets: Buckets, bucket: number, sums: number[]) {
   const known = buckets.get(bucket);
@@ -21,52 +27,54 @@ function addTo(buckets: Buckets, bucket: number, sums: number[]) {
     for (let index = 0; index < sums.length; index++) known[index] = (known[index] as number) + (sums[index] as number);
 }
 
+const quartersOf = (all: Map<string, Series>, ...ids: Series["ids"]) =>
+  getOrCreate(all, `${ids[0]} ${ids[1]} ${ids[2]}`, () => ({ ids, quarters: new Map() })).quarters;
+
 /** Gathers a write's changes to `totals`, so that each row is touched once. */
 export class TotalsDelta {
-  private readonly changes: { time: number; row: PackedRow; sums: number[] }[] = [];
+  private readonly changes = new Map<string, Series>();
 
   add(time: number, row: PackedRow, measures: number[], sign: 1 | -1) {
-    this.changes.push({
-      time,
-      row,
-      sums: sign === 1 ? [1, ...measures] : [-1, ...measures.map((measure) => -measure)],
-    });
+    const quarters = quartersOf(this.changes, row[0], row[1], row[2]);
+    const sums = getOrCreate(quarters, Math.floor(time / QUARTER_HOUR_MS), noSums);
+    sums[0] = (sums[0] as number) + sign;
+    for (let index = 1; index < sums.length; index++)
+      sums[index] = (sums[index] as number) + sign * (measures[index - 1] as number);
   }
 
   apply(connection: Connection, key: TotalsKey) {
-    key.makeRoomFor(new Set(this.changes.map(({ row }) => row[1])));
-    const byKind = new Map<number, Map<number, Map<number, Buckets>>>();
-    for (const { time, row, sums } of this.changes.splice(0)) {
-      const bySetup = getOrCreate(byKind, row[2], () => new Map());
-      const byNames = getOrCreate(bySetup, row[0], () => new Map());
-      addTo(
-        getOrCreate(byNames, key.idFor(row[1]), () => new Map()),
-        Math.floor(time / QUARTER_HOUR_MS),
-        sums,
-      );
+    const changes = [...this.changes.values()];
+    this.changes.clear();
+    key.makeRoomFor(changes.map(({ ids }) => ids[1]));
+    const keyed = new Map<string, Series>();
+    for (const { ids, quarters } of changes) {
+      const byLabels = quartersOf(keyed, ids[0], key.idFor(ids[1]), ids[2]);
+      const overAll = quartersOf(keyed, 0, 0, ids[2]);
+      quarters.forEach((sums, quarter) => {
+        addTo(byLabels, quarter, sums);
+        addTo(overAll, quarter, sums);
+      });
     }
-    for (const [kindId, bySetup] of byKind) {
-      const overAll: Buckets = new Map();
-      for (const [setupId, byNames] of bySetup) {
-        for (const [namesId, quarters] of byNames) {
-          write(connection, [setupId, namesId, kindId], quarters);
-          for (const [quarter, sums] of quarters) addTo(overAll, quarter, sums);
-        }
-      }
-      write(connection, [0, 0, kindId], overAll);
-    }
+    write(connection, keyed.values());
   }
 }
 
-function write(connection: Connection, ids: [setupId: number, namesId: number, kindId: number], quarters: Buckets) {
-  const add = connection.statement(ADD);
-  for (const width of BUCKET_WIDTHS) {
-    const buckets: Buckets = new Map();
-    for (const [quarter, sums] of quarters) addTo(buckets, Math.floor(quarter / width), sums);
-    for (const [bucket, sums] of buckets) {
-      const key = [Number(ids[0] !== 0), width, bucket, ...ids];
-      add.run(...key, ...sums);
-      if ((sums[0] as number) <= 0) connection.statement(DROP_IF_EMPTY).run(...key);
+const noSums = () => SUMMED.map(() => 0);
+
+function write(connection: Connection, all: Iterable<Series>) {
+  const rows = new RowBuffer(connection, "totals", [...KEY, ...SUMMED], ADD_TO_STORED);
+  const shrunk: number[][] = [];
+  for (const { ids, quarters } of all) {
+    for (const width of BUCKET_WIDTHS) {
+      const buckets: Buckets = new Map();
+      quarters.forEach((sums, quarter) => void addTo(buckets, Math.floor(quarter / width), sums));
+      buckets.forEach((sums, bucket) => {
+        const key = [Number(ids[0] !== 0), width, bucket, ids[0], ids[1], ids[2]];
+        rows.add(...key, ...sums);
+        if ((sums[0] as number) <= 0) shrunk.push(key);
+      });
     }
   }
+  rows.flush();
+  for (const key of shrunk) connection.statement(DROP_IF_EMPTY).run(key);
 }

@@ -21,7 +21,8 @@ export interface OtherHalves {
 
 export function halvesIn(records: LogRecord[]): OtherHalves {
   const halves: OtherHalves = { returned: new Set(), calledAt: new Map() };
-  for (const { id, returned, called_at } of records.flatMap((record) => record.advice ?? [])) {
+  const blocks = records.filter(({ advice }) => advice).flatMap(({ advice }) => advice as Advice[]);
+  for (const { id, returned, called_at } of blocks) {
     if (returned) halves.returned.add(id);
     else if (called_at) halves.calledAt.set(id, Math.min(called_at, halves.calledAt.get(id) ?? called_at));
   }
@@ -32,6 +33,7 @@ export function halvesIn(records: LogRecord[]): OtherHalves {
 export function advisorCallsOf(record: LogRecord, others: OtherHalves): AdvisorCall[] {
   const waiting = record.usage?.iterations.filter((iteration) => iteration.type === "advisor_message") ?? [];
   const calls: AdvisorCall[] = [];
+  if (waiting.length === 0 && !record.advice && !record.consultation) return calls;
   const blocks = inLoggedOrder(record.advice ?? []);
   let withoutResult = waiting.length - countOf(blocks, (advice) => Boolean(advice.returned && !advice.error_code));
   for (const advice of blocks) {

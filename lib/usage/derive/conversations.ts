@@ -14,8 +14,7 @@ export interface Membership {
  * else by its first tool call. A turn of a server-held thread also takes the advisor settings of the turn before.
  */
 export function joinConversations(records: Merged[]): Map<Merged, Membership> {
-  const earlierTurnOf = earlierTurnFinder(records);
-  const continued = new Set(records.flatMap(({ record }) => record.previous_id ?? []));
+  const continued = new Set(records.map(({ record }) => record.previous_id));
   const memberships = new Map<Merged, Membership>();
 
   function join(merged: Merged, earlier: Merged | undefined) {
@@ -34,6 +33,12 @@ export function joinConversations(records: Merged[]): Map<Merged, Membership> {
     memberships.set(merged, { name: name ?? record.id, known: name !== undefined || continued.has(record.id) });
   }
 
+  // In most logs no record leads to another, so that order is of no account.
+  if (!records.some(({ record }) => record.previous_id || record.tool_calls)) {
+    for (const merged of records) join(merged, undefined);
+    return memberships;
+  }
+  const earlierTurnOf = earlierTurnFinder(records);
   for (const start of records.toSorted(inTimeOrder)) {
     // A loop and not a recursion, since a thread can be longer than the stack. The set also ends a forged cycle.
     const unnamed = new Set<Merged>();

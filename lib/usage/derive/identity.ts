@@ -40,6 +40,7 @@ function idFinder(copies: Copy[]): (copy: Copy) => string {
     for (const former of record.former_ids ?? []) successors.set(former + ownerOf(record), record.id);
     if (record.id === record.request_id) requests.add(record.id);
   }
+  if (successors.size + requests.size === 0) return ({ record }) => record.id;
   const withMessageId = copies.filter(
     ({ record }) => requests.has(record.request_id ?? "") && record.id !== record.request_id,
   );
