@@ -1,8 +1,5 @@
-import { readFile } from "@/lib/ingest/read-file";
-import { pack, type ReaderParent, type ReaderThread } from "@/lib/ingest/reader-pool";
+import { type ReaderParent, type ReaderThread, readFor } from "@/lib/ingest/reader-thread";
 import { answerParent } from "@/lib/rpc";
 
-const thread: ReaderThread = {
-  readFile: (job) => readFile(job, (part, bytesRead) => parent.takePart(pack(part), bytesRead)),
-};
+const thread: ReaderThread = { readFiles: (jobs) => readFor(parent, jobs) };
 const parent = answerParent<ReaderParent>(thread);

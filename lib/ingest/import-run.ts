@@ -9,7 +9,7 @@ import type { HeldFiles } from "./held-files";
 import { digestOf } from "./made-up-ids";
 import { fileNameOf, withoutPaths } from "./private-names";
 import { type FileJob, readStream } from "./read-file";
-import { readFiles } from "./reader-pool";
+import { bytesToRead, readFiles } from "./reader-pool";
 import { summarize } from "./summary";
 import type { Destination, FilePart, ImportSummary } from "./types";
 
@@ -69,7 +69,6 @@ export class ImportRun {
   async addPaths(paths: string[], onProgress?: OnProgress): Promise<boolean> {
     const jobs: FileJob[] = [];
     const unchanged: number[] = [];
-    let totalBytes = 0;
     const all = findFiles(paths);
     for (const found of this.held?.include(all) ?? all) {
       if (found.kind === "pipe") await this.addStream(found.path, createReadStream(found.path));
@@ -86,13 +85,13 @@ export class ImportRun {
           this.reportOn(found.identity, found.path);
           this.identityBySerial.set(job.serial, found.identity);
           jobs.push(job);
-          totalBytes += Math.abs(found.size - (earlier?.bookmark.resume?.offset ?? 0));
         }
       }
     }
     if (unchanged.length > 0) await this.destination.reuse?.(unchanged);
+    const totalBytes = bytesToRead(jobs);
     let bytesRead = 0;
-    await readFiles(jobs, totalBytes, (part, bytes) => {
+    await readFiles(jobs, (part, bytes) => {
       bytesRead += bytes;
       onProgress?.(Math.min(bytesRead, totalBytes), totalBytes);
       return this.take(part);
@@ -101,7 +100,7 @@ export class ImportRun {
     return jobs.length + unchanged.length > 0;
   }
 
-  private async jobFor({ path, inFolder, identity, descriptor, stamp, isSettled }: FoundFile): Promise<FileJob> {
+  private async jobFor({ path, inFolder, identity, descriptor, size, stamp, isSettled }: FoundFile): Promise<FileJob> {
     const cacheKey = digestOf([READER_VERSION, resolve(path), identity, inFolder]);
     const earlier = await this.destination.recall(cacheKey);
     return {
@@ -113,6 +112,7 @@ export class ImportRun {
       cacheKey,
       stamp: isSettled ? stamp : null,
       earlier,
+      bytesToRead: Math.abs(size - (earlier?.bookmark.resume?.offset ?? 0)),
     };
   }
 

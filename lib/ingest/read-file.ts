@@ -21,6 +21,8 @@ export interface FileJob extends LogSource {
   cacheKey?: string;
   stamp: string | null;
   earlier?: EarlierPass;
+  /** An estimate, for sharing out the work and showing progress. */
+  bytesToRead: number;
 }
 
 /** `bytesRead` counts those since the part before. */

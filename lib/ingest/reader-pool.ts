@@ -1,59 +1,54 @@
 import { availableParallelism } from "node:os";
+import { sumOf } from "@/lib/collections";
 import { startWorker } from "@/lib/rpc";
-import { bodyOf, recordIn } from "@/lib/usage/record-body";
-import type { Place } from "./file-report";
 import { type FileJob, readFile, type SendPart } from "./read-file";
-import type { FilePart } from "./types";
+import { type ReaderParent, type ReaderThread, unpack } from "./reader-thread";
 
 /** Under this, starting threads costs more than they save. */
 const PARALLEL_FROM_BYTES = 16 * 1024 * 1024;
+/** More would only wait for the one thread that writes. */
 const MAX_THREADS = 3;
-/** Enough to keep the readers busy for as long as this thread is in the store. */
-const FILES_UNDER_WAY = 48;
 
-export interface ReaderThread {
-  readFile(job: FileJob): Promise<void>;
+export const bytesToRead = (jobs: FileJob[]) => sumOf(jobs, (job) => job.bytesToRead);
+
+/** Stretches of about equal size. Neighbours stay together, so a session arrives with its subagents and is derived once. */
+function sharesOf(jobs: FileJob[], count: number): FileJob[][] {
+  const shares = Array.from({ length: count }, (): FileJob[] => []);
+  const bytesEach = (bytesToRead(jobs) + 1) / count;
+  let before = 0;
+  for (const job of jobs) {
+    shares[Math.floor(before / bytesEach)]?.push(job);
+    before += job.bytesToRead;
+  }
+  return shares.filter((share) => share.length > 0);
 }
 
-export interface ReaderParent {
-  takePart(packed: ReturnType<typeof pack>, bytesRead: number): Promise<void>;
-}
-
-/** Records cross as lines of JSON, which is quicker than a structured clone and is what the store keeps. */
-export function pack({ copies, ...part }: FilePart) {
-  return {
-    ...part,
-    records: copies.map(({ record }) => bodyOf(record)).join("\n"),
-    places: JSON.stringify(copies.map(({ line, entry }) => ({ line, entry }))),
-  };
-}
-
-function unpack({ records, places, ...part }: ReturnType<typeof pack>): FilePart {
-  const lines = records.split("\n");
-  const copies = (JSON.parse(places) as Place[]).map(({ line, entry }, index) => {
-    const body = lines[index] as string;
-    return { record: recordIn(body), body, line, entry };
-  });
-  return { ...part, copies };
-}
-
-export async function readFiles(jobs: FileJob[], totalBytes: number, send: SendPart) {
-  if (totalBytes < PARALLEL_FROM_BYTES) {
+export async function readFiles(jobs: FileJob[], send: SendPart) {
+  if (bytesToRead(jobs) < PARALLEL_FROM_BYTES) {
     for (const job of jobs) await readFile(job, send);
     return;
   }
-  const parent: ReaderParent = { takePart: (packed, bytesRead) => send(unpack(packed), bytesRead) };
-  const threadCount = Math.min(availableParallelism(), MAX_THREADS, jobs.length);
-  const threads = Array.from({ length: threadCount }, () => startWorker<ReaderThread>("reader", parent));
-  const queue = jobs.values();
+  // Parcels are taken one after another, which keeps a file's parts in order.
+  let taking = Promise.resolve();
+  const parent: ReaderParent = {
+    take(parcel) {
+      taking = taking.then(async () => {
+        for (const packed of parcel) await send(unpack(packed), packed.bytesRead);
+      });
+      return taking;
+    },
+  };
+  // One core is left for this thread, which writes.
+  const threadCount = Math.min(Math.max(1, availableParallelism() - 1), MAX_THREADS);
+  const readers = sharesOf(jobs, threadCount).map((share) => ({
+    share,
+    thread: startWorker<ReaderThread>("reader", parent),
+  }));
   try {
-    const lanes = Array.from({ length: FILES_UNDER_WAY / threadCount }, () => threads).flat();
-    await Promise.all(
-      lanes.map(async (thread) => {
-        for (const job of queue) await thread.call.readFile(job);
-      }),
-    );
+    await Promise.all(readers.map(({ share, thread }) => thread.call.readFiles(share)));
   } finally {
-    await Promise.all(threads.map((thread) => thread.stop()));
+    await Promise.all(readers.map(({ thread }) => thread.stop()));
+    // Where a reader failed, nothing that it sent may still be written once the import has been closed.
+    await Promise.allSettled([taking]);
   }
 }
