@@ -13,7 +13,7 @@ const COPIES_HELD_BACK = 50;
 /** An id that a gateway gives to every response comes again long before so many others have. */
 const IDS_REMEMBERED = 2000;
 /** Without a request id, this much time between two equal lines of a transcript makes them two responses. */
-export const LINES_APART_MS = 60_000;
+const LINES_APART_MS = 60_000;
 
 /** The lines or events of one response. */
 interface Gathering {

@@ -39,7 +39,7 @@ export class LogFile implements FrameSink, ReaderContext {
   private readonly madeUpIds = new MadeUpIds();
   readonly sessions: Map<string, SessionSoFar>;
   private line: number | null = null;
-  private readonly skimmer = new TranscriptSkimmer();
+  private readonly skimmer = new TranscriptSkimmer((id) => this.sessions.get(id)?.project !== undefined);
   private records = 0;
   private hasJson = false;
   private looksLikeLog = false;
@@ -84,11 +84,9 @@ export class LogFile implements FrameSink, ReaderContext {
 
   skims(bytes: Buffer, line: number) {
     const skimmed = this.skimmer.skim(bytes);
-    // The first line of a session says where it began.
-    if (skimmed === "user" && this.sessions.size === 0) return false;
     if (typeof skimmed !== "object") {
       this.hasJson ||= skimmed !== undefined;
-      if (skimmed === "user") this.skip();
+      if (skimmed === "other") this.skip();
       return skimmed !== undefined;
     }
     const value = parseJson(skimmed.json);
