@@ -21,22 +21,25 @@ export interface LinkedGroup<Member> {
 
 export type Link = [key: number, copyId: number];
 
-export function storeLinks(connection: Connection, had: Link[], wanted: Link[]) {
-  // In the order of their keys, so that each page of the table is visited once.
+/** Each key once and in order, so that each page of the table is visited once. */
+const inOrder = (keys: Iterable<number>) =>
+  Array.from(new Float64Array(keys).sort()).filter((key, index, all) => index === 0 || key !== all[index - 1]);
+
+export function storeLinks(connection: Connection, had: Map<number, number>, wanted: Link[]) {
   const links = new RowBuffer(connection, "links", ["key", "copy_id"], "do update set copy_id = excluded.copy_id");
-  for (const { 0: key, 1: id } of had.sort((a, b) => a[0] - b[0])) links.add(key, id);
+  for (const key of inOrder(had.keys())) links.add(key, had.get(key));
   links.flush();
   for (const link of wanted) connection.statement("insert or ignore into wanted_links values (?, ?)").run(link);
 }
 
 /** The stored group that has each key of some copies, where one does. */
 export function groupsLinkedTo(connection: Connection, copies: { links: LinkKeys }[]): Map<number, number> {
-  const keys = new Set<number>();
+  const keys: number[] = [];
   for (const { links } of copies) {
-    for (const key of links.has) keys.add(key);
-    for (const key of links.wants) keys.add(key);
+    for (const key of links.has) keys.push(key);
+    for (const key of links.wants) keys.push(key);
   }
-  return groupsWith(connection, [...keys]);
+  return groupsWith(connection, inOrder(keys));
 }
 
 /** Stores the links of some copies, merges the groups that they tie together, and says which group each is in. */
@@ -62,12 +65,6 @@ export function link<Member extends Arrival>(
       else sets.join(id, holder);
     }
   }
-  const newLinks: Link[] = [];
-  for (const [key, id] of holders) {
-    const groupId = stored.get(key);
-    if (groupId) joinStored(id, groupId);
-    else newLinks.push([key, id]);
-  }
   for (const [key, groupId] of takeWanters(connection, holders)) joinStored(holders.get(key) as number, groupId);
   const wanted: Link[] = [];
   for (const { id, links } of arrivals) {
@@ -78,7 +75,12 @@ export function link<Member extends Arrival>(
       else wanted.push([key, id]);
     }
   }
-  storeLinks(connection, newLinks, wanted);
+  for (const [key, groupId] of stored) {
+    const holder = holders.get(key);
+    if (holder) joinStored(holder, groupId);
+    holders.delete(key);
+  }
+  storeLinks(connection, holders, wanted);
 
   const byRoot = new Map<number, { members: Member[]; groupIds: number[] }>();
   const setOf = (member: number) => getOrCreate(byRoot, sets.rootOf(member), () => ({ members: [], groupIds: [] }));

@@ -51,5 +51,5 @@ function dropUnheldCopies(connection: Connection, groupId: number, namesGiven: n
   }
   const staying = copies.filter((one) => !gone.has(one)).map((copy) => ({ id: copy.id, ...linkKeysOf(copy) }));
   const linksIn = (side: "has" | "wants") => staying.flatMap((copy) => copy[side].map((key): Link => [key, copy.id]));
-  storeLinks(connection, linksIn("has"), linksIn("wants"));
+  storeLinks(connection, new Map(linksIn("has")), linksIn("wants"));
 }
