@@ -62,6 +62,7 @@ CREATE TABLE `copies` (
 	`body` text NOT NULL
 );
 CREATE INDEX `copies_by_group` ON `copies` (`group_id`,`checksum`);
+CREATE INDEX `copies_not_first` ON `copies` (`id`,`response`) WHERE response is not id;
 CREATE TABLE `dimension_values` (
 	`dimension` text NOT NULL,
 	`owner_id` integer NOT NULL,

@@ -10,13 +10,12 @@ import type {
   ImportSummary,
   ScoreDestination,
 } from "@/lib/ingest/types";
-import { RUN_OPENING } from "@/lib/usage/record-body";
 import type { Score } from "@/lib/usage/score";
 import type { Connection } from "../connection";
 import { nextNumber } from "../settings/values";
 import { appendCopies } from "./copies/append";
 import { forgottenIn } from "./copies/forget";
-import { COPIES_OF_PASSES } from "./copies/holdings";
+import { countHeld } from "./copies/holdings";
 import { applyDefaults } from "./copies/reuse";
 import { deriveAbandoned, deriveStale } from "./derived/catch-up";
 import { Deriver } from "./derived/deriver";
@@ -27,9 +26,6 @@ import { ScoreWriter } from "./scores";
 const LINEAGE = `with recursive lineage(id, base_id) as (
   select id, base_id from passes where id = ? union all select passes.id, passes.base_id from passes
   join lineage on passes.id = lineage.base_id) select id from lineage`;
-
-const COUNT_HELD = `select count(distinct response), count(*) filter (where body like '${RUN_OPENING}%')
-  from copies where id in (${COPIES_OF_PASSES})`;
 
 /** One import into a store, or one batch of a live one. */
 export class ImportWriter implements Destination, ScoreDestination {
@@ -93,10 +89,7 @@ export class ImportWriter implements Destination, ScoreDestination {
 
   async counts() {
     await this.finishDeriving();
-    const [held, runs] = this.connection
-      .statement(COUNT_HELD)
-      .raw()
-      .get(JSON.stringify([...this.ownPasses])) as [number, number];
+    const [held, runs] = this.connection.read(() => countHeld(this.connection, [...this.ownPasses]));
     return recordCounts(this.derived, held, runs);
   }
 

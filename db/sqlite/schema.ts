@@ -81,7 +81,10 @@ export const copies = sqliteTable(
     /** The record, as `bodyOf` writes it. */
     body: text().notNull(),
   },
-  (table) => [index("copies_by_group").on(table.group_id, table.checksum)],
+  (table) => [
+    index("copies_by_group").on(table.group_id, table.checksum),
+    index("copies_not_first").on(table.id, table.response).where(sql`response is not id`),
+  ],
 );
 
 /** Which copies a pass held, for a block of copies with neighbouring ids. That keeps a repeated import small. */

@@ -4,7 +4,7 @@ import { getOrCreate, groupBy } from "@/lib/collections";
 import type { Place } from "@/lib/ingest/file-report";
 import type { Origin } from "@/lib/query/usage-store";
 import { type Copy, overlaid } from "@/lib/usage/copy";
-import { recordIn } from "@/lib/usage/record-body";
+import { RUN_OPENING, recordIn } from "@/lib/usage/record-body";
 
 /** The migration from format 1 makes blocks of the same size. */
 const BLOCK_SIZE = 64;
@@ -38,6 +38,40 @@ export function addHoldings(connection: Connection, passId: number, held: Held[]
 export function isHeld(connection: Connection, copyId: number): boolean {
   const holder = connection.statement("select 1 from holdings where block = ? and json_type(lines, ?) is not null");
   return holder.get(blockOf(copyId), `$.${copyId % BLOCK_SIZE}`) !== undefined;
+}
+
+/**
+ * How many responses and runs some passes hold. Nearly every copy is the first of a response, so only the others are
+ * read. That keeps an import of unchanged files quick.
+ */
+export function countHeld(connection: Connection, passIds: number[]): [responses: number, runs: number] {
+  const lastId = connection.statement("select coalesce(max(id), 0) from copies").pluck().get() as number;
+  const isCounted = new Uint8Array(lastId + 1);
+  const blocks = new Set<number>();
+  let [responses, runs] = [0, 0];
+  function count(id: number, counts: 0 | 1) {
+    responses += counts - (isCounted[id] as number);
+    isCounted[id] = counts;
+  }
+  const holdings = connection.statement("select block, lines from json_each(?) cross join holdings on pass_id = value");
+  for (const [block, lines] of holdings.raw().iterate(JSON.stringify(passIds)) as Iterable<[number, string]>) {
+    blocks.add(block);
+    for (const place of Object.keys(JSON.parse(lines))) count(block * BLOCK_SIZE + Number(place), 1);
+  }
+  const others = connection
+    .statement(`select copies.id, response, response is null and body like '${RUN_OPENING}%' from json_each(?)
+      cross join copies indexed by copies_not_first on copies.id between value * ${BLOCK_SIZE} and (value + 1) * ${BLOCK_SIZE} - 1
+      where response is not copies.id order by copies.id`)
+    .raw()
+    .iterate(JSON.stringify([...blocks])) as Iterable<[id: number, response: number | null, isRun: 0 | 1]>;
+  // A response's first copy has the lowest id, so in this order none is taken off after it has been put on.
+  for (const [id, response, isRun] of others) {
+    if (!isCounted[id]) continue;
+    count(id, 0);
+    if (response !== null) count(response, 1);
+    runs += isRun;
+  }
+  return [responses, runs];
 }
 
 export function originsOf(connection: Connection, copyIds: number[]): Origin[] {
