@@ -3,7 +3,8 @@ import type { Command } from "commander";
 import { openLedger } from "@/db/open";
 import { billFileOptions } from "@/lib/admin/bill/cells";
 import { parseOptions } from "@/lib/options";
-import { actionCommand, addOptions, reportCommand } from "./command";
+import { actionCommand, reportCommand } from "./command";
+import { addOptions } from "./flags";
 import { printJson, printTable, say } from "./print";
 
 export function addBill(program: Command) {

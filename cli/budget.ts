@@ -5,7 +5,8 @@ import { BUDGET_STATES, knownSpend } from "@/lib/admin/budgets/states";
 import { sendNotices } from "@/lib/admin/webhook/notices";
 import type { Answer, RawOptions } from "@/lib/reports";
 import { act } from "@/workers/in-thread";
-import { actionCommand, addOptions, reportCommand } from "./command";
+import { actionCommand, reportCommand } from "./command";
+import { addOptions } from "./flags";
 import { printJson, printTable, say, warn } from "./print";
 
 function printBudgets({ budgets }: Answer<"budgets">) {

@@ -10,7 +10,7 @@ import { scoreName } from "@/lib/ingest/scores/import-scores";
 import { decimal, parseOptions } from "@/lib/options";
 import { ledgerOn, type Stores } from "@/lib/query/ledger";
 import { checkMarkdown } from "./check-markdown";
-import { addOptions } from "./command";
+import { addOptions } from "./flags";
 import { printProblems } from "./import";
 import { printJson, say } from "./print";
 import { importScoresAt } from "./scores";

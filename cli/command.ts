@@ -3,42 +3,14 @@ import type { Command } from "commander";
 import * as z from "zod";
 import { openLedger } from "@/db/open";
 import { ACTIONS, type ActionName, type Result } from "@/lib/admin";
-import { machineZone } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { periodName } from "@/lib/format";
 import { parseOptions, serverUrl } from "@/lib/options";
 import { type Answer, type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
 import type { Report } from "@/lib/reports/report";
 import { act, answer } from "@/workers/in-thread";
+import { addOptions, type Flags } from "./flags";
 import { printChunks, printJson, say } from "./print";
-
-const SWITCHES = ["advisor_alone", "batch", "unmetered"];
-const REPEATABLE = ["filter", "vs_filter", "tag", "by"];
-
-export type Flags = Record<string, unknown>;
-
-const camelCase = (name: string) => name.replace(/_(\w)/g, (_, letter) => letter.toUpperCase());
-
-/** Declares a schema's options as flags, but for the one that is the argument. Returns how to read them back. */
-export function addOptions(command: Command, schema: z.ZodObject): (flags: Flags) => RawOptions {
-  const names = Object.keys(schema.shape);
-  const argument = command.registeredArguments[0]?.name();
-  for (const name of names.filter((other) => other !== argument)) {
-    const flag = `--${name.replaceAll("_", "-")}`;
-    const { description } = schema.shape[name];
-    if (SWITCHES.includes(name)) command.option(flag, description);
-    else if (REPEATABLE.includes(name))
-      command.option(`${flag} <value>`, description, (value, earlier: string[] = []) => [...earlier, value]);
-    else command.option(`${flag} <value>`, description);
-  }
-  command.option("--json", "Print one JSON value.");
-  return (flags) => {
-    const options = Object.fromEntries(
-      names.map((name) => [name, name === argument ? command.args[0] : flags[camelCase(name)]]),
-    );
-    return "tz" in options ? { ...options, tz: options.tz ?? machineZone() } : options;
-  };
-}
 
 function sayScope({
   synthetic,
@@ -138,11 +110,4 @@ export function actionCommand<Name extends ActionName>(
     const result = await act(name, optionsIn(command.opts()));
     (command.opts().json ? printJson : print)(result);
   });
-}
-
-/** Aborts at Ctrl-C or SIGTERM. A second one ends the process at once. */
-export function stopSignal(): AbortSignal {
-  const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
-  return stop.signal;
 }

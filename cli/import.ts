@@ -14,9 +14,10 @@ import { describeCounts, foundNothing, nothingFoundReason } from "@/lib/ingest/s
 import type { ImportSummary } from "@/lib/ingest/types";
 import { parseOptions, serverUrl, shortName } from "@/lib/options";
 import type { ImportDefaults } from "@/lib/usage/record";
-import { addOptions, stopSignal } from "./command";
+import { addOptions } from "./flags";
 import { printJson, say, warn } from "./print";
 import { withProgress } from "./progress";
+import { stopSignal } from "./stop-signal";
 
 const WATCH_EVERY_MS = 1000;
 const STANDARD_INPUT = "standard input";

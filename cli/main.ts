@@ -1,14 +1,17 @@
 import { CommanderError } from "commander";
 import { closeStores } from "@/db/open";
 import { describeError } from "@/lib/errors";
+import { addImport } from "./import";
 import { printJson, warn } from "./print";
-import { createProgram } from "./program";
+import { programWith } from "./program-with";
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
 
 try {
-  await createProgram().parseAsync();
+  // An import of unchanged files is mostly start-up, and needs none of the reports that the other commands load.
+  const program = process.argv[2] === "import" ? programWith([addImport]) : (await import("./program")).createProgram();
+  await program.parseAsync();
 } catch (error) {
   const isUsage = error instanceof CommanderError;
   const { code, message } = isUsage ? { code: "invalid_request", message: error.message } : describeError(error);

@@ -1,5 +1,3 @@
-import { Command } from "commander";
-import packageJson from "@/package.json" with { type: "json" };
 import { addAdvice } from "./advice";
 import { addAnomalies } from "./anomalies";
 import { addBackup } from "./backup";
@@ -16,6 +14,7 @@ import { addForget } from "./forget";
 import { addImport } from "./import";
 import { addImports } from "./imports";
 import { addPrice } from "./price";
+import { programWith } from "./program-with";
 import { addProxy } from "./proxy";
 import { addRecommend } from "./recommend";
 import { addReport } from "./report";
@@ -54,11 +53,4 @@ const COMMANDS = [
   addForget,
 ];
 
-export function createProgram(): Command {
-  const program = new Command("advisor-ledger")
-    .description(packageJson.description)
-    .version(packageJson.version)
-    .exitOverride();
-  for (const add of COMMANDS) add(program);
-  return program;
-}
+export const createProgram = () => programWith(COMMANDS);

@@ -8,7 +8,7 @@ import { importScores, scoreOptions } from "@/lib/ingest/scores/import-scores";
 import { describeScores, noScoreReason } from "@/lib/ingest/summary";
 import { parseOptions } from "@/lib/options";
 import type { UsageStore } from "@/lib/query/usage-store";
-import { addOptions } from "./command";
+import { addOptions } from "./flags";
 import { printProblems } from "./import";
 import { printJson, say, warn } from "./print";
 

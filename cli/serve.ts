@@ -4,8 +4,9 @@ import * as z from "zod";
 import { signInSettingsIn } from "@/lib/admin/access/people";
 import { parseOptions, serverUrl, wholeNumber } from "@/lib/options";
 import { dataFolder } from "@/lib/paths";
-import { addOptions, stopSignal } from "./command";
+import { addOptions } from "./flags";
 import { printJson, say } from "./print";
+import { stopSignal } from "./stop-signal";
 
 const options = z.object({
   host: z

@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import { openLedger } from "@/db/open";
 import { revoke, revokeToken } from "@/lib/admin/access/tokens";
 import { parseOptions } from "@/lib/options";
-import { actionCommand, addOptions } from "./command";
+import { actionCommand } from "./command";
+import { addOptions } from "./flags";
 import { printJson, printTable, say, warn } from "./print";
 
 export function addToken(program: Command) {

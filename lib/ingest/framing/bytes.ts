@@ -1,5 +1,4 @@
 import { pipeline, Readable, type Transform } from "node:stream";
-import { getEncoding } from "encoding-sniffer/sniffer";
 import { LedgerError } from "@/lib/errors";
 import { megabytes } from "@/lib/limits";
 
@@ -34,8 +33,8 @@ export async function peek(bytes: Bytes, length: number): Promise<{ head: Buffer
 export const through = <Chunk>(bytes: Bytes, transform: Transform): AsyncIterable<Chunk> =>
   pipeline(Readable.from(bytes, { objectMode: false }), transform, () => {});
 
-/** UTF-8 stays as bytes, since most lines of a transcript never need decoding. */
-export const isUtf8 = (head: Buffer) => getEncoding(head.subarray(0, 3), BY_BYTE_ORDER_MARK) === "UTF-8";
+/** UTF-8 stays as bytes, since most lines of a transcript never need decoding. UTF-16 opens with its mark. */
+export const isUtf8 = (head: Buffer) => !/^(?:fffe|feff)/.test(head.toString("hex", 0, 2));
 
 /** A binary OTLP export opens with its first field, and soon has a second. No text has that second byte. */
 export const isProtobuf = (head: Buffer) => head[0] === 0x0a && head.includes(0x12);

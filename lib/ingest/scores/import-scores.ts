@@ -10,7 +10,6 @@ import { LIMITS } from "@/lib/limits";
 import { parseOptions, shortName } from "@/lib/options";
 import type { UsageStore } from "@/lib/query/usage-store";
 import type { Score } from "@/lib/usage/score";
-import { scoreRows } from "./rows";
 import { DEFAULT_SCORE_NAME, readScore, SCORE_NAME_LENGTH } from "./score";
 
 const SCORES_PER_WRITE = 5000;
@@ -33,6 +32,8 @@ export const scoreUploadOptions = scoreOptions.extend({
 
 /** One import of a file of scores. Bad rows are named, and the rest are stored. */
 export async function importScores(usage: UsageStore, bytes: Bytes, heading: ImportHeading, defaultName?: string) {
+  // Every command loads this file for its options, and would otherwise load a CSV parser too.
+  const { scoreRows } = await import("./rows");
   const writer = await usage.beginImport(heading);
   const report = emptyReport();
   const waiting: Score[] = [];

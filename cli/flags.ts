@@ -1,0 +1,32 @@
+import type { Command } from "commander";
+import type * as z from "zod";
+import { machineZone } from "@/lib/calendar";
+import type { RawOptions } from "@/lib/reports";
+
+const SWITCHES = ["advisor_alone", "batch", "unmetered"];
+const REPEATABLE = ["filter", "vs_filter", "tag", "by"];
+
+export type Flags = Record<string, unknown>;
+
+const camelCase = (name: string) => name.replace(/_(\w)/g, (_, letter) => letter.toUpperCase());
+
+/** Declares a schema's options as flags, but for the one that is the argument. Returns how to read them back. */
+export function addOptions(command: Command, schema: z.ZodObject): (flags: Flags) => RawOptions {
+  const names = Object.keys(schema.shape);
+  const argument = command.registeredArguments[0]?.name();
+  for (const name of names.filter((other) => other !== argument)) {
+    const flag = `--${name.replaceAll("_", "-")}`;
+    const { description } = schema.shape[name];
+    if (SWITCHES.includes(name)) command.option(flag, description);
+    else if (REPEATABLE.includes(name))
+      command.option(`${flag} <value>`, description, (value, earlier: string[] = []) => [...earlier, value]);
+    else command.option(`${flag} <value>`, description);
+  }
+  command.option("--json", "Print one JSON value.");
+  return (flags) => {
+    const options = Object.fromEntries(
+      names.map((name) => [name, name === argument ? command.args[0] : flags[camelCase(name)]]),
+    );
+    return "tz" in options ? { ...options, tz: options.tz ?? machineZone() } : options;
+  };
+}
