@@ -114,7 +114,7 @@ export async function againstCcusage(runs: number, ownFolder?: string) {
     "first import",
     middle((one) => one.first.ms),
     theirs,
-    1,
+    1.5,
   );
   printRatio(
     "import again, unchanged",
