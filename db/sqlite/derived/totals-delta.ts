@@ -55,26 +55,32 @@ export class TotalsDelta {
         addTo(overAll, quarter, sums);
       });
     }
-    write(connection, keyed.values());
+    write(connection, [...keyed.values()]);
   }
 }
 
 const noSums = () => SUMMED.map(() => 0);
 
-function write(connection: Connection, all: Iterable<Series>) {
-  const rows = new RowBuffer(connection, "totals", [...KEY, ...SUMMED], ADD_TO_STORED);
+function write(connection: Connection, all: Series[]) {
+  const buffer = new RowBuffer(connection, "totals", [...KEY, ...SUMMED], ADD_TO_STORED);
   const shrunk: number[][] = [];
-  for (const { ids, quarters } of all) {
-    for (const width of BUCKET_WIDTHS) {
-      const buckets: Buckets = new Map();
-      quarters.forEach((sums, quarter) => void addTo(buckets, Math.floor(quarter / width), sums));
-      buckets.forEach((sums, bucket) => {
-        const key = [Number(ids[0] !== 0), width, bucket, ids[0], ids[1], ids[2]];
-        rows.add(...key, ...sums);
-        if ((sums[0] as number) <= 0) shrunk.push(key);
-      });
+  for (const width of BUCKET_WIDTHS) {
+    for (const { byLabels, bucket, ids, sums } of rowsAt(width, all)) {
+      buffer.add(byLabels, width, bucket, ids[0], ids[1], ids[2], ...sums);
+      if ((sums[0] as number) <= 0) shrunk.push([byLabels, width, bucket, ...ids]);
     }
   }
-  rows.flush();
+  buffer.flush();
   for (const key of shrunk) connection.statement(DROP_IF_EMPTY).run(key);
+}
+
+/** In the table's order, which halves the cost of writing them. */
+function rowsAt(width: number, all: Series[]) {
+  const rows: { byLabels: number; bucket: number; ids: Series["ids"]; sums: number[] }[] = [];
+  for (const { ids, quarters } of all) {
+    const buckets: Buckets = new Map();
+    quarters.forEach((sums, quarter) => void addTo(buckets, Math.floor(quarter / width), sums));
+    buckets.forEach((sums, bucket) => void rows.push({ byLabels: ids[0] === 0 ? 0 : 1, bucket, ids, sums }));
+  }
+  return rows.sort((a, b) => a.byLabels - b.byLabels || a.bucket - b.bucket);
 }
