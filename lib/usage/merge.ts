@@ -1,4 +1,5 @@
 import { ascending, groupBy, isSameData, sumOf } from "@/lib/collections";
+import { blankRecord } from "./blank-record";
 import { readerOf } from "./copy";
 import { LOGGED_LABELS } from "./dimensions";
 import type { Advice, Fallback, LogRecord, Tags, Usage } from "./record";
@@ -61,9 +62,9 @@ function replaceOlder(older: LogRecord, newer: LogRecord): LogRecord {
 function mergeEquals(copies: [LogRecord, ...LogRecord[]]): LogRecord {
   if (copies.length === 1) return copies[0];
   const main = copies.filter((copy) => !copy.thread);
-  const merged: LogRecord = { kind: smallest(copies, "kind") ?? copies[0].kind, id: copies[0].id };
+  const merged = blankRecord(smallest(copies, "kind") ?? copies[0].kind, copies[0].id);
   for (const field of SCALAR_FIELDS) {
-    const value = smallest(main, field) ?? smallest(copies, field);
+    const value = smallest(main, field) ?? (main.length < copies.length ? smallest(copies, field) : undefined);
     if (value !== undefined) (merged as Record<string, unknown>)[field] = value;
   }
   // An event or a span has the final usage, though it may not say why the response ended.

@@ -1,6 +1,7 @@
 import type { BetaContentBlock } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import { isObject, type JsonObject, objectOf, objectsOf } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
+import { blankRecord } from "@/lib/usage/blank-record";
 import type { Advice, LogRecord } from "@/lib/usage/record";
 import { Rejection, readCount, readLabel } from "./fields";
 import { applyUsage, hasCounts } from "./usage";
@@ -28,11 +29,8 @@ export const isSynthetic = (message: JsonObject) => message.model === "<syntheti
 export function readMessage(message: JsonObject, order: CallOrder = [], lineTime?: number): LogRecord {
   if (!hasCounts(message.usage))
     throw new Rejection("The response has no usage, so its cost is unknown. Log it whole.");
-  const record: LogRecord = {
-    kind: "response",
-    id: readLabel(message.id, "id") ?? "",
-    model: readLabel(message.model, "model"),
-  };
+  const record = blankRecord("response", readLabel(message.id, "id") ?? "");
+  record.model = readLabel(message.model, "model");
   applyStop(record, message);
   applyUsage(record, message.usage);
   applyDiagnostics(record, message);
