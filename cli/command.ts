@@ -3,44 +3,15 @@ import type { Command } from "commander";
 import * as z from "zod";
 import { openLedger } from "@/db/open";
 import { ACTIONS, type ActionName, type Result } from "@/lib/admin";
-import { machineZone } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { periodName } from "@/lib/format";
 import { parseOptions, serverUrl } from "@/lib/options";
 import { type Answer, type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
 import type { Report } from "@/lib/reports/report";
 import { act, answer } from "@/workers/in-thread";
-import { DIMENSIONS_HELP, helpOf, valueNameOf } from "./option-help";
+import { addOptions, type Flags } from "./flags";
+import { DIMENSIONS_HELP } from "./option-help";
 import { printChunks, printJson, say, warn } from "./print";
-
-const SWITCHES = ["advisor_alone", "batch", "unmetered"];
-const REPEATABLE = ["filter", "vs_filter", "tag", "by"];
-
-export type Flags = Record<string, unknown>;
-
-const camelCase = (name: string) => name.replace(/_(\w)/g, (_, letter) => letter.toUpperCase());
-
-/** Declares a schema's options as flags, but for the one that is the argument. Returns how to read them back. */
-export function addOptions(command: Command, schema: z.ZodObject): (flags: Flags) => RawOptions {
-  const names = Object.keys(schema.shape);
-  const argument = command.registeredArguments[0]?.name();
-  for (const name of names.filter((other) => other !== argument)) {
-    const flag = `--${name.replaceAll("_", "-")}`;
-    const withValue = `${flag} <${valueNameOf(name)}>`;
-    const description = helpOf(schema.shape[name]);
-    if (SWITCHES.includes(name)) command.option(flag, description);
-    else if (REPEATABLE.includes(name))
-      command.option(withValue, description, (value, earlier: string[] = []) => [...earlier, value]);
-    else command.option(withValue, description);
-  }
-  command.option("--json", "Print the answer as JSON.");
-  return (flags) => {
-    const options = Object.fromEntries(
-      names.map((name) => [name, name === argument ? command.args[0] : flags[camelCase(name)]]),
-    );
-    return "tz" in options ? { ...options, tz: options.tz ?? machineZone() } : options;
-  };
-}
 
 function sayScope({
   synthetic,
@@ -151,11 +122,4 @@ export function actionCommand<Name extends ActionName>(
     const result = await act(name, optionsIn(command.opts()));
     (command.opts().json ? printJson : print)(result);
   });
-}
-
-/** Aborts at Ctrl-C or SIGTERM. A second one ends the process at once. */
-export function stopSignal(): AbortSignal {
-  const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
-  return stop.signal;
 }

@@ -1,8 +1,7 @@
-import { Command } from "commander";
-import packageJson from "@/package.json" with { type: "json" };
 import { addAdvice } from "./advice";
 import { addAnomalies } from "./anomalies";
 import { addBackup } from "./backup";
+import { bareProgram } from "./bare-program";
 import { addBill } from "./bill";
 import { addBudget } from "./budget";
 import { addCache } from "./cache";
@@ -53,13 +52,7 @@ First steps:
 Add --help to any command to see its options.`;
 
 export function createProgram(): Command {
-  const program = new Command("advisor-ledger")
-    .description(packageJson.description)
-    .version(packageJson.version)
-    .commandsGroup("Help:")
-    .helpCommand(true)
-    .addHelpText("after", FIRST_STEPS)
-    .exitOverride();
+  const program = bareProgram().commandsGroup("Help:").helpCommand(true).addHelpText("after", FIRST_STEPS);
   for (const [heading, commands] of Object.entries(COMMANDS)) {
     program.commandsGroup(heading);
     for (const add of commands) add(program);

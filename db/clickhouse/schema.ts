@@ -60,7 +60,7 @@ const FORMAT_1 = {
 
   // Derived. A slot is a quarter hour's number, and 0 means undated.
 
-  /** The digest of each key of `linksOf`. A link that no longer holds only makes a group larger than it must be. */
+  /** Each key of `linkKeysOf`. A link that no longer holds only makes a group larger than it must be. */
   links: {
     columns: "key UInt64 codec(NONE), wanted UInt8, group_id UInt64",
     engine: ["ReplacingMergeTree"],

@@ -3,7 +3,7 @@ import type { Selection } from "@/lib/query/selection";
 import type { ScoreName } from "@/lib/query/usage-store";
 import type { Score, ScoredConversation } from "@/lib/usage/score";
 import type { Write } from "./database";
-import { keyOf, numbers, Parameters } from "./parameters";
+import { digestOf, numbers, Parameters } from "./parameters";
 import { KEYS_AT_ONCE, scanWhere, withConversations } from "./queries/conversations";
 import { hasSelectedRowSql } from "./queries/selection-sql";
 import type { Server } from "./server";
@@ -13,7 +13,7 @@ const IS_UNMATCHED = `conversation global not in (
 
 export function putScore(write: Write, importId: number, id: number, { conversation, name, task, value }: Score) {
   const texts = { conversation: conversation.toWellFormed(), name: name.toWellFormed(), task: task ?? "" };
-  write.put("scores", { key: keyOf(conversation), ...texts, import_id: importId, id, value });
+  write.put("scores", { key: digestOf(conversation), ...texts, import_id: importId, id, value });
 }
 
 /** The scores of one import, or of one batch of a live one. Every import's are kept, so that removal is exact. */
@@ -29,7 +29,7 @@ export class ScoreWriter {
   async write(write: Write, scores: Score[]) {
     const stored = await this.server.select<[string, string, number]>(
       `select conversation, name, argMax(value, id) from scores final
-      where key in ${numbers(scores.map(({ conversation }) => keyOf(conversation)))} group by conversation, name`,
+      where key in ${numbers(scores.map(({ conversation }) => digestOf(conversation)))} group by conversation, name`,
     );
     const latest = new Map(stored.map(([conversation, name, value]) => [JSON.stringify([conversation, name]), value]));
     const kept = new Map<string, [id: number, Score]>();

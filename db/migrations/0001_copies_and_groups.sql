@@ -62,6 +62,7 @@ CREATE TABLE `copies` (
 	`body` text NOT NULL
 );
 CREATE INDEX `copies_by_group` ON `copies` (`group_id`,`checksum`);
+CREATE INDEX `copies_not_first` ON `copies` (`id`,`response`) WHERE response is not id;
 CREATE TABLE `dimension_values` (
 	`dimension` text NOT NULL,
 	`owner_id` integer NOT NULL,
@@ -100,9 +101,9 @@ CREATE TABLE `kinds` (
 );
 CREATE UNIQUE INDEX `kinds_body_unique` ON `kinds` (`body`);
 CREATE TABLE `links` (
-	`key` text PRIMARY KEY NOT NULL,
+	`key` integer PRIMARY KEY NOT NULL,
 	`copy_id` integer NOT NULL
-) WITHOUT ROWID;
+);
 CREATE TABLE `names` (
 	`id` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
 	`body` text NOT NULL,
@@ -184,13 +185,13 @@ CREATE TABLE `usage_rows` (
 ) WITHOUT ROWID;
 CREATE INDEX `rows_by_conversation` ON `usage_rows` (`conversation_id`);
 CREATE TABLE `wanted_links` (
-	`key` text NOT NULL,
+	`key` integer NOT NULL,
 	`copy_id` integer NOT NULL,
 	PRIMARY KEY(`key`, `copy_id`)
 ) WITHOUT ROWID;
 -- What format 1 stored of the logs moves over, without its paths. The store then derives the rest by itself.
 CREATE TEMP TABLE `moved` AS SELECT *, min(`id`) OVER (PARTITION BY `record_id`, `body`) AS `copy_id` FROM (
-	SELECT `id`, `record_id`, `reading_id`, `entry`, `line`, `body` -> 'given' AS `defaults`, json_remove(`body`, '$.given') AS `body` FROM `sightings`
+	SELECT `id`, `record_id`, `reading_id`, `entry`, `line`, `body` -> 'given' AS `defaults`, body_of(json_remove(`body`, '$.given')) AS `body` FROM `sightings`
 );
 INSERT INTO `copies` (`id`, `checksum`, `body`) SELECT `id`, checksum_of(`body`), `body` FROM `moved` WHERE `id` = `copy_id` ORDER BY `id`;
 INSERT INTO `holdings` (`pass_id`, `block`, `entry`, `defaults`, `lines`)

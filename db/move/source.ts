@@ -6,6 +6,7 @@ import { holdingsOf, lastResponseOf } from "@/db/sqlite/copies/holdings";
 import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
 import { forgotten, imports } from "@/db/sqlite/schema";
 import { groupBy } from "@/lib/collections";
+import { recordIn } from "@/lib/usage/record-body";
 import type { Score } from "@/lib/usage/score";
 
 const ROWS_AT_ONCE = 20_000;
@@ -104,7 +105,7 @@ export class Source {
     const copyOf = ([, id, body]: (typeof rows)[number]): HeldCopy => ({
       id,
       body,
-      record: JSON.parse(body),
+      record: recordIn(body),
       defaults: [],
       holdings: (held.get(id) ?? []).map(({ passId, line, entry, defaults }) =>
         entry || defaults ? [passId, line, entry, parsed(defaults)] : [passId, line],

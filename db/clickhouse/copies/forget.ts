@@ -9,6 +9,7 @@ import { isSameData } from "@/lib/collections";
 import { maskedBookmark } from "@/lib/ingest/private-names";
 import { keepingIds } from "@/lib/usage/derive/identity";
 import type { Forgotten } from "@/lib/usage/forgotten";
+import { bodyOf } from "@/lib/usage/record-body";
 import { type Group, type HeldCopy, type Holding, isHeldBySql } from "./groups";
 import { passesWhere, putPass } from "./passes";
 import { revisit } from "./revisit";
@@ -66,7 +67,7 @@ function mask(group: Group, forgotten: Forgotten) {
   const masked = keepingIds(group.copies, (record) => forgotten.masked(record));
   for (const [index, copy] of group.copies.entries()) {
     const { record } = masked[index] as HeldCopy;
-    if (record !== copy.record) Object.assign(copy, { record, body: JSON.stringify(record) });
+    if (record !== copy.record) Object.assign(copy, { record, body: bodyOf(record) });
     copy.holdings = copy.holdings.map((holding): Holding => {
       const [passId, line, entry, given] = holding;
       const clean = [entry && forgotten.scrubbed(entry), forgotten.masked(given)] as const;

@@ -4,6 +4,7 @@ import { groupBy } from "@/lib/collections";
 import { type Copy, overlaid } from "@/lib/usage/copy";
 import type { Forgotten } from "@/lib/usage/forgotten";
 import type { ImportDefaults } from "@/lib/usage/record";
+import { recordIn } from "@/lib/usage/record-body";
 import { type Pass, passesNumbered } from "./passes";
 
 /** Where a pass had a copy: `entry` is the file inside an archive, and `given` what its sender was told. */
@@ -11,7 +12,7 @@ export type Holding = [passId: number, line: number | null, entry?: string | nul
 
 export interface HeldCopy extends Copy {
   id: number;
-  /** The record as JSON. */
+  /** The record, as `bodyOf` writes it. */
   body: string;
   holdings: Holding[];
   /** Its row in ClickHouse, where it has one. */
@@ -43,7 +44,7 @@ export async function loadGroups(server: Server, ids: number[]): Promise<Group[]
     copies: own.map(([, id, response, holdings, body]) => ({
       id,
       body,
-      record: JSON.parse(body),
+      record: recordIn(body),
       holdings: JSON.parse(holdings),
       defaults: [],
       stored: { groupId, response, holdings, body },

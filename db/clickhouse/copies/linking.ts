@@ -1,9 +1,9 @@
 import type { Write } from "@/db/clickhouse/database";
-import { keyOf, numbers } from "@/db/clickhouse/parameters";
+import { numbers } from "@/db/clickhouse/parameters";
 import type { Server } from "@/db/clickhouse/server";
+import { linkKeysOf } from "@/db/common/link-keys";
 import { Sets } from "@/db/common/sets";
 import { getOrCreate, groupBy } from "@/lib/collections";
-import { linksOf } from "@/lib/usage/derive/links";
 import { type Group, type HeldCopy, type Holders, loadGroups } from "./groups";
 
 type Link = [key: number, wanted: 0 | 1, groupId: number];
@@ -13,17 +13,7 @@ export const linksTo = (server: Server, had: Iterable<number>, wanted: Iterable<
   server.select<Link>(`select key, wanted, group_id from links where key in ${numbers(had)}
     union all select key, wanted, group_id from links where key in ${numbers(wanted)} and wanted = 0`);
 
-/** The digests of a group's keys. Digests that collide only join groups that could have stayed apart. */
-function keysOf({ copies }: Group, digests: Map<string, number>) {
-  const keys = { has: new Set<number>(), wants: new Set<number>() };
-  for (const copy of copies) {
-    const links = linksOf(copy);
-    for (const side of ["has", "wants"] as const) {
-      for (const text of links[side]) keys[side].add(getOrCreate(digests, text, () => keyOf(text)));
-    }
-  }
-  return keys;
-}
+const keysOf = ({ copies }: Group) => copies.map(linkKeysOf);
 
 /**
  * Joins some groups, new or stored, to each other and to all stored groups that their links lead to, and stores those
@@ -32,20 +22,19 @@ function keysOf({ copies }: Group, digests: Map<string, number>) {
 export async function link(write: Write, holders: Holders, given: Group[]): Promise<Group[]> {
   const { server } = write.database;
   await holders.giveDefaults(given.flatMap(({ copies }) => copies));
-  const digests = new Map<string, number>();
-  const keys = new Map(given.map((group) => [group.id, keysOf(group, digests)]));
+  const keys = new Map(given.map((group) => [group.id, keysOf(group)]));
   const sets = new Sets();
   const owners = new Map<number, number>();
   const wanters = new Map<number, number[]>();
-  for (const [id, { has }] of keys) {
-    for (const key of has) {
+  for (const [id, own] of keys) {
+    for (const key of own.flatMap(({ has }) => has)) {
       const owner = owners.get(key);
       if (owner) sets.join(id, owner);
       else owners.set(key, id);
     }
   }
-  for (const [id, { wants }] of keys) {
-    for (const key of wants) {
+  for (const [id, own] of keys) {
+    for (const key of own.flatMap(({ wants }) => wants)) {
       const owner = owners.get(key);
       if (owner) sets.join(id, owner);
       else getOrCreate(wanters, key, () => []).push(id);
@@ -66,8 +55,11 @@ export async function link(write: Write, holders: Holders, given: Group[]): Prom
     const all = { has: new Set<number>(), wants: new Set<number>() };
     for (const part of parts) {
       // A found group that keeps its id has all its links already.
-      const own = keys.get(part.id) ?? (part.id === whole.id ? undefined : keysOf(part, digests));
-      for (const side of ["has", "wants"] as const) for (const key of own?.[side] ?? []) all[side].add(key);
+      const own = keys.get(part.id) ?? (part.id === whole.id ? [] : keysOf(part));
+      for (const { has, wants } of own) {
+        for (const key of has) all.has.add(key);
+        for (const key of wants) all.wants.add(key);
+      }
     }
     const add = (key: number, wanted: 0 | 1) =>
       (known.size > 0 && known.has(`${key},${wanted},${whole.id}`)) ||

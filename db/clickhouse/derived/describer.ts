@@ -1,4 +1,4 @@
-import { keyOf } from "@/db/clickhouse/parameters";
+import { digestOf } from "@/db/clickhouse/parameters";
 import { withRecent } from "@/db/common/with-recent";
 import { getOrCreate } from "@/lib/collections";
 import { type DimensionValue, isForgotten, valuesOfNames, valuesOn } from "@/lib/usage/dimensions";
@@ -18,7 +18,11 @@ export class Describer {
 
   readonly kind = withRecent((kind: RowKind) => {
     const json = JSON.stringify(kind);
-    return getOrCreate(this.kinds, json, () => ({ id: keyOf(json), json, members: membersOf(valuesOn("kind", kind)) }));
+    return getOrCreate(this.kinds, json, () => ({
+      id: digestOf(json),
+      json,
+      members: membersOf(valuesOn("kind", kind)),
+    }));
   });
 
   readonly labels = withRecent((labels: Labels) => {

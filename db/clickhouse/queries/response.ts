@@ -2,10 +2,10 @@ import { type HeldCopy, Holders, loadGroups } from "@/db/clickhouse/copies/group
 import { linksTo } from "@/db/clickhouse/copies/linking";
 import type { Database } from "@/db/clickhouse/database";
 import { importsNumbered } from "@/db/clickhouse/imports";
-import { keyOf } from "@/db/clickhouse/parameters";
 import type { Server } from "@/db/clickhouse/server";
 import type { State } from "@/db/clickhouse/state";
 import { MOST_ORIGINS, responseAmong } from "@/db/common/copies";
+import { keyOf } from "@/db/common/link-keys";
 import { ascending, groupBy } from "@/lib/collections";
 import type { Origin } from "@/lib/query/usage-store";
 import { loggedIdOf } from "@/lib/usage/derive/identity";

@@ -1,5 +1,6 @@
 import type { Connection } from "@/db/connection";
 import type { Copy } from "@/lib/usage/copy";
+import { recordIn } from "@/lib/usage/record-body";
 
 export interface StoredCopy extends Copy {
   id: number;
@@ -15,7 +16,7 @@ export function copiesIn(
   return (rows as [number, number | null, string][]).map(([id, response, body]) => ({
     id,
     response,
-    record: JSON.parse(body),
+    record: recordIn(body),
     defaults: defaultsOf(id),
   }));
 }
@@ -24,14 +25,14 @@ export const sizeOfGroup = (connection: Connection, groupId: number) =>
   connection.statement("select count(*) from copies where group_id = ?").pluck().get(groupId) as number;
 
 /** The group that has each of the keys, where one does. */
-export function groupsWith(connection: Connection, keys: Iterable<string>): Map<string, number> {
+export function groupsWith(connection: Connection, keys: number[]): Map<number, number> {
   const found = connection
     .statement(
       "select links.key, group_id from json_each(?) cross join links on links.key = value cross join copies on copies.id = copy_id",
     )
     .raw()
-    .all(JSON.stringify([...keys]));
-  return new Map(found as [string, number][]);
+    .all(JSON.stringify(keys));
+  return new Map(found as [number, number][]);
 }
 
 /** Makes one group of several, and returns it. The largest keeps its id, so that the fewest rows change. */
