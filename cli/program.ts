@@ -1,3 +1,4 @@
+import type { Command } from "commander";
 import { addAdvice } from "./advice";
 import { addAnomalies } from "./anomalies";
 import { addBackup } from "./backup";
