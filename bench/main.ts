@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from "node:os";
 import { Argument, Command } from "commander";
 import { againstCcusage, importAtTenTimes } from "./against-ccusage";
 import { measureAnomalies } from "./anomalies";
+import { clickHouseQueries, importOnBoth } from "./clickhouse";
 import { manyValues } from "./many-values";
 import { proxy } from "./proxy";
 import { queries } from "./queries";
@@ -18,12 +19,16 @@ const PARTS = {
   load: underLoad,
   proxy,
   anomalies: async () => console.log(measureAnomalies(1001, 50)),
+  "clickhouse-import": importOnBoth,
+  "clickhouse-queries": clickHouseQueries,
   "large-import": importAtTenTimes,
   "large-queries": (runs: number) => queries(runs, 1_000_000),
 };
 
 await new Command("npm run bench --")
-  .addArgument(new Argument("[part...]", "By default all but the large ones.").choices(Object.keys(PARTS)))
+  .addArgument(
+    new Argument("[part...]", "By default all but the large ones and those on ClickHouse.").choices(Object.keys(PARTS)),
+  )
   .option("--folder <folder>", "Your own transcripts, to run against ccusage.")
   .option("--runs <number>", "Runs for each median.", Number, 7)
   .action(async (asked: (keyof typeof PARTS)[], { folder, runs }) => {

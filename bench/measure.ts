@@ -7,7 +7,12 @@ import { packageFile } from "@/lib/paths";
 const WORK_FOLDER = resolve(process.env.BENCH_FOLDER ?? ".bench");
 export const BIN = packageFile("bin", "advisor-ledger.js");
 
-const REPORT_PEAK = "data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))";
+export const REPORT_PEAK =
+  "data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))";
+
+export const peakIn = (stderr: string) => Number([...stderr.matchAll(/^peak (\d+)/gm)].at(-1)?.[1]) / 1024;
+
+export const ON_SQLITE = { ADVISOR_LEDGER_CLICKHOUSE_URL: "" };
 
 export const median = (values: number[]) => quantile(values, 0.5) as number;
 
@@ -42,11 +47,13 @@ export function run(program: string, args: string[], env: Record<string, string>
   // An import that rejects a line exits 1, as real folders can make it do.
   if (status !== 0 && !stdout?.includes("responses_new"))
     throw new Error(`${program} ${args.join(" ")} failed: ${stderr}`);
-  return { ms, answer: JSON.parse(stdout), peakMb: Number([...stderr.matchAll(/^peak (\d+)/gm)].at(-1)?.[1]) / 1024 };
+  return { ms, answer: JSON.parse(stdout), peakMb: peakIn(stderr) };
 }
 
-export const ours = (data: string, ...args: string[]) =>
-  run(process.execPath, ["--import", REPORT_PEAK, BIN, ...args, "--json"], { ADVISOR_LEDGER_DATA: data });
+export const oursWith = (env: Record<string, string>, data: string, ...args: string[]) =>
+  run(process.execPath, ["--import", REPORT_PEAK, BIN, ...args, "--json"], { ...env, ADVISOR_LEDGER_DATA: data });
+
+export const ours = (data: string, ...args: string[]) => oursWith(ON_SQLITE, data, ...args);
 
 export function emptyFolder(name: string): string {
   const folder = join(WORK_FOLDER, name);
@@ -66,7 +73,7 @@ export async function keptFolder(name: string, fill: (folder: string) => unknown
   return folder;
 }
 
-const figure = (value: number) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
+export const figure = (value: number) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 
 /** One row of a Markdown table. */
 export function printRatio(work: string, measured: number, against: number, target: number, unit = "ms") {

@@ -2,9 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { sampleLogs } from "@/lib/sample/logs";
-import { BIN, keptFolder } from "./measure";
+import { BIN, keptFolder, ON_SQLITE, peakIn, REPORT_PEAK } from "./measure";
 import { DAYS, LAST_TIME } from "./transcripts";
 
 const RESPONSES_AT_SCALE_ONE = 21_000;
@@ -18,7 +19,7 @@ export type ExtraTag = "customer" | "request";
 const CUSTOMERS = 20_000;
 
 /** Leaves each response its team, and perhaps a customer for its conversation or an id of its own. */
-function* retagged(logs: Iterable<string>, extraTag?: ExtraTag) {
+export function* retagged(logs: Iterable<string>, extraTag?: ExtraTag) {
   let [conversations, responses] = [0, 0];
   for (const text of logs) {
     const customer = `customer-${conversations++ % CUSTOMERS}`;
@@ -29,27 +30,29 @@ function* retagged(logs: Iterable<string>, extraTag?: ExtraTag) {
   }
 }
 
-/** A data folder, filled through the real importer. */
-export function storeOf(responses: number, extraTag?: ExtraTag): Promise<string> {
-  return keptFolder(`store-${responses}-${extraTag ?? "teams"}`, async (folder) => {
-    const importing = spawn(process.execPath, [BIN, "import", "-"], {
-      env: { ...process.env, ADVISOR_LEDGER_DATA: folder },
-      stdio: ["pipe", 2, 2],
-    });
-    const [[status]] = await Promise.all([
-      once(importing, "exit"),
-      pipeline(
-        Readable.from(retagged(syntheticLogs(responses, 1), extraTag)),
-        importing.stdin as NodeJS.WritableStream,
-      ),
-    ]);
-    if (status !== 0) throw new Error("The import failed.");
+/** Pipes logs through the real importer. */
+export async function importInto(folder: string, logs: Iterable<string>, env: Record<string, string> = {}) {
+  const importing = spawn(process.execPath, ["--import", REPORT_PEAK, BIN, "import", "-"], {
+    env: { ...process.env, ...ON_SQLITE, ADVISOR_LEDGER_DATA: folder, ...env },
+    stdio: ["pipe", 2, "pipe"],
   });
+  const [[status], stderr] = await Promise.all([
+    once(importing, "exit"),
+    text(importing.stderr as Readable),
+    pipeline(Readable.from(logs), importing.stdin as NodeJS.WritableStream),
+  ]);
+  if (status !== 0) throw new Error(`The import failed: ${stderr}`);
+  return { peakMb: peakIn(stderr) };
 }
+
+export const storeOf = (responses: number, extraTag?: ExtraTag) =>
+  keptFolder(`store-${responses}-${extraTag ?? "teams"}`, (folder) =>
+    importInto(folder, retagged(syntheticLogs(responses, 1), extraTag)),
+  );
 
 export async function serve(data: string) {
   const server = spawn(process.execPath, [BIN, "serve", "--port", "0"], {
-    env: { ...process.env, ADVISOR_LEDGER_DATA: data },
+    env: { ...process.env, ...ON_SQLITE, ADVISOR_LEDGER_DATA: data },
     stdio: ["ignore", "pipe", 2],
   });
   let url: string | undefined;

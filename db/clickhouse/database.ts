@@ -23,22 +23,26 @@ export class Write {
     readonly state: State,
   ) {}
 
+  get version() {
+    return this.state.version + 1;
+  }
+
   nextId() {
     return ++this.state.lastId;
   }
 
-  /** Takes the place of any earlier row with the same key. */
-  put(table: TableName, row: Record<string, unknown>) {
-    row.version = this.state.version + 1;
-    this.add(table, row);
+  /** Takes the place of any earlier row with the same key. `body` is JSON already, and is spared being quoted. */
+  put(table: TableName, row: object, body?: string) {
+    const more = body ? `,"body":${body}` : "";
+    this.add(table, `${JSON.stringify(row).slice(0, -1)},"version":${this.version}${more}}`);
   }
 
-  remove(table: TableName, key: Record<string, unknown>) {
+  remove(table: TableName, key: object) {
     this.put(table, { ...key, deleted: 1 });
   }
 
-  add(table: TableName, row: object) {
-    getOrCreate(this.lines, table, () => []).push(JSON.stringify(row));
+  add(table: TableName, json: string) {
+    getOrCreate(this.lines, table, () => []).push(json);
   }
 
   /** All or nothing, and on disk when it resolves. The write can then take more rows. */
@@ -46,11 +50,11 @@ export class Write {
     const { state } = this;
     if (this.lines.has("totals")) {
       state.writesToTotals++;
-      this.add("totals", { bucket: COUNTING_BUCKET, rows: 1 });
+      this.add("totals", JSON.stringify({ bucket: COUNTING_BUCKET, rows: 1 }));
     }
     const version = ++state.version;
     if (this.lines.has("conversations") || this.lines.has("scores")) state.revision = version;
-    this.add("state", { body: JSON.stringify(state), version });
+    this.add("state", JSON.stringify({ body: JSON.stringify(state), version }));
     const inserts = new Map([...this.lines].map(([table, lines]) => [table, Buffer.from(lines.join("\n"))]));
     this.lines = new Map();
     await this.database.send({ version, token: randomUUID(), inserts });

@@ -18,6 +18,7 @@ const SETTINGS: ClickHouseSettings = {
   async_insert: 0,
   input_format_parallel_parsing: 0,
   distributed_foreground_insert: 1,
+  input_format_json_read_arrays_as_strings: 1,
   // An answer comes whole or as an error, and is never cut short.
   wait_end_of_query: 1,
   output_format_json_quote_64bit_integers: 0,

@@ -13,8 +13,6 @@ export const linksTo = (server: Server, had: Iterable<number>, wanted: Iterable<
   server.select<Link>(`select key, wanted, group_id from links where key in ${numbers(had)}
     union all select key, wanted, group_id from links where key in ${numbers(wanted)} and wanted = 0`);
 
-const keysOf = ({ copies }: Group) => copies.map(linkKeysOf);
-
 /**
  * Joins some groups, new or stored, to each other and to all stored groups that their links lead to, and stores those
  * links. Each group that it returns is whole, and so can be derived.
@@ -22,52 +20,55 @@ const keysOf = ({ copies }: Group) => copies.map(linkKeysOf);
 export async function link(write: Write, holders: Holders, given: Group[]): Promise<Group[]> {
   const { server } = write.database;
   await holders.giveDefaults(given.flatMap(({ copies }) => copies));
-  const keys = new Map(given.map((group) => [group.id, keysOf(group)]));
   const sets = new Sets();
-  const owners = new Map<number, number>();
-  const wanters = new Map<number, number[]>();
-  for (const [id, own] of keys) {
-    for (const key of own.flatMap(({ has }) => has)) {
-      const owner = owners.get(key);
-      if (owner) sets.join(id, owner);
-      else owners.set(key, id);
+  /** The first group that has each key, and all that want one which none of them has. */
+  const [owners, wanters] = [new Map<number, number>(), new Map<number, number[]>()];
+  const wishes: [key: number, groupId: number][] = [];
+  for (const { id, copies } of given) {
+    for (const copy of copies) {
+      const { has, wants } = linkKeysOf(copy);
+      for (const key of has)
+        sets.join(
+          id,
+          getOrCreate(owners, key, () => id),
+        );
+      for (const key of wants) wishes.push([key, id]);
     }
   }
-  for (const [id, own] of keys) {
-    for (const key of own.flatMap(({ wants }) => wants)) {
-      const owner = owners.get(key);
-      if (owner) sets.join(id, owner);
-      else getOrCreate(wanters, key, () => []).push(id);
-    }
+  for (const [key, id] of wishes) {
+    const owner = owners.get(key);
+    if (owner) sets.join(id, owner);
+    else getOrCreate(wanters, key, () => []).push(id);
   }
 
   const stored = await linksTo(server, owners.keys(), wanters.keys());
-  const foundIds = new Set(stored.map(([, , groupId]) => groupId).filter((id) => !keys.has(id)));
+  const groups = new Map(given.map((group) => [group.id, group]));
+  const foundIds = new Set(stored.map(([, , groupId]) => groupId).filter((id) => !groups.has(id)));
   const found = await loadGroups(server, [...foundIds]);
   await holders.giveDefaults(found.flatMap(({ copies }) => copies));
-  const groups = new Map([...given, ...found].map((group) => [group.id, group]));
+  for (const group of found) groups.set(group.id, group);
   for (const [key, , groupId] of stored)
     if (groups.has(groupId)) for (const id of wanters.get(key) ?? [owners.get(key) as number]) sets.join(id, groupId);
 
+  const wholes = new Map<number, Group>();
+  for (const [root, parts] of groupBy(groups.values(), ({ id }) => sets.rootOf(id))) wholes.set(root, merged(parts));
+
   const known = new Set(stored.map(String));
-  return [...groupBy(groups.values(), ({ id }) => sets.rootOf(id)).values()].map((parts) => {
-    const whole = merged(parts);
-    const all = { has: new Set<number>(), wants: new Set<number>() };
-    for (const part of parts) {
-      // A found group that keeps its id has all its links already.
-      const own = keys.get(part.id) ?? (part.id === whole.id ? [] : keysOf(part));
-      for (const { has, wants } of own) {
-        for (const key of has) all.has.add(key);
-        for (const key of wants) all.wants.add(key);
-      }
+  function store(key: number, wanted: 0 | 1, partId: number) {
+    const { id } = wholes.get(sets.rootOf(partId)) as Group;
+    if (known.size === 0 || !known.has(`${key},${wanted},${id}`))
+      write.add("links", `{"key":${key},"wanted":${wanted},"group_id":${id}}`);
+  }
+  for (const [key, id] of owners) store(key, 0, id);
+  for (const [key, ids] of wanters) for (const root of new Set(ids.map((id) => sets.rootOf(id)))) store(key, 1, root);
+  // The links of a group that has joined another must lead there now.
+  for (const { id, copies } of found.filter((part) => wholes.get(sets.rootOf(part.id))?.id !== part.id)) {
+    for (const { has, wants } of copies.map(linkKeysOf)) {
+      for (const key of has) store(key, 0, id);
+      for (const key of wants) store(key, 1, id);
     }
-    const add = (key: number, wanted: 0 | 1) =>
-      (known.size > 0 && known.has(`${key},${wanted},${whole.id}`)) ||
-      write.add("links", { key, wanted, group_id: whole.id });
-    for (const key of all.has) add(key, 0);
-    for (const key of all.wants) if (!all.has.has(key)) add(key, 1);
-    return whole;
-  });
+  }
+  return [...wholes.values()];
 }
 
 /** The group with the most stored copies keeps its id, so that the fewest rows change. */

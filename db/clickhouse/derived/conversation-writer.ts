@@ -5,7 +5,7 @@ import { callCountsOf } from "@/db/common/derived";
 import { isSameData } from "@/lib/collections";
 import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
 import { Describer } from "./describer";
-import { SUM_COLUMNS, type Sum, SumTable, slotOf, sumsOf } from "./sums";
+import { SUM_COLUMNS, type Sum, SumTable } from "./sums";
 import { packTimeline, unpackTimeline } from "./timeline";
 import { changeTotals } from "./totals";
 
@@ -37,20 +37,23 @@ export async function writtenFor(server: Server, groupIds: Set<number>): Promise
 
 /** A conversation's advisor calls, each with its key in `calls`. */
 function callsOf(groupId: number, id: number, records: StoredRecord[]) {
-  let position = -1;
-  return records.flatMap((record) =>
-    record.rows.flatMap((row) => {
+  const calls = [];
+  let position = 0;
+  for (const record of records) {
+    for (const row of record.rows) {
+      if (row.kind.outcome) {
+        const key = {
+          minus_time: -(record.time ?? 0),
+          minus_conversation: -id,
+          minus_position: -position,
+          group_id: groupId,
+        };
+        calls.push({ key, record, row });
+      }
       position++;
-      if (!row.kind.outcome) return [];
-      const key = {
-        minus_time: -(record.time ?? 0),
-        minus_conversation: -id,
-        minus_position: -position,
-        group_id: groupId,
-      };
-      return { key, record, row };
-    }),
-  );
+    }
+  }
+  return calls;
 }
 
 /** The only writer of conversations and their calls, so that `totals` always equals what it sums. */
@@ -64,8 +67,7 @@ export class ConversationWriter {
     const { write, describer } = this;
     const { known, records } = conversation;
     const name = conversation.name.toWellFormed();
-    const body = packTimeline(records, describer);
-    const sums = sumsOf(records, describer);
+    const { body, sums, searched } = packTimeline(records, describer);
     const isInPlace = before?.groupId === groupId;
     if (isInPlace && before.known === known && before.body === body && isSameData(before.sums, sums)) return;
 
@@ -74,9 +76,6 @@ export class ConversationWriter {
     if (before) this.remove(before, isInPlace ? new Set(ownCalls.map(({ key }) => JSON.stringify(key))) : undefined);
     for (const sum of sums) this.change.add(sum[0], sum[1], sum[2], sum);
     const [advised, calls, flags] = callCountsOf(records);
-    const searched = new Set(
-      records.flatMap(({ rows }) => rows.map(({ labels }) => describer.labels(labels).searched)),
-    );
     const row: Record<string, unknown> = {
       group_id: groupId,
       id,
@@ -85,22 +84,16 @@ export class ConversationWriter {
       advised,
       calls,
       flags,
-      label_values: [...new Set([...searched].flat())],
+      label_values: searched,
       first_slot: sums[0]?.[0] ?? 0,
       last_slot: sums.at(-1)?.[0] ?? 0,
-      body,
     };
     for (const [index, column] of NESTED.entries()) row[column] = sums.map((sum) => sum[index]);
-    write.put("conversations", row);
+    write.put("conversations", row, body);
     for (const { key, record, row: call } of ownCalls) {
-      write.put("calls", {
-        ...key,
-        slot: slotOf(record.time),
-        outcome: call.kind.outcome,
-        labels: describer.valuesOf(call),
-        conversation: name,
-        body: packTimeline([{ ...record, rows: [call] }], describer),
-      });
+      const alone = packTimeline([{ ...record, rows: [call] }], describer);
+      const [slot, , labels] = alone.sums[0] as Sum;
+      write.put("calls", { ...key, slot, outcome: call.kind.outcome, labels, conversation: name }, alone.body);
     }
   }
 

@@ -7,7 +7,7 @@ import { derive } from "@/lib/usage/derive";
 import { ConversationWriter, writtenFor } from "./conversation-writer";
 
 /** A write's size. ClickHouse takes a few large inserts far better than many small ones. */
-export const COPIES_PER_WRITE = 20_000;
+export const COPIES_PER_WRITE = 10_000;
 
 const storedGroupsIn = ({ copies, dropped }: Group) => [
   ...new Set([...copies, ...dropped].flatMap(({ stored }) => stored?.groupId ?? [])),
@@ -62,13 +62,10 @@ function putCopy(write: Write, groupId: number, copy: HeldCopy, response: number
   const holdings = JSON.stringify(copy.holdings);
   if (stored && stored.groupId !== groupId) write.remove("copies", { group_id: stored.groupId, id });
   else if (stored?.response === response && stored.holdings === holdings && stored.body === body) return;
-  write.put("copies", {
-    group_id: groupId,
-    id,
-    response,
-    is_run: Number(copy.record.kind === "run"),
-    pass_ids: copy.holdings.map(([passId]) => passId),
-    holdings,
-    body,
-  });
+  const passIds = copy.holdings.map(([passId]) => passId);
+  // There is one for every response, so it is written out by hand, which is several times quicker.
+  write.add(
+    "copies",
+    `{"group_id":${groupId},"id":${id},"response":${response},"is_run":${Number(copy.record.kind === "run")},"pass_ids":[${passIds}],"holdings":${holdings},"body":${body},"version":${write.version}}`,
+  );
 }

@@ -2,7 +2,7 @@ import { digestOf } from "@/db/clickhouse/parameters";
 import { withRecent } from "@/db/common/with-recent";
 import { getOrCreate } from "@/lib/collections";
 import { type DimensionValue, isForgotten, valuesOfNames, valuesOn } from "@/lib/usage/dimensions";
-import type { Labels, RowKind, UsageRow } from "@/lib/usage/row";
+import type { Labels, RowKind } from "@/lib/usage/row";
 
 /** ClickHouse reads no JSON that holds half of a character. */
 const membersOf = (values: DimensionValue[]) =>
@@ -33,10 +33,8 @@ export class Describer {
       return { json, members: membersOf([...valuesOn("setup", labels), ...names]), searched, withKind: new Map() };
     });
   });
-
-  /** A row's value of every dimension that it has, as a JSON object. */
-  valuesOf(row: UsageRow): string {
-    const [kind, labels] = [this.kind(row.kind), this.labels(row.labels)];
-    return getOrCreate(labels.withKind, kind.id, () => `{${kind.members},${labels.members}}`);
-  }
 }
+
+/** A row's value of every dimension that it has, as a JSON object. */
+export const valuesOf = (kind: ReturnType<Describer["kind"]>, labels: ReturnType<Describer["labels"]>) =>
+  getOrCreate(labels.withKind, kind.id, () => `{${kind.members},${labels.members}}`);

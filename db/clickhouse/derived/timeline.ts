@@ -1,8 +1,9 @@
-import { type PackedRecord, packRecord, packRow, unpackRecord } from "@/db/common/timeline";
+import { measuresOf, type PackedRecord, packRecord, packRow, unpackRecord } from "@/db/common/timeline";
 import { getOrCreate } from "@/lib/collections";
-import type { Labels, RowKind } from "@/lib/usage/row";
+import type { Labels, RowKind, UsageRow } from "@/lib/usage/row";
 import type { StoredRecord } from "@/lib/usage/stored";
-import type { Describer } from "./describer";
+import { type Describer, valuesOf } from "./describer";
+import { SumTable, slotOf } from "./sums";
 
 /** Records with their own tables of labels and kinds, each as JSON, so that reading them needs no other table. */
 type Timeline = [labels: string[], kinds: string[], records: PackedRecord[]];
@@ -13,23 +14,30 @@ const LABELS_KEPT = 50_000;
 const kinds = new Map<string, RowKind>();
 const labels = new Map<string, Labels>();
 
-export function packTimeline(records: StoredRecord[], describer: Describer): string {
-  const [ownLabels, ownKinds] = [new Map<string, number>(), new Map<string, number>()];
-  const indexIn = (table: Map<string, number>, json: string) => getOrCreate(table, json, () => table.size);
-  const packed = records.map((record) =>
-    packRecord(
-      record,
-      record.rows.map((row) =>
-        packRow(
-          row,
-          indexIn(ownLabels, describer.labels(row.labels).json),
-          0,
-          indexIn(ownKinds, describer.kind(row.kind).json),
-        ),
-      ),
-    ),
-  );
-  return JSON.stringify([[...ownLabels.keys()], [...ownKinds.keys()], packed] satisfies Timeline);
+/** Some records as they are stored, with their sums and the values that a search looks in. */
+export function packTimeline(records: StoredRecord[], describer: Describer) {
+  const [ownLabels, ownKinds] = [new Map<ReturnType<Describer["labels"]>, number>(), new Map<string, number>()];
+  const table = new SumTable();
+  function pack(row: UsageRow) {
+    const [kind, labels] = [describer.kind(row.kind), describer.labels(row.labels)];
+    const labelsIndex = getOrCreate(ownLabels, labels, () => ownLabels.size);
+    const packed = packRow(
+      row,
+      labelsIndex,
+      0,
+      getOrCreate(ownKinds, kind.json, () => ownKinds.size),
+    );
+    table.add(slotOf(row.time), kind.id, valuesOf(kind, labels), [0, 0, "", 1, ...measuresOf(packed)]);
+    return packed;
+  }
+  const packed = records.map((record) => packRecord(record, record.rows.map(pack)));
+  const described = [...ownLabels.keys()];
+  const timeline: Timeline = [described.map(({ json }) => json), [...ownKinds.keys()], packed];
+  return {
+    body: JSON.stringify(timeline),
+    sums: table.sums,
+    searched: [...new Set(described.flatMap((one) => one.searched))],
+  };
 }
 
 export function unpackTimeline(body: string): StoredRecord[] {

@@ -1,11 +1,10 @@
 import type { Write } from "@/db/clickhouse/database";
-import { SUMMED } from "@/db/clickhouse/schema";
 import type { Server } from "@/db/clickhouse/server";
 import { BUCKET_WIDTHS } from "@/db/common/buckets";
 import { dimensionsToLeaveOut } from "@/db/common/many-values";
 import { getOrCreate } from "@/lib/collections";
 import { type DimensionValue, dimensionOf } from "@/lib/usage/dimensions";
-import { type Sum, SumTable } from "./sums";
+import { FIRST_AMOUNT, SUM_COLUMNS, type Sum, SumTable } from "./sums";
 
 /** A bucket's number is its width times this, plus its first quarter hour. */
 export const BUCKETS_PER_WIDTH = 2 ** 32;
@@ -30,12 +29,15 @@ export const withoutManyValues = (labels: string, manyValued: string[]) =>
     ? labels
     : JSON.stringify(JSON.parse(labels), (name, value) => (manyValued.includes(name) ? SOME_VALUE : value));
 
+const isAnything = (sum: Sum) => sum.findLastIndex(Boolean) >= FIRST_AMOUNT;
+
 export function addToTotals(write: Write, sums: Sum[]) {
-  for (const [bucket, kindId, labels, ...amounts] of sums) {
-    if (!amounts.some(Boolean)) continue;
-    const row: Record<string, unknown> = { bucket, labels, kind_id: kindId };
-    for (const [index, name] of SUMMED.entries()) if (amounts[index]) row[name] = amounts[index];
-    write.add("totals", row);
+  const quoted = new Map<string, string>();
+  for (const sum of sums.filter(isAnything)) {
+    const [bucket, kindId, labels] = sum;
+    let json = `{"bucket":${bucket},"kind_id":${kindId},"labels":${getOrCreate(quoted, labels, () => JSON.stringify(labels))}`;
+    for (let at = FIRST_AMOUNT; at < sum.length; at++) if (sum[at]) json += `,"${SUM_COLUMNS[at]}":${sum[at]}`;
+    write.add("totals", `${json}}`);
   }
 }
 
@@ -45,7 +47,7 @@ export function addToTotals(write: Write, sums: Sum[]) {
  */
 export async function changeTotals(write: Write, change: Sum[]) {
   const { state, database } = write;
-  const changed = change.filter((sum) => sum.slice(3).some(Boolean));
+  const changed = change.filter(isAnything);
   if (changed.length === 0) return;
   const inUse = new Set([...(await labelsInTotals(database.server)), ...changed.map(([, , labels]) => labels)]);
   const namesIn = (labels: string) => valuesIn(labels).filter(([name]) => dimensionOf(name).on === "names");
