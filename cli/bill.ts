@@ -3,7 +3,8 @@ import type { Command } from "commander";
 import { openLedger } from "@/db/open";
 import { billFileOptions } from "@/lib/admin/bill/cells";
 import { parseOptions } from "@/lib/options";
-import { actionCommand, addOptions, reportCommand } from "./command";
+import { actionCommand, reportCommand } from "./command";
+import { addOptions } from "./flags";
 import { printJson, printTable, say } from "./print";
 
 export function addBill(program: Command) {
@@ -11,7 +12,7 @@ export function addBill(program: Command) {
 
   const importing = bill
     .command("import <file>")
-    .description("Store the Console's cost report from its CSV. - is standard input.");
+    .description("Import the CSV of the Console's cost report. Give - to read standard input.");
   const optionsIn = addOptions(importing, billFileOptions);
   importing.action(async (file: string, flags) => {
     const options = parseOptions(billFileOptions, optionsIn(flags));

@@ -5,7 +5,8 @@ import { BUDGET_STATES, knownSpend } from "@/lib/admin/budgets/states";
 import { sendNotices } from "@/lib/admin/webhook/notices";
 import type { Answer, RawOptions } from "@/lib/reports";
 import { act } from "@/workers/in-thread";
-import { actionCommand, addOptions, reportCommand } from "./command";
+import { actionCommand, reportCommand } from "./command";
+import { addOptions } from "./flags";
 import { printJson, printTable, say, warn } from "./print";
 
 function printBudgets({ budgets }: Answer<"budgets">) {
@@ -49,15 +50,15 @@ function addSet(budget: Command) {
 }
 
 export function addBudget(program: Command) {
-  const budget = program
-    .command("budget")
-    .description("Set and check monthly budgets. check exits 1 when one is passed, or may be.");
+  const budget = program.command("budget").description("Set, list and check monthly budgets.");
   reportCommand(budget, "list", "budgets", printBudgets);
-  reportCommand(budget, "check", "budgets", printBudgets, alertAndExit);
+  reportCommand(budget, "check", "budgets", printBudgets, alertAndExit).description(
+    "List the budgets and send any alerts that are due. Exits 1 if a budget is exceeded, or may be.",
+  );
   addSet(budget);
   actionCommand(budget, "remove <name>", "deleteBudget");
 
-  const webhook = program.command("webhook").description("Set the webhook that alerts are sent to.");
+  const webhook = program.command("webhook").description("Choose where alerts and the weekly digest are sent.");
   actionCommand(webhook, "set <url>", "setWebhook");
   actionCommand(webhook, "test", "testWebhook");
   actionCommand(webhook, "digest", "scheduleDigest");

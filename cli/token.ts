@@ -2,14 +2,15 @@ import type { Command } from "commander";
 import { openLedger } from "@/db/open";
 import { revoke, revokeToken } from "@/lib/admin/access/tokens";
 import { parseOptions } from "@/lib/options";
-import { actionCommand, addOptions } from "./command";
+import { actionCommand } from "./command";
+import { addOptions } from "./flags";
 import { printJson, printTable, say, warn } from "./print";
 
 export function addToken(program: Command) {
   const token = program.command("token").description("Create, list and revoke access tokens.");
   actionCommand(token, "create <name>", "createToken", (created) => {
     say(created.token);
-    warn("Copy it now: it is not shown again. From now on, every request to the server needs one.");
+    warn("Copy this token now, because it is not shown again. The server now asks everyone for a token or a sign-in.");
   });
   actionCommand(token, "list", "showTokens", ({ tokens, closed }) => {
     printTable(tokens, ["name", "scope", "user", "created_at"]);

@@ -100,11 +100,10 @@ test("of a grown file only the end is read, and a rewritten one is read whole", 
   expect((await ledger.addPaths([file])).responses_new).toBe(1);
 });
 
+const RESUMED = playRuns([{ sideCall: 1 }, { how: "resume", sideCall: 2 }]);
+
 test.each([
-  [
-    "a transcript with running totals",
-    jsonLines(playRuns([{ sideCall: 1 }, { how: "resume", sideCall: 2 }]).transcripts[0]),
-  ],
+  ["a transcript with running totals", jsonLines(RESUMED.transcripts[0]), String(RESUMED.cost.all / 1e6)],
   ["a stream", sse(streamEvents(advised("a"))), "0.081"],
   ["records without ids", jsonLines([{ model: "claude-opus-5", usage: counts(1000) }]).repeat(3), "0.015"],
   [

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { openTestLedger } from "./support/ledger";
+import { openStoresAt } from "@/db/open";
+import { openTestLedger, testLedgerOn } from "./support/ledger";
 import { advised, counts, message, record, transcriptLine } from "./support/logs";
 import { addSample } from "./support/sample";
 import { sandbox } from "./support/sandbox";
@@ -189,7 +190,7 @@ test.each([
 });
 
 test("in the sample the advisor pays for one team, and not for another", { timeout: 120_000 }, async () => {
-  const ledger = await openTestLedger(await addSample(sandbox()));
+  const ledger = testLedgerOn(await openStoresAt(await addSample(sandbox())));
   const verdictFor = async (team) => (await ledger.ask("success", { filter: `tag:team=${team}` })).verdict;
   expect(await verdictFor("migrations")).toMatch(/^The advisor adds \d+ points .* for each extra success\.$/);
   expect(await verdictFor("triage")).toMatch(/^The advisor makes no difference to success/);
