@@ -14,7 +14,8 @@ const PROGRAMS = [
 ];
 let running = [];
 
-const stop = () => Promise.all(running.map((child) => child.kill() && once(child, "exit")));
+// Next holds the process open past a gentle stop, and the store loses nothing to a kill.
+const stop = () => Promise.all(running.map((child) => child.kill("SIGKILL") && once(child, "exit")));
 
 /** After a build that failed, the last server goes on, and esbuild has said why. */
 async function restart({ errors }) {

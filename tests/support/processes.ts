@@ -102,6 +102,8 @@ export function createSandbox({ now = undefined } = {}) {
             .writeHead(reply.status ?? 200, { "content-type": "application/json", ...reply.headers })
             .end(reply.text ?? JSON.stringify(reply.json ?? {}));
       });
+      // On a busy machine, an idle connection that times out can take the next request with it.
+      server.keepAliveTimeout = 0;
       await once(server.listen(0, "127.0.0.1"), "listening");
       cleanUps.push(() => server.close().closeAllConnections());
       return { url: `http://127.0.0.1:${server.address().port}`, requests };
