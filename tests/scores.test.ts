@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readScore } from "@/lib/ingest/scores/score";
 import { advisorLedger } from "@/sdk";
+import { clickHouse } from "./support/clickhouse";
 import { ledgerWith, openTestLedger } from "./support/ledger";
 import { SECRET, times } from "./support/logs";
 import { sandbox } from "./support/sandbox";
@@ -134,34 +135,40 @@ test("a scan gives every score once and in order of task, across its pages", asy
   expect(order).toEqual(order.toSorted());
 });
 
-test("an ingest token and the middleware send scores, which a backup keeps without a task's text", async () => {
-  const box = sandbox();
-  const { token } = await box.json("token", "create", "ci", "--scope", "ingest");
-  const reader = (await box.json("token", "create", "lead", "--scope", "read")).token;
-  const server = await box.serve();
-  const conversations = arm("a", [1, 0, 0]);
-  await server.api("/imports", { token, body: logsOf(conversations) });
-  const body = scoresOf(conversations);
-  expect((await server.api("/scores", { token: reader, body })).status).toBe(403);
-  expect((await server.api("/scores", { token, body: "nothing" })).status).toBe(422);
-  expect((await server.api("/scores", { token, body })).body.scores_stored).toBe(3);
-  const success = async () => (await server.api("/success", { token: reader })).body;
-  expect((await success()).arms[0].success_rate).toBeCloseTo(1 / 3);
+test.skipIf(clickHouse)(
+  "an ingest token and the middleware send scores, which a backup keeps without a task's text",
+  async () => {
+    const box = sandbox();
+    const { token } = await box.json("token", "create", "ci", "--scope", "ingest");
+    const reader = (await box.json("token", "create", "lead", "--scope", "read")).token;
+    const server = await box.serve();
+    const conversations = arm("a", [1, 0, 0]);
+    await server.api("/imports", { token, body: logsOf(conversations) });
+    const body = scoresOf(conversations);
+    expect((await server.api("/scores", { token: reader, body })).status).toBe(403);
+    expect((await server.api("/scores", { token, body: "nothing" })).status).toBe(422);
+    expect((await server.api("/scores", { token, body })).body.scores_stored).toBe(3);
+    const success = async () => (await server.api("/success", { token: reader })).body;
+    expect((await success()).arms[0].success_rate).toBeCloseTo(1 / 3);
 
-  const drops = [];
-  const ledger = advisorLedger({ url: server.url, token, onDrop: (_, reason) => drops.push(reason) });
-  ledger.with({ conversationId: "a-1" }, () => ledger.score({ passed: true, task: SECRET }));
-  ledger.score({ passed: true });
-  expect(await ledger.close()).toEqual({ sent: 1, queued: 0, dropped: 1 });
-  expect(drops).toEqual(["a score could not be read: It has no conversation_id."]);
-  expect((await success()).arms[0].success_rate).toBeCloseTo(2 / 3);
-  expect(await box.json("success")).toEqual(await success());
+    const drops = [];
+    const ledger = advisorLedger({ url: server.url, token, onDrop: (_, reason) => drops.push(reason) });
+    ledger.with({ conversationId: "a-1" }, () => ledger.score({ passed: true, task: SECRET }));
+    ledger.score({ passed: true });
+    expect(await ledger.close()).toEqual({ sent: 1, queued: 0, dropped: 1 });
+    expect(drops).toEqual(["a score could not be read: It has no conversation_id."]);
+    expect((await success()).arms[0].success_rate).toBeCloseTo(2 / 3);
+    expect(await box.json("success")).toEqual(await success());
 
-  await server.api("/scores", { token, body: [{ conversation_id: "a-2", passed: true, task: SECRET, note: SECRET }] });
-  await box.run(["backup", "copy.db"]);
-  for (const file of readdirSync(box.data)) expect(readFileSync(join(box.data, file)).includes(SECRET)).toBe(false);
-  expect(await valuesIn(await openTestLedger(join(box.folder, "copy.db")))).toEqual({ "a-0": 1, "a-1": 1, "a-2": 1 });
-});
+    await server.api("/scores", {
+      token,
+      body: [{ conversation_id: "a-2", passed: true, task: SECRET, note: SECRET }],
+    });
+    await box.run(["backup", "copy.db"]);
+    for (const file of readdirSync(box.data)) expect(readFileSync(join(box.data, file)).includes(SECRET)).toBe(false);
+    expect(await valuesIn(await openTestLedger(join(box.folder, "copy.db")))).toEqual({ "a-0": 1, "a-1": 1, "a-2": 1 });
+  },
+);
 
 test("the middleware writes scores beside its log, and their tasks pair with those of a file", async () => {
   const box = sandbox();

@@ -95,7 +95,6 @@ export class Server {
       return await work();
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
-      if (process.env.DEBUG_CH) console.error(error);
       // ClickHouse's own message can quote a label, and an import's error is stored.
       const what =
         error instanceof ClickHouseError

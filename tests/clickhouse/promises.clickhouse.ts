@@ -140,8 +140,10 @@ test("while ClickHouse is away the server starts, pages say so, and a sender's r
     ADVISOR_LEDGER_CLICKHOUSE_URL: between.url.replace("//", "//default:SECRET@"),
   });
   for (const page of ["/", "/explore", "/plans", "/imports", "/success"]) {
-    const html = await (await fetch(url + page)).text();
-    expect([page, html.includes("cannot be reached"), html.includes("SECRET")]).toEqual([page, true, false]);
+    const answer = await fetch(url + page);
+    const html = await answer.text();
+    expect([page, answer.status, html.includes("SECRET")]).toEqual([page, 200, false]);
+    expect(html).toMatch(/role="alert">ClickHouse at \S+ cannot be reached/);
   }
   const refused = await api("/imports?sender=app", { body: LATER });
   expect([refused.status, refused.body.error.code]).toEqual([503, "unavailable"]);

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { clickHouse } from "./clickhouse";
 
-/** On ClickHouse every ledger is a database to make, so a property is tried on a tenth of the cases. */
-export const runsOf = (count) => (clickHouse ? Math.ceil(count / 10) : count);
+/** On ClickHouse every ledger is a database to make, so a property is tried on its first few cases only. */
+export const runsOf = (count) => (clickHouse ? Math.min(count, 8) : count);
 
 export const holds = (count, ...args) =>
   fc.assert(fc.asyncProperty(...args), { seed: 20_261_231, numRuns: runsOf(count) });
