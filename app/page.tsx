@@ -1,13 +1,13 @@
 import { Suspense } from "react";
-import { Anomalies, MarkedSpendChart } from "@/components/anomalies/anomalies";
+import { Anomalies, MarkedSpendChart } from "@/components/overview/anomalies";
 import { Budgets, PassedBudgets } from "@/components/overview/budgets";
 import { Gaps } from "@/components/overview/gaps";
 import { Figures, News } from "@/components/overview/headline";
 import { Ranking } from "@/components/overview/ranking";
 import { SpendChart } from "@/components/overview/spend-chart";
+import { TopPlans } from "@/components/overview/top-plans";
 import { NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
-import { TopRecommendations } from "@/components/simulate/recommendations";
 import { Card, Columns } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Notes } from "@/components/ui/prose";
@@ -15,7 +15,7 @@ import { dollars, percent } from "@/lib/format";
 
 export const metadata = { title: "Overview · Advisor Ledger" };
 
-const PAGE = { path: "/", title: "Overview", isScoped: true, takesRecentReplays: true, reopensPeriod: true } as const;
+const PAGE = { path: "/", isScoped: true, takesRecentReplays: true, reopensPeriod: true } as const;
 
 export default definePage(PAGE, async (view) => {
   const overview = await view.ask("overview");
@@ -45,7 +45,7 @@ export default definePage(PAGE, async (view) => {
           key={view.href("/") + total.responses}
           fallback={<p className="h-32 text-muted">Working out what would save money…</p>}
         >
-          <TopRecommendations view={view} />
+          <TopPlans view={view} />
         </Suspense>
       </Card>
       <Columns>
@@ -64,7 +64,7 @@ export default definePage(PAGE, async (view) => {
       />
       <Method
         lines={[
-          "The forecast carries this month's pace so far to its end, whatever period is shown.",
+          "The forecast carries this month's pace so far to its end, whatever period is shown. It starts on the month's third day.",
           "The cache hit rate is the share of the executor's prompt tokens that were read from the cache.",
           "Advice is truncated when it stops at its cap. Failed calls do not count in that rate.",
           Number(missed.cost_usd) > 0 &&

@@ -27,6 +27,9 @@ function formatWith(usual: () => Intl.NumberFormat, smallest: number, amount: Am
 /** A cost under a cent is never $0.00. */
 export const dollars = (amount: Amount) => formatWith(inCents, 0.01, amount);
 
+/** For a cost that stands alone, where a dash could be read as nothing. */
+export const costName = (amount: Amount) => (amount === null ? "Unknown" : dollars(amount));
+
 /** For the cost of one call or response. */
 export const dollarsInDetail = (amount: Amount) => formatWith(inDetail, 0.0001, amount);
 
@@ -86,6 +89,9 @@ export function dayName(day: string, withYear = false): string {
     timeZone: "UTC",
   });
 }
+
+export const monthName = (day: string, month: "short" | "long" = "long", withYear = true) =>
+  new Date(day).toLocaleDateString("en-US", { month, year: withYear ? "numeric" : undefined, timeZone: "UTC" });
 
 export function periodName(from: string | null | undefined, to: string | null | undefined): string {
   if (from && to)

@@ -1,22 +1,22 @@
+import { CacheCharts } from "@/components/cache/charts";
 import { CacheReplay, ROWS_SHOWN } from "@/components/cache/replay";
-import { Chart } from "@/components/charts/chart";
 import { NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
 import { FromPlan } from "@/components/simulate/from-plan";
-import { Card, Columns } from "@/components/ui/card";
+import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Notes, Verdict } from "@/components/ui/prose";
-import { Table } from "@/components/ui/table";
+import { Table, Under } from "@/components/ui/table";
 import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
 import { count, counted, dollars, modelName, percent, UNKNOWN } from "@/lib/format";
 
 export const metadata = { title: "The executor's cache" };
 
-export default definePage({ path: "/cache", title: "Plans", isScoped: true }, async (view) => {
+export default definePage({ path: "/cache", isScoped: true }, async (view) => {
   const start = { recommendation: view.params.recommendation };
   const result = await view.ask("cache", start);
   if (result.hit_rate === null) return <NothingSelected view={view} path="/cache" />;
-  const { recommendation, series, grain, causes, workloads, conversations, unpriced_misses } = result;
+  const { recommendation, causes, workloads, conversations, unpriced_misses } = result;
   const csv = (table: string) => view.csv("/cache", table, start);
   const replay = <CacheReplay view={view} result={result} csv={csv("settings")} />;
   return (
@@ -26,38 +26,12 @@ export default definePage({ path: "/cache", title: "Plans", isScoped: true }, as
       <Notes
         lines={[
           unpriced_misses > 0 &&
+            result.wasted_usd !== null &&
             `That leaves out ${counted(unpriced_misses, "miss", "misses")} on models with no price.`,
         ]}
       />
       {recommendation && replay}
-      {series.length > 0 && (
-        <Columns>
-          <Card title="Hit rate" csv={csv("series")}>
-            <Chart
-              label="The share of prompt tokens read from the cache"
-              rows={series}
-              x="day"
-              xName={grain}
-              unit="percent"
-              height={200}
-              series={[{ field: "hit_rate", name: "Hit rate", colour: "executor", shape: "bar" }]}
-            />
-          </Card>
-          {causes.length > 0 && (
-            <Card title="What misses cost">
-              <Chart
-                label="What cache misses cost"
-                rows={series}
-                x="day"
-                xName={grain}
-                unit="dollars"
-                height={200}
-                series={[{ field: "wasted_usd", name: "Cost of misses", colour: "second", shape: "bar" }]}
-              />
-            </Card>
-          )}
-        </Columns>
-      )}
+      <CacheCharts view={view} result={result} csv={csv("series")} />
       {causes.length > 0 && (
         <Card title="Why it missed" csv={csv("causes")}>
           <Table
@@ -69,7 +43,7 @@ export default definePage({ path: "/cache", title: "Plans", isScoped: true }, as
                 prose: ({ cause }) => (
                   <>
                     {CAUSES[cause].name}
-                    <span className="block text-xs text-muted">{CAUSES[cause].remedy}</span>
+                    <Under>{CAUSES[cause].remedy}</Under>
                   </>
                 ),
               },

@@ -1,7 +1,7 @@
 import { Suspense } from "react";
 import { AdvisorChange } from "@/components/compare/advisor";
 import { BaselinePicker } from "@/components/compare/baseline-picker";
-import { CompareChart } from "@/components/compare/chart";
+import { CompareChart, MarkedCompareChart } from "@/components/compare/chart";
 import { Drivers, Factors } from "@/components/compare/drivers";
 import { againstIn, sideName } from "@/components/compare/sides";
 import { definePage } from "@/components/shell/page";
@@ -10,14 +10,14 @@ import { SetupChanges } from "@/components/success/setup-changes";
 import { Swatch } from "@/components/ui/badge";
 import { Caveats, Method, Verdict } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
-import { dollars, percent } from "@/lib/format";
+import { costName, percent } from "@/lib/format";
 
 export const metadata = { title: "Compare" };
 
 const withoutPeriod = ({ params }: View) =>
   params.vs_filter.length && !params.vs_from && !params.vs_to ? undefined : "The latest days";
 
-export default definePage({ path: "/compare", title: "Compare", isScoped: true, withoutPeriod }, async (view) => {
+export default definePage({ path: "/compare", isScoped: true, withoutPeriod }, async (view) => {
   const comparison = await view.ask("drivers", againstIn(view));
   const { baseline, current, no_comparison } = comparison;
   const at = (path: string) => view.href(path, { from: current.from, to: current.to });
@@ -34,28 +34,37 @@ export default definePage({ path: "/compare", title: "Compare", isScoped: true, 
       {!no_comparison && baseline.responses + current.responses > 0 && (
         <>
           <Stats>
-            <Stat label="Total spend" value={dollars(current.cost_usd)} href={at("/")}>
-              Baseline {dollars(baseline.cost_usd)}
+            <Stat label="Total spend" value={costName(current.cost_usd)} href={at("/")}>
+              Baseline {costName(baseline.cost_usd).toLowerCase()}
             </Stat>
             <Stat
               label={<Swatch colour="executor">Executor</Swatch>}
-              value={dollars(current.executor_usd)}
+              value={costName(current.executor_usd)}
               href={at("/explore")}
             >
-              Baseline {dollars(baseline.executor_usd)}
+              Baseline {costName(baseline.executor_usd).toLowerCase()}
             </Stat>
             <Stat
               label={<Swatch colour="advisor">Advisor</Swatch>}
-              value={dollars(current.advisor_usd)}
+              value={costName(current.advisor_usd)}
               href={at("/advice")}
             >
-              Baseline {dollars(baseline.advisor_usd)}
+              Baseline {costName(baseline.advisor_usd).toLowerCase()}
             </Stat>
-            <Stat label="Cache hit rate" value={percent(current.hit_rate)} href={at("/cache")}>
+            <Stat
+              label={<Swatch colour="executor">Cache hit rate</Swatch>}
+              value={percent(current.hit_rate)}
+              href={at("/cache")}
+            >
               Baseline {percent(baseline.hit_rate)}
             </Stat>
           </Stats>
-          <CompareChart view={view} comparison={comparison} />
+          <Suspense
+            key={view.href("/compare", againstIn(view))}
+            fallback={<CompareChart view={view} comparison={comparison} />}
+          >
+            <MarkedCompareChart view={view} comparison={comparison} />
+          </Suspense>
           <Drivers view={view} comparison={comparison} />
           <Factors view={view} comparison={comparison} />
         </>

@@ -22,7 +22,7 @@ async function serverAddress() {
   return new URL(process.env.ADVISOR_LEDGER_URL || `${scheme}://${sent.get("host")}`);
 }
 
-export default definePage({ path: "/connect", title: "Connect" }, async (view) => {
+export default definePage({ path: "/connect" }, async (view) => {
   const stack = STACK_IDS.find((id) => id === view.params.stack) ?? "typescript";
   const isFleet = stack === "claude_code_fleet";
   const address = await serverAddress();

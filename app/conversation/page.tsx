@@ -26,8 +26,7 @@ export const metadata = { title: "Conversation" };
 
 const PAGE = {
   path: "/conversation",
-  title: "Conversation",
-  listedOn: { path: "/conversations", name: "conversations" },
+  shows: { title: "Conversation", listedOn: "/conversations", plural: "conversations" },
 };
 
 export default definePage(PAGE, async (view) => {

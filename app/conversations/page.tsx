@@ -7,7 +7,7 @@ import { Link } from "@/components/ui/link";
 import { Pager, Pills } from "@/components/ui/pills";
 import { Verdict } from "@/components/ui/prose";
 import { SearchBox } from "@/components/ui/search-box";
-import { Table } from "@/components/ui/table";
+import { Table, Under } from "@/components/ui/table";
 import { count, counted, dollars, modelName, pairName, percent, timeName } from "@/lib/format";
 
 export const metadata = { title: "Conversations" };
@@ -15,7 +15,7 @@ export const metadata = { title: "Conversations" };
 const PAGE_ROWS = 25;
 const ORDERS = { cost: "Cost", advisor_share: "Advisor's share", calls: "Advisor calls", flags: "Truncated or failed" };
 
-export default definePage({ path: "/conversations", title: "Conversations", isScoped: true }, async (view) => {
+export default definePage({ path: "/conversations", isScoped: true }, async (view) => {
   const { cursor, search } = view.params;
   const { conversations, sort, next_cursor, tz } = await view.ask("conversations", {
     sort: view.params.sort,
@@ -80,11 +80,11 @@ export default definePage({ path: "/conversations", title: "Conversations", isSc
               prose: (row) => (
                 <>
                   <Labels view={view} labels={row.labels} />
-                  <span className="block text-xs text-muted">
+                  <Under>
                     {row.advisor_model
                       ? pairName(row.executor_model, row.advisor_model)
                       : modelName(row.executor_model)}
-                  </span>
+                  </Under>
                 </>
               ),
             },
@@ -94,7 +94,8 @@ export default definePage({ path: "/conversations", title: "Conversations", isSc
                 <span className="flex flex-col text-[13px]">
                   {row.cache_misses > 0 && (
                     <Badge tone="warn">
-                      {counted(row.cache_misses, "cache miss", "cache misses")}, {dollars(row.wasted_usd)}
+                      {counted(row.cache_misses, "cache miss", "cache misses")}
+                      {row.wasted_usd !== null && `, ${dollars(row.wasted_usd)}`}
                     </Badge>
                   )}
                   {row.truncated_calls > 0 && (

@@ -1,8 +1,8 @@
 import { ExploreChart } from "@/components/explore/chart";
 import { GroupPicker } from "@/components/explore/group-picker";
+import { Models } from "@/components/explore/models";
 import { ExploreTable } from "@/components/explore/table";
 import { Gaps } from "@/components/overview/gaps";
-import { Models } from "@/components/overview/models";
 import { NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
 import { Card } from "@/components/ui/card";
@@ -18,7 +18,7 @@ const PAGE_ROWS = 25;
 /** Each page of this table's CSV ranks all rows anew, so a longer one comes from the plain report. */
 const MOST_RANKED_IN_CSV = 10_000;
 
-export default definePage({ path: "/explore", title: "Explore", isScoped: true }, async (view) => {
+export default definePage({ path: "/explore", isScoped: true }, async (view) => {
   const { search, sort, order, cursor } = view.params;
   const answer = await view.ask("explore", { by: view.params.by, search, sort, order, cursor, limit: PAGE_ROWS });
   const { by, total, rows, row_count, comparison, next_cursor } = answer;

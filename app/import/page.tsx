@@ -7,7 +7,7 @@ import { count, timeName } from "@/lib/format";
 
 export const metadata = { title: "Import" };
 
-const PAGE = { path: "/import", title: "Import", listedOn: { path: "/imports", name: "imports" } };
+const PAGE = { path: "/import", shows: { title: "Import", listedOn: "/imports", plural: "imports" } };
 
 export default definePage(PAGE, async (view) => {
   const details = await view.ask("importDetails", { id: view.params.id });

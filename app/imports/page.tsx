@@ -16,7 +16,7 @@ export const metadata = { title: "Imports" };
 const PAGE_ROWS = 25;
 const VIA = { cli: "Command", upload: "Upload", live: "Live", sample: "Sample" };
 
-export default definePage({ path: "/imports", title: "Imports" }, async (view) => {
+export default definePage({ path: "/imports" }, async (view) => {
   const { cursor } = view.params;
   const { imports, next_cursor } = await view.ask("imports", { cursor, limit: PAGE_ROWS });
   return (

@@ -16,7 +16,7 @@ const ROWS_SHOWN = 50;
 
 const REASONS = { nothing_to_change: "Nothing to change", too_few_calls: "Too few requests to tell" };
 
-export default definePage({ path: "/plans", title: "Plans", isScoped: true }, async (view) => {
+export default definePage({ path: "/plans", isScoped: true }, async (view) => {
   const {
     verdict,
     plans,

@@ -91,7 +91,7 @@ function Iteration({ view, iteration, formatCost }: IterationProps) {
   );
 }
 
-const PAGE = { path: "/response", title: "Response", listedOn: { path: "/advice", name: "advisor calls" } };
+const PAGE = { path: "/response", shows: { title: "Response", listedOn: "/advice", plural: "advisor calls" } };
 
 export default definePage(PAGE, async (view) => {
   const response = await view.ask("response", { id: view.params.id });

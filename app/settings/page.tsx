@@ -11,7 +11,7 @@ export const metadata = { title: "Prices" };
 
 const since = (day: string | null) => (day ? dayName(day, true) : "The start");
 
-export default definePage({ path: "/settings", title: "Settings" }, async (view) => {
+export default definePage({ path: "/settings" }, async (view) => {
   const { prices, discounts, checked_on } = await view.ask("prices");
   return (
     <>

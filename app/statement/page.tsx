@@ -9,7 +9,7 @@ import { Pills } from "@/components/ui/pills";
 import { Verdict } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
 import { sumOf } from "@/lib/collections";
-import { count, counted, dollars, filterName, periodName } from "@/lib/format";
+import { count, counted, dollars, filterName, monthName, periodName } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 import { statementNotes, statementTotal } from "@/lib/reports/statement-notes";
 import { parseUsd, sumMoney, usd } from "@/lib/usage/pricing/money";
@@ -21,9 +21,6 @@ const MONTHS_OFFERED = 12;
 type Statement = Answer<"statement">;
 type Line = Statement["lines"][number];
 type Part = "executor_usd" | "advisor_usd" | "other_usd";
-
-const monthName = (first: string, month: "short" | "long") =>
-  new Date(first).toLocaleDateString("en-US", { month, year: "numeric", timeZone: "UTC" });
 
 const lacksOf = (line: Line) =>
   [
@@ -94,13 +91,13 @@ function Lines({ view, statement }: { view: View; statement: Statement }) {
   );
 }
 
-const PAGE = { path: "/statement", title: "Statement", isScoped: true, withoutPeriod: () => "Monthly" } as const;
+const PAGE = { path: "/statement", isScoped: true, withoutPeriod: () => "Monthly" } as const;
 
 export default definePage(PAGE, async (view) => {
   const statement = await view.ask("statement");
   const { from, to, tz, filter, months, lines, total } = statement;
   const isShown = (month: Statement["months"][number]) => month.from === from && month.to === to;
-  const period = from && months.some(isShown) ? monthName(from, "long") : periodName(from, to);
+  const period = from && months.some(isShown) ? monthName(from) : periodName(from, to);
   const unassigned = lines.at(-1) as Line;
   const amount = statementTotal(statement);
   const picker = (
@@ -139,9 +136,11 @@ export default definePage(PAGE, async (view) => {
           ", and all of it has a team."
         ) : (
           <>
-            {unassigned.amount_usd === null
-              ? ", and some unpriced spend has no team. "
-              : `, of which ${amountName(unassigned.amount_usd, unassigned.exact_usd)} has no team. `}
+            {lines.length === 1
+              ? ", and none of it has a team. "
+              : unassigned.amount_usd === null
+                ? ", and some unpriced spend has no team. "
+                : `, of which ${amountName(unassigned.amount_usd, unassigned.exact_usd)} has no team. `}
             <Link href={view.href("/settings/teams", { from, to })} className="link print:hidden">
               Assign it
             </Link>

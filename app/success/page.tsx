@@ -6,7 +6,7 @@ import { Comparisons } from "@/components/success/comparisons";
 import { FrontierChart } from "@/components/success/frontier-chart";
 import { WaysToScore } from "@/components/success/ways-to-score";
 import { Card } from "@/components/ui/card";
-import { Code } from "@/components/ui/code";
+import { CaptionedCode } from "@/components/ui/code";
 import { Empty } from "@/components/ui/empty";
 import { Link } from "@/components/ui/link";
 import { Caveats, Method, Verdict } from "@/components/ui/prose";
@@ -101,8 +101,9 @@ function MissingBaselines({ result: { missing_baselines: missing, teams } }: { r
               {teams.length > 1 && `, for ${team}`}
             </h3>
             <p>{why}</p>
-            <span className="text-xs text-muted">{where}</span>
-            <Code label={`the request for ${baseline}`}>{request}</Code>
+            <CaptionedCode caption={where} label={`the request for ${baseline}`}>
+              {request}
+            </CaptionedCode>
           </div>
         ))}
       </div>
@@ -168,21 +169,14 @@ function NoneScored({ view, result }: { view: View; result: Success }) {
   );
 }
 
-export default definePage(
-  { path: "/success", title: "Worth it", isScoped: true, worksWithoutData: true },
-  async (view) => {
-    const result = await view.ask("success", { by: view.params.by, name: view.params.name });
-    const hasScores = result.names.length > 0;
-    return (
-      <>
-        {hasScores &&
-          (result.arms.length > 0 ? (
-            <Results view={view} result={result} />
-          ) : (
-            <NoneScored view={view} result={result} />
-          ))}
-        <WaysToScore view={view} isFirst={!hasScores} />
-      </>
-    );
-  },
-);
+export default definePage({ path: "/success", isScoped: true, worksWithoutData: true }, async (view) => {
+  const result = await view.ask("success", { by: view.params.by, name: view.params.name });
+  const hasScores = result.names.length > 0;
+  return (
+    <>
+      {hasScores &&
+        (result.arms.length > 0 ? <Results view={view} result={result} /> : <NoneScored view={view} result={result} />)}
+      <WaysToScore view={view} isFirst={!hasScores} />
+    </>
+  );
+});

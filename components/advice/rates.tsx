@@ -1,5 +1,4 @@
-import { Chart } from "@/components/charts/chart";
-import { periodOfStep } from "@/components/shell/periods";
+import { TimeChart } from "@/components/charts/time-chart";
 import type { View } from "@/components/shell/view";
 import { Card, Columns } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
@@ -30,16 +29,13 @@ export function Rates({ view, outcomes }: { view: View; outcomes: Outcomes }) {
     <>
       {series.length > 1 && total.truncated_calls + total.failed_calls > 0 && (
         <Card title={`Truncation and failure rates by ${grain}`} csv={view.csv("/outcomes", "series")}>
-          <Chart
+          <TimeChart
+            view={view}
             label="Truncation and failure rates over time"
-            rows={series.map((step) => ({
-              ...step,
-              href: view.href("/advice", periodOfStep(step.day, grain, view.params)),
-            }))}
-            x="day"
-            xName={grain}
+            grain={grain}
+            steps={series}
+            linkTo={(days) => view.href("/advice", days)}
             unit="percent"
-            height={200}
             series={[
               { field: "truncation_rate", name: "Truncated", colour: "warn", shape: "line" },
               { field: "failure_rate", name: "Failed (dashed)", colour: "bad", shape: "line", isDashed: true },

@@ -6,7 +6,7 @@ import { Link } from "@/components/ui/link";
 import { Notes } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
 import { fitNote } from "@/lib/analysis/simulate/notes";
-import { counted, dollars, percent, UNKNOWN } from "@/lib/format";
+import { count, counted, dollars, percent, UNKNOWN } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 
 type Row = Answer<"cache">["settings"][number];
@@ -65,7 +65,7 @@ export function CacheReplay({ view, result, csv }: { view: View; result: Answer<
       <Notes
         lines={[
           settings.length > ROWS_SHOWN &&
-            `These are the first ${ROWS_SHOWN} of ${settings.length}. Add a filter to find another.`,
+            `These are the first ${ROWS_SHOWN} of ${count(settings.length)}. Add a filter to find another.`,
           replay.replaced_requests > 0 &&
             `This leaves out ${counted(replay.replaced_requests, "request")} made under models or settings that have since been replaced.`,
           fit?.fits &&

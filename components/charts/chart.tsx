@@ -17,7 +17,8 @@ import {
 import { Swatch } from "@/components/ui/badge";
 import { PendingBar } from "@/components/ui/link";
 import { groupBy } from "@/lib/collections";
-import { count, dayName, dollarRange, dollars, exactDollars, percent, timeName } from "@/lib/format";
+import { count, counted, dayName, dollarRange, dollars, monthName, percent, timeName } from "@/lib/format";
+import { dollarTick, TICK } from "./axes";
 
 export interface Series {
   /** A field of the rows. A range has two: its low and its high end. */
@@ -30,15 +31,12 @@ export interface Series {
 }
 
 const FORMATS = {
-  dollars: {
-    value: dollars,
-    tick: (value: number) => exactDollars(value).replace(/\.00$/, ""),
-  },
+  dollars: { value: dollars, tick: dollarTick },
   percent: { value: percent, tick: percent },
   count: { value: count, tick: (value: number) => count(value) },
 };
 
-interface Props {
+export interface ChartProps {
   label: string;
   /** A row with an `href` leads there, by a click or by Enter. One that `isFaint` has pale bars. */
   rows: object[];
@@ -55,8 +53,6 @@ interface Props {
   height?: number;
 }
 
-const TICK = { fill: "var(--color-muted)", fontSize: 12 };
-
 /** Floats only draw the picture. The figures in a tooltip come from the rows' exact text. */
 function drawnValue(row: Record<string, unknown>, { field }: Series) {
   const drawn = (name: string) => (row[name] === null ? null : Number(row[name]));
@@ -70,7 +66,7 @@ const TIME_AXES: Record<
   hour: { tick: (time, tz) => timeName(time, tz, "clock").slice(0, 5), heading: (time, tz) => timeName(time, tz) },
   day: { tick: (day) => dayName(day), heading: (day) => dayName(day, true) },
   week: { tick: (day) => dayName(day), heading: (day) => `The week from ${dayName(day, true)}` },
-  month: { tick: (day) => day.slice(0, 7), heading: (day) => `The month from ${dayName(day, true)}` },
+  month: { tick: (day) => monthName(day, "short"), heading: (day) => monthName(day) },
 };
 
 /** A line draws nothing for a point with no neighbour, so such a series gets dots. */
@@ -90,7 +86,7 @@ export function Chart({
   series,
   marks: given = [],
   height = 260,
-}: Props) {
+}: ChartProps) {
   const router = useRouter();
   const [isPending, startTransition] = useTransition();
   const pointedAt = useRef<{ href?: string } | undefined>(undefined);
@@ -104,6 +100,11 @@ export function Chart({
     const place = rows.findIndex((row) => row[x as keyof object] === at) / rows.length;
     return place > 0.85 ? "end" : place >= 0 && place < 0.15 ? "start" : "middle";
   };
+  const values = rows.flatMap((row) => series.flatMap((one) => drawnValue(row as never, one)));
+  // An axis with nothing on it would show an unknown cost as zero.
+  if (unit === "dollars" && values.includes(null) && !values.some(Boolean))
+    return <p className="py-4 text-muted">There is nothing to draw, since these costs are unknown.</p>;
+  const unknownSteps = rows.filter((row) => "cost_usd" in row && row.cost_usd === null).length;
   const timeAxis = TIME_AXES[xName];
   const isTime = timeAxis !== undefined;
   const tickOf = (value: string | number) =>
@@ -223,6 +224,11 @@ export function Chart({
         ))}
       </ComposedChart>
       {!isTime && <figcaption className="-mt-2 text-center text-xs text-muted">{xName}</figcaption>}
+      {isTime && unit === "dollars" && unknownSteps > 0 && (
+        <figcaption className="text-[13px] text-warn">
+          The cost of {counted(unknownSteps, xName)} is unknown, and is left blank.
+        </figcaption>
+      )}
     </figure>
   );
 }

@@ -23,8 +23,10 @@ type Spend = Record<"cost_usd" | "executor_usd" | "advisor_usd" | "other_usd", s
 /** The cost that fills a bar. Leave out the row that has no value: it often dwarfs the others. */
 export const scaleOf = (rows: Spend[]) => Math.max(0, ...rows.map((row) => Number(row.cost_usd)));
 
-export const SpendBar = ({ of: row, whole }: { of: Spend; whole: number }) => (
-  <span className="mt-1.5 block">
-    <SplitBar whole={whole} parts={{ executor: row.executor_usd, advisor: row.advisor_usd, other: row.other_usd }} />
-  </span>
-);
+/** A row that is off the scale gets no bar. */
+export const SpendBar = ({ of: row, whole }: { of: Spend; whole: number }) =>
+  Number(row.cost_usd) <= whole && (
+    <span className="mt-1.5 block">
+      <SplitBar whole={whole} parts={{ executor: row.executor_usd, advisor: row.advisor_usd, other: row.other_usd }} />
+    </span>
+  );

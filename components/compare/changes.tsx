@@ -2,7 +2,7 @@ import type { View } from "@/components/shell/view";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Table } from "@/components/ui/table";
+import { Table, Under } from "@/components/ui/table";
 import { counted, dayName, dollarRange, dollars, dollarsInDetail } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 
@@ -12,10 +12,6 @@ const RESULTS: Record<string, React.ReactNode> = {
   dearer_than_predicted: <Badge tone="warn">Costlier than predicted</Badge>,
   cannot_tell: <Badge tone="unsure">Too noisy to tell</Badge>,
 };
-
-const Under = ({ children }: { children: React.ReactNode }) => (
-  <span className="block text-xs text-muted">{children}</span>
-);
 
 export function Changes({ view, changes }: { view: View; changes: Answer<"changes">["changes"] }) {
   const title = "Did a change of settings save what was predicted?";

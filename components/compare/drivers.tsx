@@ -1,6 +1,6 @@
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Table } from "@/components/ui/table";
+import { Table, Under } from "@/components/ui/table";
 import { FACTORS, type Factor } from "@/lib/analysis/compare/factors";
 import { causeName } from "@/lib/analysis/compare/wording";
 import { count, dollars, dollarsInDetail, filterName, percent, sentenceCase, signedDollars } from "@/lib/format";
@@ -30,7 +30,12 @@ const ABOUT: Record<Factor, { head: string; level: Level; path: string }> = {
 
 const AMOUNTS = ["change_usd", ...FACTORS.map((factor) => `${factor}_usd` as const)] as const;
 
-export function Drivers({ view, comparison: { drivers, current, compares } }: Comparing) {
+/** The advisor is left out where neither side has a known cost of advice, so that it never reads as $0.00. */
+const factorsIn = ({ baseline, current }: Comparing["comparison"]) =>
+  FACTORS.filter((factor) => factor !== "advisor" || Number(baseline.advisor_usd) || Number(current.advisor_usd));
+
+export function Drivers({ view, comparison }: Comparing) {
+  const { drivers, current, compares } = comparison;
   const [first] = drivers;
   if (!first) return null;
   const others = drivers.slice(ROWS_SHOWN);
@@ -38,7 +43,7 @@ export function Drivers({ view, comparison: { drivers, current, compares } }: Co
   const rest: typeof first = {
     ...first,
     ...Object.fromEntries(sums),
-    name: `${others.length} more`,
+    name: `${count(others.length)} more`,
     filter: [],
     without: [],
   };
@@ -72,9 +77,7 @@ export function Drivers({ view, comparison: { drivers, current, compares } }: Co
                   <Link className="quiet-link" href={narrowed(row)}>
                     {row.name}
                   </Link>
-                  {row.without.length > 0 && (
-                    <span className="block text-xs text-muted">without {row.without.map(filterName).join(", ")}</span>
-                  )}
+                  {row.without.length > 0 && <Under>without {row.without.map(filterName).join(", ")}</Under>}
                 </>
               ),
           },
@@ -93,7 +96,7 @@ export function Drivers({ view, comparison: { drivers, current, compares } }: Co
                 </Link>
               ),
           },
-          ...FACTORS.map((factor) => ({
+          ...factorsIn(comparison).map((factor) => ({
             head: ABOUT[factor].head,
             figure: (row: typeof rest) => (
               <span className={row !== rest && factor === row.factor ? "font-medium" : "text-muted"}>
@@ -107,10 +110,13 @@ export function Drivers({ view, comparison: { drivers, current, compares } }: Co
   );
 }
 
-export function Factors({ view, comparison: { drivers, factors, baseline, current, total_change_usd } }: Comparing) {
+export function Factors({ view, comparison }: Comparing) {
+  const { drivers, baseline, current, total_change_usd } = comparison;
+  if (total_change_usd === null) return null;
+  const factors = comparison.factors.filter(({ factor }) => factorsIn(comparison).includes(factor));
   return (
     <Card
-      title="What changed, over all"
+      title="What changed overall"
       about={
         drivers.length > 1 &&
         "Each effect adds up a column above. The averages beside it also move when traffic shifts between teams."
@@ -122,7 +128,7 @@ export function Factors({ view, comparison: { drivers, factors, baseline, curren
         rows={factors.map((row) => ({ ...row, ...ABOUT[row.factor].level }))}
         total={{
           name: "Total spend",
-          change_usd: total_change_usd ?? "0",
+          change_usd: total_change_usd,
           baseline: baseline.cost_usd,
           compared: current.cost_usd,
         }}

@@ -3,7 +3,7 @@ import { Badge, OutcomeBadge, RoleName } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Pager } from "@/components/ui/pills";
-import { Table } from "@/components/ui/table";
+import { Table, Under } from "@/components/ui/table";
 import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
 import { dayAt } from "@/lib/calendar";
 import { count, dayName, dollars, dollarsInDetail, duration, modelName, percent, timeName } from "@/lib/format";
@@ -93,7 +93,7 @@ export function Timeline({ view, conversation }: { view: View; conversation: Ans
                   <Badge tone="warn">
                     Cache miss, {step.wasted_usd === null ? "unpriced" : `${dollars(step.wasted_usd)} lost`}
                   </Badge>
-                  <span className="block text-xs text-muted">{CAUSES[step.miss_cause].name}</span>
+                  <Under>{CAUSES[step.miss_cause].name}</Under>
                 </>
               ) : (
                 step.outcome && <OutcomeBadge outcome={step.outcome}>{step.error_code ?? undefined}</OutcomeBadge>

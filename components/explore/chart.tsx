@@ -1,6 +1,6 @@
-import { Chart, type Series } from "@/components/charts/chart";
+import type { Series } from "@/components/charts/chart";
 import { spendSeries } from "@/components/charts/spend-series";
-import { periodOfStep } from "@/components/shell/periods";
+import { TimeChart } from "@/components/charts/time-chart";
 import type { View } from "@/components/shell/view";
 import { Card } from "@/components/ui/card";
 import { valueName } from "@/lib/analysis/compare/wording";
@@ -18,7 +18,6 @@ export function ExploreChart({ view, answer }: { view: View; answer: Answer<"exp
   const rows = series.map(({ stacks, ...step }) => ({
     ...step,
     ...Object.fromEntries(stacks.map((cost, index) => [`stack${index}`, cost])),
-    href: view.href("/explore", { ...periodOfStep(step.day, grain, view.params), by: by.join() }),
   }));
   const stacks = stacked.map(
     (value, index): Series => ({
@@ -43,13 +42,13 @@ export function ExploreChart({ view, answer }: { view: View; answer: Answer<"exp
       title={`Spend by ${grain}`}
       about={hidesNone && `Without the traffic that has no ${dimensionName(name as string)}.`}
     >
-      <Chart
+      <TimeChart
+        view={view}
         label={`Spend by ${grain}`}
-        rows={rows}
-        x="day"
-        xName={grain}
+        grain={grain}
+        steps={rows}
+        linkTo={(days) => view.href("/explore", { ...days, by: by.join() })}
         unit="dollars"
-        height={220}
         series={!name || name === "role" ? spendSeries(rows) : stacks}
       />
     </Card>

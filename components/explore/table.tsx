@@ -46,7 +46,7 @@ export function ExploreTable({ view, answer }: { view: View; answer: Answer<"exp
           >
             {valueName({ name, value: row[name] as string | null })}
           </Link>
-          {index === by.length - 1 && isNamed(row) && <SpendBar of={row} whole={scale} />}
+          {index === by.length - 1 && <SpendBar of={row} whole={scale} />}
         </>
       ),
     }),

@@ -7,7 +7,7 @@ export type Uploaded = ImportSummary & { id: number };
 
 const pathOf = (file: FileWithPath) => (file.relativePath ?? file.name).replace(/^\.?\//, "");
 
-const isInFolder = (file: FileWithPath) => pathOf(file).includes("/");
+export const isInFolder = (file: FileWithPath) => pathOf(file).includes("/");
 
 /** What the import is listed as. A folder's name is left out, since it can be a person's. */
 function nameOf(files: FileWithPath[]): string {

@@ -5,7 +5,8 @@ import { usePathname } from "next/navigation";
 import { Badge } from "@/components/ui/badge";
 import { Link } from "@/components/ui/link";
 import { percent } from "@/lib/format";
-import { describeCounts, foundNothing } from "@/lib/ingest/summary";
+import type { ImportedScores } from "@/lib/ingest/scores/import-scores";
+import { describeCounts, describeScores, foundNothing } from "@/lib/ingest/summary";
 import type { Uploaded } from "./send-files";
 import { Problems } from "./summary";
 import { useUpload } from "./uploads";
@@ -14,7 +15,23 @@ const REJECTIONS_SHOWN = 5;
 
 const bringIntoView = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
 
-function Stored({ summary }: { summary: Uploaded }) {
+function StoredScores({ summary }: { summary: ImportedScores }) {
+  const isOnSuccess = usePathname() === "/success";
+  return (
+    <>
+      <p role="status" className="flex flex-wrap gap-x-3 pr-6">
+        <Badge tone={summary.rejected_count + summary.scores_unmatched ? "warn" : "good"}>
+          {describeScores(summary)}
+        </Badge>
+        <Link href={`/import?id=${summary.id}`}>See the import</Link>
+        {!isOnSuccess && <Link href="/success">Is the advisor worth it?</Link>}
+      </p>
+      <Problems summary={{ ...summary, notices: [] }} most={REJECTIONS_SHOWN} />
+    </>
+  );
+}
+
+function StoredLogs({ summary }: { summary: Uploaded }) {
   const isOnOverview = usePathname() === "/";
   const hasFailed = foundNothing(summary);
   return (
@@ -34,7 +51,7 @@ function Stored({ summary }: { summary: Uploaded }) {
 /** How this tab's upload is going, or how it went. A summary shows only while its import is among `importIds`. */
 export function UploadStatus({ importIds }: { importIds: number[] }) {
   const { upload, dismiss } = useUpload();
-  if (!upload || (upload.step === "stored" && !importIds.includes(upload.summary.id))) return null;
+  if (!upload) return null;
   if (upload.step === "sending") {
     return (
       <section
@@ -56,6 +73,8 @@ export function UploadStatus({ importIds }: { importIds: number[] }) {
       </section>
     );
   }
+  const summaries = upload.summaries.filter(({ id }) => importIds.includes(id));
+  if (summaries.length === 0 && !upload.failure) return null;
   return (
     <section
       key="ended"
@@ -63,11 +82,16 @@ export function UploadStatus({ importIds }: { importIds: number[] }) {
       aria-label="Upload"
       className="relative flex flex-col gap-2 rounded-xl border border-line bg-card px-4 py-3 sm:px-5"
     >
-      {upload.step === "stored" ? (
-        <Stored summary={upload.summary} />
-      ) : (
+      {summaries.map((summary) =>
+        "notices" in summary ? (
+          <StoredLogs key={summary.id} summary={summary} />
+        ) : (
+          <StoredScores key={summary.id} summary={summary} />
+        ),
+      )}
+      {upload.failure && (
         <p role="alert" className="pr-6 wrap-anywhere">
-          <Badge tone="bad">{upload.message}</Badge>
+          <Badge tone="bad">{upload.failure}</Badge>
         </p>
       )}
       <button

@@ -4,13 +4,15 @@ import type { FileWithPath } from "file-selector";
 import { usePathname, useRouter } from "next/navigation";
 import { createContext, type ReactNode, use, useEffect, useRef, useState } from "react";
 import { optionsOf } from "@/components/forms/call-api";
+import type { ImportedScores } from "@/lib/ingest/scores/import-scores";
 import { foundNothing } from "@/lib/ingest/summary";
-import { sendFiles, type Uploaded } from "./send-files";
+import { isInFolder, sendFiles, type Uploaded } from "./send-files";
+import { holdsScores, sendScores } from "./send-scores";
+
+type Summary = Uploaded | ImportedScores;
 
 type Upload =
-  | { step: "sending"; progress: number; cancel(): void }
-  | { step: "stored"; summary: Uploaded }
-  | { step: "failed"; message: string };
+  { step: "sending"; progress: number; cancel(): void } | { step: "ended"; summaries: Summary[]; failure?: string };
 
 function useUploadState() {
   const router = useRouter();
@@ -23,21 +25,31 @@ function useUploadState() {
   // An outcome belongs to the page on which it was shown.
   useEffect(() => setUpload((shown) => (shown?.step === "sending" ? shown : undefined)), [path]);
 
-  async function send(chosen: Promise<unknown[]>): Promise<Uploaded | undefined> {
+  /** The logs make one import, and each file of scores another. Answers with the logs' summary. */
+  async function send(chosen: Promise<unknown[]>, areScores = false): Promise<Uploaded | undefined> {
     if (isBusy) return undefined;
     const form = defaultsForm.current;
     const options = form ? optionsOf(form) : {};
     const stop = new AbortController();
     const showProgress = (progress: number) => setUpload({ step: "sending", progress, cancel: () => stop.abort() });
+    const summaries: Summary[] = [];
+    let ofLogs: Uploaded | undefined;
     showProgress(0);
     try {
-      const summary = await sendFiles((await chosen) as FileWithPath[], options, showProgress, stop.signal);
-      // What was filled in was about these logs, and would mislabel the next.
-      if (!foundNothing(summary)) form?.reset();
-      setUpload({ step: "stored", summary });
-      return summary;
+      const [logs, scores]: [FileWithPath[], File[]] = [[], []];
+      for (const file of (await chosen) as FileWithPath[])
+        (areScores || (!isInFolder(file) && (await holdsScores(file))) ? scores : logs).push(file);
+      if (logs.length > 0 || scores.length === 0) {
+        ofLogs = await sendFiles(logs, options, showProgress, stop.signal);
+        // What was filled in was about these logs, and would mislabel the next.
+        if (!foundNothing(ofLogs)) form?.reset();
+        summaries.push(ofLogs);
+      }
+      for (const file of scores) summaries.push(await sendScores(file, stop.signal));
+      setUpload({ step: "ended", summaries });
+      return ofLogs;
     } catch (error) {
-      setUpload({ step: "failed", message: (error as Error).message });
+      setUpload({ step: "ended", summaries, failure: (error as Error).message });
       return undefined;
     } finally {
       router.refresh();

@@ -6,7 +6,7 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { BUDGET_STATES, knownSpend } from "@/lib/admin/budgets/states";
 import type { BudgetStatus } from "@/lib/admin/budgets/status";
-import { dollars, filterName, percent } from "@/lib/format";
+import { costName, dollars, filterName, percent } from "@/lib/format";
 
 interface Props {
   view: View;
@@ -20,17 +20,14 @@ const State = ({ budget: { state } }: { budget: BudgetStatus }) => (
 const spendOf = (view: View, { filter, from, to, tz }: BudgetStatus) => view.href("/", { filter, from, to, tz });
 
 const truncationOf = ({ truncation_rate, max_truncation_percent }: BudgetStatus) =>
-  `${truncation_rate === null ? "a" : `${percent(truncation_rate)} of advice cut off, against a`} ceiling of ${max_truncation_percent}%`;
+  `${truncation_rate === null ? "Truncation" : `${percent(truncation_rate)} of advice cut off, against a`} ceiling of ${max_truncation_percent}%`;
 
 /** The budgets that are passed, or may be, for the top of a page. They hold whatever period the page shows. */
 export function PassedBudgets({ view, budgets }: Props) {
   const passed = budgets.filter((budget) => budget.exceeded || budget.may_exceed);
   return (
     passed.length > 0 && (
-      <ul
-        aria-label="Passed budgets"
-        className="flex flex-col gap-1 rounded-xl bg-warn/8 px-4 py-3 wrap-anywhere sm:px-5"
-      >
+      <ul aria-label="Passed budgets" className="flex flex-col gap-1 notice">
         {passed.map((budget) => (
           <li key={budget.name}>
             <State budget={budget} /> <Link href={spendOf(view, budget)}>{budget.name}</Link>:{" "}
@@ -69,7 +66,7 @@ export function Budgets({ view, budgets, controls }: Props & { controls?(budget:
                 </Link>
                 <State budget={budget} />
                 <span className="ml-auto tabular-nums">
-                  {dollars(knownSpend(budget))}
+                  {costName(knownSpend(budget))}
                   {monthly_usd && <span className="text-muted"> of {dollars(monthly_usd)}</span>}
                 </span>
               </span>

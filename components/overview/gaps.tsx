@@ -36,10 +36,7 @@ export function Gaps({
     may_repeat: howToMend,
   };
   return (
-    <ul
-      aria-label="Not in these figures"
-      className="flex flex-col gap-1 rounded-xl bg-warn/8 px-4 py-3 wrap-anywhere sm:px-5"
-    >
+    <ul aria-label="Not in these figures" className="flex flex-col gap-1 notice">
       {gaps.map(({ kind, what, why }) => (
         <li key={kind}>
           <Badge tone="warn">{what}:</Badge> {why} {fixes[kind]}

@@ -4,7 +4,7 @@ import { Link } from "@/components/ui/link";
 import { Caveats, Verdict } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
 import { dayAt } from "@/lib/calendar";
-import { count, counted, dollars, percent, periodName, UNKNOWN } from "@/lib/format";
+import { costName, count, counted, dayName, dollars, monthName, percent, periodName } from "@/lib/format";
 import { isCostUnknown } from "@/lib/query/standing";
 import type { Answer } from "@/lib/reports";
 
@@ -56,24 +56,45 @@ export function News({ view, news }: { view: View; news: Overview["news"] }) {
   );
 }
 
-function forecastNote({ spent_usd, forecast_usd }: Overview["forecast"]): string {
-  if (spent_usd === null) return "This month's cost is unknown";
-  if (spent_usd === "0") return "Nothing logged this month";
-  return `${dollars(spent_usd)} so far${forecast_usd === null ? ", too early to tell" : ""}`;
+/** The forecast or, where there is none yet, the latest month that has something to say. */
+function Month({ view, forecast }: { view: View; forecast: Overview["forecast"] }) {
+  const { from, spent_usd, forecast_usd, last_month: last } = forecast;
+  const name = monthName(from, "long", false);
+  const thisMonth = view.href("/", { from, to: dayAt(Date.now(), view.tz) });
+  if (forecast_usd !== null)
+    return (
+      <Stat label={`${name} forecast`} value={dollars(forecast_usd)} href={thisMonth}>
+        {dollars(spent_usd)} so far
+      </Stat>
+    );
+  if (spent_usd !== "0")
+    return (
+      <Stat label={`${name} so far`} value={costName(spent_usd)} href={thisMonth}>
+        {spent_usd !== null && <span>Too early to forecast</span>}
+        {last && Number(last.spent_usd) > 0 && <span>{dollars(last.spent_usd)} last month</span>}
+      </Stat>
+    );
+  if (!last || last.spent_usd === "0") return null;
+  return (
+    <Stat label="Last month" value={costName(last.spent_usd)} href={view.href("/", { from: last.from, to: last.to })}>
+      Nothing yet in {name}
+    </Stat>
+  );
 }
 
 export function Figures({ view, overview }: { view: View; overview: Overview }) {
-  const { total, cache, forecast, news } = overview;
+  const { total, cache, forecast, news, dated } = overview;
   const previous = overview.previous?.responses && !news.no_comparison ? overview.previous : undefined;
   const hasAdvice = total.advisor_calls > 0;
   return (
     <Stats>
       <Stat
         label="Total spend"
-        value={isCostUnknown(total) ? UNKNOWN : dollars(total.cost_usd)}
+        value={costName(isCostUnknown(total) ? null : total.cost_usd)}
         href={view.href("/explore")}
       >
         <span>{counted(total.responses, "response")}</span>
+        {dated && !view.params.from && !view.params.to && <span>Since {dayName(dated.from, true)}</span>}
         {previous && <span>{relativeChange(total.cost_usd, previous.cost_usd, dollars)}</span>}
       </Stat>
       <Stat
@@ -90,13 +111,7 @@ export function Figures({ view, overview }: { view: View; overview: Overview }) 
         </span>
         {previous?.advisor_calls ? <span>{shareChange(total.advisor_share, previous.advisor_share)}</span> : null}
       </Stat>
-      <Stat
-        label={`${new Date(forecast.from).toLocaleDateString("en-US", { month: "long", timeZone: "UTC" })} forecast`}
-        value={dollars(forecast.forecast_usd)}
-        href={view.href("/", { from: forecast.from, to: dayAt(Date.now(), view.tz) })}
-      >
-        {forecastNote(forecast)}
-      </Stat>
+      <Month view={view} forecast={forecast} />
       <Stat
         label={<Swatch colour="executor">Cache hit rate</Swatch>}
         value={percent(cache.hit_rate)}

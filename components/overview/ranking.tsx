@@ -5,7 +5,7 @@ import { Change } from "@/components/ui/change";
 import { Link } from "@/components/ui/link";
 import { Table } from "@/components/ui/table";
 import { valueName } from "@/lib/analysis/compare/wording";
-import { dimensionName, dollars, periodName, sentenceCase } from "@/lib/format";
+import { count, dimensionName, dollars, periodName, sentenceCase } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 
 type Overview = Answer<"overview">;
@@ -27,7 +27,9 @@ export function Ranking({
       title={`By ${name}`}
       csv={view.csv("/spend", "rows", { by: dimension })}
       action={
-        <Link href={view.href("/explore", { by: dimension })}>{more > 0 ? `${more} more in Explore` : "Explore"}</Link>
+        <Link href={view.href("/explore", { by: dimension })}>
+          {more > 0 ? `${count(more)} more in Explore` : "Explore"}
+        </Link>
       }
     >
       <Table
@@ -41,7 +43,7 @@ export function Ranking({
                 <Link className="quiet-link" href={view.narrowed("/", [`${dimension}=${value ?? ""}`])}>
                   {valueName({ name: dimension, value })}
                 </Link>
-                {value !== null && <SpendBar whole={scale} of={row} />}
+                <SpendBar whole={scale} of={row} />
               </>
             ),
           },

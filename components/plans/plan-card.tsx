@@ -1,8 +1,9 @@
 import type { View } from "@/components/shell/view";
 import { Card } from "@/components/ui/card";
+import { CaptionedCode } from "@/components/ui/code";
 import { dollars } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
-import { Change, Fault, FreeWin, type Step, TradeOff } from "./step";
+import { Fault, FreeWin, type Step, TradeOff } from "./step";
 
 type Plan = Answer<"recommendations">["plans"][number];
 
@@ -32,7 +33,9 @@ export function PlanCard({ view, plan, steps }: { view: View; plan: Plan; steps:
           </ol>
           <div className="flex min-w-0 flex-col gap-2">
             {plan.definition.map((part) => (
-              <Change key={part.where} {...part} label={`${part.where}, for ${plan.workload}`} />
+              <CaptionedCode key={part.where} caption={part.where} label={`${part.where}, for ${plan.workload}`}>
+                {part.text}
+              </CaptionedCode>
             ))}
           </div>
         </div>
@@ -40,8 +43,7 @@ export function PlanCard({ view, plan, steps }: { view: View; plan: Plan; steps:
       {tradeOffs.length > 0 && (
         <div className="-mb-2">
           <h3 className="pb-1.5 text-xs font-medium text-muted">
-            {wins.length > 0 ? "On top of that, trade-offs" : "Trade-offs"} that can change the answers, so test them
-            first
+            {wins.length > 0 ? "Further trade-offs" : "Trade-offs"}: these can change the answers, so test them first
           </h3>
           {tradeOffs.map((step) => (
             <TradeOff key={step.id} view={view} step={step} />

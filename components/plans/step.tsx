@@ -3,7 +3,7 @@ import type { View } from "@/components/shell/view";
 import { ResultBadge } from "@/components/success/parts";
 import { ScoresOf } from "@/components/success/trade-offs";
 import { Badge } from "@/components/ui/badge";
-import { Code } from "@/components/ui/code";
+import { CaptionedCode } from "@/components/ui/code";
 import { Link } from "@/components/ui/link";
 import { effectOf } from "@/lib/analysis/recommend/effect";
 import { dayAt } from "@/lib/calendar";
@@ -19,16 +19,7 @@ const SIMULATORS = {
   models: "/simulate/models",
 };
 
-export function Change({ where, text, label }: { where: string; text: string; label: string }) {
-  return (
-    <div className="flex min-w-0 flex-col gap-1">
-      <span className="text-xs text-muted">{where}</span>
-      <Code label={label}>{text}</Code>
-    </div>
-  );
-}
-
-function Effect({ step }: { step: Step }) {
+export function Effect({ step }: { step: Step }) {
   const effect = effectOf(step);
   return effect && <span className="font-medium tabular-nums">{effect.headline}</span>;
 }
@@ -103,7 +94,9 @@ export function TradeOff({ view, step }: { view: View; step: Step }) {
       </summary>
       <div className="grid gap-x-8 gap-y-3 pb-3 pl-5 md:grid-cols-[3fr_2fr]">
         <Evidence view={view} step={step} />
-        <Change where={step.change_where} text={step.change} label={`the change: ${step.title}`} />
+        <CaptionedCode caption={step.change_where} label={`the change: ${step.title}`}>
+          {step.change}
+        </CaptionedCode>
       </div>
     </details>
   );

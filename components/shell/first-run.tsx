@@ -19,7 +19,7 @@ export function OtherWaysIn() {
       </Card>
       <Card
         title="Or look around first"
-        about="Sixty days of synthetic traffic from six teams and two Claude Code projects, in a store of its own."
+        about="Sixty days of synthetic traffic from several teams and Claude Code projects, in a store of its own."
       >
         <Link href="/?data=sample" className="button mt-auto self-start">
           <FlaskConical aria-hidden className="size-4" />

@@ -23,7 +23,7 @@ function Unfinished({ imports }: { imports: Imports }) {
   const [latest, ...others] = unfinishedIn(imports);
   if (!latest) return null;
   return (
-    <p className="rounded-xl bg-warn/8 px-4 py-3 wrap-anywhere sm:px-5">
+    <p className="notice">
       <Badge tone="warn">These figures may be too low:</Badge> the import of “{latest.name}”{" "}
       {latest.status === "running"
         ? "is still running."

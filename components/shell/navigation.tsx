@@ -43,7 +43,7 @@ const SECTIONS: Section[] = [
   {
     name: "Data",
     path: "/imports",
-    tabs: { "/imports": "Logs", "/connect": "Connect", "/imports/bill": "Check the bill" },
+    tabs: { "/imports": "Imports", "/connect": "Connect", "/imports/bill": "Check the bill" },
     details: ["/import"],
   },
   {
@@ -52,7 +52,7 @@ const SECTIONS: Section[] = [
     tabs: {
       "/settings": "Prices",
       "/settings/teams": "Teams",
-      "/settings/budgets": "Budgets",
+      "/settings/budgets": "Budgets and alerts",
       "/settings/access": "Access",
     },
   },
@@ -60,6 +60,17 @@ const SECTIONS: Section[] = [
 
 const sectionOf = (path: string) =>
   SECTIONS.find((section) => section.path === path || section.tabs?.[path] || section.details?.includes(path));
+
+/** A page is headed by its place in the navigation. Paper has no tabs, so it gets the tab's name. */
+export function Heading({ path }: { path: string }) {
+  const { name, tabs } = sectionOf(path) ?? {};
+  return (
+    <>
+      <span className="print:hidden">{name}</span>
+      <span className="hidden print:inline">{tabs?.[path] ?? name}</span>
+    </>
+  );
+}
 
 export function Header({ view, path }: { view: View; path: string }) {
   const current = sectionOf(path);

@@ -8,7 +8,7 @@ import { dayAt } from "@/lib/calendar";
 import { describeError } from "@/lib/errors";
 import { FirstRun } from "./first-run";
 import { ImportNotices } from "./import-notices";
-import { Header, SectionTabs } from "./navigation";
+import { Header, Heading, SectionTabs } from "./navigation";
 import { PERIOD_COOKIE, rememberedPeriod } from "./periods";
 import { ScopeBar } from "./scope-bar";
 import { withParams } from "./search-params";
@@ -17,15 +17,14 @@ import { ZoneCookie } from "./zone-cookie";
 
 interface PageSettings {
   path: string;
-  title: string;
   /** It reports on logs under a period and filters. */
   isScoped?: true;
   /** What it shows where no period is chosen, if not all the data. */
   withoutPeriod?(view: View): string | undefined;
   /** It has something to show before any import. */
   worksWithoutData?: true;
-  /** It shows the one thing that `id` names, out of those on this list. */
-  listedOn?: { path: string; name: string };
+  /** It shows the one thing that `id` names, and has no place of its own in the navigation. */
+  shows?: { title: string; listedOn: string; plural: string };
   /** It would rather show a replay that is a few minutes old than wait for a new one. */
   takesRecentReplays?: true;
   /** Its bare address opens on the period last chosen. */
@@ -37,9 +36,9 @@ async function reopenPeriod(view: View, path: string) {
   if (period) redirect(view.href(path, period));
 }
 
-function wayBack(view: View, { path, listedOn }: PageSettings, isMissing: boolean) {
-  const [to, label] = listedOn
-    ? [listedOn.path, `See all ${listedOn.name}`]
+function wayBack(view: View, { path, shows }: PageSettings, isMissing: boolean) {
+  const [to, label] = shows
+    ? [shows.listedOn, `See all ${shows.plural}`]
     : isMissing
       ? ["/", "Go to Overview"]
       : [path, "Start from the defaults"];
@@ -54,9 +53,11 @@ function wayBack(view: View, { path, listedOn }: PageSettings, isMissing: boolea
 }
 
 async function contentOf(view: View, settings: PageSettings, render: (view: View) => Promise<ReactNode>) {
-  const { title, isScoped, withoutPeriod, worksWithoutData, listedOn } = settings;
-  if (listedOn && !view.params.id)
-    return { body: <Empty title={`This link names no ${title.toLowerCase()}`}>{wayBack(view, settings, true)}</Empty> };
+  const { isScoped, withoutPeriod, worksWithoutData, shows } = settings;
+  if (shows && !view.params.id)
+    return {
+      body: <Empty title={`This link names no ${shows.title.toLowerCase()}`}>{wayBack(view, settings, true)}</Empty>,
+    };
   try {
     if (!isScoped) return { body: await render(view) };
     const { has_data, dated } = await view.ask("contents");
@@ -91,7 +92,9 @@ export function definePage(settings: PageSettings, render: (view: View) => Promi
         <Header view={view} path={settings.path} />
         <main id="content" className="mx-auto flex max-w-6xl flex-col gap-5 px-4 pt-6 pb-16">
           <div className="flex flex-wrap items-center justify-between gap-3">
-            <h1 className="text-2xl font-semibold tracking-tight">{settings.title}</h1>
+            <h1 className="text-2xl font-semibold tracking-tight">
+              {settings.shows?.title ?? <Heading path={settings.path} />}
+            </h1>
             {controls}
           </div>
           <SectionTabs view={view} path={settings.path} />

@@ -28,8 +28,8 @@ export function rememberedPeriod(cookie: string, today: string): Period | undefi
   return from && to ? { from, to } : new Map(Object.entries(presetsOn(today))).get(cookie);
 }
 
-/** The days of one bar of a chart, as far as they lie in the period shown. */
+/** The days of one bar of a chart, as far as they lie in the period shown. A bar outside it is taken whole. */
 export function periodOfStep(day: string, grain: Grain, { from, to }: Period): Period {
   const last = lastDayOf(day, grain);
-  return { from: from && from > day ? from : day, to: to && to < last ? to : last };
+  return { from: from && from > day && from <= last ? from : day, to: to && to < last && to >= day ? to : last };
 }

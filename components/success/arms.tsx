@@ -1,17 +1,26 @@
 import { Link } from "@/components/ui/link";
-import { Table } from "@/components/ui/table";
+import { Table, Under } from "@/components/ui/table";
 import { rateRange } from "@/lib/analysis/success/wording";
-import { count, counted, dollars, percent } from "@/lib/format";
+import { count, counted, dollars, dollarsInDetail, percent } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
-import { Under } from "./parts";
 
 /** `number` marks it in the chart. */
 export type ShownArm = Answer<"success">["arms"][number] & { name: string; number: number; href: string };
 
-const costOf = (arm: ShownArm, amount: string | null) =>
-  `${amount !== null && arm.incomplete_costs > 0 ? "≥ " : ""}${dollars(amount)}`;
+/** Below this cost per task, whole cents would hide the difference between arms. */
+const CHEAP_TASK_USD = 0.1;
 
 export function Arms({ arms }: { arms: ShownArm[] }) {
+  const isCheap = arms.some(({ cost_per_task_usd: cost }) => cost !== null && Number(cost) < CHEAP_TASK_USD);
+  const costOf = (arm: ShownArm, amount: string | null) =>
+    `${amount !== null && arm.incomplete_costs > 0 ? "≥ " : ""}${(isCheap ? dollarsInDetail : dollars)(amount)}`;
+  const hasGroups = arms.some((arm) => arm.group > 1);
+  const notesOn = (arm: ShownArm) => [
+    hasGroups && arm.teams.join(", "),
+    arm.incomplete_costs > 0
+      ? `${counted(arm.incomplete_costs, "task")} not fully priced`
+      : arm.on_frontier && arms.length > 1 && "On the frontier",
+  ];
   return (
     <Table
       label="Arms"
@@ -26,11 +35,7 @@ export function Arms({ arms }: { arms: ShownArm[] }) {
                 <Link className="quiet-link" href={arm.href}>
                   {arm.name}
                 </Link>
-                <Under>
-                  {arm.incomplete_costs > 0
-                    ? `${counted(arm.incomplete_costs, "task")} not fully priced`
-                    : arm.on_frontier && arms.length > 1 && "On the frontier"}
-                </Under>
+                <Under>{notesOn(arm).filter(Boolean).join(" · ")}</Under>
               </div>
             </div>
           ),

@@ -1,7 +1,7 @@
-import { Table } from "@/components/ui/table";
+import { Table, Under } from "@/components/ui/table";
 import { count, dollars, signedDollars, UNKNOWN } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
-import { Points, ResultBadge, Under } from "./parts";
+import { Points, ResultBadge } from "./parts";
 
 interface Props {
   comparisons: Answer<"success">["comparisons"];
@@ -27,10 +27,11 @@ export function Comparisons({ comparisons, nameOf }: Props) {
           head: "Success",
           text: (row) => (
             <>
-              <ResultBadge of={row.verdict} />
+              <ResultBadge of={row.verdict === "cannot_tell" && !row.more_tasks ? "same" : row.verdict} />
               <Under>
-                {row.verdict === "cannot_tell" &&
-                  (row.more_tasks ? `about ${count(row.more_tasks)} more tasks an arm` : "any difference is small")}
+                {row.verdict === "cannot_tell" && row.more_tasks
+                  ? `about ${count(row.more_tasks)} more tasks an arm`
+                  : null}
               </Under>
             </>
           ),

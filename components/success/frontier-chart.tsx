@@ -2,13 +2,13 @@
 
 import { useRouter } from "next/navigation";
 import { CartesianGrid, ErrorBar, Scatter, ScatterChart, Tooltip, XAxis, YAxis } from "recharts";
+import { dollarTick, TICK } from "@/components/charts/axes";
 import { Swatch } from "@/components/ui/badge";
 import { rateRange } from "@/lib/analysis/success/wording";
 import { groupBy } from "@/lib/collections";
-import { dollars, exactDollars, percent } from "@/lib/format";
+import { dollars, percent } from "@/lib/format";
 import type { ShownArm } from "./arms";
 
-const TICK = { fill: "var(--color-muted)", fontSize: 12 };
 const LABEL = "Success against cost";
 const KINDS = [
   { colour: "advisor", name: "Consulted an advisor", consulted: true },
@@ -69,7 +69,7 @@ export function FrontierChart({ arms }: { arms: ShownArm[] }) {
         <XAxis
           type="number"
           dataKey="cost"
-          tickFormatter={(cost) => exactDollars(cost).replace(/\.00$/, "")}
+          tickFormatter={dollarTick}
           tick={TICK}
           tickLine={false}
           stroke="var(--color-line)"

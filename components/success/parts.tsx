@@ -1,10 +1,6 @@
-import type { ReactNode } from "react";
 import { Badge, type Tone } from "@/components/ui/badge";
+import { Under } from "@/components/ui/table";
 import { pointRange, signedPoints } from "@/lib/analysis/success/wording";
-
-export const Under = ({ children }: { children: ReactNode }) => (
-  <span className="block text-xs font-normal text-muted">{children}</span>
-);
 
 const RESULTS = {
   better: ["good", "Scores better"],
@@ -12,6 +8,7 @@ const RESULTS = {
   rose: ["good", "Success rose"],
   fell: ["bad", "Success fell"],
   held: ["good", "Success held"],
+  same: ["unsure", "About the same"],
   cannot_tell: ["unsure", "Cannot tell"],
   unscored: ["unsure", "Unscored"],
 } satisfies Record<string, [Tone, string]>;

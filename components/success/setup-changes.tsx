@@ -1,9 +1,9 @@
 import type { View } from "@/components/shell/view";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Table } from "@/components/ui/table";
+import { Table, Under } from "@/components/ui/table";
 import { count, counted, dayName, dollars, percent } from "@/lib/format";
-import { Points, ResultBadge, Under } from "./parts";
+import { Points, ResultBadge } from "./parts";
 
 const side = (rate: number, tasks: number, cost: string | null) => (
   <>

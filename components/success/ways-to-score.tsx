@@ -1,6 +1,6 @@
 import type { View } from "@/components/shell/view";
 import { Card } from "@/components/ui/card";
-import { Code } from "@/components/ui/code";
+import { CaptionedCode } from "@/components/ui/code";
 import { Link } from "@/components/ui/link";
 import { AddScores } from "./add-scores";
 
@@ -26,10 +26,9 @@ export function WaysToScore({ view, isFirst }: { view: View; isFirst: boolean })
         <>
           <div className="grid gap-4 lg:grid-cols-3">
             {WAYS.map(([name, code]) => (
-              <div key={name} className="flex min-w-0 flex-col gap-1">
-                <span className="text-xs text-muted">{name}</span>
-                <Code label={`the example: ${name}`}>{code}</Code>
-              </div>
+              <CaptionedCode key={name} caption={name} label={`the example: ${name}`}>
+                {code}
+              </CaptionedCode>
             ))}
           </div>
           <p className="text-muted">

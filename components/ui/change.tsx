@@ -7,7 +7,8 @@ export function Change({
   of: { change_usd: string | null; change_share: number | null };
 }) {
   if (change_usd === null) return UNKNOWN;
-  if (Number(change_usd) === 0) return <span className="text-muted">No change</span>;
+  if (Number(change_usd) === 0)
+    return <span className="text-muted">{change_share === null ? "No spend" : "No change"}</span>;
   return (
     <>
       {signedDollars(change_usd)}

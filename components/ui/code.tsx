@@ -31,3 +31,13 @@ export function Code({ label, children }: { label: string; children: string }) {
     </div>
   );
 }
+
+/** Code under a line that says what it is, or where it goes. */
+export function CaptionedCode({ caption, ...code }: { caption: string } & Parameters<typeof Code>[0]) {
+  return (
+    <div className="flex min-w-0 flex-col gap-1">
+      <span className="text-xs text-muted wrap-anywhere">{caption}</span>
+      <Code {...code} />
+    </div>
+  );
+}

@@ -87,3 +87,8 @@ export function Table<Row>({ label, rows, columns, rowId, rowClass }: Props<Row>
     </section>
   );
 }
+
+/** A second, smaller line in a cell. */
+export const Under = ({ children }: { children: ReactNode }) => (
+  <span className="block text-xs font-normal text-muted">{children}</span>
+);

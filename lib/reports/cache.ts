@@ -99,7 +99,9 @@ function settingsOf(basis: Basis) {
       const choice = chooseExecutorCaching(own);
       const mend = isBroken ? mending(own).saving : 0n;
       const change = worthChanging(own);
-      const advice = mend > 0n ? "mend" : change ? "change" : choice.best ? "keep" : "cannot_tell";
+      // A few requests that would have been cheaper under another setting are no reason to change it, or to keep it.
+      const canKeep = choice.best && (choice.passes >= MIN_CALLS || choice.best === choice.from);
+      const advice = mend > 0n ? "mend" : change ? "change" : canKeep ? "keep" : "cannot_tell";
       return { workload, agent, ...choice, advice, saving: mend || (change?.saving ?? 0n) } as const;
     });
   });
@@ -123,7 +125,9 @@ function replayVerdict(rows: ReturnType<typeof settingsOf>, hasReplaced: boolean
   }
   if (workloads > 0) return `A change to the cache of ${counted(workloads, "workload")} would have saved ${saving}.`;
   if (rows.every((row) => row.advice === "cannot_tell"))
-    return "Cannot tell which setting is cheapest: these requests stand alone, or the logs do not show which belong together.";
+    return rows.some((row) => row.best)
+      ? `Cannot tell which setting is cheapest: a workload needs ${MIN_CALLS} requests.`
+      : "Cannot tell which setting is cheapest: these requests stand alone, or the logs do not show which belong together.";
   return "Leave caching as it is: no other setting would save enough to matter.";
 }
 

@@ -214,6 +214,8 @@ export const drivers = defineReport({
       ...total,
       ...cacheFields(entries),
     });
+    const levelOf = (factor: Factor, { usage, total }: typeof before) =>
+      factor === "advisor" && total.advisor_usd === null ? null : LEVELS[factor](usage);
     return {
       tz: given.tz,
       verdict: verdictOn(found, ofFilters),
@@ -238,8 +240,8 @@ export const drivers = defineReport({
       factors: (standing.no_comparison ? [] : FACTORS).map((factor) => ({
         factor,
         change_usd: usd(found.split[factor]),
-        baseline: LEVELS[factor](before.usage),
-        compared: LEVELS[factor](after.usage),
+        baseline: levelOf(factor, before),
+        compared: levelOf(factor, after),
       })),
       ...(await seriesOf(ledger, sides, ofFilters)),
     };

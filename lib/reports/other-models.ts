@@ -157,10 +157,13 @@ export const otherModels = defineReport({
     const logged = sumMoney(parts, ({ sums, pricing }) => sums.cost(pricing()));
     const hasBothSides = !query.filter.some(({ name }) => name === "role" || name === "model");
     const hasCalls = pricedCalls(basis.calls).rows > 0;
+    const { left_out } = callFields(basis);
     const conclusive = !isAlone || (hasBothSides && hasCalls && move.after > 0n);
-    let verdict = verdictOn(swap, isAlone, logged, move);
+    let verdict = verdictOn(swap, isAlone, isAlone ? move.before : logged, move);
     if (!conclusive && !hasBothSides)
       verdict = "Cannot tell, since a filter on role or model leaves out one side of each pair. Remove it to compare.";
+    else if (!conclusive && !hasCalls && left_out.unpriced + left_out.unmetered > 0)
+      verdict = "Cannot tell, since no advisor call here has a known cost.";
     else if (!conclusive)
       verdict = hasCalls
         ? "Cannot tell, since the executor's side of these conversations has no known cost."
@@ -184,7 +187,7 @@ export const otherModels = defineReport({
       invalid_responses: pairs?.invalid ?? 0,
       not_covered_responses: pairs?.not_covered ?? 0,
       unpriced_responses,
-      left_out: callFields(basis).left_out,
+      left_out,
       warnings: move.crossesTokenizer ? [TOKENIZER_WARNING] : [],
       baselines: baselines(basis, alone, hasBothSides),
       assumptions: [

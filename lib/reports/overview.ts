@@ -1,4 +1,4 @@
-import { daysFromTo } from "@/lib/calendar";
+import { daysFromTo, startOfDay } from "@/lib/calendar";
 import { sumOf } from "@/lib/collections";
 import { dayName, dollars, percent, periodName } from "@/lib/format";
 import { forecastOf, monthAt } from "@/lib/query/forecast";
@@ -120,16 +120,22 @@ function newsOf(found: Explained, isChosen: boolean): string | null {
   return withCause(`${spent}, ${movement}`, cause);
 }
 
-/** This month under the same filters, whatever the period. */
+/** This month under the same filters, whatever the period. Until it can be forecast, last month is the best guide. */
 async function forecastFor(ledger: Ledger, query: Query) {
+  async function spentIn(month: { from: string; to: string }) {
+    const total = totalOf(await loadSpend(ledger, { ...query, ...month }));
+    return isCostUnknown(total) ? null : total.cost_usd;
+  }
   const now = Date.now();
   const month = monthAt(now, query.tz);
-  const total = totalOf(await loadSpend(ledger, { ...query, ...month }));
-  const spent = isCostUnknown(total) ? null : parseUsd(total.cost_usd);
+  const spent_usd = await spentIn(month);
+  const forecast = Number(spent_usd) ? forecastOf(parseUsd(spent_usd as string), now, query.tz) : null;
+  const before = monthAt(startOfDay(month.from, query.tz) - 1, query.tz);
   return {
     ...month,
-    spent_usd: usdOrNull(spent),
-    forecast_usd: usdOrNull(spent ? forecastOf(spent, now, query.tz) : null),
+    spent_usd,
+    forecast_usd: usdOrNull(forecast),
+    last_month: forecast === null ? { ...before, spent_usd: await spentIn(before) } : null,
   };
 }
 

@@ -1,5 +1,5 @@
+import { PairLink } from "@/components/advice/pairs";
 import { Chart } from "@/components/charts/chart";
-import { PairLink } from "@/components/overview/models";
 import { NoAdvisorCalls } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
 import { Card } from "@/components/ui/card";
@@ -18,13 +18,13 @@ const FIGURES: Column<Answer<"patterns">["total"]>[] = [
   { head: "Calls per conversation", figure: (row) => count(row.calls_per_conversation, 1) },
   { head: "Usual turn of first call", figure: (row) => count(row.median_first_call_turn) },
   { head: "Mean tokens of advice", figure: (row) => count(row.mean_output_tokens) },
-  { head: "9 in 10 are within", figure: (row) => count(row.p90_output_tokens) },
+  { head: "90th percentile", figure: (row) => count(row.p90_output_tokens) },
   { head: "Usual wait", figure: (row) => duration(row.median_wait_ms) },
   { head: "Advisor cost", figure: (row) => dollars(row.advisor_usd) },
   { head: "Whole cost per conversation", figure: (row) => dollars(row.per_conversation_usd) },
 ];
 
-export default definePage({ path: "/advice/patterns", title: "Advice", isScoped: true }, async (view) => {
+export default definePage({ path: "/advice/patterns", isScoped: true }, async (view) => {
   const { total, published, calls_histogram, by_pair, by_effort } = await view.ask("patterns");
   if (by_pair.length === 0) return <NoAdvisorCalls view={view} path="/advice/patterns" />;
   const range = (ends: readonly number[]) => ends.map((end) => count(end)).join("–");
@@ -33,7 +33,7 @@ export default definePage({ path: "/advice/patterns", title: "Advice", isScoped:
       <Stats>
         <Stat label="Consult rate" value={percent(total.consult_rate)}>
           {total.offered_conversations
-            ? `Of ${counted(total.offered_conversations, "conversation")} that offered it`
+            ? `Offered in ${counted(total.offered_conversations, "conversation")}`
             : "Log the request to see this"}
         </Stat>
         <Stat

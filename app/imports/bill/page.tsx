@@ -27,7 +27,7 @@ const FIGURES: Column<Answer<"bill">["by_model"][number]>[] = [
   { head: "Likely reasons", prose: (row) => <span className="text-muted">{row.reasons.join("; ")}</span> },
 ];
 
-export default definePage({ path: "/imports/bill", title: "Imports" }, async (view) => {
+export default definePage({ path: "/imports/bill" }, async (view) => {
   const bill = await view.ask("bill");
   const { total, rows } = bill;
   const isDiscounted = total.charged_usd !== null && dollars(total.charged_usd) !== dollars(total.billed_usd);
@@ -40,7 +40,7 @@ export default definePage({ path: "/imports/bill", title: "Imports" }, async (vi
         {(rows.length > 0 || from || to) && <ScopeBar tz="UTC" dated={{ from: bill.from, to: bill.to }} hasNoFilters />}
       </div>
       {bill.gaps.length > 0 && (
-        <ul aria-label="Not in these figures" className="flex flex-col gap-1 rounded-xl bg-warn/8 px-4 py-3 sm:px-5">
+        <ul aria-label="Not in these figures" className="flex flex-col gap-1 notice">
           {bill.gaps.map(({ kind, what, why }) => (
             <li key={kind}>
               <Badge tone="warn">{what}:</Badge> {why} <Link href={view.href("/imports#gaps")}>How to fix it</Link>

@@ -10,7 +10,7 @@ import { shared } from "@/server/bridge";
 
 export const metadata = { title: "Access" };
 
-export default definePage({ path: "/settings/access", title: "Settings" }, async (view) => {
+export default definePage({ path: "/settings/access" }, async (view) => {
   if (!view.canChange) return <ReadOnly view={view} path="/settings/access" />;
   const { tokens, closed } = await shared.advisorLedger.act("showTokens", {});
   const signIn = signInSettingsIn(process.env);

@@ -1,10 +1,10 @@
-import { DigestForm } from "@/components/anomalies/digest-form";
 import { ActionButton } from "@/components/forms/action-button";
 import { ActionForm } from "@/components/forms/action-form";
 import { FormField } from "@/components/forms/form-field";
 import { Budgets } from "@/components/overview/budgets";
 import { BudgetControls } from "@/components/settings/budget-controls";
 import { BudgetForm } from "@/components/settings/budget-form";
+import { DigestForm } from "@/components/settings/digest-form";
 import { definePage } from "@/components/shell/page";
 import { ReadOnly } from "@/components/shell/read-only";
 import { Badge } from "@/components/ui/badge";
@@ -14,7 +14,7 @@ import { shared } from "@/server/bridge";
 
 export const metadata = { title: "Budgets" };
 
-export default definePage({ path: "/settings/budgets", title: "Settings" }, async (view) => {
+export default definePage({ path: "/settings/budgets" }, async (view) => {
   const { budgets } = await view.ask("budgets");
   const webhook = view.canChange && (await shared.advisorLedger.act("showWebhook", {}));
   const known = webhook ? (await shared.advisorLedger.ask("filterValues", {})).dimensions : [];

@@ -25,7 +25,7 @@ function verdictOn({ has_unassigned, unassigned_usd, cost_usd, from, to, filter 
 
 const choices = (dimensions: string[]) => dimensions.map((name): [string, string] => [name, kindName(name)]);
 
-export default definePage({ path: "/settings/teams", title: "Settings" }, async (view) => {
+export default definePage({ path: "/settings/teams" }, async (view) => {
   const answer = await view.ask("teams");
   const { rules, unassigned, has_unassigned, has_more_unassigned } = answer;
   const known = view.canChange ? (await shared.advisorLedger.ask("filterValues", {})).dimensions : [];

@@ -9,9 +9,9 @@ import { Table } from "@/components/ui/table";
 import { leftOutNote, replacedNote } from "@/lib/analysis/simulate/notes";
 import { count, percent } from "@/lib/format";
 
-export const metadata = { title: "Cap" };
+export const metadata = { title: "Advice cap" };
 
-export default definePage({ path: "/simulate/cap", title: "Plans", isScoped: true }, async (view) => {
+export default definePage({ path: "/simulate/cap", isScoped: true }, async (view) => {
   const result = await view.ask("cap", { ...startOf(view), max_tokens: view.params.max_tokens });
   if (result.calls === 0) return <NothingToReplay view={view} path="/simulate/cap" leftOut={result.left_out} />;
   const csv = (table: string) => view.csv("/simulations/cap", table, startOf(view));

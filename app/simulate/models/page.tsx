@@ -18,7 +18,7 @@ const CHEAPER = {
   advisor_alone: <Badge tone="warn">The advisor alone</Badge>,
 };
 
-export default definePage({ path: "/simulate/models", title: "Plans", isScoped: true }, async (view) => {
+export default definePage({ path: "/simulate/models", isScoped: true }, async (view) => {
   const { executor, advisor, batch } = view.params;
   const baseline = await view.ask("otherModels", startOf(view));
   // A refused pair is an answer too, and the controls must stay.

@@ -13,7 +13,7 @@ export const metadata = { title: "Fewer calls" };
 
 const limitIn = (param: string | null) => (param === "none" ? null : param);
 
-export default definePage({ path: "/simulate/uses", title: "Plans", isScoped: true }, async (view) => {
+export default definePage({ path: "/simulate/uses", isScoped: true }, async (view) => {
   const { max_uses, per_conversation } = view.params;
   const result = await view.ask("uses", {
     ...startOf(view),

@@ -87,6 +87,8 @@ function beatsOwners(labelled: Cell[], owners: Map<string, Cell[]>): boolean {
   if (explained(labelled) < (main ? STANDS_OUT : NEARLY) * sumOf(parts, ({ whole }) => explained(whole))) return false;
   const factor = mainFactor(splitOf(labelled));
   const telling = parts.filter(({ share }) => share >= Math.min(TELLING_SHARE, 1 / parts.length));
+  // One owner with most of the change is the cause itself, unless another has a telling part in it too.
+  if (telling.length === 1 && telling.every(({ share, isNameless }) => share > 0.5 && !isNameless)) return false;
   // Traffic that only moved from one label to another changes its owner little, or for another reason.
   return telling.every(
     ({ whole, share }) => changeIn(whole) / change > share / 2 && mainFactor(splitOf(whole)) === factor,

@@ -4,11 +4,12 @@ import type { WorkloadSums } from "@/lib/analysis/simulate/workload-sums";
 import { type Finding, MIN_CALLS, type Rule } from "./rule";
 import { useBatches } from "./rules/batches";
 import { advisorCaching } from "./rules/caching";
-import { limitCalls, raiseMaxUses, seldomConsulted, subagentAdvice } from "./rules/call-count";
+import { limitCalls, raiseMaxUses } from "./rules/call-count";
 import { executorCaching, mendPrefix } from "./rules/executor-cache";
 import { capacityFailures, otherFailures } from "./rules/failures";
 import { askForBrevity, raiseCap, setCap } from "./rules/length";
 import { advisorAloneIsCheaper, cheaperAdvisor, cheaperExecutor, selfAdvising } from "./rules/models";
+import { seldomConsulted, subagentAdvice } from "./rules/prompting";
 import type { Scored } from "./scored";
 import { spanOf, type Workload, workloadOf } from "./workloads";
 

@@ -132,7 +132,7 @@ function verdictOn(plans: Plan[]): string {
   } else if (wins?.length) sentences.push(`There is no saving here, but ${counted(wins.length, "setting")} to tidy.`);
   const [worst] = faults?.toSorted(byRank) ?? [];
   if (worst?.isUrgent) sentences.unshift(`Advisor calls are failing in ${worst.team}.`);
-  else if (worst) sentences.push(`Some advisor calls fail in ${worst.team}.`);
+  else if (worst) sentences.push(`Some of ${worst.team}'s advisor calls fail.`);
   if (sentences.length > 0) return sentences.join(" ");
   return plans.some((plan) => plan.hasEnough)
     ? "Nothing to change: this traffic shows no saving and no fault."

@@ -114,17 +114,20 @@ export function latestTool(groups: CallGroup[], { advisor }: WorkloadId): ToolSe
   return { model: advisor ?? "claude-opus-5-5", ...newest?.latest.options };
 }
 
-/** The tool of the busiest workload that can set one, so that a copied definition changes one thing only. */
-export function toolFields({ calls, tuning }: Basis) {
-  const rank = (own: CallGroup[]) => pricedCalls(own.filter((group) => group.isCurrent)).rows;
-  const [busiest] = [...groupBy(calls, (group) => group.workload)].sort(
+/** The tool of one workload, so that a copied definition changes one thing only: by default the busiest that can set one. */
+export function toolFields({ calls, tuning }: Basis, rankOf = (own: CallGroup[]) => pricedCalls(own).rows) {
+  const current = (own: CallGroup[]) => own.filter((group) => group.isCurrent);
+  const hasCalls = (own: CallGroup[]) => Number(pricedCalls(current(own)).rows > 0);
+  const [chosen] = [...groupBy(calls, (group) => group.workload)].sort(
     ([a, some], [b, others]) =>
-      Number(hasAdvisorOptions(b.team)) - Number(hasAdvisorOptions(a.team)) || rank(others) - rank(some),
+      hasCalls(others) - hasCalls(some) ||
+      Number(hasAdvisorOptions(b.team)) - Number(hasAdvisorOptions(a.team)) ||
+      rankOf(current(others)) - rankOf(current(some)),
   );
-  const tool = busiest ? latestTool(busiest[1], busiest[0]) : { model: "claude-opus-5-5" };
+  const tool = chosen ? latestTool(chosen[1], chosen[0]) : { model: "claude-opus-5-5" };
   return {
     tool: withCaching(tool, tuning.advisorCaching),
-    tool_workload: busiest && hasAdvisorOptions(busiest[0].team) ? workloadName(busiest[0]) : null,
+    tool_workload: chosen && hasAdvisorOptions(chosen[0].team) ? workloadName(chosen[0]) : null,
   };
 }
 

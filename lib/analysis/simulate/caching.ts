@@ -1,6 +1,7 @@
 import { groupBy, sumOf } from "@/lib/collections";
-import { dollars, percent } from "@/lib/format";
+import { counted, dollars, percent } from "@/lib/format";
 import { type Money, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
+import { hasAdvisorOptions } from "@/lib/usage/row";
 import { type Basis, callFields, NO_QUALITY, toolFields, verdictOnCalls } from "./basis";
 import { type CallGroup, countIn, LONGEST_CHAIN_SHOWN, pricedCalls } from "./call-group";
 import { PUBLISHED } from "./published";
@@ -47,18 +48,21 @@ export const groupRow = (groups: CallGroup[]) => ({
   conclusive: canTellCaching(groups),
 });
 
+function savingOf(groups: CallGroup[], caching: Caching): Money {
+  const calls = pricedCalls(groups);
+  return calls.cost() - calls.cost({ caching });
+}
+
 export function simulateCaching(basis: Basis) {
   const groups = basis.calls;
   const priced = pricedCalls(groups);
   const costs = cachingCosts(priced);
   const logged = priced.cost();
-  const fixed = pricedCalls(basis.withoutSettings().calls);
-  const fixedSaving = (caching: Caching) => fixed.cost() - fixed.cost({ caching });
   const scenario = (setting: Caching) => ({
     cost_usd: usd(costs[setting]),
     hits: hitsUnder(groups, setting),
     saving_usd: usd(logged - costs[setting]),
-    saving_without_setting_usd: usd(fixedSaving(setting)),
+    saving_without_setting_usd: usd(savingOf(basis.withoutSettings().calls, setting)),
   });
   const best = cheapest(costs);
   const byLength = chainsByLength(groups);
@@ -86,7 +90,7 @@ export function simulateCaching(basis: Basis) {
       saving_5m: shareOf(own.off - own["5m"], own.off),
       saving_1h: shareOf(own.off - own["1h"], own.off),
     })),
-    ...toolFields(basis),
+    ...toolFields(basis, (own) => Number(savingOf(own, best))),
     assumptions: [
       "A call reads the previous call's prompt from the cache if it comes within the TTL, and the prompt has not shrunk or been compacted. It pays to write the rest.",
       "Where the logs do not show the time between two calls, it is taken to be within the TTL.",
@@ -164,10 +168,13 @@ function verdictOn(basis: Basis): string {
   }
   if (saving <= 0n) return `Keep your settings: no single one beats them, and the closest is caching ${name}.`;
   const amount = `${dollars(usd(saving))} (${percent(shareOf(saving, logged))} of advisor spend)`;
-  const fixed = pricedCalls(basis.withoutSettings().calls);
-  const fixedSaving = fixed.cost() - fixed.cost({ caching: best });
+  const fixedSaving = savingOf(basis.withoutSettings().calls, best);
   if (fixedSaving * 2n < saving) {
     const isOn = best !== "off" && groups.every(({ settings }) => settings.caching !== "off");
+    const workloads = [...groupBy(groups, (group) => group.workload)].filter(([{ team }]) => hasAdvisorOptions(team));
+    const others = workloads.filter(([, own]) => canTellCaching(own) && groupRow(own).best !== best).length;
+    if (others > 0)
+      return `Caching ${name} everywhere would have saved ${amount}, but another setting is cheaper in ${counted(others, "workload")}.`;
     return `${isOn ? `Change the TTL to ${best}` : `Turn caching ${name}`}: it would have saved ${amount}.`;
   }
   const part = fixedSaving >= saving ? "all" : dollars(usd(fixedSaving));

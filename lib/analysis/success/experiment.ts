@@ -23,6 +23,8 @@ const FINDINGS_IN_VERDICT = 3;
 
 const OPPOSITE = { better: "worse", worse: "better", cannot_tell: "cannot_tell" } as const;
 
+const teamsOf = ({ about }: ShownArm) => (about.teams.size > MOST_TEAMS ? [] : [...about.teams.keys()].sort());
+
 /** Folds scored conversations, in order of task, and then the unscored ones, into arms. */
 export class Experiment {
   private readonly trial = new Trial<ArmAbout>();
@@ -123,7 +125,7 @@ export class Experiment {
       findings: findings.map(({ comparison: { arm, against, verdict }, text }) => ({
         arm: keyOf(arm),
         against: keyOf(against),
-        teams: arm.about.teams.size > MOST_TEAMS ? [] : [...arm.about.teams.keys()].sort(),
+        teams: teamsOf(arm),
         verdict,
         text,
       })),
@@ -133,6 +135,7 @@ export class Experiment {
           ...describeArm(arm),
           /** Arms are compared within their group. */
           group: index + 1,
+          teams: teamsOf(arm),
           on_frontier: isOnFrontier(arm, group),
           filter: this.filterOf(arm),
         })),

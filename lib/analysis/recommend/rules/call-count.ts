@@ -3,25 +3,36 @@ import { Histogram } from "@/lib/analysis/simulate/histogram";
 import { LARGEST_LIMIT, LIMITS_TRIED } from "@/lib/analysis/simulate/limit-sums";
 import { BUDGET_STEPS } from "@/lib/analysis/simulate/notes";
 import { PUBLISHED } from "@/lib/analysis/simulate/published";
-import { Sums } from "@/lib/analysis/simulate/sums";
 import { droppedBy } from "@/lib/analysis/simulate/uses";
 import { sumOf } from "@/lib/collections";
 import { count, counted, percent } from "@/lib/format";
-import { average, shareOf } from "@/lib/usage/pricing/money";
+import { average } from "@/lib/usage/pricing/money";
 import { changedTool, isWorthwhile, MIN_CALLS, type Rule } from "../rule";
+import type { Workload } from "../workloads";
 
 const MIN_CONVERSATIONS = 5;
 const BUSIEST_SHARE = 0.2;
 const MIN_REFUSED = 3;
 const REFUSED_SHARE = 0.05;
-const MIN_OFFERED = 20;
-const SELDOM = 0.2;
-const SUBAGENT_SHARE = 0.3;
+
+const ON_LIMITS: Omit<Rule, "check"> = { type: "trade_off", sources: ["api"], needs: "calls" };
+
+/** The parts of a finding that say how max_uses changes. */
+const maxUsesTo = (workload: Workload, to: number) => ({
+  setting: { name: "max_uses", from: workload.tool.max_uses ?? null, to } as const,
+  change: changedTool(workload, { max_uses: to }),
+});
+
+const budgetOf = (limit: number) => ({
+  setting: { name: "calls_per_conversation", from: null, to: limit } as const,
+  change: {
+    where: "Your request loop, since the API has no limit for a conversation",
+    text: `Count the advisor calls in each conversation, and stop offering the advisor after ${limit}. ${BUDGET_STEPS}`,
+  },
+});
 
 export const limitCalls: Rule = {
-  type: "trade_off",
-  sources: ["api"],
-  needs: "calls",
+  ...ON_LIMITS,
   check(workload) {
     const basis = workload.calls;
     const groups = basis.calls;
@@ -44,9 +55,7 @@ export const limitCalls: Rule = {
     if (!isWorthwhile(saving, basis.callCost())) return undefined;
     return {
       kind: usesMaxUses ? "set_max_uses" : "set_conversation_budget",
-      setting: usesMaxUses
-        ? { name: "max_uses", from: workload.tool.max_uses ?? null, to: limit }
-        : { name: "calls_per_conversation", from: null, to: limit },
+      ...(usesMaxUses ? maxUsesTo(workload, limit) : budgetOf(limit)),
       basis,
       simulator: ["uses", { [usesMaxUses ? "max_uses" : "per_conversation"]: limit }],
       title: usesMaxUses ? `Set max_uses to ${limit}` : `Limit conversations to ${limit} advisor calls`,
@@ -54,20 +63,12 @@ export const limitCalls: Rule = {
       observations: calls.rows,
       saving: [saving, saving],
       risk: "The busiest conversations may be the hardest, and their executor may then need more turns.",
-      change: usesMaxUses
-        ? changedTool(workload, { max_uses: limit })
-        : {
-            where: "Your request loop, since the API has no limit for a conversation",
-            text: `Count the advisor calls in each conversation, and stop offering the advisor after ${limit}. ${BUDGET_STEPS}`,
-          },
     };
   },
 };
 
 export const raiseMaxUses: Rule = {
-  type: "trade_off",
-  sources: ["api"],
-  needs: "calls",
+  ...ON_LIMITS,
   check(workload) {
     const basis = workload.calls;
     const groups = basis.calls;
@@ -79,7 +80,7 @@ export const raiseMaxUses: Rule = {
     const meanCost = average(basis.callCost(), workload.priced.rows);
     return {
       kind: "raise_max_uses",
-      setting: { name: "max_uses", from: workload.tool.max_uses ?? null, to: wanted },
+      ...maxUsesTo(workload, wanted),
       basis,
       title: `Raise max_uses to ${wanted}`,
       evidence: `${count(refused)} of ${counted(calls.rows, "call")} were refused with max_uses_exceeded, so the executor went on without advice that it had asked for.`,
@@ -87,63 +88,6 @@ export const raiseMaxUses: Rule = {
       outcome: "failed",
       saving: meanCost === null ? undefined : [-meanCost * BigInt(refused), 0n],
       risk: "Each extra call costs about as much as the others. Keep the limit if it is there to hold costs down.",
-      change: changedTool(workload, { max_uses: wanted }),
-    };
-  },
-};
-
-export const seldomConsulted: Rule = {
-  type: "trade_off",
-  sources: ["api"],
-  check({ sums: { offeredConversations: offered, firstCallTurns }, executor, whole }) {
-    const consulted = firstCallTurns.count();
-    if (offered < MIN_OFFERED || consulted >= SELDOM * offered) return undefined;
-    const firstTurn = firstCallTurns.quantile(0.5);
-    const reminderHelps = executor === PUBLISHED.remindedModel && (firstTurn ?? 0) < PUBLISHED.lateFirstCallTurn;
-    return {
-      kind: reminderHelps ? "add_reminder" : "seldom_consulted",
-      title: reminderHelps
-        ? "Remind the executor of its advisor at turn 2"
-        : "Tell the executor when to consult, or drop the advisor",
-      evidence: `The advisor was offered in ${counted(offered, "conversation")} and consulted in ${count(consulted)} (${percent(consulted / offered)})${firstTurn ? `, typically first at turn ${firstTurn}` : ""}.`,
-      observations: offered,
-      basis: whole,
-      risk: reminderHelps
-        ? "More calls cost more. Anthropic found that such a reminder raised Haiku 4.5's pass rate by about 7 points."
-        : "More calls cost more, and easy tasks may need none. Anthropic found that a turn-2 reminder helps only Haiku 4.5, and only where the first call comes before turn 7.",
-      change: reminderHelps
-        ? {
-            where: "A user message before the second turn, if the advisor has not been called",
-            text: "You can consult your advisor. If the approach is not obvious, do so before you go further.",
-          }
-        : {
-            where: "The system prompt",
-            text: "Consult the advisor before you commit to an approach, and again when the same error comes back.",
-          },
-    };
-  },
-};
-
-export const subagentAdvice: Rule = {
-  type: "trade_off",
-  sources: ["claude_code"],
-  needs: "calls",
-  check({ priced, calls: basis }) {
-    const calls = Sums.of(basis.calls.map((group) => group.ofSubagents));
-    const share = shareOf(calls.cost(), priced.cost()) ?? 0;
-    if (calls.rows < MIN_CALLS || share < SUBAGENT_SHARE) return undefined;
-    return {
-      kind: "limit_subagent_advice",
-      basis,
-      title: "Keep subagents from consulting the advisor",
-      evidence: `Subagents made ${counted(calls.rows, "call")}, which is ${percent(share)} of the advisor's cost here.`,
-      observations: calls.rows,
-      saving: [0n, calls.cost()],
-      risk: "This is an instruction and not a setting, so it may not always hold. Subagents with hard tasks may do worse.",
-      change: {
-        where: "The prompt of each routine subagent, in .claude/agents/",
-        text: "Do not consult the advisor. If you are unsure, say so in your report.",
-      },
     };
   },
 };

@@ -1,5 +1,4 @@
 import { cache } from "react";
-import { SpendChart } from "@/components/overview/spend-chart";
 import type { View } from "@/components/shell/view";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
@@ -8,6 +7,7 @@ import { Method, Notes } from "@/components/ui/prose";
 import { daysName, KIND_NAMES } from "@/lib/analysis/anomalies/names";
 import { count, dollars } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
+import { SpendChart } from "./spend-chart";
 
 const SHOWN_AT_FIRST = 4;
 /** More labels than this would run into each other. */
