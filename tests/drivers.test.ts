@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { FACTORS } from "@/lib/analysis/compare/factors";
 import { parseUsd, sumMoney, usd } from "@/lib/usage/pricing/money";
 import { ledgerWith } from "./support/ledger";
@@ -62,6 +62,26 @@ test("a cause is named once: by the team that holds it, or by the label that run
   expect(await named(({ feature }) => feature === "docs", [{ feature: "docs" }, { feature: "chat" }])).toEqual([
     "feature docs",
   ]);
+});
+
+test("a team that made most of a change is named, and not a label that it shares with others", async () => {
+  const tagSets = [
+    { team: "a", tier: "high" },
+    ...["b", "c", "d"].flatMap((team) => [{ team, tier: "high" }, { team }]),
+  ];
+  const log = traffic(tagSets, ({ team, tier }) => (tier ? { each: team === "a" ? 10 : 5 } : {}));
+  expect((await compare(log)).drivers.map((one) => one.name)).toEqual(["a", "b", "c", "d"]);
+});
+
+test("until a month can be forecast, Overview has the month before", async () => {
+  const ledger = await ledgerWith([record(message("a"))]);
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.UTC(2026, 11, 1, 1) });
+  onTestFinished(() => void vi.useRealTimers());
+  expect((await ledger.ask("overview", { tz: "UTC" })).forecast).toMatchObject({
+    spent_usd: "0",
+    forecast_usd: null,
+    last_month: { from: "2026-11-01", to: "2026-11-30", spent_usd: "0.003" },
+  });
 });
 
 test("teams that all move to another model are not said to have started and stopped", async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { ledgerWith } from "./support/ledger";
-import { advised, counts, record, requestWith, times, transcriptLine } from "./support/logs";
+import { advised, counts, message, record, requestWith, times, transcriptLine } from "./support/logs";
 
 /** One conversation, from [minutes, prompt] pairs. */
 const chain = (calls, options = {}) =>
@@ -288,6 +288,21 @@ test("a definition says whose settings it has", async () => {
       tool_workload: "search: sonnet-5 → opus-5",
     });
   expect((await simulate("cap", [transcriptLine(advised("a"))])).tool_workload).toBeNull();
+});
+
+test("where workloads differ, the caching verdict says so, and the definition is that of one that gains", async () => {
+  const call = (team, id, conversation_id) =>
+    record(advised(`${team}${id}`, { prompt: counts(100_000) }), id, { conversation_id, tags: { team } });
+  const log = [...times(5, (id) => call("long", id, "c")), ...times(6, (id) => call("lone", id, `c${id}`))];
+  expect(await simulate("caching", log)).toMatchObject({
+    verdict: expect.stringMatching(/^Caching on with the 5m TTL everywhere .* cheaper in 1 workload\.$/),
+    tool_workload: "long: sonnet-5 → opus-5",
+  });
+});
+
+test("the advisor alone is set against the pair's cost, and not against unrelated spend", async () => {
+  const verdictOn = async (...others) => (await simulate("otherModels", [advised("a"), ...others])).verdict;
+  expect(await verdictOn(message("unrelated", counts(1_000_000)))).toBe(await verdictOn());
 });
 
 test("models are taken as the pages name them", async () => {

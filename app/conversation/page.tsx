@@ -11,6 +11,7 @@ import { Stat, Stats } from "@/components/ui/stats";
 import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
 import { groupBy } from "@/lib/collections";
 import {
+  costName,
   count,
   counted,
   dollars,
@@ -55,7 +56,7 @@ export default definePage(PAGE, async (view) => {
         </div>
       )}
       <Stats>
-        <Stat label="Cost" value={dollars(conversation.cost_usd)}>
+        <Stat label="Cost" value={costName(conversation.cost_usd)}>
           {conversation.unpriced_tokens > 0 && (
             <span>Without {counted(conversation.unpriced_tokens, "unpriced token")}</span>
           )}
@@ -65,7 +66,8 @@ export default definePage(PAGE, async (view) => {
         </Stat>
         <Stat label={<Swatch colour="advisor">Advisor's share</Swatch>} value={percent(conversation.advisor_share)}>
           <span>
-            {dollars(conversation.advisor_usd)} in {counted(conversation.advisor_calls, "call")}
+            {conversation.advisor_usd === null ? "An unknown cost" : dollars(conversation.advisor_usd)} in{" "}
+            {counted(conversation.advisor_calls, "call")}
           </span>
           {conversation.truncated_calls + conversation.failed_calls > 0 && (
             <span>
@@ -73,7 +75,7 @@ export default definePage(PAGE, async (view) => {
             </span>
           )}
         </Stat>
-        <Stat label="Lost to cache misses" value={dollars(conversation.wasted_usd)}>
+        <Stat label="Lost to cache misses" value={costName(conversation.wasted_usd)}>
           {counted(conversation.cache_misses, "miss", "misses")}
         </Stat>
         <Stat label="Responses" value={count(conversation.responses)}>

@@ -68,18 +68,22 @@ export function ConversationCharts({ view, conversation }: { view: View; convers
           />
         </Card>
       )}
-      <Card title="Cost so far">
-        <Chart
-          {...shared}
-          label="Cumulative cost by step"
-          rows={linked(runningTotals(steps))}
-          unit="dollars"
-          series={[
-            { field: "rest_usd", name: "Executor and other", colour: "executor", shape: "stack" },
-            { field: "advisor_usd", name: "Advisor", colour: "advisor", shape: "stack" },
-          ]}
-        />
-      </Card>
+      {conversation.cost_usd !== null && (
+        <Card title="Cost so far">
+          <Chart
+            {...shared}
+            label="Cumulative cost by step"
+            rows={linked(runningTotals(steps))}
+            unit="dollars"
+            series={[
+              { field: "rest_usd", name: "Executor and other", colour: "executor", shape: "stack" },
+              ...(Number(conversation.advisor_usd)
+                ? [{ field: "advisor_usd", name: "Advisor", colour: "advisor", shape: "stack" } as const]
+                : []),
+            ]}
+          />
+        </Card>
+      )}
     </Columns>
   );
 }

@@ -104,10 +104,9 @@ export function Timeline({ view, conversation }: { view: View; conversation: Ans
           { head: "Cache", figure: cacheOf },
           hasAdvice && { head: "Since last advice", figure: (step) => step.outcome && duration(step.gap_ms) },
           hasAdvice && { head: "Waited", figure: (step) => step.outcome && duration(step.wait_ms) },
-
           {
             head: "Cost so far",
-            figure: (step) => (conversation.cost_usd === null ? dollars(null) : dollars(step.cumulative_usd)),
+            figure: (step) => dollars(conversation.cost_usd && step.cumulative_usd),
           },
         ]}
       />

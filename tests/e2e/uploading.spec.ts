@@ -59,6 +59,15 @@ test("what is filled in stays in sight, and goes to one upload only", async ({ p
   ]);
 });
 
+test("a dropped file of scores is not read as a log", async ({ page, server }) => {
+  await server.api("/imports", { body: threeCalls() });
+  await open(page, "/");
+  await drop(page, "results.jsonl", [{ conversation_id: "c1", passed: true }]);
+  await expect(statusOf(page)).toContainText("Stored 1 score.");
+  await drop(page, "log.jsonl", [record(advised("a"), 0, { conversation_id: "c2", tags: { score: "high" } })]);
+  await expect(statusOf(page)).toContainText("1 new response");
+});
+
 test("pasted JSON stays until it has been taken", async ({ page }) => {
   await open(page, "/imports");
   await page.getByText("Paste JSON instead").click();

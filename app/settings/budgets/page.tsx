@@ -12,7 +12,7 @@ import { Card, Columns } from "@/components/ui/card";
 import { Verdict } from "@/components/ui/prose";
 import { shared } from "@/server/bridge";
 
-export const metadata = { title: "Budgets" };
+export const metadata = { title: "Budgets and alerts" };
 
 export default definePage({ path: "/settings/budgets" }, async (view) => {
   const { budgets } = await view.ask("budgets");
