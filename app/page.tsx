@@ -30,6 +30,8 @@ export default definePage(PAGE, async (view) => {
       </>
     );
   const owners = overview.rankings.find(({ rows }) => rows.length > 1);
+  // One day, often opened for being unusual, is no ground for a saving per month.
+  const isOneDay = Boolean(view.params.from) && view.params.from === view.params.to;
   return (
     <>
       <News view={view} news={news} />
@@ -40,14 +42,16 @@ export default definePage(PAGE, async (view) => {
         <MarkedSpendChart view={view} overview={overview} />
         <Anomalies view={view} />
       </Suspense>
-      <Card title="What to change first" action={<Link href={view.href("/plans")}>All plans</Link>}>
-        <Suspense
-          key={view.href("/") + total.responses}
-          fallback={<p className="h-32 text-muted">Working out what would save money…</p>}
-        >
-          <TopPlans view={view} />
-        </Suspense>
-      </Card>
+      {!isOneDay && (
+        <Card title="What to change first" action={<Link href={view.href("/plans")}>All plans</Link>}>
+          <Suspense
+            key={view.href("/") + total.responses}
+            fallback={<p className="h-32 text-muted">Working out what would save money…</p>}
+          >
+            <TopPlans view={view} />
+          </Suspense>
+        </Card>
+      )}
       <Columns>
         {owners && <Ranking view={view} ranking={owners} news={news} />}
         <Ranking view={view} ranking={overview.model_ranking} news={news} />

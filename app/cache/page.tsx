@@ -47,9 +47,9 @@ export default definePage({ path: "/cache", isScoped: true }, async (view) => {
                   </>
                 ),
               },
+              { head: "Cost", figure: (row) => <b className="font-semibold">{dollars(row.cost_usd)}</b> },
               { head: "Misses", figure: (row) => count(row.misses) },
               { head: "Tokens paid for again", figure: (row) => count(row.missed_tokens) },
-              { head: "Cost", figure: (row) => <b className="font-semibold">{dollars(row.cost_usd)}</b> },
             ]}
           />
         </Card>
@@ -69,17 +69,17 @@ export default definePage({ path: "/cache", isScoped: true }, async (view) => {
             columns={[
               {
                 head: "Team or project",
-                text: (row) => (
+                name: (row) => (
                   <Link className="quiet-link" href={view.narrowed("/cache", row.filter)}>
                     {row.team}
                   </Link>
                 ),
               },
+              { head: "Cost of misses", figure: (row) => <b className="font-semibold">{dollars(row.wasted_usd)}</b> },
               { head: "Executor", text: (row) => modelName(row.executor_model) },
               { head: "Main cause", text: (row) => (row.main_cause ? CAUSES[row.main_cause].name : UNKNOWN) },
               { head: "Hit rate", figure: (row) => percent(row.hit_rate) },
               { head: "Executor spend", figure: (row) => dollars(row.executor_usd) },
-              { head: "Cost of misses", figure: (row) => <b className="font-semibold">{dollars(row.wasted_usd)}</b> },
             ]}
           />
         </Card>
@@ -93,15 +93,15 @@ export default definePage({ path: "/cache", isScoped: true }, async (view) => {
             columns={[
               {
                 head: "Conversation",
-                text: ({ conversation: id }) => (
+                name: ({ conversation: id }) => (
                   <Link className="quiet-link" href={view.href("/conversation", { id })}>
                     {id}
                   </Link>
                 ),
               },
+              { head: "Cost of misses", figure: (row) => dollars(row.wasted_usd) },
               { head: "Workload", text: (row) => row.workload },
               { head: "Misses", figure: (row) => count(row.misses) },
-              { head: "Cost of misses", figure: (row) => dollars(row.wasted_usd) },
             ]}
           />
         </Card>

@@ -123,7 +123,7 @@ export default definePage(PAGE, async (view) => {
   return (
     <>
       <div className="flex flex-wrap items-center gap-2 print:hidden">
-        <div className="mr-auto">{picker}</div>
+        <div className="mr-auto max-sm:w-full">{picker}</div>
         <a href={view.csv("/statement", "lines", { from, to })} download className="button">
           <Download aria-hidden className="size-4" />
           CSV

@@ -53,6 +53,10 @@ export interface ChartProps {
   height?: number;
 }
 
+/** Each label has a line of its own, so that none runs into another. Further marks are named in the tooltip alone. */
+const MOST_LABELS = 3;
+const LABEL_HEIGHT = 14;
+
 /** Floats only draw the picture. The figures in a tooltip come from the rows' exact text. */
 function drawnValue(row: Record<string, unknown>, { field }: Series) {
   const drawn = (name: string) => (row[name] === null ? null : Number(row[name]));
@@ -94,11 +98,11 @@ export function Chart({
   const hasLinks = rows.some((row) => "href" in row);
   const marks = [...groupBy(given, (mark) => mark.x)]
     .filter(([at]) => ticks || rows.some((row) => row[x as keyof object] === at))
-    .map(([at, same]) => ({ x: at, label: same.map((mark) => mark.label).join(", ") }));
+    .map(([at, same]) => ({ x: at, label: [...new Set(same.map((mark) => mark.label))].join(", ") }));
   // A label near an edge runs inward, so that it is not cut off.
   const anchorOf = (at: string | number) => {
     const place = rows.findIndex((row) => row[x as keyof object] === at) / rows.length;
-    return place > 0.85 ? "end" : place >= 0 && place < 0.15 ? "start" : "middle";
+    return place > 0.65 ? "end" : place >= 0 && place < 0.35 ? "start" : "middle";
   };
   const values = rows.flatMap((row) => series.flatMap((one) => drawnValue(row as never, one)));
   // An axis with nothing on it would show an unknown cost as zero.
@@ -132,7 +136,7 @@ export function Chart({
         title={label}
         style={{ width: "100%", height, cursor: hasLinks ? "pointer" : undefined }}
         onClick={({ activeIndex }) => activeIndex !== null && follow(rows[Number(activeIndex)])}
-        margin={{ top: 8 + 14 * Math.min(marks.length, 2), right: 16, bottom: 0, left: 0 }}
+        margin={{ top: 8 + LABEL_HEIGHT * Math.min(marks.length, MOST_LABELS), right: 16, bottom: 0, left: 0 }}
         barCategoryGap="14%"
       >
         <CartesianGrid vertical={false} stroke="var(--color-line)" />
@@ -163,6 +167,9 @@ export function Chart({
               row && (
                 <div className="card flex flex-col gap-1 p-2.5 text-[13px] shadow-lg">
                   <span className="font-medium">{headingOf(row[x])}</span>
+                  <span className="max-w-64 text-muted empty:hidden">
+                    {!ticks && marks.find((mark) => mark.x === row[x])?.label}
+                  </span>
                   {series.map((one) => (
                     <span key={one.name} className="flex justify-between gap-5 tabular-nums">
                       <Swatch colour={one.colour}>{one.name}</Swatch>
@@ -213,10 +220,10 @@ export function Chart({
             stroke="var(--color-ink)"
             strokeDasharray="3 3"
             label={{
-              value: mark.label,
+              value: index < MOST_LABELS ? mark.label : "",
               position: "top",
               textAnchor: anchorOf(mark.x),
-              offset: index % 2 ? 19 : 5,
+              offset: 5 + LABEL_HEIGHT * index,
               fill: "var(--color-ink)",
               fontSize: 12,
             }}

@@ -7,9 +7,6 @@ import { groupBy } from "@/lib/collections";
 import { counted } from "@/lib/format";
 import { type Comparing, csvOf } from "./sides";
 
-/** More labels than this would run into each other. */
-const MOST_NAMED_MARKS = 3;
-
 const OF_FILTERS: Series[] = [
   { field: "baseline_cost_usd", name: "Baseline", colour: "other", shape: "line" },
   { field: "cost_usd", name: "Compared", colour: "first", shape: "line" },
@@ -49,14 +46,9 @@ export async function MarkedCompareChart({ view, comparison }: Comparing) {
   const { series, grain } = comparison;
   const { changes } = await view.ask("changes");
   const shown = changes.filter(({ day }) => series.some((step) => step.day === firstDayOf(day, grain)));
-  const marks = [...groupBy(shown, ({ day }) => firstDayOf(day, grain))].map(([day, same], index) => ({
+  const marks = [...groupBy(shown, ({ day }) => firstDayOf(day, grain))].map(([day, same]) => ({
     day,
-    label:
-      index >= MOST_NAMED_MARKS
-        ? ""
-        : same.length > 1
-          ? counted(same.length, "change")
-          : `${same[0].team}: ${same[0].change}`,
+    label: same.length > 1 ? counted(same.length, "change") : `${same[0].team}: ${same[0].change}`,
   }));
   return <CompareChart view={view} comparison={comparison} marks={marks} />;
 }

@@ -37,7 +37,7 @@ export function FactorTable({ label, rows, total }: { label: string; rows: Row[]
       rows={all}
       rowClass={(row) => row === all.at(-1) && "font-semibold"}
       columns={[
-        { head: "Factor", name: (row) => <span className="whitespace-normal">{row.name}</span> },
+        { head: "Factor", prose: (row) => row.name },
         { head: "Effect on spend", figure: (row) => signedDollars(row.change_usd) },
         { head: "Baseline", figure: (row) => row.format(row.baseline as never) },
         { head: "Compared", figure: (row) => row.format(row.compared as never) },

@@ -10,17 +10,15 @@ import type { Answer } from "@/lib/reports";
 import { SpendChart } from "./spend-chart";
 
 const SHOWN_AT_FIRST = 4;
-/** More labels than this would run into each other. */
-const MOST_NAMED_MARKS = 4;
 
 /** The chart and the list share one answer. */
 const anomaliesIn = cache((view: View) => view.ask("anomalies"));
 
 export async function MarkedSpendChart({ view, overview }: { view: View; overview: Answer<"overview"> }) {
   const { anomalies } = await anomaliesIn(view);
-  const marks = anomalies.map(({ day, kind }, index) => ({
+  const marks = anomalies.map(({ day, kind }) => ({
     day,
-    label: index < MOST_NAMED_MARKS ? KIND_NAMES[kind] : "!",
+    label: KIND_NAMES[kind],
   }));
   return <SpendChart view={view} overview={overview} marks={marks} />;
 }

@@ -76,7 +76,11 @@ function Month({ view, forecast }: { view: View; forecast: Overview["forecast"] 
     );
   if (!last || last.spent_usd === "0") return null;
   return (
-    <Stat label="Last month" value={costName(last.spent_usd)} href={view.href("/", { from: last.from, to: last.to })}>
+    <Stat
+      label={`All of ${monthName(last.from, "long", false)}`}
+      value={costName(last.spent_usd)}
+      href={view.href("/", { from: last.from, to: last.to })}
+    >
       Nothing yet in {name}
     </Stat>
   );

@@ -5,7 +5,7 @@ import { Change } from "@/components/ui/change";
 import { Link } from "@/components/ui/link";
 import { Table } from "@/components/ui/table";
 import { valueName } from "@/lib/analysis/compare/wording";
-import { count, dimensionName, dollars, periodName, sentenceCase } from "@/lib/format";
+import { costName, count, dimensionName, periodName, sentenceCase } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 
 type Overview = Answer<"overview">;
@@ -47,7 +47,7 @@ export function Ranking({
               </>
             ),
           },
-          { head: "Spend", figure: (row) => <b className="font-semibold">{dollars(row.cost_usd)}</b> },
+          { head: "Spend", figure: (row) => <b className="font-semibold">{costName(row.cost_usd)}</b> },
           !news.no_comparison && {
             head: view.params.from ? "Change" : `Change, ${periodName(news.current.from, news.current.to)}`,
             figure: (row) => <Change of={row} />,

@@ -109,7 +109,7 @@ export function Header({ view, path }: { view: View; path: string }) {
         </nav>
         {view.visitor?.name && (
           <span className="ml-auto flex items-center gap-2 text-muted">
-            <span className="max-w-28 truncate">{view.visitor.name}</span>
+            <span className="max-w-28 truncate lg:max-w-56">{view.visitor.name}</span>
             <ActionButton method="DELETE" route="/session" thenGoTo="/sign-in" className="quiet-link">
               Sign out
             </ActionButton>

@@ -20,7 +20,7 @@ export function ScopeBar({
 }) {
   const { params, setParams, isPending } = useParams();
   return (
-    <div className="relative flex flex-wrap items-center gap-2 max-sm:w-full sm:justify-end">
+    <div className="relative flex flex-wrap items-center gap-2 sm:justify-end">
       {isPending && <PendingBar />}
       {!hasNoFilters && (
         <FilterPicker

@@ -28,11 +28,15 @@ export function ScoresOf({
 export function RuledOutTradeOffs({ view, steps }: { view: View; steps: RuledOut[] }) {
   if (steps.length === 0) return null;
   return (
-    <Card title="Ruled out by your scores" csv={view.csv("/recommendations", "ruled_out")}>
+    <Card
+      title="Ruled out by your scores"
+      about="These trade-offs scored worse, so no plan offers them."
+      csv={view.csv("/recommendations", "ruled_out")}
+    >
       {steps.map((step) => (
         <div key={step.workload + step.kind} className="wrap-anywhere">
           <h3 className="font-semibold">
-            {step.title} <span className="font-normal text-muted">· {step.workload}</span>
+            {step.title.replace(/^Try /, "Running ")} <span className="font-normal text-muted">· {step.workload}</span>
           </h3>
           <ScoresOf view={view} step={step} />
         </div>

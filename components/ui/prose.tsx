@@ -46,7 +46,7 @@ export function Caveats({ lines }: { lines: string[] }) {
 
 export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
   return (
-    <dl className="grid grid-cols-2 gap-x-6 gap-y-3 md:grid-cols-4">
+    <dl className="grid grid-cols-2 gap-x-6 gap-y-3 md:grid-cols-4 md:has-[>:nth-child(3):last-child]:grid-cols-3">
       {Object.entries(facts)
         .filter(([, value]) => value)
         .map(([name, value]) => (

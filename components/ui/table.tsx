@@ -72,7 +72,7 @@ export function Table<Row>({ label, rows, columns, rowId, rowClass }: Props<Row>
                   key={column}
                   className={clsx(
                     padding,
-                    prose ? "min-w-56" : "whitespace-nowrap",
+                    prose ? "min-w-44 sm:min-w-56" : "whitespace-nowrap",
                     figure && "text-right tabular-nums",
                   )}
                 >

@@ -11,12 +11,13 @@ import {
 } from "@/lib/analysis/simulate/executor-cache";
 import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
 import { TEAM_DIMENSIONS, teamIn, type WorkloadId, workloadName } from "@/lib/analysis/simulate/workload";
-import { ascending, groupBy, ratio, sumOf } from "@/lib/collections";
+import { ascending, groupBy, sumOf } from "@/lib/collections";
 import { counted, dollars, percent } from "@/lib/format";
 import type { Ledger } from "@/lib/query/ledger";
 import { filters, type Query } from "@/lib/query/query";
 import { loadSeries } from "@/lib/query/series";
 import { type Entry, loadSpend } from "@/lib/query/spend";
+import { cacheFields } from "@/lib/query/tally";
 import { type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { promptOf } from "@/lib/usage/tokens";
 import { loadBasis, planOptions } from "./replay";
@@ -35,10 +36,7 @@ function figuresOf(entries: Entry[]) {
   const cost = knownSum(entries, (entry) => entry.cost);
   const wasted = knownSum(misses, (entry) => entry.wasted);
   return {
-    hit_rate: ratio(
-      sumOf(entries, (entry) => entry.tokens.cache_read),
-      prompts,
-    ),
+    hit_rate: cacheFields(entries).hit_rate,
     prompt_tokens: prompts,
     executor_usd: usdOrNull(cost),
     misses: sumOf(misses, (entry) => entry.rows),

@@ -1,11 +1,12 @@
 import { advisorCostOf, decompose, PARTS, type Part, type Side, sideOf } from "@/lib/analysis/compare/decompose";
+import { movementOf } from "@/lib/analysis/compare/wording";
 import { Sums } from "@/lib/analysis/simulate/sums";
 import { type Team, workloadFinder } from "@/lib/analysis/simulate/workload";
 import { ascending, getOrCreate, groupBy, ratio } from "@/lib/collections";
-import { dollars, percent, withoutSign } from "@/lib/format";
+import { dollars } from "@/lib/format";
 import type { Ledger } from "@/lib/query/ledger";
 import type { Query } from "@/lib/query/query";
-import { average, type Money, shareOf, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { average, type Money, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { compareOptions, drivers, sidesOf } from "./drivers";
 import { replay } from "./replay";
 import { defineReport } from "./report";
@@ -95,11 +96,7 @@ function verdictOn(before: Side, after: Side, change: Money, cause: string | nul
   if (before.calls === 0)
     return `Advisor spend is ${dollars(usd(change))}, and the baseline has no priced advisor call to set it against.`;
   if (!cause) return "Advisor spend is the same on both sides.";
-  const size = `${dollars(withoutSign(usd(change)))} (${percent(Math.abs(shareOf(change, advisorCostOf(before)) ?? 0))})`;
-  const movement = ofFilters
-    ? `is ${size} ${change > 0n ? "above" : "below"} the baseline`
-    : `${change > 0n ? "rose" : "fell"} by ${size}`;
-  return `Advisor spend ${movement}, mostly from ${cause}.`;
+  return `Advisor spend ${movementOf(change, advisorCostOf(before), ofFilters)}, mostly from ${cause}.`;
 }
 
 /** The figure that each part follows. */

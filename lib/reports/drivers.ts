@@ -10,10 +10,10 @@ import {
   usageOf,
 } from "@/lib/analysis/compare/factors";
 import { onsetOf } from "@/lib/analysis/compare/onset";
-import { causeName, driverName, eventOf } from "@/lib/analysis/compare/wording";
+import { causeName, driverName, eventOf, movementOf } from "@/lib/analysis/compare/wording";
 import { daysFromTo, firstDaysIn } from "@/lib/calendar";
 import { groupBy, ratio } from "@/lib/collections";
-import { dayName, dollars, percent, withoutSign } from "@/lib/format";
+import { dayName } from "@/lib/format";
 import { day } from "@/lib/options";
 import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { filters, filterText, narrowed, type Query, queryOptions, scopeOf } from "@/lib/query/query";
@@ -170,12 +170,7 @@ function verdictOn({ standing, before, after, change, cause }: Explained, ofFilt
   if (standing.no_comparison) return standing.no_comparison;
   if (before.entries.length + after.entries.length === 0) return "Neither side has any traffic.";
   if (change === 0n) return "Spend is the same on both sides.";
-  const share = shareOf(change, before.usage.cost);
-  const size = `${dollars(withoutSign(usd(change)))}${share === null ? "" : ` (${percent(Math.abs(share))})`}`;
-  const movement = ofFilters
-    ? `is ${size} ${change > 0n ? "above" : "below"} the baseline`
-    : `${change > 0n ? "rose" : "fell"} by ${size}`;
-  return withCause(`Spend ${movement}`, cause);
+  return withCause(`Spend ${movementOf(change, before.usage.cost, ofFilters)}`, cause);
 }
 
 async function seriesOf(ledger: Ledger, { baseline, current }: Sides, ofFilters: boolean) {

@@ -1,6 +1,7 @@
-import { dayName, dimensionName, modelName, SOURCE_NAMES } from "@/lib/format";
+import { dayName, dimensionName, dollars, modelName, percent, SOURCE_NAMES, withoutSign } from "@/lib/format";
 import type { Filter } from "@/lib/query/query";
 import { dimensionOf } from "@/lib/usage/dimensions";
+import { type Money, shareOf, usd } from "@/lib/usage/pricing/money";
 import { OWNER_DIMENSIONS } from "./drivers";
 import type { Factor, Usage } from "./factors";
 
@@ -53,4 +54,13 @@ export function eventOf(name: string, factor: Factor, isRise: boolean, before: U
   if (factor === "cache" && isRise && hitRate(after) < hitRate(before) - 0.05)
     return `${name}'s cache ${hitRate(after) < hitRate(before) / 2 ? "stopped hitting" : "began to miss more"}`;
   return name + EVENTS[factor][isRise ? 0 : 1];
+}
+
+/** How an amount moved, as in "rose by $3.00 (10%)", or stands against another filter's. */
+export function movementOf(change: Money, baseline: Money, ofFilters: boolean): string {
+  const share = shareOf(change, baseline);
+  const size = `${dollars(withoutSign(usd(change)))}${share === null ? "" : ` (${percent(Math.abs(share))})`}`;
+  return ofFilters
+    ? `is ${size} ${change > 0n ? "above" : "below"} the baseline`
+    : `${change > 0n ? "rose" : "fell"} by ${size}`;
 }
