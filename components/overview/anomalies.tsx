@@ -5,7 +5,7 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Notes } from "@/components/ui/prose";
 import { daysName, KIND_NAMES } from "@/lib/analysis/anomalies/names";
-import { count, dollars } from "@/lib/format";
+import { count, dayName, dollars } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 import { SpendChart } from "./spend-chart";
 
@@ -36,7 +36,10 @@ function Rows({ anomalies }: Pick<Answer<"anomalies">, "anomalies">) {
               <Badge tone="warn">{KIND_NAMES[one.kind]}</Badge>
               <span className="text-[13px] text-muted">{daysName(one)}</span>
             </span>
-            <span className="min-w-0 wrap-anywhere max-sm:order-last max-sm:col-span-2">{one.cause}</span>
+            <span className="min-w-0 wrap-anywhere max-sm:order-last max-sm:col-span-2">
+              {one.day !== one.last_day && `${dayName(one.day)}: `}
+              {one.cause}
+            </span>
             {one.excess_usd && (
               <span className="flex flex-col text-right">
                 <span className="font-medium tabular-nums">{dollars(one.excess_usd)}</span>

@@ -11,7 +11,7 @@ async function submit(page, button, fields) {
 test("an admin prices an unknown model, sets a discount and passes a budget", async ({ page, server, box }) => {
   await server.api(`/imports?at=${Date.now()}`, { body: [message("a", counts(1_000_000), { model: "<b>house</b>" })] });
   await open(page, "/");
-  await expect(page.getByRole("link", { name: /Total spend/ })).toContainText("—");
+  await expect(page.getByRole("link", { name: /Total spend/ })).toContainText("Unknown");
   await expect(page.getByRole("link", { name: /Advisor's share/ })).toContainText("No advisor calls");
   await page.getByRole("link", { name: "Price <b>house</b>" }).click();
   await submit(page, "Save the price", { Input: "10", "Cache read": "1", Output: "fifty" });
