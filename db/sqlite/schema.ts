@@ -78,10 +78,13 @@ export const copies = sqliteTable(
     checksum: integer().notNull(),
     /** The id of the first copy of the same response. Null where it is of none. */
     response: integer(),
-    /** A LogRecord as JSON. */
+    /** The record, as `bodyOf` writes it. */
     body: text().notNull(),
   },
-  (table) => [index("copies_by_group").on(table.group_id, table.checksum)],
+  (table) => [
+    index("copies_by_group").on(table.group_id, table.checksum),
+    index("copies_not_first").on(table.id, table.response).where(sql`response is not id`),
+  ],
 );
 
 /** Which copies a pass held, for a block of copies with neighbouring ids. That keeps a repeated import small. */
@@ -134,13 +137,13 @@ export const forgotten = sqliteTable(
 
 // Derived. A time of 0 means undated.
 
-/** For each key of `linksOf`, one copy that has it, which leads to the group of all that do. */
-export const links = sqliteTable("links", { key: text().primaryKey(), copy_id: integer().notNull() });
+/** For each key of `linkKeysOf`, one copy that has it, which leads to the group of all that do. */
+export const links = sqliteTable("links", { key: integer().primaryKey(), copy_id: integer().notNull() });
 
 /** Keys that copies want and none has yet. */
 export const wantedLinks = sqliteTable(
   "wanted_links",
-  { key: text().notNull(), copy_id: integer().notNull() },
+  { key: integer().notNull(), copy_id: integer().notNull() },
   (table) => [primaryKey({ columns: [table.key, table.copy_id] })],
 );
 
