@@ -1,22 +1,22 @@
+import { CacheCharts } from "@/components/cache/charts";
 import { CacheReplay, ROWS_SHOWN } from "@/components/cache/replay";
-import { Chart } from "@/components/charts/chart";
 import { NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
 import { FromPlan } from "@/components/simulate/from-plan";
-import { Card, Columns } from "@/components/ui/card";
+import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Notes, Verdict } from "@/components/ui/prose";
-import { Table } from "@/components/ui/table";
+import { Table, Under } from "@/components/ui/table";
 import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
 import { count, counted, dollars, modelName, percent, UNKNOWN } from "@/lib/format";
 
 export const metadata = { title: "The executor's cache" };
 
-export default definePage({ path: "/cache", title: "Plans", isScoped: true }, async (view) => {
+export default definePage({ path: "/cache", isScoped: true }, async (view) => {
   const start = { recommendation: view.params.recommendation };
   const result = await view.ask("cache", start);
   if (result.hit_rate === null) return <NothingSelected view={view} path="/cache" />;
-  const { recommendation, series, grain, causes, workloads, conversations, unpriced_misses } = result;
+  const { recommendation, causes, workloads, conversations, unpriced_misses } = result;
   const csv = (table: string) => view.csv("/cache", table, start);
   const replay = <CacheReplay view={view} result={result} csv={csv("settings")} />;
   return (
@@ -26,38 +26,12 @@ export default definePage({ path: "/cache", title: "Plans", isScoped: true }, as
       <Notes
         lines={[
           unpriced_misses > 0 &&
+            result.wasted_usd !== null &&
             `That leaves out ${counted(unpriced_misses, "miss", "misses")} on models with no price.`,
         ]}
       />
       {recommendation && replay}
-      {series.length > 0 && (
-        <Columns>
-          <Card title="Hit rate" csv={csv("series")}>
-            <Chart
-              label="The share of prompt tokens read from the cache"
-              rows={series}
-              x="day"
-              xName={grain}
-              unit="percent"
-              height={200}
-              series={[{ field: "hit_rate", name: "Hit rate", colour: "executor", shape: "bar" }]}
-            />
-          </Card>
-          {causes.length > 0 && (
-            <Card title="What misses cost">
-              <Chart
-                label="What cache misses cost"
-                rows={series}
-                x="day"
-                xName={grain}
-                unit="dollars"
-                height={200}
-                series={[{ field: "wasted_usd", name: "Cost of misses", colour: "second", shape: "bar" }]}
-              />
-            </Card>
-          )}
-        </Columns>
-      )}
+      <CacheCharts view={view} result={result} csv={csv("series")} />
       {causes.length > 0 && (
         <Card title="Why it missed" csv={csv("causes")}>
           <Table
@@ -69,13 +43,13 @@ export default definePage({ path: "/cache", title: "Plans", isScoped: true }, as
                 prose: ({ cause }) => (
                   <>
                     {CAUSES[cause].name}
-                    <span className="block text-xs text-muted">{CAUSES[cause].remedy}</span>
+                    <Under>{CAUSES[cause].remedy}</Under>
                   </>
                 ),
               },
+              { head: "Cost", figure: (row) => <b className="font-semibold">{dollars(row.cost_usd)}</b> },
               { head: "Misses", figure: (row) => count(row.misses) },
               { head: "Tokens paid for again", figure: (row) => count(row.missed_tokens) },
-              { head: "Cost", figure: (row) => <b className="font-semibold">{dollars(row.cost_usd)}</b> },
             ]}
           />
         </Card>
@@ -95,17 +69,17 @@ export default definePage({ path: "/cache", title: "Plans", isScoped: true }, as
             columns={[
               {
                 head: "Team or project",
-                text: (row) => (
+                name: (row) => (
                   <Link className="quiet-link" href={view.narrowed("/cache", row.filter)}>
                     {row.team}
                   </Link>
                 ),
               },
+              { head: "Cost of misses", figure: (row) => <b className="font-semibold">{dollars(row.wasted_usd)}</b> },
               { head: "Executor", text: (row) => modelName(row.executor_model) },
               { head: "Main cause", text: (row) => (row.main_cause ? CAUSES[row.main_cause].name : UNKNOWN) },
               { head: "Hit rate", figure: (row) => percent(row.hit_rate) },
               { head: "Executor spend", figure: (row) => dollars(row.executor_usd) },
-              { head: "Cost of misses", figure: (row) => <b className="font-semibold">{dollars(row.wasted_usd)}</b> },
             ]}
           />
         </Card>
@@ -119,15 +93,15 @@ export default definePage({ path: "/cache", title: "Plans", isScoped: true }, as
             columns={[
               {
                 head: "Conversation",
-                text: ({ conversation: id }) => (
+                name: ({ conversation: id }) => (
                   <Link className="quiet-link" href={view.href("/conversation", { id })}>
                     {id}
                   </Link>
                 ),
               },
+              { head: "Cost of misses", figure: (row) => dollars(row.wasted_usd) },
               { head: "Workload", text: (row) => row.workload },
               { head: "Misses", figure: (row) => count(row.misses) },
-              { head: "Cost of misses", figure: (row) => dollars(row.wasted_usd) },
             ]}
           />
         </Card>

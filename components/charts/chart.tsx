@@ -17,7 +17,8 @@ import {
 import { Swatch } from "@/components/ui/badge";
 import { PendingBar } from "@/components/ui/link";
 import { groupBy } from "@/lib/collections";
-import { count, dayName, dollarRange, dollars, exactDollars, percent, timeName } from "@/lib/format";
+import { count, counted, dayName, dollarRange, dollars, monthName, percent, timeName } from "@/lib/format";
+import { dollarTick, TICK } from "./axes";
 
 export interface Series {
   /** A field of the rows. A range has two: its low and its high end. */
@@ -30,15 +31,12 @@ export interface Series {
 }
 
 const FORMATS = {
-  dollars: {
-    value: dollars,
-    tick: (value: number) => exactDollars(value).replace(/\.00$/, ""),
-  },
+  dollars: { value: dollars, tick: dollarTick },
   percent: { value: percent, tick: percent },
   count: { value: count, tick: (value: number) => count(value) },
 };
 
-interface Props {
+export interface ChartProps {
   label: string;
   /** A row with an `href` leads there, by a click or by Enter. One that `isFaint` has pale bars. */
   rows: object[];
@@ -55,7 +53,9 @@ interface Props {
   height?: number;
 }
 
-const TICK = { fill: "var(--color-muted)", fontSize: 12 };
+/** Each label has a line of its own, so that none runs into another. Further marks are named in the tooltip alone. */
+const MOST_LABELS = 3;
+const LABEL_HEIGHT = 14;
 
 /** Floats only draw the picture. The figures in a tooltip come from the rows' exact text. */
 function drawnValue(row: Record<string, unknown>, { field }: Series) {
@@ -70,7 +70,7 @@ const TIME_AXES: Record<
   hour: { tick: (time, tz) => timeName(time, tz, "clock").slice(0, 5), heading: (time, tz) => timeName(time, tz) },
   day: { tick: (day) => dayName(day), heading: (day) => dayName(day, true) },
   week: { tick: (day) => dayName(day), heading: (day) => `The week from ${dayName(day, true)}` },
-  month: { tick: (day) => day.slice(0, 7), heading: (day) => `The month from ${dayName(day, true)}` },
+  month: { tick: (day) => monthName(day, "short"), heading: (day) => monthName(day) },
 };
 
 /** A line draws nothing for a point with no neighbour, so such a series gets dots. */
@@ -90,7 +90,7 @@ export function Chart({
   series,
   marks: given = [],
   height = 260,
-}: Props) {
+}: ChartProps) {
   const router = useRouter();
   const [isPending, startTransition] = useTransition();
   const pointedAt = useRef<{ href?: string } | undefined>(undefined);
@@ -98,12 +98,17 @@ export function Chart({
   const hasLinks = rows.some((row) => "href" in row);
   const marks = [...groupBy(given, (mark) => mark.x)]
     .filter(([at]) => ticks || rows.some((row) => row[x as keyof object] === at))
-    .map(([at, same]) => ({ x: at, label: same.map((mark) => mark.label).join(", ") }));
+    .map(([at, same]) => ({ x: at, label: [...new Set(same.map((mark) => mark.label))].join(", ") }));
   // A label near an edge runs inward, so that it is not cut off.
   const anchorOf = (at: string | number) => {
     const place = rows.findIndex((row) => row[x as keyof object] === at) / rows.length;
-    return place > 0.85 ? "end" : place >= 0 && place < 0.15 ? "start" : "middle";
+    return place > 0.65 ? "end" : place >= 0 && place < 0.35 ? "start" : "middle";
   };
+  const values = rows.flatMap((row) => series.flatMap((one) => drawnValue(row as never, one)));
+  // An axis with nothing on it would show an unknown cost as zero.
+  if (unit === "dollars" && values.includes(null) && !values.some(Boolean))
+    return <p className="py-4 text-muted">There is nothing to draw, since these costs are unknown.</p>;
+  const unknownSteps = rows.filter((row) => "cost_usd" in row && row.cost_usd === null).length;
   const timeAxis = TIME_AXES[xName];
   const isTime = timeAxis !== undefined;
   const tickOf = (value: string | number) =>
@@ -131,7 +136,7 @@ export function Chart({
         title={label}
         style={{ width: "100%", height, cursor: hasLinks ? "pointer" : undefined }}
         onClick={({ activeIndex }) => activeIndex !== null && follow(rows[Number(activeIndex)])}
-        margin={{ top: 8 + 14 * Math.min(marks.length, 2), right: 16, bottom: 0, left: 0 }}
+        margin={{ top: 8 + LABEL_HEIGHT * Math.min(marks.length, MOST_LABELS), right: 16, bottom: 0, left: 0 }}
         barCategoryGap="14%"
       >
         <CartesianGrid vertical={false} stroke="var(--color-line)" />
@@ -162,6 +167,9 @@ export function Chart({
               row && (
                 <div className="card flex flex-col gap-1 p-2.5 text-[13px] shadow-lg">
                   <span className="font-medium">{headingOf(row[x])}</span>
+                  <span className="max-w-64 text-muted empty:hidden">
+                    {!ticks && marks.find((mark) => mark.x === row[x])?.label}
+                  </span>
                   {series.map((one) => (
                     <span key={one.name} className="flex justify-between gap-5 tabular-nums">
                       <Swatch colour={one.colour}>{one.name}</Swatch>
@@ -212,10 +220,10 @@ export function Chart({
             stroke="var(--color-ink)"
             strokeDasharray="3 3"
             label={{
-              value: mark.label,
+              value: index < MOST_LABELS ? mark.label : "",
               position: "top",
               textAnchor: anchorOf(mark.x),
-              offset: index % 2 ? 19 : 5,
+              offset: 5 + LABEL_HEIGHT * index,
               fill: "var(--color-ink)",
               fontSize: 12,
             }}
@@ -223,6 +231,11 @@ export function Chart({
         ))}
       </ComposedChart>
       {!isTime && <figcaption className="-mt-2 text-center text-xs text-muted">{xName}</figcaption>}
+      {isTime && unit === "dollars" && unknownSteps > 0 && (
+        <figcaption className="text-[13px] text-warn">
+          The cost of {counted(unknownSteps, xName)} is unknown, and is left blank.
+        </figcaption>
+      )}
     </figure>
   );
 }

@@ -3,7 +3,7 @@ import { Badge, OutcomeBadge, RoleName } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Pager } from "@/components/ui/pills";
-import { Table } from "@/components/ui/table";
+import { Table, Under } from "@/components/ui/table";
 import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
 import { dayAt } from "@/lib/calendar";
 import { count, dayName, dollars, dollarsInDetail, duration, modelName, percent, timeName } from "@/lib/format";
@@ -93,7 +93,7 @@ export function Timeline({ view, conversation }: { view: View; conversation: Ans
                   <Badge tone="warn">
                     Cache miss, {step.wasted_usd === null ? "unpriced" : `${dollars(step.wasted_usd)} lost`}
                   </Badge>
-                  <span className="block text-xs text-muted">{CAUSES[step.miss_cause].name}</span>
+                  <Under>{CAUSES[step.miss_cause].name}</Under>
                 </>
               ) : (
                 step.outcome && <OutcomeBadge outcome={step.outcome}>{step.error_code ?? undefined}</OutcomeBadge>
@@ -104,10 +104,9 @@ export function Timeline({ view, conversation }: { view: View; conversation: Ans
           { head: "Cache", figure: cacheOf },
           hasAdvice && { head: "Since last advice", figure: (step) => step.outcome && duration(step.gap_ms) },
           hasAdvice && { head: "Waited", figure: (step) => step.outcome && duration(step.wait_ms) },
-
           {
             head: "Cost so far",
-            figure: (step) => (conversation.cost_usd === null ? dollars(null) : dollars(step.cumulative_usd)),
+            figure: (step) => dollars(conversation.cost_usd && step.cumulative_usd),
           },
         ]}
       />

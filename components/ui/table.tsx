@@ -72,7 +72,7 @@ export function Table<Row>({ label, rows, columns, rowId, rowClass }: Props<Row>
                   key={column}
                   className={clsx(
                     padding,
-                    prose ? "min-w-56" : "whitespace-nowrap",
+                    prose ? "min-w-44 sm:min-w-56" : "whitespace-nowrap",
                     figure && "text-right tabular-nums",
                   )}
                 >
@@ -87,3 +87,8 @@ export function Table<Row>({ label, rows, columns, rowId, rowClass }: Props<Row>
     </section>
   );
 }
+
+/** A second, smaller line in a cell. */
+export const Under = ({ children }: { children: ReactNode }) => (
+  <span className="block text-xs font-normal text-muted">{children}</span>
+);

@@ -1,26 +1,24 @@
 import { cache } from "react";
-import { SpendChart } from "@/components/overview/spend-chart";
 import type { View } from "@/components/shell/view";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Notes } from "@/components/ui/prose";
 import { daysName, KIND_NAMES } from "@/lib/analysis/anomalies/names";
-import { count, dollars } from "@/lib/format";
+import { count, dayName, dollars } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
+import { SpendChart } from "./spend-chart";
 
 const SHOWN_AT_FIRST = 4;
-/** More labels than this would run into each other. */
-const MOST_NAMED_MARKS = 4;
 
 /** The chart and the list share one answer. */
 const anomaliesIn = cache((view: View) => view.ask("anomalies"));
 
 export async function MarkedSpendChart({ view, overview }: { view: View; overview: Answer<"overview"> }) {
   const { anomalies } = await anomaliesIn(view);
-  const marks = anomalies.map(({ day, kind }, index) => ({
+  const marks = anomalies.map(({ day, kind }) => ({
     day,
-    label: index < MOST_NAMED_MARKS ? KIND_NAMES[kind] : "!",
+    label: KIND_NAMES[kind],
   }));
   return <SpendChart view={view} overview={overview} marks={marks} />;
 }
@@ -38,7 +36,10 @@ function Rows({ anomalies }: Pick<Answer<"anomalies">, "anomalies">) {
               <Badge tone="warn">{KIND_NAMES[one.kind]}</Badge>
               <span className="text-[13px] text-muted">{daysName(one)}</span>
             </span>
-            <span className="min-w-0 wrap-anywhere max-sm:order-last max-sm:col-span-2">{one.cause}</span>
+            <span className="min-w-0 wrap-anywhere max-sm:order-last max-sm:col-span-2">
+              {one.day !== one.last_day && `${dayName(one.day)}: `}
+              {one.cause}
+            </span>
             {one.excess_usd && (
               <span className="flex flex-col text-right">
                 <span className="font-medium tabular-nums">{dollars(one.excess_usd)}</span>
