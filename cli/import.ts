@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { openLedger } from "@/db/open";
 import { LedgerError } from "@/lib/errors";
@@ -110,6 +111,8 @@ export function addImport(program: Command) {
     const destination = server
       ? await remoteImport(server, defaults, sender, stop)
       : await (await openLedger()).usage.beginImport({ name, via: "cli", defaults });
+    // An import is over in seconds, and V8 would spend a quarter of its work on compiling. Less inlining saves much of that.
+    setFlagsFromString("--max-inlined-bytecode-size-cumulative=150");
     const run = new ImportRun(destination, held);
     const summary = await run.complete(async () => {
       if (paths.length < names.length) await run.addStream(STANDARD_INPUT, process.stdin);
