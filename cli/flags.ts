@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type * as z from "zod";
 import { machineZone } from "@/lib/calendar";
 import type { RawOptions } from "@/lib/reports";
+import { helpOf, valueNameOf } from "./option-help";
 
 const SWITCHES = ["advisor_alone", "batch", "unmetered"];
 const REPEATABLE = ["filter", "vs_filter", "tag", "by"];
@@ -16,13 +17,14 @@ export function addOptions(command: Command, schema: z.ZodObject): (flags: Flags
   const argument = command.registeredArguments[0]?.name();
   for (const name of names.filter((other) => other !== argument)) {
     const flag = `--${name.replaceAll("_", "-")}`;
-    const { description } = schema.shape[name];
+    const withValue = `${flag} <${valueNameOf(name)}>`;
+    const description = helpOf(schema.shape[name]);
     if (SWITCHES.includes(name)) command.option(flag, description);
     else if (REPEATABLE.includes(name))
-      command.option(`${flag} <value>`, description, (value, earlier: string[] = []) => [...earlier, value]);
-    else command.option(`${flag} <value>`, description);
+      command.option(withValue, description, (value, earlier: string[] = []) => [...earlier, value]);
+    else command.option(withValue, description);
   }
-  command.option("--json", "Print one JSON value.");
+  command.option("--json", "Print the answer as JSON.");
   return (flags) => {
     const options = Object.fromEntries(
       names.map((name) => [name, name === argument ? command.args[0] : flags[camelCase(name)]]),

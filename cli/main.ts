@@ -1,16 +1,18 @@
 import { CommanderError } from "commander";
 import { closeStores } from "@/db/open";
 import { describeError } from "@/lib/errors";
+import { bareProgram } from "./bare-program";
 import { addImport } from "./import";
 import { printJson, warn } from "./print";
-import { programWith } from "./program-with";
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
 
 try {
   // An import of unchanged files is mostly start-up, and needs none of the reports that the other commands load.
-  const program = process.argv[2] === "import" ? programWith([addImport]) : (await import("./program")).createProgram();
+  const isImport = process.argv[2] === "import";
+  const program = isImport ? bareProgram() : (await import("./program")).createProgram();
+  if (isImport) addImport(program);
   await program.parseAsync();
 } catch (error) {
   const isUsage = error instanceof CommanderError;

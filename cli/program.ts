@@ -1,6 +1,7 @@
 import { addAdvice } from "./advice";
 import { addAnomalies } from "./anomalies";
 import { addBackup } from "./backup";
+import { bareProgram } from "./bare-program";
 import { addBill } from "./bill";
 import { addBudget } from "./budget";
 import { addCache } from "./cache";
@@ -13,8 +14,8 @@ import { addExport } from "./export";
 import { addForget } from "./forget";
 import { addImport } from "./import";
 import { addImports } from "./imports";
+import { addMove } from "./move";
 import { addPrice } from "./price";
-import { programWith } from "./program-with";
 import { addProxy } from "./proxy";
 import { addRecommend } from "./recommend";
 import { addReport } from "./report";
@@ -25,32 +26,36 @@ import { addSuccess } from "./success";
 import { addTeam } from "./team";
 import { addToken } from "./token";
 
-const COMMANDS = [
-  addServe,
-  addProxy,
-  addImport,
-  addImports,
-  addReport,
-  addExplore,
-  addAdvice,
-  addConversations,
-  addCache,
-  addSimulate,
-  addRecommend,
-  addCompare,
-  addScores,
-  addSuccess,
-  addCheck,
-  addExport,
-  addTeam,
-  addPrice,
-  addBudget,
-  addAnomalies,
-  addDigest,
-  addBill,
-  addToken,
-  addBackup,
-  addForget,
-];
+/** By their heading in the help. */
+const COMMANDS = {
+  "Start, and bring in logs:": [addServe, addImport, addImports, addProxy, addScores],
+  "See where the money goes:": [
+    addReport,
+    addExplore,
+    addCompare,
+    addConversations,
+    addAdvice,
+    addAnomalies,
+    addDigest,
+    addExport,
+  ],
+  "Decide what to change:": [addRecommend, addCache, addSimulate, addSuccess, addCheck],
+  "Run it for a team:": [addTeam, addPrice, addBudget, addBill, addToken, addBackup, addMove, addForget],
+};
 
-export const createProgram = () => programWith(COMMANDS);
+const FIRST_STEPS = `
+First steps:
+  advisor-ledger recommend --data sample     Try it on synthetic data
+  advisor-ledger import ~/.claude/projects   Import Claude Code's history
+  advisor-ledger serve                       Open the dashboard
+
+Add --help to any command to see its options.`;
+
+export function createProgram(): Command {
+  const program = bareProgram().commandsGroup("Help:").helpCommand(true).addHelpText("after", FIRST_STEPS);
+  for (const [heading, commands] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program);
+  }
+  return program;
+}

@@ -4,7 +4,7 @@ import { openTestLedger } from "./support/ledger";
 import { message, record } from "./support/logs";
 
 // Real keys collide too seldom to be seen, so here there are only seven.
-vi.mock("@/db/sqlite/copies/link-keys", async (importOriginal) => {
+vi.mock("@/db/common/link-keys", async (importOriginal) => {
   const real = await importOriginal();
   const keyOf = (link) => real.keyOf(link) % 7;
   function linkKeysOf(copy) {

@@ -1,5 +1,6 @@
 import { crc32 } from "node:zlib";
 import { asStored } from "@/db/common/copies";
+import { linkKeysOf } from "@/db/common/link-keys";
 import type { Connection } from "@/db/connection";
 import type { Deriver } from "@/db/sqlite/derived/deriver";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
@@ -9,7 +10,6 @@ import type { ImportDefaults } from "@/lib/usage/record";
 import { forgottenIn } from "./forget";
 import type { StoredCopy } from "./groups";
 import { addHoldings, defaultsFinder, type Held } from "./holdings";
-import { linkKeysOf } from "./link-keys";
 import { type Arrival, groupsLinkedTo, link } from "./linking";
 
 interface Incoming extends Arrival, Held, StoredCopy {

@@ -1,9 +1,9 @@
+import type { LinkKeys } from "@/db/common/link-keys";
 import { Sets } from "@/db/common/sets";
 import type { Connection } from "@/db/connection";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
 import { getOrCreate } from "@/lib/collections";
 import { groupsWith, mergeGroups } from "./groups";
-import type { LinkKeys } from "./link-keys";
 
 /** A copy whose links are new to the store. `groupId` is where it already is, if anywhere. */
 export interface Arrival {

@@ -1,10 +1,10 @@
+import { keyOf, linkKeysOf } from "@/db/common/link-keys";
 import type { Connection } from "@/db/connection";
 import { deriveAllAgain } from "@/db/sqlite/derived/deriver";
 import { dropUnusedLabels } from "@/db/sqlite/derived/interner";
 import { retractScores } from "@/db/sqlite/scores";
 import { copiesIn } from "./groups";
 import { COPIES_OF_PASSES, defaultsFinder, isHeld } from "./holdings";
-import { keyOf, linkKeysOf } from "./link-keys";
 import { type Link, storeLinks } from "./linking";
 
 /** Takes back all that only this import said, and its defaults. Call it inside a write transaction. */

@@ -1,8 +1,8 @@
+import { linkKeysOf } from "@/db/common/link-keys";
 import type { Connection } from "@/db/connection";
 import type { ImportDefaults } from "@/lib/usage/record";
 import { recordIn } from "@/lib/usage/record-body";
 import { COPIES_OF_PASSES } from "./holdings";
-import { linkKeysOf } from "./link-keys";
 import { link } from "./linking";
 
 /** True where an import gave the pass these same defaults, and no import has given anything others since. */

@@ -1,8 +1,8 @@
 import { addChanges } from "@/db/common/derived";
+import { linkKeysOf } from "@/db/common/link-keys";
 import type { Connection } from "@/db/connection";
 import { putSetting, readSetting } from "@/db/settings/values";
 import { defaultsFinder } from "@/db/sqlite/copies/holdings";
-import { linkKeysOf } from "@/db/sqlite/copies/link-keys";
 import { link } from "@/db/sqlite/copies/linking";
 import { findImport } from "@/db/sqlite/imports";
 import { DERIVE_VERSION } from "@/lib/usage/derive";
@@ -10,7 +10,7 @@ import { recordIn } from "@/lib/usage/record-body";
 import { COPIES_PER_WRITE, Deriver } from "./deriver";
 import { isRankedAtCurrentPrices, rerankIfRepriced } from "./ranks";
 
-const DERIVED_TABLES =
+export const DERIVED_TABLES =
   "links wanted_links stale_groups kinds setups names dimension_values conversations timelines usage_rows calls totals".split(
     " ",
   );

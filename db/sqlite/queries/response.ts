@@ -1,8 +1,8 @@
 import { responseAmong } from "@/db/common/copies";
+import { keyOf } from "@/db/common/link-keys";
 import type { Connection } from "@/db/connection";
 import { copiesIn, groupsWith, type StoredCopy } from "@/db/sqlite/copies/groups";
 import { defaultsFinder, originsOf } from "@/db/sqlite/copies/holdings";
-import { keyOf } from "@/db/sqlite/copies/link-keys";
 import type { FoundResponse } from "@/lib/query/usage-store";
 import { loggedIdOf } from "@/lib/usage/derive/identity";
 
