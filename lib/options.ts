@@ -8,6 +8,7 @@ export const manyTexts = z.union([z.string(), z.array(z.string())]).transform((t
 export const day = z.iso
   .date({
     error: ({ input }) => (input === undefined ? "It is missing." : `"${input}" is not a day such as 2026-11-02.`),
+    abort: true,
   })
   .refine((text) => text >= "1971" && text < "2200", "It must lie between 1971 and 2199.");
 

@@ -28,6 +28,6 @@ if (!findChromium() && !installChromium()) {
 const { status } = spawnSync("npx", ["playwright", "test", ...process.argv.slice(2)], {
   stdio: "inherit",
   shell: process.platform === "win32",
-  env: { ...process.env, CHROMIUM_PATH: findChromium() ?? "" },
+  env: { ...process.env, CHROMIUM_PATH: findChromium() ?? "", ADVISOR_LEDGER_CLICKHOUSE_URL: "" },
 });
 process.exit(status ?? 1);

@@ -12,7 +12,7 @@ const RESPONSE = { id: "msg_1", type: "message", model: "claude-opus-5", usage: 
 const folder = mkdtempSync(join(tmpdir(), "advisor-ledger-package-"));
 const inFolder = {
   cwd: folder,
-  env: { ...process.env, ADVISOR_LEDGER_DATA: join(folder, "data") },
+  env: { ...process.env, ADVISOR_LEDGER_DATA: join(folder, "data"), ADVISOR_LEDGER_CLICKHOUSE_URL: "" },
   encoding: "utf8",
   stdio: ["ignore", "pipe", "inherit"],
 };

@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import { ACTIONS, type Act } from "@/lib/admin";
 import type { Action } from "@/lib/admin/action";
+import { utcDay } from "@/lib/calendar";
 import { getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import type { ExportForm } from "@/lib/ingest/telemetry";
@@ -18,7 +19,7 @@ export class Engine {
   private readonly bodies = new Map<number, AsyncIterator<Buffer>>();
   private lastBodyId = 0;
   private lastExportId = 0;
-  private sample: Promise<void> | undefined;
+  private readonly sampleByDay = new Map<string, Promise<void>>();
   private readonly replays = new KeptAnswers();
   private readonly scans = new Map<string, Promise<string>>();
   private readonly analysts = {
@@ -100,17 +101,19 @@ export class Engine {
     return Promise.all([...Object.values(this.analysts), this.writer].map((worker) => worker.stop()));
   }
 
-  /** The sample is made when it is first asked for. */
+  /** The sample is made when it is first asked for on a day. */
   private async dataSetFor({ data }: RawOptions) {
     if (data !== "sample") return "ledger";
-    this.sample ??= this.writer
-      .call()
-      .ensureSample()
-      .catch((error) => {
-        this.sample = undefined;
-        throw error;
-      });
-    await this.sample;
+    const day = utcDay(Date.now());
+    await getOrCreate(this.sampleByDay, day, () =>
+      this.writer
+        .call()
+        .ensureSample()
+        .catch((error) => {
+          this.sampleByDay.delete(day);
+          throw error;
+        }),
+    );
     return data;
   }
 

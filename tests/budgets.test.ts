@@ -83,6 +83,13 @@ test.each([
   expect((await statusOf(ledger, budget)).state).toBe(state);
 });
 
+test("a budget is not said to be on track before its month has a forecast", async () => {
+  const ledger = await ledgerWith(calls(0, 2));
+  await ledger.act("setBudget", { name: "b", monthly_usd: 0.17 });
+  const [status] = await budgetStatuses(await ledger.ledger(), Date.UTC(2026, 10, 2, 12));
+  expect(status).toMatchObject({ state: "too_early", spent_usd: "0.162", forecast_usd: null });
+});
+
 test("undated spend that could pass a limit is named, and fails the check", async () => {
   const box = sandbox();
   await box.run(["import", box.write("log.jsonl", [advised("a")])]);

@@ -6,12 +6,13 @@ import { sampleLogs } from "./logs";
 
 const NAME = "synthetic sample";
 
-/** Fills the sample's own store, once, through the same importer as real logs. */
+/** Fills the sample's own store, afresh on each day that it is used, through the same importer as real logs. */
 export async function ensureSample(ledger: Ledger) {
   const { usage, settings } = ledger;
   const earlier = await usage.imports({ limit: 100 });
+  const today = Date.now() - (Date.now() % DAY_MS);
   // The scores come last, so a sample that has them is whole.
-  if (earlier.some(({ status, summary }) => status === "done" && summary?.scores_stored)) return;
+  if (earlier.some((one) => one.status === "done" && one.summary?.scores_stored && one.started_at >= today)) return;
   for (const { id, status } of earlier) if (status !== "running") await usage.retract(id);
 
   const budget = { filter: [], tz: "UTC", monthly_usd: null, max_truncation_percent: null };
@@ -25,7 +26,7 @@ export async function ensureSample(ledger: Ledger) {
   });
 
   // It ends with a whole day, so that two processes that make it at once make the same.
-  const end = Date.now() - (Date.now() % DAY_MS) - 1;
+  const end = today - 1;
   async function* bytes() {
     for (const text of sampleLogs({ seed: 1, end, days: 60, scale: 1 })) yield Buffer.from(text);
   }

@@ -6,6 +6,7 @@ export default defineConfig({
   test: {
     include: ["tests/clients/*.clients.ts"],
     globalSetup: join(import.meta.dirname, "install.ts"),
+    env: { ADVISOR_LEDGER_CLICKHOUSE_URL: "" },
     testTimeout: 180_000,
     hookTimeout: 180_000,
   },

@@ -7,6 +7,7 @@ export const BUDGET_STATES = {
   matches_nothing: { name: "Matches nothing", tone: "warn" },
   no_spend: { name: "Nothing logged this month", tone: "unsure" },
   cannot_tell: { name: "Cannot tell", tone: "unsure" },
+  too_early: { name: "Too early to tell", tone: "unsure" },
   on_track: { name: "On track", tone: "good" },
 } as const;
 

@@ -38,6 +38,7 @@ async function statusOf(ledger: Ledger, budget: Budget, now: number) {
     matches_nothing: isEmpty && filter.length > 0 && (await loadSpend(ledger, { tz, filter })).entries.length === 0,
     no_spend: isEmpty,
     cannot_tell: lacksRate || (limit !== null && lacksCost),
+    too_early: limit !== null && forecast === null,
     on_track: true,
   };
   const atLeast = undated.cost_usd === "0" ? "An unknown amount" : `At least ${dollars(undated.cost_usd)}`;
