@@ -5,6 +5,7 @@ import { createProgram } from "@/cli/program";
 import { DIMENSION_NAMES } from "@/lib/usage/dimensions";
 import { ENDPOINTS } from "@/server/routes";
 import { totalOf } from "./support/ledger";
+import { advised, record as logged } from "./support/logs";
 import { TODAY } from "./support/processes";
 import { addSample } from "./support/sample";
 import { sandbox } from "./support/sandbox";
@@ -84,6 +85,7 @@ test("the documented record and commands work as written", async () => {
   expect((await totalOf(record)).cost_usd).toBe("0.003");
   const box = sandbox({ now: TODAY });
   await addSample(box);
+  await box.run(["import", box.write("first.jsonl", [logged(advised("a"))])]);
   box.write("cost.csv", "usage_date_utc,model,cost_usd\n2026-11-02,Claude Opus 5,1.50\n");
   // The others run until they are stopped, or need another host.
   const commands = PAGES.flatMap((page) => read(page).match(/^advisor-ledger (?!.*(?:--watch|…|serve)).*/gm) ?? []);

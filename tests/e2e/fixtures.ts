@@ -1,5 +1,5 @@
 import { test as base, expect } from "@playwright/test";
-import clock from "../support/clock.cjs";
+import { shiftClock } from "../support/clock.cjs";
 import { advised, record, requestWith } from "../support/logs";
 import { reusedServer } from "./reused-server";
 
@@ -18,7 +18,7 @@ export const test = base.extend({
   server: ({ lent }, use) => use(lent.server),
   baseURL: ({ server }, use) => use(server.url),
   page: async ({ page, server, box }, use) => {
-    await page.addInitScript(clock.shiftClock, box.clockShift);
+    await page.addInitScript(shiftClock, box.clockShift);
     const errors = [];
     page.on(
       "console",
