@@ -54,8 +54,7 @@ const NEEDED = {
   response: { id: "msg_odd1" },
   conversation: { id: AWKWARD[4] },
   importDetails: { id: 1 },
-  ranking: { by: "tag:customer" },
-  calculator: {},
+  ranking: { dimension: "tag:customer" },
   otherModels: { advisor: "claude-sonnet-5" },
 };
 const SCOPES = [{}, { from: day(9), to: day(2), tz: "Asia/Kathmandu" }, { filter: ["team=support", "team=odd"] }];

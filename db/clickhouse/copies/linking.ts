@@ -50,8 +50,13 @@ export async function link(write: Write, holders: Holders, given: Group[]): Prom
   for (const [key, , groupId] of stored)
     if (groups.has(groupId)) for (const id of wanters.get(key) ?? [owners.get(key) as number]) sets.join(id, groupId);
 
+  // The group with the most stored copies keeps its id, so that the fewest rows change. While all groups are linked
+  // afresh in the order of their ids, the last one does, so that none is passed over.
+  const weightOf = ({ id, copies }: Group) =>
+    write.state.task?.name === "derive" ? id : copies[0]?.stored ? copies.length : 0;
   const wholes = new Map<number, Group>();
-  for (const [root, parts] of groupBy(groups.values(), ({ id }) => sets.rootOf(id))) wholes.set(root, merged(parts));
+  for (const [root, parts] of groupBy(groups.values(), ({ id }) => sets.rootOf(id)))
+    wholes.set(root, merged(parts, weightOf));
 
   const known = new Set(stored.map(String));
   function store(key: number, wanted: 0 | 1, partId: number) {
@@ -71,10 +76,9 @@ export async function link(write: Write, holders: Holders, given: Group[]): Prom
   return [...wholes.values()];
 }
 
-/** The group with the most stored copies keeps its id, so that the fewest rows change. */
-function merged(parts: [Group, ...Group[]]): Group {
+/** Equal copies become one. The heaviest part gives the group its id. */
+function merged(parts: [Group, ...Group[]], weightOf: (part: Group) => number): Group {
   if (parts.length === 1) return parts[0];
-  const weightOf = ({ copies }: Group) => (copies[0]?.stored ? copies.length : 0);
   const kept = parts.reduce((best, next) => (weightOf(next) > weightOf(best) ? next : best));
   const dropped = parts.flatMap((part) => part.dropped);
   const byBody = new Map<string, HeldCopy>();
