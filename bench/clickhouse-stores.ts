@@ -6,7 +6,7 @@ import { ledgerOn } from "@/lib/query/ledger";
 import { figure, keptFolder } from "./measure";
 import { importInto, retagged, syntheticLogs } from "./stores";
 
-export function address(): ClickHouseAddress {
+function address(): ClickHouseAddress {
   const found = clickHouseAddress();
   if (!found) throw new Error("Set ADVISOR_LEDGER_CLICKHOUSE_URL, or run this under scripts/with-clickhouse.js.");
   return found;
