@@ -33,7 +33,16 @@ export const test = base.extend({
 });
 
 /** Waits until the page's scripts have run, so that its controls work. */
-export const open = (page, path) => page.goto(path, { waitUntil: "networkidle" });
+export async function open(page, path) {
+  const response = await page.goto(path, { waitUntil: "networkidle" });
+  // On a busy machine React can take over the controls well after the network has gone quiet.
+  await page.waitForFunction(() =>
+    [...document.querySelectorAll("main :is(button, select, input:not([type=hidden]))")].every((control) =>
+      Object.keys(control).some((key) => key.startsWith("__reactProps")),
+    ),
+  );
+  return response;
+}
 
 /** One conversation of three calls a minute apart, the second cut off: $0.018 for the executor and $0.2512 for the advisor. */
 export const threeCalls = (tags = { team: "search" }) =>

@@ -37,8 +37,6 @@ test("a lead uploads a log, reads its cost, finds the truncated call and moves b
   await expect(page.locator("pre")).toContainText('"max_tokens": 1024');
 
   await open(page, "/simulate/uses");
-  // The chart is drawn once the scripts have run, which on a busy machine is after the network has gone quiet.
-  await page.locator(".recharts-bar-rectangle").first().waitFor({ state: "attached" });
   await page.getByRole("slider", { name: "Calls per conversation" }).fill("1");
   await expect(page.getByText(/would have dropped 2 of 3 calls, saving \$0\.18/)).toBeVisible();
   await open(page, "/simulate/models");
