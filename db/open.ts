@@ -7,6 +7,11 @@ import { settingsOn } from "./settings";
 import { sqliteUsage } from "./sqlite";
 import { refuseIfHandedOver } from "./sqlite/hand-over";
 
+interface OpenStores extends Stores {
+  /** A process that stays open during a move would otherwise show SQLite's emptied tables as no spend. */
+  refuseIfMoved(): void;
+}
+
 /** Says nothing for a store that is done in one step. */
 function progressInTenths() {
   let said = -1;
@@ -22,15 +27,17 @@ function progressInTenths() {
  * Opens and migrates the stores of one file, and brings them up to this version's rules and list prices. Given an
  * address, the file keeps only the settings.
  */
-export async function openStoresAt(path: string, clickHouse?: ClickHouseAddress): Promise<Stores> {
+export async function openStoresAt(path: string, clickHouse?: ClickHouseAddress): Promise<OpenStores> {
   const connection = await Connection.open(path);
   try {
     const remote = clickHouse && (await (await import("./clickhouse/open")).openClickHouse(connection, clickHouse));
-    if (!remote) refuseIfHandedOver(connection);
+    const refuseIfMoved = remote ? () => {} : () => refuseIfHandedOver(connection);
+    refuseIfMoved();
     const usage = remote?.usage ?? sqliteUsage(connection);
     await usage.catchUp(progressInTenths());
     return {
       usage,
+      refuseIfMoved,
       usageDatabase: remote?.database.name,
       settings: settingsOn(connection),
       backup: (file) => connection.backup(file),
@@ -46,18 +53,19 @@ export async function openStoresAt(path: string, clickHouse?: ClickHouseAddress)
   }
 }
 
-const opened = new Map<DataSet, Promise<Stores>>();
+const opened = new Map<DataSet, Promise<OpenStores>>();
 
 /** This thread's connection to the real stores or the sample's, with the prices now in force. */
 export async function openLedger(dataSet: DataSet = "ledger"): Promise<Ledger> {
   const clickHouse = dataSet === "ledger" ? clickHouseAddress() : undefined;
-  const stores = getOrCreate(opened, dataSet, () =>
+  const stores = await getOrCreate(opened, dataSet, () =>
     openStoresAt(storePath(dataSet), clickHouse).catch((error) => {
       opened.delete(dataSet);
       throw error;
     }),
   );
-  return ledgerOn(await stores);
+  stores.refuseIfMoved();
+  return ledgerOn(stores);
 }
 
 export async function closeStores() {

@@ -85,31 +85,42 @@ export class Database {
     const [isThere] = await this.outside((server) =>
       server.column(`select 1 from system.tables where database = '${this.name}' and name = 'state'`),
     );
-    return isThere ? this.state() : undefined;
+    return isThere ? this.latestState() : undefined;
   }
 
   async state(): Promise<State> {
-    const [body] = await this.server.column<string>("select body from state order by version desc limit 1");
-    return body && JSON.parse(body);
+    const state = await this.latestState();
+    if (state) return state;
+    throw new LedgerError(
+      "unavailable",
+      `The ClickHouse database ${this.name} has empty tables. If it is being restored, try again when that is done.`,
+    );
   }
 
   async migrate() {
-    if ((await this.findState())?.format === MIGRATIONS.length) return;
+    const { cluster } = this.address;
+    const known = await this.findState();
+    if (known && known.cluster !== cluster) {
+      const remedy = known.cluster
+        ? `on the cluster ${known.cluster}. Set ADVISOR_LEDGER_CLICKHOUSE_CLUSTER to that name`
+        : "without a cluster. Unset ADVISOR_LEDGER_CLICKHOUSE_CLUSTER";
+      throw new LedgerError("conflict", `The ClickHouse database ${this.name} was made ${remedy}.`);
+    }
+    if (known?.format === MIGRATIONS.length) return;
     await this.lock.hold(async () => {
-      const { cluster } = this.address;
       const found = await this.findState();
       if (!found)
         await this.outside((server) =>
           server.command(`create database if not exists ${this.name} ${onCluster(cluster)}`),
         );
-      const state = found ? await this.recovered() : firstState();
+      const state = found ? await this.recovered() : firstState(cluster);
       if (state.format > MIGRATIONS.length) {
         throw new LedgerError(
           "newer_store",
           `The ClickHouse database ${this.name} was written by a newer Advisor Ledger. It was left untouched. Upgrade to open it.`,
         );
       }
-      for (const statement of MIGRATIONS.slice(state.format).flatMap((migration) => migration(cluster)))
+      for (const statement of MIGRATIONS.slice(state.format).flatMap((migration) => migration(this.name, cluster)))
         await this.server.command(statement);
       await new Write(this, { ...state, format: MIGRATIONS.length }).commit();
     });
@@ -146,13 +157,22 @@ export class Database {
   async dropReplacedRows(tables: TableName[]) {
     const { cluster } = this.address;
     for (const table of tables) {
-      await this.server.command(`optimize table ${holderOf(table, cluster)} ${onCluster(cluster)} final
+      await this.server.command(`optimize table ${this.name}.${holderOf(table, cluster)} ${onCluster(cluster)} final
         settings optimize_skip_merged_partitions = 1, alter_sync = 2`);
     }
   }
 
-  drop() {
+  /** Drops what an unfinished move left, unless `isKept` wants it. It refuses to drop usage that may be nowhere else. */
+  discardMove(isKept: (state: State) => boolean = () => false) {
     return this.lock.hold(async () => {
+      const state = await this.findState();
+      if (state && isKept(state)) return;
+      if (state && !state.move && state.lastImportId + state.forgottenCount > 0) {
+        throw new LedgerError(
+          "conflict",
+          `The ClickHouse database ${this.name} has been in use, so this data folder is older than it. Restore a later backup of the folder, or drop that database yourself to move this one in its place.`,
+        );
+      }
       await this.outside((server) =>
         server.command(`drop database if exists ${this.name} ${onCluster(this.address.cluster)} sync`),
       );
@@ -164,6 +184,11 @@ export class Database {
   close() {
     this.lock.close();
     void this.server.close();
+  }
+
+  private async latestState(): Promise<State | undefined> {
+    const [body] = await this.server.column<string>("select body from state order by version desc limit 1");
+    return body && JSON.parse(body);
   }
 
   /** ClickHouse refuses every request that names a database which is not there. */
@@ -198,8 +223,9 @@ export class Database {
   }
 }
 
-const firstState = (): State => ({
+const firstState = (cluster: string | undefined): State => ({
   format: 0,
+  cluster,
   deriveVersion: DERIVE_VERSION,
   version: 0,
   revision: 0,

@@ -15,6 +15,15 @@ export async function databaseOf(settings: Connection, address: ClickHouseAddres
   return new Database(address, stored() as string, settings.sqlite.name);
 }
 
+/** From now on the database may hold what SQLite never had, so no later move may discard it. */
+async function endMove(database: Database) {
+  if (!(await database.state()).move) return;
+  await database.writing((write) => {
+    write.state.move = undefined;
+    return write.commit();
+  });
+}
+
 export async function openClickHouse(settings: Connection, address: ClickHouseAddress) {
   function refuseIfInSqlite() {
     if (!holdsUsage(settings)) return;
@@ -27,6 +36,8 @@ export async function openClickHouse(settings: Connection, address: ClickHouseAd
   const database = await databaseOf(settings, address);
 
   async function migrate() {
+    // This can run long after the opening, if ClickHouse was away.
+    refuseIfInSqlite();
     // Making it afresh would show the spend as zero.
     if (isHandedOver(settings) && !(await database.findState())) {
       throw new LedgerError(
@@ -34,10 +45,10 @@ export async function openClickHouse(settings: Connection, address: ClickHouseAd
         `This data folder's usage is in the database ${database.name}, which ClickHouse at ${address.url.host} does not have. Check ADVISOR_LEDGER_CLICKHOUSE_URL, or restore the database.`,
       );
     }
-    // A move was begun, and then all of SQLite's imports were removed.
-    if (!isHandedOver(settings) && (await database.findState())?.move) await database.drop();
+    // A move can have been begun, and then all of SQLite's imports removed.
+    if (!isHandedOver(settings)) await database.discardMove(({ move }) => !move);
     await database.migrate();
-    if (isHandedOver(settings)) return;
+    if (isHandedOver(settings)) return endMove(database);
     await settings.write(() => {
       refuseIfInSqlite();
       handOver(settings);

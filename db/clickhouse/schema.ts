@@ -107,26 +107,28 @@ export const onCluster = (cluster: string | undefined) => (cluster ? `on cluster
 /** The table that holds the rows. On a cluster, the one under the plain name only passes them on to the shards. */
 export const holderOf = (table: string, cluster: string | undefined) => (cluster ? `${table}_local` : table);
 
-function creating(name: string, table: Table, cluster: string | undefined): string[] {
+/** Every name is in full, since the servers of a cluster do not run a statement in the database that it was sent to. */
+function creating(database: string, name: string, table: Table, cluster: string | undefined): string[] {
   const [family, ...args] = table.engine;
   const engine = cluster
-    ? `Replicated${family}(${["'/clickhouse/tables/{uuid}/{shard}'", "'{replica}'", ...args]})`
+    ? `Replicated${family}(${[`'/clickhouse/tables/{shard}/${database}/${name}'`, "'{replica}'", ...args]})`
     : `${family}(${args})`;
   const holder = holderOf(name, cluster);
   return [
-    `create table if not exists ${holder} ${onCluster(cluster)} (${table.columns}) engine = ${engine}
+    `create table if not exists ${database}.${holder} ${onCluster(cluster)} (${table.columns}) engine = ${engine}
       ${table.partitionBy ? `partition by ${table.partitionBy}` : ""} order by ${table.orderBy}
       settings ${[DURABLE, table.settings ?? []].flat()}`,
     ...(cluster
       ? [
-          `create table if not exists ${name} ${onCluster(cluster)} as ${holder}
-            engine = Distributed('${cluster}', currentDatabase(), ${holder}, ${table.shardBy ?? "toUInt8(0)"})`,
+          `create table if not exists ${database}.${name} ${onCluster(cluster)} as ${database}.${holder}
+            engine = Distributed('${cluster}', '${database}', '${holder}', ${table.shardBy ?? "toUInt8(0)"})`,
         ]
       : []),
   ];
 }
 
 /** A database's format is the number of these that it has had. Each statement must be safe to run twice. */
-export const MIGRATIONS: ((cluster: string | undefined) => string[])[] = [
-  (cluster) => Object.entries<Table>(FORMAT_1).flatMap(([name, table]) => creating(name, table, cluster)),
+export const MIGRATIONS: ((database: string, cluster: string | undefined) => string[])[] = [
+  (database, cluster) =>
+    Object.entries<Table>(FORMAT_1).flatMap(([name, table]) => creating(database, name, table, cluster)),
 ];

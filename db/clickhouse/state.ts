@@ -8,6 +8,8 @@ export type Task =
 /** All that one write hands on to the next. */
 export interface State {
   format: number;
+  /** The one that the tables were made on. */
+  cluster?: string;
   deriveVersion: number;
   /** The number of writes so far. */
   version: number;
@@ -24,6 +26,6 @@ export interface State {
   forgottenCount: number;
   /** `after` is the last group that is done. */
   task?: Task & { after: number };
-  /** How far a move from SQLite has come, and from which state of that store. */
+  /** How far a move from SQLite has come, and from which state of that store. It goes when the database is first used. */
   move?: { after: number; source: string };
 }

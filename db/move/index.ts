@@ -23,11 +23,12 @@ export async function moveToClickHouse(path: string, address: ClickHouseAddress,
   const connection = await Connection.open(path);
   const database = await databaseOf(connection, address);
   try {
-    if (isHandedOver(connection)) return false;
     const sqlite = sqliteUsage(connection);
     await sqlite.catchUp();
     const source = new Source(connection);
     const { fingerprint } = source;
+    // Asked after the fingerprint is taken, so that it is never that of a store which another move has just emptied.
+    if (isHandedOver(connection)) return false;
     function refuseIfChanged() {
       if (source.fingerprint === fingerprint) return;
       throw new LedgerError(
@@ -36,7 +37,7 @@ export async function moveToClickHouse(path: string, address: ClickHouseAddress,
       );
     }
 
-    if ((await database.findState())?.move?.source !== fingerprint) await database.drop();
+    await database.discardMove(({ move }) => move?.source === fingerprint);
     await database.migrate();
     await writingTo(database, async (write) => {
       write.state.move ??= { after: 0, source: fingerprint };
@@ -57,7 +58,7 @@ export async function moveToClickHouse(path: string, address: ClickHouseAddress,
     );
     refuseIfChanged();
     if (difference) {
-      await database.drop();
+      await database.discardMove();
       throw new LedgerError("internal", `ClickHouse and SQLite differ on ${difference}, so the usage stays in SQLite.`);
     }
     await connection.write(() => {

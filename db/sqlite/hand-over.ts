@@ -21,8 +21,9 @@ export function refuseIfHandedOver(connection: Connection) {
 export function handOver(connection: Connection) {
   if (holdsUsage(connection)) putSetting(connection, "has_deleted_paths", "yes");
   for (const table of [...LOGGED_TABLES, ...DERIVED_TABLES]) connection.sqlite.exec(`delete from ${table}`);
-  connection.sqlite.exec(
-    `create trigger if not exists handed_over before insert on imports begin select raise(abort, '${HANDED_OVER}'); end`,
-  );
+  for (const table of ["imports", "forgotten"])
+    connection.sqlite.exec(
+      `create trigger if not exists ${table}_handed_over before insert on ${table} begin select raise(abort, '${HANDED_OVER}'); end`,
+    );
   putSetting(connection, "usage_in_clickhouse", "yes");
 }

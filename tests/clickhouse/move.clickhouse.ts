@@ -110,3 +110,34 @@ test("the command moves a format 1 store, and a folder never shows the store tha
     stderr: expect.stringContaining("Set ADVISOR_LEDGER_CLICKHOUSE_URL"),
   });
 });
+
+test("settings from before a move ended do not wipe the database that has been in use since", async () => {
+  const [box, between] = [sandbox(), await relay()];
+  const [path, restored] = [join(box.data, "ledger.db"), join(box.folder, "restored.db")];
+  const ledger = await onSqlite(path);
+  await ledger.add(turns(0, 3));
+  const address = { url: new URL(between.url), cluster: undefined };
+  await expect(moveToClickHouse(path, address, between.cut)).rejects.toThrow("cannot be reached");
+  between.mend();
+  await ledger.backup(restored);
+  await moveToClickHouse(path, address);
+  const moved = await onClickHouse(path);
+  await moved.add(turns(3, 2));
+
+  const refusal = await moveToClickHouse(restored, address).catch((error) => error.message);
+  expect((await moved.total()).responses).toBe(5);
+  expect(refusal).toContain("has been in use");
+});
+
+test("a server that was left running on SQLite says that the usage has moved", async () => {
+  const box = sandbox();
+  const path = join(box.data, "ledger.db");
+  const ledger = await onSqlite(path);
+  await ledger.add(turns(0, 3));
+  const { api } = await box.serve([], SQLITE);
+  expect((await api("/spend")).body.total.responses).toBe(3);
+  await moveToClickHouse(path, clickHouse);
+  expect((await api("/spend")).body.error?.message).toContain("keeps its usage in ClickHouse");
+  await expect(ledger.usage.forget("user", "leaver")).rejects.toThrow("keeps its usage in ClickHouse");
+  expect((await (await onClickHouse(path)).total()).responses).toBe(3);
+});

@@ -210,3 +210,9 @@ test("a database that is gone is never shown as no spend, and a backup brings it
     cost_usd: "0.486",
   });
 });
+
+test("a database whose tables are there but still empty, as during a restore, is away and not without spend", async () => {
+  const ledger = await prepared(await onClickHouse());
+  await sql(`truncate table ${ledger.usageDatabase}.state`);
+  await expect(ledger.total()).rejects.toMatchObject({ cause: { ledgerCode: "unavailable" } });
+});
