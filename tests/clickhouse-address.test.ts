@@ -16,6 +16,11 @@ test.each([
   expect(read).not.toThrow("SECRET");
 });
 
+test("a password with a bare percent sign is refused with the way out", () => {
+  expect(() => clickHouseAddress({ ADVISOR_LEDGER_CLICKHOUSE_URL: "http://u:100%sure@host" })).toThrow("%25");
+  expect(clickHouseAddress({ ADVISOR_LEDGER_CLICKHOUSE_URL: "http://u:100%25sure@host" }).url.host).toBe("host");
+});
+
 test("a cluster's name cannot carry SQL", () => {
   const env = { ADVISOR_LEDGER_CLICKHOUSE_URL: "http://host:8123", ADVISOR_LEDGER_CLICKHOUSE_CLUSTER: "main' --" };
   expect(() => clickHouseAddress(env)).toThrow("may hold only");

@@ -17,6 +17,12 @@ export function clickHouseAddress(env = process.env): ClickHouseAddress | undefi
       "ADVISOR_LEDGER_CLICKHOUSE_URL must look like https://USER:PASSWORD@HOST:8443. It names no database, since the ledger makes its own.",
     );
   }
+  if (/%(?![\da-f]{2})/i.test(`${url.username}:${url.password}`)) {
+    throw new LedgerError(
+      "invalid_request",
+      "The user or password in ADVISOR_LEDGER_CLICKHOUSE_URL has a percent sign, which must be written as %25.",
+    );
+  }
   if (cluster && !/^[\w.-]+$/.test(cluster)) {
     throw new LedgerError(
       "invalid_request",

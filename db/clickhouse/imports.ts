@@ -22,7 +22,9 @@ export async function importOfSenderDay(server: Server, senderDay: string): Prom
 }
 
 export function putImport(write: Write, row: Import) {
-  write.put("imports", { id: row.id, sender_day: row.sender_day?.toWellFormed() ?? "", body: JSON.stringify(row) });
+  // ClickHouse finds nothing in JSON that holds half of a character, and `listSenders` looks inside this.
+  const body = JSON.stringify(row, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+  write.put("imports", { id: row.id, sender_day: row.sender_day?.toWellFormed() ?? "", body });
 }
 
 export async function listImports(server: Server, { after, limit }: Page) {

@@ -13,6 +13,9 @@ import type { Parameters } from "./parameters";
 /** A merge after `forget` can be silent for long. A server that is gone fails at once, or when TCP notices. */
 const SILENCE_MS = 15 * 60_000;
 
+/** ClickHouse refuses a field of over 128 KiB, and the client adds a few words to the query. */
+const LONGEST_QUERY_IN_FORM = 127 * 1024;
+
 const SETTINGS: ClickHouseSettings = {
   // An insert must be on disk, as one block, when it is answered.
   async_insert: 0,
@@ -30,8 +33,10 @@ const SETTINGS: ClickHouseSettings = {
   log_queries: 0,
 };
 
-/** Whichever replica answers must have all that was written. */
 const ON_A_CLUSTER: ClickHouseSettings = {
+  // The default of three minutes is too short for the merge after `forget`.
+  distributed_ddl_task_timeout: String(SILENCE_MS / 1000),
+  // Whichever replica answers must have all that was written.
   insert_quorum: "auto",
   insert_quorum_parallel: 0,
   select_sequential_consistency: "1",
@@ -52,7 +57,6 @@ export class Server {
       database,
       application: "advisor-ledger",
       request_timeout: SILENCE_MS,
-      use_multipart_params_auto: true,
       clickhouse_settings: { ...SETTINGS, ...(address.cluster && ON_A_CLUSTER) },
       log: { level: ClickHouseLogLevel.OFF },
     });
@@ -61,7 +65,13 @@ export class Server {
   /** Each row is a list of its columns. */
   select<Row extends unknown[]>(query: string, parameters?: Parameters): Promise<Row[]> {
     return this.explained(async () => {
-      const answer = await this.client.query({ query, query_params: parameters?.values, format: "JSONCompactEachRow" });
+      const answer = await this.client.query({
+        query,
+        query_params: parameters?.values,
+        format: "JSONCompactEachRow",
+        // Long parameters go in a form, unless the query, which would be a field of it, is too long for that.
+        use_multipart_params_auto: query.length < LONGEST_QUERY_IN_FORM,
+      });
       return answer.json<Row>();
     });
   }

@@ -28,15 +28,21 @@ export async function eraseForgotten(write: Write, value?: string) {
   const sought = parameters.text(JSON.stringify(value ?? "").slice(1, -1));
   const holdsIt = (column: string) => `position(${column}, ${sought}) > 0`;
 
-  const withDefaults = await server.column<number>(
-    `select id from passes final where ${holdsIt("JSONExtractRaw(body, 'defaults')")}`,
-    parameters,
-  );
+  // Their defaults may have given it to their copies. Without the value, every copy is visited anyway.
+  const passIds = value
+    ? await server.column<number>(
+        `select id from passes final where position(body, concat('"', ${sought}, '"')) > 0`,
+        parameters,
+      )
+    : [];
   await revisit(write, {
-    where: `(${holdsIt("body")} or ${holdsIt("holdings")} or ${isHeldBySql(withDefaults)})`,
+    where: `(${holdsIt("body")} or ${holdsIt("holdings")} or ${isHeldBySql(passIds)})`,
     parameters,
     prepare: (group) => mask(group, forgotten),
   });
+  // Should one of the steps below break off, whoever takes over need not visit the remaining groups.
+  if (state.task) state.task.after = state.lastId;
+  await write.commit();
 
   for (let after = "(0, 0)"; ; ) {
     const where = `(id, import_id) > ${after} and ${holdsIt("body")} order by id, import_id limit ${ROWS_AT_ONCE}`;

@@ -23,7 +23,7 @@ function teamSql(rules: TimedRule[], parameters: Parameters): string {
   );
   const ranks = [...groupBy(placed, ({ dimension, place }) => `${place} ${dimension}`).values()].map((own) => {
     const lookUp = `transform(${loggedSql(own[0].dimension, parameters)}, ${parameters.texts(own.map(({ value }) => value))}`;
-    const starts = numbers(own.map(({ since }) => since / QUARTER_HOUR_MS));
+    const starts = numbers(own.map(({ since }) => Math.ceil(since / QUARTER_HOUR_MS)));
     return `if(slot >= ${lookUp}, ${starts}, toUInt64(0)), ${lookUp}, ${numbers(own.map(({ rank }) => rank))}, toUInt64(0)), 0)`;
   });
   const teams = parameters.texts([null, ...rules.map(({ team }) => team)]);
