@@ -12,7 +12,7 @@ import { Server } from "./server";
 import type { State } from "./state";
 
 /** The bucket of `totals` whose `rows` counts the writes to that table. */
-export const COUNTING_BUCKET = 0;
+const COUNTING_BUCKET = 0;
 
 /** The rows of a write under way, and the state that it will leave. Only the holder of the lock has one. */
 export class Write {

@@ -19,7 +19,7 @@ const SOME_VALUE = "*";
 export const valuesIn = (labels: string): DimensionValue[] => Object.entries(JSON.parse(labels));
 
 /** Every set of labels that some row has, as `totals` keeps them. */
-export const labelsInTotals = (server: Server) =>
+const labelsInTotals = (server: Server) =>
   server.column<string>(
     `select labels from totals where ${ofWidthSql(BUCKET_WIDTHS[0])} group by labels having sum(rows) != 0`,
   );

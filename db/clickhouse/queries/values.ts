@@ -31,7 +31,7 @@ export function valuesOf(
 }
 
 /** Every dimension that some row has a value of. */
-export async function storedDimensions(server: Server): Promise<string[]> {
+async function storedDimensions(server: Server): Promise<string[]> {
   const names = await server.column<string>(
     `select arrayJoin(JSONExtractKeys(labels)) as name from (select labels, sum(rows) as count ${IN_TOTALS} group by labels)
     group by name having sum(count) != 0`,
