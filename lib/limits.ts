@@ -13,6 +13,8 @@ export const LIMITS = {
   responseTokens: 100_000_000,
   /** A run or a Managed Agents thread sums many requests. */
   summedTokens: 100_000_000_000,
+  /** What a client may report as the cost of one request. */
+  reportedDollars: 100_000,
   iterations: 1000,
   recordsWithoutId: 2_000_000,
   tags: 32,

@@ -15,7 +15,9 @@ function installChromium() {
   const canUseApt = process.getuid?.() === 0 && which.sync("apt-get", { nothrow: true });
   if (
     canUseApt &&
-    succeeds("apt-get update -qq && apt-get install -y -qq chromium-headless-shell", { DEBIAN_FRONTEND: "noninteractive" })
+    succeeds("apt-get update -qq && apt-get install -y -qq chromium-headless-shell", {
+      DEBIAN_FRONTEND: "noninteractive",
+    })
   )
     return true;
   return succeeds("playwright install chromium");

@@ -4,6 +4,7 @@ import { dayAt } from "@/lib/calendar";
 import { selectionOf } from "@/lib/query/selection";
 import { parseUsd, sumMoney, usd } from "@/lib/usage/pricing/money";
 import { priceRow } from "@/lib/usage/pricing/price-book";
+import { clickHouse } from "./support/clickhouse";
 import { ledgerWith, openTestLedger } from "./support/ledger";
 import {
   advised,
@@ -229,7 +230,10 @@ test("mangled bytes never crash a reader", () =>
       ),
   ));
 
-test.each([[{ toString: 1 }], [[{ toString: 1 }]], ["__proto__"], [1e308], [-1], [[null]], [null], [""], [true]])(
+// These are about the readers, and would make two thousand databases.
+test
+  .skipIf(clickHouse)
+  .each([[{ toString: 1 }], [[{ toString: 1 }]], ["__proto__"], [1e308], [-1], [[null]], [null], [""], [true]])(
   "%j in any one field never crashes a reader",
   async (odd) => {
     const files = [
@@ -243,7 +247,8 @@ test.each([[{ toString: 1 }], [[{ toString: 1 }]], ["__proto__"], [1e308], [-1],
         let seen = 0;
         return JSON.parse(line, (_, original) => (seen++ === position ? odd : original));
       };
-      for (let position = 0; position < 55; position++) await survives(lines.map((line) => spoilt(line, position)));
+      const logs = Array.from({ length: 55 }, (_, position) => jsonLines(lines.map((line) => spoilt(line, position))));
+      for (const log of new Set(logs)) await survives(log);
     }
   },
 );

@@ -160,6 +160,15 @@ export class Database {
       await this.server.command(`optimize table ${this.name}.${holderOf(table, cluster)} ${onCluster(cluster)} final
         settings optimize_skip_merged_partitions = 1, alter_sync = 2`);
     }
+    // Where the disk is too full for a merge, ClickHouse leaves it undone and says nothing.
+    const [unmerged] = await this.server.column<string>(`select table from system.parts
+      where active and database = '${this.name}' and table in (${tables.map((table) => `'${holderOf(table, cluster)}'`)})
+      group by table, partition having count() > 1`);
+    if (unmerged)
+      throw new LedgerError(
+        "unavailable",
+        `ClickHouse did not merge the table ${unmerged}, so a forgotten value is still in its files. Check its free disk space.`,
+      );
   }
 
   /** Drops what an unfinished move left, unless `isKept` wants it. It refuses to drop usage that may be nowhere else. */

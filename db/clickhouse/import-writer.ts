@@ -40,6 +40,7 @@ export class ImportWriter implements Destination, ScoreDestination {
   private earlierPasses: Promise<Map<string, EarlierPass>> | undefined;
   private waiting: FilePart[] = [];
   private waitingCopies = 0;
+  private copiesPerWrite = COPIES_PER_WRITE;
   private sending = Promise.resolve();
   private hasSendersDefaults = false;
   private lastResponseId: string | undefined;
@@ -87,7 +88,7 @@ export class ImportWriter implements Destination, ScoreDestination {
       this.waiting.push(part);
       this.waitingCopies += part.copies.length + 1;
     }
-    if (this.waitingCopies < COPIES_PER_WRITE) return;
+    if (this.waitingCopies < this.copiesPerWrite) return;
     await this.sending;
     // A failure comes out at the next write, or at the end.
     this.flush().catch(() => {});
@@ -170,8 +171,10 @@ export class ImportWriter implements Destination, ScoreDestination {
     for (const pass of passes) putPass(write, pass);
     const holders = new Holders(this.database.server, forgotten, { unsent: [...passes] });
     const mayRelabel = this.heading.defaults !== undefined || this.hasSendersDefaults;
-    const { responses, ...changes } = await settle(write, holders, groups, { mayRelabel });
+    const { responses, largestGroup, ...changes } = await settle(write, holders, groups, { mayRelabel });
     addChanges(this.changes, changes);
+    // A group is derived whole, so one that every write adds to would cost its square unless the writes grew with it.
+    this.copiesPerWrite = Math.max(COPIES_PER_WRITE, largestGroup);
     const own = responses.filter(({ holdings }) => holdings.some(([passId]) => this.ownPasses.has(passId)));
     if (own.length > 0) this.lastResponseId = own.reduce((a, b) => (b.id > a.id ? b : a)).record.id;
   }

@@ -132,7 +132,7 @@ export const logRecordSchema = z.object({
   consultation: flag,
   usage: z.optional(usageSchema),
   /** The cost that a client reported for the request. It can include an advisor that its tokens leave out. */
-  reported_nanodollars: z.optional(z.int().check(z.gte(0))),
+  reported_nanodollars: z.optional(z.int().check(z.gte(0), z.lte(LIMITS.reportedDollars * 1e9))),
   /** Which part of the prompt changed, by the API's own account. */
   cache_miss_reason: maybeLabel,
   advice: z.optional(listOf(adviceSchema)),

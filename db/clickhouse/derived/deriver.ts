@@ -54,7 +54,8 @@ export async function settle(
     for (const { id, stored } of group.dropped) write.remove("copies", { group_id: stored?.groupId, id });
   }
   await writer.finish();
-  return { ...changes, responses };
+  const largestGroup = groups.reduce((most, { copies }) => Math.max(most, copies.length), 0);
+  return { ...changes, responses, largestGroup };
 }
 
 function putCopy(write: Write, groupId: number, copy: HeldCopy, response: number) {

@@ -3,15 +3,14 @@ import { Rejection, readLabel } from "@/lib/ingest/parts/fields";
 import { isMessage, readMessage } from "@/lib/ingest/parts/message";
 import { readIteration } from "@/lib/ingest/parts/usage";
 import { type JsonObject, objectOf, parseJson, textOf } from "@/lib/json";
+import { LIMITS } from "@/lib/limits";
 import type { LogRecord } from "@/lib/usage/record";
 import { attributesOf, firstOf, tagsOf, timeOrNothing } from "./attributes";
 
-/** No request comes near this, and nano-dollars below it are exact in a number. */
-const MOST_DOLLARS = 100_000;
-
 function reportedCost({ cost_usd, cost_usd_micros }: JsonObject): number {
   const dollars = cost_usd === undefined ? Number(cost_usd_micros ?? 0) / 1e6 : Number(cost_usd);
-  if (!(dollars >= 0 && dollars < MOST_DOLLARS)) throw new Rejection("cost_usd is not the cost of a request.");
+  if (!(dollars >= 0 && dollars < LIMITS.reportedDollars))
+    throw new Rejection("cost_usd is not the cost of a request.");
   return Math.round(dollars * 1e9);
 }
 
