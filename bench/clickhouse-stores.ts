@@ -26,7 +26,7 @@ const keptFor = (name: string) => `clickhouse-${address().url.hostname}-${addres
 export const importedStore = (responses: number) =>
   keptFolder(keptFor(`${responses}`), async (folder) => {
     const { peakMb } = await importInto(folder, retagged(syntheticLogs(responses, 1), "customer"), onClickHouse());
-    console.log(`Importing ${figure(responses)} responses took ${figure(peakMb)} MB at its peak.`);
+    console.log(`The import took ${figure(peakMb)} MB at its peak.`);
   });
 
 /** Ten times the conversations on the same days. Their copies are left out, since no report reads them. */
