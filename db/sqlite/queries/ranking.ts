@@ -1,6 +1,7 @@
-import { columnsOf, dimensionsOf } from "@/db/common/summary";
+import { columnsOf, dimensionsOf, isSummarised } from "@/db/common/summary";
 import type { Connection } from "@/db/connection";
 import type { Catalog } from "@/db/sqlite/catalog";
+import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
 import type { Selection } from "@/lib/query/selection";
 import type { Grouping, Ranking, Values, Weigher } from "@/lib/query/usage-store";
 import { WEIGHTED_FIELDS } from "@/lib/usage/pricing/sort-weights";
@@ -71,6 +72,14 @@ function weightSql(weigh: Weigher, kindIds: number[], ranges: number, catalog: C
   );
 }
 
+/** Rows are weighed as they lie. Summing them by kind first would cost a sort, and leave nearly as many. */
+function weighableSql(connection: Connection, selection: Selection, dimensions: string[], parameters: Parameters) {
+  if (isSummarised(selection, dimensions, manyValuedDimensions(connection)))
+    return sumsByOwners(connection, selection, dimensions, WEIGHTED_FIELDS, parameters);
+  const { range, rows } = rowsSql(connection, selection, parameters);
+  return `select *, ${range} as range, 1 as rows from ${rows}`;
+}
+
 export function rank(
   connection: Connection,
   catalog: Catalog,
@@ -98,7 +107,7 @@ export function rank(
   const rows = connection.sqlite
     .prepare(`with by_key as (
         select ${keys}, ${weighed}
-        from (${sumsByOwners(connection, selection, dimensionsOf(groupings), WEIGHTED_FIELDS, parameters)}) group by ${keys})
+        from (${weighableSql(connection, selection, dimensionsOf(groupings), parameters)}) group by ${keys})
       select count(*) over (), ${columns} from (select ${valuesSql(groupings, selection, parameters)}, score, divisor from by_key ${counted})
       where ${matches ? matches.join(" or ") : "true"}
       group by ${columns} order by ${order} limit ${parameters.add(limit)} offset ${parameters.add(offset)}`)

@@ -19,6 +19,7 @@ function conditionSql(
   rules: TimedRule[],
   parameters: Parameters,
   prefix: string,
+  isAlone: boolean,
 ): string {
   if (dimension === "team") return isOfTeamsSql(values, rules, parameters, prefix);
   const wanted = parameters.list(values.filter((value) => value !== null));
@@ -27,7 +28,11 @@ function conditionSql(
   if (dimensionOf(dimension).on === "names" && (prefix || values.includes(null))) {
     // With a tag that differs on every response, listing a team's owners would cost more than the query.
     const value = `(select value from dimension_values where dimension = ${parameters.add(dimension)} and owner_id = names_id)`;
-    return `(${value} in ${wanted}${values.includes(null) ? ` or ${value} is null` : ""})`;
+    const matches = `(${value} in ${wanted}${values.includes(null) ? ` or ${value} is null` : ""})`;
+    // Where nothing else narrows the rows, each set of names is checked once instead of once for each of its rows.
+    return isAlone && !prefix
+      ? `names_id in (select names_id from (select id as names_id from names) where ${matches})`
+      : matches;
   }
   const owners = `select owner_id from dimension_values where dimension = ${parameters.add(dimension)}`;
   const hasValue = `${column} in (${owners} and value in ${wanted})`;
@@ -42,7 +47,9 @@ export function whereSql(
 ): string {
   return [
     "true",
-    ...where.map((condition) => conditionSql(condition, teamRules, parameters, seeks(condition.dimension) ? "" : "+")),
+    ...where.map((condition) =>
+      conditionSql(condition, teamRules, parameters, seeks(condition.dimension) ? "" : "+", where.length === 1),
+    ),
   ].join(" and ");
 }
 
