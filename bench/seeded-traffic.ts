@@ -96,6 +96,7 @@ export function dayOf(index: number, conversations: Conversation[]): Day {
   const [peak] = conversations.toSorted((a, b) => costOf(b) - costOf(a));
   return {
     day: addDays(FIRST_DAY, index),
+    responses: requests,
     usage: {
       requests: BigInt(requests),
       prompt: BigInt(prompt),
@@ -115,7 +116,12 @@ export function dayOf(index: number, conversations: Conversation[]): Day {
     truncated: sum((one) => one.truncated),
     truncatedCost: money(sum((one) => one.cutOff)),
     failures: new Map([["overloaded", sum((one) => one.failed)]]),
-    peak: peak && { conversation: peak.name, cost: money(costOf(peak)), requests: peak.requests },
+    peak: peak && {
+      conversation: peak.name,
+      cost: money(costOf(peak)),
+      requests: peak.requests,
+      responses: peak.requests,
+    },
   };
 }
 

@@ -52,7 +52,14 @@ test("a runaway conversation is named, and makes no spike", async () => {
   expect((await ledger.ask("anomalies")).anomalies).toEqual([]);
   await ledger.add(traffic(21, { name: "loop", conversations: 1, responses: 90 }));
   expect((await ledger.ask("anomalies")).anomalies).toMatchObject([
-    { kind: "runaway", day: dayOf(21), dimension: "conversation", value: "loop-21-0", excess_usd: "19.662" },
+    {
+      kind: "runaway",
+      day: dayOf(21),
+      dimension: "conversation",
+      value: "loop-21-0",
+      excess_usd: "19.662",
+      cause: expect.stringContaining("make 90 requests"),
+    },
   ]);
 });
 

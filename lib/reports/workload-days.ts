@@ -3,7 +3,7 @@ import type { Day, Workload } from "@/lib/analysis/anomalies/days";
 import { usageOf } from "@/lib/analysis/compare/factors";
 import { TEAM_DIMENSIONS, teamIn } from "@/lib/analysis/simulate/workload";
 import { firstDaysIn } from "@/lib/calendar";
-import { ascending, getOrCreate, groupBy } from "@/lib/collections";
+import { ascending, getOrCreate, groupBy, sumOf } from "@/lib/collections";
 import type { Ledger } from "@/lib/query/ledger";
 import { narrowed, type Query } from "@/lib/query/query";
 import { rankGroups } from "@/lib/query/ranking";
@@ -21,6 +21,8 @@ type Peaks = Map<string, Day["peak"]>;
 
 const workloadKey = (values: Entry["by"]) => JSON.stringify(teamIn(values).filter);
 
+const responsesIn = (entries: Entry[]) => sumOf(entries, (entry) => entry.responses);
+
 function dayOf(day: string, entries: Entry[], peak: Day["peak"]): Day {
   const { answered, truncated } = tally(entries).outcomes;
   const [misses, failures]: [Day["misses"], Day["failures"]] = [new Map(), new Map()];
@@ -35,7 +37,18 @@ function dayOf(day: string, entries: Entry[], peak: Day["peak"]): Day {
   );
   const truncatedCost = sumMoney(entries, ({ kind, cost }) => (kind.outcome === "truncated" ? cost : null));
   const [usage, advisorPrompts] = [usageOf(entries), usageOf(advice)];
-  return { day, usage, advisorPrompts, misses, answered, truncated, truncatedCost, failures, peak };
+  return {
+    day,
+    usage,
+    responses: responsesIn(entries),
+    advisorPrompts,
+    misses,
+    answered,
+    truncated,
+    truncatedCost,
+    failures,
+    peak,
+  };
 }
 
 /** The store ranks the conversations, and only the first of each day and workload is priced. */
@@ -53,9 +66,10 @@ async function loadPeaks(ledger: Ledger, query: Period): Promise<Map<string, Pea
   for (const [key, same] of groupBy(entries, (entry) => entry.day + workloadKey(entry.by))) {
     const conversation = first.get(key);
     if (!conversation) continue;
-    const { cost, requests } = usageOf(same.filter((entry) => entry.by.conversation === conversation));
+    const own = same.filter((entry) => entry.by.conversation === conversation);
+    const { cost, requests } = usageOf(own);
     const ofDay = getOrCreate(peaks, same[0].day as string, (): Peaks => new Map());
-    ofDay.set(workloadKey(same[0].by), { conversation, cost, requests: Number(requests) });
+    ofDay.set(workloadKey(same[0].by), { conversation, cost, requests: Number(requests), responses: responsesIn(own) });
   }
   return peaks;
 }

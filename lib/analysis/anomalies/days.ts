@@ -17,6 +17,8 @@ export type Prompts = Pick<Usage, "requests" | "prompt" | "cacheRead" | "promptC
 export interface Day {
   day: string;
   usage: Usage;
+  /** As the pages count them. `usage.requests` counts each pass of the executor, and an advised response has several. */
+  responses: number;
   advisorPrompts: Prompts;
   /** What the executor's cache misses cost, by their cause. */
   misses: Map<MissCause, Money>;
@@ -26,7 +28,7 @@ export interface Day {
   /** Failed advisor calls, by their error code. */
   failures: Map<string, number>;
   /** The conversation that cost most on that day. */
-  peak?: { conversation: string; cost: Money; requests: number };
+  peak?: { conversation: string; cost: Money; requests: number; responses: number };
 }
 
 export interface Workload {

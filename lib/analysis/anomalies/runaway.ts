@@ -26,12 +26,12 @@ export const runaway = (explained: (day: Day) => Money): Signal => ({
     const least = large * TIMES_LARGE[median(shares) >= FEW_FROM_SHARE ? "few" : "many"];
     return (day) => {
       if (!day.peak) return "usual";
-      const { conversation, cost, requests } = day.peak;
+      const { conversation, cost, requests, responses } = day.peak;
       const own = scaled(cost, day.usage.cost - explained(day), day.usage.cost);
       if (own < TIMES_USUAL * usual) return "usual";
       const isAlarming = own >= LEAST_COST && own >= least && requests >= LEAST_REQUESTS;
       const cause = () =>
-        `had one conversation make ${counted(requests, "request")} for ${dollars(usd(cost))} in a day. Its costliest of a day is usually ${dollars(usd(usual))}.`;
+        `had one conversation make ${counted(responses, "request")} for ${dollars(usd(cost))} in a day. Its costliest of a day is usually ${dollars(usd(usual))}.`;
       return { level: isAlarming ? "alarming" : "raised", excess: own - usual, cause, conversation };
     };
   },

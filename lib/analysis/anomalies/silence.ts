@@ -82,18 +82,17 @@ export const stopped = (canTell: (day: string) => boolean): Signal => ({
   learn: (history) => (day) => {
     if (isActive(day)) return "usual";
     const weekday = weekdayOf(day.day);
-    const requests = history.filter((one) => weekdayOf(one.day) === weekday).map(({ usage }) => Number(usage.requests));
+    const alike = history.filter((one) => weekdayOf(one.day) === weekday);
+    const requests = alike.map(({ usage }) => Number(usage.requests));
     // Few conversations can make many requests, and a day without any of them is then no surprise.
-    const conversations = history
-      .filter((one) => weekdayOf(one.day) === weekday)
-      .map(({ usage, peak }) => Number(usage.requests) / (peak?.requests || 1));
+    const conversations = alike.map(({ usage, peak }) => Number(usage.requests) / (peak?.requests || 1));
     const isRegular =
       requests.length >= REGULAR.weeks &&
       Math.min(...requests) >= REGULAR.requests &&
       median(conversations) >= REGULAR.conversations;
     if (!isRegular || !canTell(day.day)) return "cannot_tell";
     const cause = () =>
-      `logged nothing, against ${count(median(requests))} requests on a usual ${sentenceCase(weekday)}. Spend may be missing from the totals.`;
+      `logged nothing, against ${count(median(alike.map(({ responses }) => responses)))} requests on a usual ${sentenceCase(weekday)}. Spend may be missing from the totals.`;
     return { level: "alarming", excess: null, cause };
   },
 });
