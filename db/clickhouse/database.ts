@@ -148,7 +148,7 @@ export class Database {
     return this.forgottenSoFar.forgotten;
   }
 
-  async forgottenEntries(): Promise<ForgottenEntry[]> {
+  private async forgottenEntries(): Promise<ForgottenEntry[]> {
     const rows = await this.server.select<[string, string]>("select dimension, marker from forgotten final");
     return rows.map(([dimension, marker]) => ({ dimension, marker }));
   }

@@ -82,7 +82,7 @@ async function forget(write: Write, dimension: string, value: string): Promise<F
   const forgotten = new Forgotten(state.salt, [entry]);
   const holders = await valuesHolding(database.server, value);
   const isIt = ([name, text]: [string, string]) => name === dimension && text === value;
-  write.put("forgotten", { ...entry });
+  write.put("forgotten", entry);
   state.forgottenCount++;
   await runTask(write, { name: "forget" }, { value });
   const others = holders.filter((pair) => !isIt(pair) && forgotten.scrubbed(pair[1]) !== pair[1]);

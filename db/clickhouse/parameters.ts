@@ -29,4 +29,4 @@ export const numbers = (values: Iterable<number>, type: "UInt64" | "Float64" = "
   `cast('[${[...values].map(Number)}]', 'Array(${type})')`;
 
 /** 52 bits of a digest, which a JavaScript number holds exactly. */
-export const digestOf = (text: string) => Number.parseInt(hash("sha1", text).slice(0, 13), 16);
+export const numericDigestOf = (text: string) => Number.parseInt(hash("sha1", text).slice(0, 13), 16);

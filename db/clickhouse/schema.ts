@@ -1,4 +1,4 @@
-import { MEASURES } from "@/db/common/timeline";
+import { SUMMED } from "@/db/common/timeline";
 
 interface Table {
   columns: string;
@@ -22,8 +22,6 @@ const replaced = (columns: string): Pick<Table, "columns" | "engine"> => ({
 const BY_GROUP = { partitionBy: "intDiv(group_id, 16777216)", shardBy: "intHash64(group_id)" };
 /** For tables in which single keys are sought. */
 const SMALL_GRANULES = "index_granularity = 256, min_compress_block_size = 8192";
-
-export const SUMMED = ["rows", ...MEASURES] as const;
 
 const FORMAT_1 = {
   /** One row: a `State` as JSON. */

@@ -3,17 +3,18 @@ import type { Selection } from "@/lib/query/selection";
 import type { ScoreName } from "@/lib/query/usage-store";
 import type { Score, ScoredConversation } from "@/lib/usage/score";
 import type { Write } from "./database";
-import { digestOf, numbers, Parameters } from "./parameters";
+import { numbers, numericDigestOf, Parameters } from "./parameters";
 import { KEYS_AT_ONCE, scanWhere, withConversations } from "./queries/conversations";
 import { hasSelectedRowSql } from "./queries/selection-sql";
 import type { Server } from "./server";
 
-const IS_UNMATCHED = `conversation global not in (
-  select name from conversations final where name global in (select conversation from scores))`;
+/** Only the conversations that those scores name are gathered, since all of them may be millions. */
+const isUnmatchedSql = (fromScores: string) => `conversation global not in (
+  select name from conversations final where name global in (select conversation ${fromScores}))`;
 
 export function putScore(write: Write, importId: number, id: number, { conversation, name, task, value }: Score) {
   const texts = { conversation: conversation.toWellFormed(), name: name.toWellFormed(), task: task ?? "" };
-  write.put("scores", { key: digestOf(conversation), ...texts, import_id: importId, id, value });
+  write.put("scores", { key: numericDigestOf(conversation), ...texts, import_id: importId, id, value });
 }
 
 /** The scores of one import, or of one batch of a live one. Every import's are kept, so that removal is exact. */
@@ -29,7 +30,7 @@ export class ScoreWriter {
   async write(write: Write, scores: Score[]) {
     const stored = await this.server.select<[string, string, number]>(
       `select conversation, name, argMax(value, id) from scores final
-      where key in ${numbers(scores.map(({ conversation }) => digestOf(conversation)))} group by conversation, name`,
+      where key in ${numbers(scores.map(({ conversation }) => numericDigestOf(conversation)))} group by conversation, name`,
     );
     const latest = new Map(stored.map(([conversation, name, value]) => [JSON.stringify([conversation, name]), value]));
     const kept = new Map<string, [id: number, Score]>();
@@ -46,8 +47,7 @@ export class ScoreWriter {
   async counts(): Promise<ScoreCounts> {
     const own = `from scores final where import_id = ${this.importId} and id >= ${this.firstId}`;
     const [[stored, unmatched] = [0, 0]] = await this.server.select<[number, number]>(
-      `select count(), countIf(conversation global not in (
-        select name from conversations final where name global in (select conversation ${own}))) ${own}`,
+      `select count(), countIf(${isUnmatchedSql(own)}) ${own}`,
     );
     return { scores_stored: stored, scores_replaced: this.replaced, scores_unmatched: unmatched };
   }
@@ -55,7 +55,7 @@ export class ScoreWriter {
 
 export async function scoreNames(server: Server, limit: number): Promise<ScoreName[]> {
   const rows = await server.select<[string, number, number]>(
-    `select name, count() as scores, countIf(${IS_UNMATCHED}) as unmatched from (select distinct conversation, name from scores final)
+    `select name, count() as scores, countIf(${isUnmatchedSql("from scores")}) as unmatched from (select distinct conversation, name from scores final)
     group by name order by scores - unmatched desc, scores desc, name limit ${limit}`,
   );
   return rows.map(([name, scores, unmatched]) => ({ name, scores, unmatched }));

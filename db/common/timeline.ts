@@ -149,6 +149,9 @@ export const MEASURES = [
   "missed_1h",
 ] as const;
 
+/** A sum also counts its rows. */
+export const SUMMED = ["rows", ...MEASURES] as const;
+
 export function measuresOf(row: PackedRow): number[] {
   const rare = row[8];
   const missed = rare?.missed;

@@ -1,4 +1,4 @@
-import { digestOf } from "@/db/clickhouse/parameters";
+import { numericDigestOf } from "@/db/clickhouse/parameters";
 import { withRecent } from "@/db/common/with-recent";
 import { getOrCreate } from "@/lib/collections";
 import { type DimensionValue, isForgotten, valuesOfNames, valuesOn } from "@/lib/usage/dimensions";
@@ -19,7 +19,7 @@ export class Describer {
   readonly kind = withRecent((kind: RowKind) => {
     const json = JSON.stringify(kind);
     return getOrCreate(this.kinds, json, () => ({
-      id: digestOf(json),
+      id: numericDigestOf(json),
       json,
       members: membersOf(valuesOn("kind", kind)),
     }));

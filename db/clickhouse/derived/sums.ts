@@ -1,4 +1,4 @@
-import { SUMMED } from "@/db/clickhouse/schema";
+import { SUMMED } from "@/db/common/timeline";
 import { QUARTER_HOUR_MS } from "@/lib/calendar";
 import { getOrCreate } from "@/lib/collections";
 

@@ -1,5 +1,5 @@
 import { BUCKET_WIDTHS } from "@/db/common/buckets";
-import { MEASURES, type PackedRow } from "@/db/common/timeline";
+import { type PackedRow, SUMMED } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
 import { QUARTER_HOUR_MS } from "@/lib/calendar";
@@ -7,7 +7,6 @@ import { getOrCreate } from "@/lib/collections";
 import type { TotalsKey } from "./totals-key";
 
 const KEY = ["by_labels", "width", "bucket", "setup_id", "names_id", "kind_id"];
-const SUMMED = ["rows", ...MEASURES];
 const ADD_TO_STORED = `do update set ${SUMMED.map((column) => `${column} = ${column} + excluded.${column}`)}`;
 const DROP_IF_EMPTY = `delete from totals where (${KEY}) = (${KEY.map(() => "?")}) and rows = 0`;
 

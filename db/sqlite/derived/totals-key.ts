@@ -1,13 +1,11 @@
 import { dimensionsToLeaveOut, MOST_COMBINATIONS } from "@/db/common/many-values";
-import { MEASURES } from "@/db/common/timeline";
+import { SUMMED } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
 import { putSetting, readSetting } from "@/db/settings/values";
 import type { Catalog } from "@/db/sqlite/catalog";
 import { getOrCreate } from "@/lib/collections";
 import { type DimensionValue, namesFrom, valuesOfNames } from "@/lib/usage/dimensions";
 import type { Interner } from "./interner";
-
-const SUMMED = ["rows", ...MEASURES];
 
 /** The dimensions that have been left out of `totals`. A sum by one of them reads `usage_rows`. */
 export const manyValuedDimensions = (connection: Connection): string[] =>

@@ -1,5 +1,5 @@
 import { bucketRunsOf, dimensionsRead, isSummarised, stretchesOf, tokenSumOf } from "@/db/common/summary";
-import { MEASURES } from "@/db/common/timeline";
+import { MEASURES, SUMMED } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
 import type { Catalog } from "@/db/sqlite/catalog";
 import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
@@ -73,7 +73,7 @@ export function sum(connection: Connection, catalog: Catalog, selection: Selecti
   const values = groupBy
     .map((dimension, index) => `, ${valueSql(dimension, selection, parameters)} as v${index}`)
     .join("");
-  const outer = `select range, kind_id, ${sumsOf(["rows", ...MEASURES])}${values} from (${inner}) group by range, kind_id${groupBy.map((_, index) => `, v${index}`).join("")}`;
+  const outer = `select range, kind_id, ${sumsOf(SUMMED)}${values} from (${inner}) group by range, kind_id${groupBy.map((_, index) => `, v${index}`).join("")}`;
   const rows = connection.sqlite
     .prepare(groupBy.length > 0 ? outer : inner)
     .raw()
