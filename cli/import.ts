@@ -25,6 +25,12 @@ const STANDARD_INPUT = "standard input";
 const STOP_GRACE_MS = 10_000;
 const RETRIES = 4;
 const REJECTIONS_SHOWN = 20;
+/** An import is over in seconds and keeps the cores busy, so V8's helper threads cost it more than they give back. */
+const SHORT_RUN_FLAGS = [
+  "--max-inlined-bytecode-size-cumulative=150",
+  "--no-turbo-inline-array-builtins",
+  "--no-parallel-scavenge",
+];
 
 const options = defaultOptions.extend({
   server: serverUrl
@@ -118,8 +124,7 @@ export function addImport(program: Command) {
     const destination = server
       ? await remoteImport(server, defaults, sender, stop)
       : await (await openLedger()).usage.beginImport({ name, via: "cli", defaults });
-    // An import is over in seconds, and V8 would spend a quarter of its work on compiling. Less inlining saves much of that.
-    setFlagsFromString("--max-inlined-bytecode-size-cumulative=150");
+    for (const flag of SHORT_RUN_FLAGS) setFlagsFromString(flag);
     const run = new ImportRun(destination, held);
     const summary = await run.complete(async () => {
       if (paths.length < names.length) await run.addStream(STANDARD_INPUT, process.stdin);
