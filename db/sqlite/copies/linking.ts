@@ -22,12 +22,15 @@ export interface LinkedGroup<Member> {
 export type Link = [key: number, copyId: number];
 
 /** Each key once and in order, so that each page of the table is visited once. */
-const inOrder = (keys: Iterable<number>) =>
-  Array.from(new Float64Array(keys).sort()).filter((key, index, all) => index === 0 || key !== all[index - 1]);
+function inOrder(keys: number[]): number[] {
+  const distinct: number[] = [];
+  for (const key of new Float64Array(keys).sort()) if (key !== distinct[distinct.length - 1]) distinct.push(key);
+  return distinct;
+}
 
 export function storeLinks(connection: Connection, had: Map<number, number>, wanted: Link[]) {
   const links = new RowBuffer(connection, "links", ["key", "copy_id"], "do update set copy_id = excluded.copy_id");
-  for (const key of inOrder(had.keys())) links.add(key, had.get(key));
+  for (const key of inOrder([...had.keys()])) links.add(key, had.get(key));
   links.flush();
   for (const link of wanted) connection.statement("insert or ignore into wanted_links values (?, ?)").run(link);
 }
