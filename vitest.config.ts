@@ -1,9 +1,11 @@
 import { defineConfig } from "vitest/config";
+import { compileProductForTests } from "./scripts/product-for-tests.js";
+
+/** Only a module that vitest loads itself can be replaced by a mock. */
+const WITH_MOCKS = ["tests/link-collisions.test.ts"];
 
 export default defineConfig({
-  resolve: { alias: { "@": import.meta.dirname } },
   test: {
-    include: ["tests/**/*.test.ts"],
     maxWorkers: "100%",
     // Files share a process, so that the product's modules are loaded and warmed up once. None may leave a global changed.
     isolate: false,
@@ -13,5 +15,17 @@ export default defineConfig({
     // Many tests start real processes, and none is about speed.
     testTimeout: 240_000,
     hookTimeout: 120_000,
+    projects: [
+      {
+        extends: true,
+        resolve: { alias: await compileProductForTests() },
+        test: { name: "compiled", include: ["tests/**/*.test.ts"], exclude: WITH_MOCKS },
+      },
+      {
+        extends: true,
+        resolve: { alias: { "@": import.meta.dirname } },
+        test: { name: "source", include: WITH_MOCKS },
+      },
+    ],
   },
 });

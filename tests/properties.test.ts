@@ -204,16 +204,19 @@ const SAMPLES = [
   ]),
 ];
 
-async function survives(log) {
-  const ledger = await openTestLedger();
-  const { responses_new } = await ledger.add(log);
+/** Leaves the ledger empty for the next log, since making a store takes longer than all the rest. */
+async function survives(ledger, log) {
+  const { id, responses_new } = await ledger.add(log);
   expect((await ledger.ask("overview")).total.responses).toBeLessThanOrEqual(responses_new);
   await ledger.ask("recommendations");
   await ledger.ask("conversations");
+  await ledger.usage.retract(id);
+  expect(await ledger.usage.hasData()).toBe(false);
 }
 
-test("mangled bytes never crash a reader", () =>
-  holds(
+test("mangled bytes never crash a reader", async () => {
+  const ledger = await openTestLedger();
+  await holds(
     300,
     fc.constantFrom(...SAMPLES),
     fc.array(
@@ -222,20 +225,23 @@ test("mangled bytes never crash a reader", () =>
     ),
     (sample, edits) =>
       survives(
+        ledger,
         edits.reduce(
           (text, [at, length, added]) =>
             text.slice(0, at % text.length) + added + text.slice((at % text.length) + length) || "x",
           sample,
         ),
       ),
-  ));
+  );
+});
 
-// These are about the readers, and would make two thousand databases.
+// These are about the readers, and would make two thousand imports.
 test
   .skipIf(clickHouse)
   .each([[{ toString: 1 }], [[{ toString: 1 }]], ["__proto__"], [1e308], [-1], [[null]], [null], [""], [true]])(
   "%j in any one field never crashes a reader",
   async (odd) => {
+    const ledger = await openTestLedger();
     const files = [
       SAMPLES[0],
       SAMPLES[3],
@@ -248,7 +254,7 @@ test
         return JSON.parse(line, (_, original) => (seen++ === position ? odd : original));
       };
       const logs = Array.from({ length: 55 }, (_, position) => jsonLines(lines.map((line) => spoilt(line, position))));
-      for (const log of new Set(logs)) await survives(log);
+      for (const log of new Set(logs)) await survives(ledger, log);
     }
   },
 );

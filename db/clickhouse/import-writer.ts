@@ -15,12 +15,13 @@ import type { Forgotten } from "@/lib/usage/forgotten";
 import type { Score } from "@/lib/usage/score";
 import { type Group, Holders, type Holding, isHeldBySql } from "./copies/groups";
 import { latestPasses, type Pass, putPass, withLineage } from "./copies/passes";
-import type { Database, Write } from "./database";
+import type { Database } from "./database";
 import { COPIES_PER_WRITE, settle } from "./derived/deriver";
 import { type Import, importOfSenderDay, importsNumbered, putImport } from "./imports";
 import { ScoreWriter } from "./scores";
 import type { State } from "./state";
 import { runTask, writingTo } from "./tasks";
+import type { Write } from "./write";
 
 /** A write that this import has begun, with its row as stored and all that has been forgotten so far. */
 interface Turn {

@@ -1,8 +1,8 @@
 import { type ImportRow, withStatus } from "@/db/common/imports";
 import type { Page, Sender } from "@/lib/query/usage-store";
-import type { Write } from "./database";
 import { numbers, Parameters } from "./parameters";
 import type { Server } from "./server";
+import type { Write } from "./write";
 
 export interface Import extends ImportRow {
   /** The logged id of the newest response that it was sent. */

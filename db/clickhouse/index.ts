@@ -3,10 +3,10 @@ import type { Connection } from "@/db/connection";
 import { currentPrices, pricesDigest } from "@/db/settings/price-book";
 import { readSetting } from "@/db/settings/values";
 import { describeError } from "@/lib/errors";
-import type { Forgetting, UsageStore } from "@/lib/query/usage-store";
+import type { UsageStore } from "@/lib/query/usage-store";
 import { DERIVE_VERSION } from "@/lib/usage/derive";
-import { Forgotten } from "@/lib/usage/forgotten";
-import type { Database, Write } from "./database";
+import type { Database } from "./database";
+import { forget } from "./forget";
 import { ImportWriter } from "./import-writer";
 import { importsNumbered, listImports, listSenders } from "./imports";
 import { listCalls } from "./queries/calls";
@@ -14,10 +14,11 @@ import { findConversation, listConversations, scanConversations } from "./querie
 import { countConversations, rank } from "./queries/ranking";
 import { findResponse } from "./queries/response";
 import { datedExtent, sum } from "./queries/sums";
-import { dimensionsInUse, hasData, valuesHolding, valuesOf } from "./queries/values";
+import { dimensionsInUse, hasData, valuesOf } from "./queries/values";
 import { scanScores, scoreNames } from "./scores";
 import type { State } from "./state";
 import { runTask, writingTo } from "./tasks";
+import type { Write } from "./write";
 
 /** `settings` has the prices. `migrate` makes the database ready, and is tried again at each call until it has worked. */
 export function clickHouseUsage(database: Database, settings: Connection, migrate: () => Promise<void>): UsageStore {
@@ -74,17 +75,4 @@ export function clickHouseUsage(database: Database, settings: Connection, migrat
         (error) => (describeError(error).code === "unavailable" ? undefined : Promise.reject(error)),
       ),
   };
-}
-
-async function forget(write: Write, dimension: string, value: string): Promise<Forgetting> {
-  const { database, state } = write;
-  const entry = { dimension, marker: new Forgotten(state.salt, []).markerOf(value) };
-  const forgotten = new Forgotten(state.salt, [entry]);
-  const holders = await valuesHolding(database.server, value);
-  const isIt = ([name, text]: [string, string]) => name === dimension && text === value;
-  write.put("forgotten", entry);
-  state.forgottenCount++;
-  await runTask(write, { name: "forget" }, { value });
-  const others = holders.filter((pair) => !isIt(pair) && forgotten.scrubbed(pair[1]) !== pair[1]);
-  return { forgotten, wasLogged: holders.some(isIt), alsoIn: [...new Set(others.map(([name]) => name))].sort() };
 }

@@ -2,11 +2,11 @@ import type { ScoreCounts } from "@/lib/ingest/types";
 import type { Selection } from "@/lib/query/selection";
 import type { ScoreName } from "@/lib/query/usage-store";
 import type { Score, ScoredConversation } from "@/lib/usage/score";
-import type { Write } from "./database";
 import { numbers, numericDigestOf, Parameters } from "./parameters";
 import { KEYS_AT_ONCE, scanWhere, withConversations } from "./queries/conversations";
 import { hasSelectedRowSql } from "./queries/selection-sql";
 import type { Server } from "./server";
+import type { Write } from "./write";
 
 /** Only the conversations that those scores name are gathered, since all of them may be millions. */
 const isUnmatchedSql = (fromScores: string) => `conversation global not in (

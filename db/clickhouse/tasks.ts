@@ -3,8 +3,9 @@ import { eraseForgotten } from "./copies/forget";
 import { isHeldBySql } from "./copies/groups";
 import { retractImport } from "./copies/retract";
 import { revisit } from "./copies/revisit";
-import type { Database, Write } from "./database";
+import type { Database } from "./database";
 import type { Task } from "./state";
+import type { Write } from "./write";
 
 interface Help {
   /** The value that is being forgotten. */

@@ -1,12 +1,12 @@
-import { join } from "node:path";
 import { defineConfig } from "vitest/config";
+import { compileProductForTests } from "../../scripts/product-for-tests.js";
 
 /** The tests that are about the store, whichever it is. The others would only repeat themselves. */
 const OF_ANY_STORE =
   "properties linked-properties identity sparse-runs files explore teams scores forget many-values".split(" ");
 
 export default defineConfig({
-  resolve: { alias: { "@": join(import.meta.dirname, "..", "..") } },
+  resolve: { alias: await compileProductForTests() },
   test: {
     include: ["tests/clickhouse/*.clickhouse.ts", ...OF_ANY_STORE.map((name) => `tests/**/${name}.test.ts`)],
     maxWorkers: 2,

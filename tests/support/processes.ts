@@ -10,7 +10,7 @@ import { jsonLines } from "./logs";
 const BIN = join(import.meta.dirname, "..", "..", "bin", "advisor-ledger.js");
 const CLOCK = join(import.meta.dirname, "clock.cjs");
 /** ClickHouse's address is let through, since it says which store is under test. */
-const USERS_OWN_SETTING = /^(?:ADVISOR_LEDGER_(?!CLICKHOUSE_URL$)|ANTHROPIC_)/;
+const USERS_OWN_SETTING = /^(?:ADVISOR_LEDGER_(?!CLICKHOUSE_URL$)|ANTHROPIC_|NODE_EXTRA_CA_CERTS$)/;
 
 /** For tests that need a today. No day is harder on budgets, forecasts and statements than the first of a year. */
 export const TODAY = Date.UTC(2027, 0, 1, 12);

@@ -1,8 +1,8 @@
-import type { Write } from "@/db/clickhouse/database";
 import { type Sum, SumTable } from "@/db/clickhouse/derived/sums";
 import { addToTotals, valuesIn, withoutManyValues } from "@/db/clickhouse/derived/totals";
 import { importsWhere, putImport } from "@/db/clickhouse/imports";
 import { Parameters } from "@/db/clickhouse/parameters";
+import type { Write } from "@/db/clickhouse/write";
 import { maskedImport } from "@/db/common/imports";
 import { SUMMED } from "@/db/common/timeline";
 import { isSameData } from "@/lib/collections";

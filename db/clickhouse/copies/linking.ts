@@ -1,6 +1,6 @@
-import type { Write } from "@/db/clickhouse/database";
 import { numbers } from "@/db/clickhouse/parameters";
 import type { Server } from "@/db/clickhouse/server";
+import type { Write } from "@/db/clickhouse/write";
 import { linkKeysOf } from "@/db/common/link-keys";
 import { Sets } from "@/db/common/sets";
 import { getOrCreate, groupBy } from "@/lib/collections";

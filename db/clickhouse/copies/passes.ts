@@ -1,6 +1,6 @@
-import type { Write } from "@/db/clickhouse/database";
 import { numbers, type Parameters } from "@/db/clickhouse/parameters";
 import type { Server } from "@/db/clickhouse/server";
+import type { Write } from "@/db/clickhouse/write";
 import type { Bookmark, EarlierPass } from "@/lib/ingest/types";
 import type { ImportDefaults } from "@/lib/usage/record";
 

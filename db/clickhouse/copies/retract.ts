@@ -1,4 +1,4 @@
-import type { Write } from "@/db/clickhouse/database";
+import type { Write } from "@/db/clickhouse/write";
 import { isHeldBySql } from "./groups";
 import { revisit } from "./revisit";
 

@@ -1,6 +1,6 @@
-import type { Write } from "@/db/clickhouse/database";
 import { COPIES_PER_WRITE, settle } from "@/db/clickhouse/derived/deriver";
 import type { Parameters } from "@/db/clickhouse/parameters";
+import type { Write } from "@/db/clickhouse/write";
 import { addChanges, type Changes } from "@/db/common/derived";
 import { type Group, Holders, loadGroups } from "./groups";
 

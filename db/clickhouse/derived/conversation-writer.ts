@@ -1,6 +1,6 @@
-import type { Write } from "@/db/clickhouse/database";
 import { numbers } from "@/db/clickhouse/parameters";
 import type { Server } from "@/db/clickhouse/server";
+import type { Write } from "@/db/clickhouse/write";
 import { callCountsOf } from "@/db/common/derived";
 import { isSameData } from "@/lib/collections";
 import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";

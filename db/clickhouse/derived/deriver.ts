@@ -1,6 +1,6 @@
 import type { Group, HeldCopy, Holders } from "@/db/clickhouse/copies/groups";
 import { link } from "@/db/clickhouse/copies/linking";
-import type { Write } from "@/db/clickhouse/database";
+import type { Write } from "@/db/clickhouse/write";
 import { addChanges, type Changes, changesBetween, responseIdsOf } from "@/db/common/derived";
 import { groupBy } from "@/lib/collections";
 import { derive } from "@/lib/usage/derive";

@@ -1,5 +1,5 @@
-import type { Write } from "@/db/clickhouse/database";
 import type { Server } from "@/db/clickhouse/server";
+import type { Write } from "@/db/clickhouse/write";
 import { BUCKET_WIDTHS } from "@/db/common/buckets";
 import { dimensionsToLeaveOut } from "@/db/common/many-values";
 import { getOrCreate } from "@/lib/collections";
