@@ -14,12 +14,7 @@ export function addSimulate(program: Command) {
       ["advisor_model", "calls", "logged_usd", "off_usd", "ttl_5m_usd", "ttl_1h_usd", "best"],
     );
     printTable(result.by_chain_length, ["chain_length", "calls", "off_usd", "saving_5m_usd", "saving_1h_usd"]);
-    say(
-      result.model_error && fitNote(result.model_error),
-      outsideApiNote(result.scenarios[result.best].saving_without_setting_usd),
-      leftOutNote(result.left_out),
-      ...result.assumptions,
-    );
+    say(result.model_error && fitNote(result.model_error), leftOutNote(result.left_out), ...result.assumptions);
   });
 
   reportCommand(simulate, "calculator", "calculator", ({ curve }) =>
@@ -51,7 +46,7 @@ export function addSimulate(program: Command) {
       "per_conversation_dropped",
       "per_conversation_saving_usd",
     ]);
-    say(outsideApiNote(result.saving_without_setting_usd), leftOutNote(result.left_out), ...result.assumptions);
+    say(leftOutNote(result.left_out), ...result.assumptions);
   });
 
   reportCommand(simulate, "models", "otherModels", (result) => {

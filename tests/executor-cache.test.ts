@@ -46,6 +46,7 @@ describe("the cache report", () => {
     [
       ["hits at 5m", loops(hitting("5m")), ["2.4", "0.93", "1.38"], "Leave caching as it is"],
       ["too few requests", loops(() => PLAIN, { conversations: 1 }), ["0.8", "0.31", "0.46"], "needs 10 requests"],
+      ["too few hits", loops(hitting("5m"), { conversations: 1 }), ["0.8", "0.31", "0.46"], "needs 10 requests"],
       ["no caching", loops(() => PLAIN), ["2.4", "0.93", "1.38"], "Turn caching on with the 5m TTL"],
       ["expiry at 5m", loops(() => written("5m"), { gap: 10 }), ["2.4", "3", "1.38"], "Change the TTL to 1h"],
       ["hits that need 1h", loops(hitting("1h"), { gap: 10 }), ["2.4", "3", "1.38"], "Leave caching as it is"],

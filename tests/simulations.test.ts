@@ -242,7 +242,11 @@ describe("a verdict", () => {
       calls_cut_off: 12,
       verdict: "The cap is 1,024 today, and it cut off 12 of 40 calls.",
     });
-    expect((await simulate("cap", log, { max_tokens: 2048 })).calls_cut_off).toBe(0);
+    expect(await simulate("cap", log, { max_tokens: 2048 })).toMatchObject({
+      calls_cut_off: 0,
+      calls_of_unknown_length: 12,
+      verdict: expect.stringMatching(/ more\. 12 calls cut off at a lower cap would have had more room/),
+    });
   });
 
   test("is withheld where the logs or the filter cannot give one", async () => {
@@ -364,4 +368,38 @@ test("each effort has its cost", async () => {
     { effort: "high", cost_usd: "0.212", advisor_usd: "0.2", per_conversation_usd: "0.106" },
     { effort: "low", cost_usd: "0.081" },
   ]);
+});
+
+test("calls without an effort have a row of their own, unless no call has one", async () => {
+  const plain = transcriptLine(advised(1), 0, { sessionId: "s1" });
+  const { by_effort } = await simulate("patterns", [
+    plain,
+    transcriptLine(advised(2), 0, { sessionId: "s2", effort: "low" }),
+  ]);
+  expect(Object.fromEntries(by_effort.map(({ effort, calls }) => [effort, calls]))).toEqual({ low: 1, null: 1 });
+  expect((await simulate("patterns", [plain])).by_effort).toEqual([]);
+});
+
+test("a verdict says how much of a saving can be had, where Claude Code has some of it", async () => {
+  // Each call costs $0.075, and the limit drops the second of each conversation.
+  const api = times(2, (id) => record(advised(`a${id}`), id, { conversation_id: "c" }));
+  const claudeCode = times(2, (id) => transcriptLine(advised(`b${id}`), id));
+  const verdictOn = async (log) => (await simulate("uses", log, { per_conversation: 1 })).verdict;
+  expect(await verdictOn(api)).toMatch(/saving \$0\.08 \(50% of \$0\.15\)\.$/);
+  expect(await verdictOn([...api, ...claudeCode])).toContain("(50% of $0.30). Of that, $0.08 can be had");
+  expect(await verdictOn(claudeCode)).toContain("Of that, nothing can be had");
+});
+
+test("a replay of today's settings gives the cost of the calls that it leaves out", async () => {
+  const under = (max_tokens, firstDay) =>
+    times(12, (day) =>
+      record(advised(firstDay + day), (firstDay + day) * 1440, { request: requestWith({ max_tokens }) }),
+    );
+  const log = [...under(4096, 0), ...under(2048, 12)];
+  expect(await simulate("cap", log, { settings: "today" })).toMatchObject({
+    logged_usd: "0.9",
+    replaced_calls: 12,
+    replaced_usd: "0.9",
+  });
+  expect(await simulate("cap", log)).toMatchObject({ logged_usd: "1.8", replaced_usd: "0" });
 });

@@ -26,8 +26,9 @@ export default definePage({ path: "/advice", isScoped: true }, async (view) => {
     <>
       {mostCut && mostCut.truncated_calls > 0 && outcomes.by_team.length > 1 && (
         <Verdict>
-          <Link href={view.narrowed("/advice#calls", mostCut.filter, { outcome: "truncated" })}>{mostCut.team}</Link>{" "}
-          had the most advice cut off: {count(mostCut.truncated_calls)} of its {counted(mostCut.calls, "call")}.
+          Advice was cut off most in{" "}
+          <Link href={view.narrowed("/advice#calls", mostCut.filter, { outcome: "truncated" })}>{mostCut.team}</Link>:{" "}
+          {count(mostCut.truncated_calls)} of its {counted(mostCut.calls, "call")}.
         </Verdict>
       )}
       <Stats>

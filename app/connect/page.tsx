@@ -53,7 +53,7 @@ export default definePage({ path: "/connect" }, async (view) => {
             !isFleet &&
               "These lines need the advisor-ledger package on that machine. Its README shows how to install it.",
             !stack.startsWith("claude_code") &&
-              "The light package in docs/logging.md does the same without the dashboard: import from advisor-ledger-sdk, or run advisor-ledger-proxy.",
+              'The light package, which "npm pack ./dist/middleware" makes in a clone, does the same without the dashboard: import from advisor-ledger-sdk, or run advisor-ledger-proxy.',
           ]}
         />
       </Card>

@@ -14,7 +14,7 @@ export const metadata = { title: "Plans" };
 const CARDS_SHOWN = 20;
 const ROWS_SHOWN = 50;
 
-const REASONS = { nothing_to_change: "Nothing to change", too_few_calls: "Too few requests to tell" };
+const REASONS = { nothing_to_change: "Nothing to change", too_few_calls: "Too few requests" };
 
 export default definePage({ path: "/plans", isScoped: true }, async (view) => {
   const {

@@ -2,7 +2,7 @@ import { TimeChart } from "@/components/charts/time-chart";
 import type { View } from "@/components/shell/view";
 import { Card, Columns } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { type Column, Table } from "@/components/ui/table";
+import { type Column, Table, Under } from "@/components/ui/table";
 import { count, dollars, modelName, percent, sentenceCase } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 
@@ -12,7 +12,6 @@ export function Rates({ view, outcomes }: { view: View; outcomes: Outcomes }) {
   const { total, series, grain, by_team, by_model, by_cap, errors } = outcomes;
   const rates: (Column<Omit<Outcomes["by_cap"][number], "max_tokens">> | false)[] = [
     { head: "Calls", figure: (row) => count(row.calls) },
-    { head: "Cost", figure: (row) => dollars(row.cost_usd) },
     {
       head: "Truncated",
       figure: (row) => (
@@ -24,6 +23,7 @@ export function Rates({ view, outcomes }: { view: View; outcomes: Outcomes }) {
     },
     { head: "Failed", figure: (row) => percent(row.failure_rate) },
     total.unknown_calls > 0 && { head: "Unknown", figure: (row) => count(row.unknown_calls) },
+    { head: "Cost", figure: (row) => dollars(row.cost_usd) },
   ];
   return (
     <>
@@ -122,15 +122,17 @@ export function Rates({ view, outcomes }: { view: View; outcomes: Outcomes }) {
             rows={errors}
             columns={[
               {
-                head: "Error code",
-                text: ({ error_code }) => (
-                  <Link className="quiet-link" href={view.href("/advice#calls", { error_code })}>
-                    {error_code}
-                  </Link>
+                head: "Error, and what to do",
+                prose: ({ error_code, what_to_do }) => (
+                  <>
+                    <Link className="quiet-link wrap-anywhere" href={view.href("/advice#calls", { error_code })}>
+                      {error_code}
+                    </Link>
+                    <Under>{what_to_do}</Under>
+                  </>
                 ),
               },
               { head: "Calls", figure: (row) => count(row.calls) },
-              { head: "What to do", prose: (row) => row.what_to_do },
             ]}
           />
         </Card>

@@ -5,6 +5,7 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Notes } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
+import { MIN_CALLS } from "@/lib/analysis/recommend/rule";
 import { fitNote } from "@/lib/analysis/simulate/notes";
 import { count, counted, dollars, percent, UNKNOWN } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
@@ -16,7 +17,7 @@ export const ROWS_SHOWN = 12;
 function Advice({ advice, best, saving_usd }: Row) {
   if (advice === "cannot_tell") return <Badge tone="unsure">Cannot tell</Badge>;
   if (advice === "keep") return <Badge tone="good">Leave it</Badge>;
-  const action = advice === "mend" ? "Steady the prompt" : best === "off" ? "Turn it off" : `Use ${best}`;
+  const action = advice === "mend" ? "Keep the prompt's start" : best === "off" ? "Turn it off" : `Use ${best}`;
   return (
     <Badge tone="warn">
       {action}: {dollars(saving_usd)} less
@@ -59,7 +60,11 @@ export function CacheReplay({ view, result, csv }: { view: View; result: Answer<
       )}
       {fit && !fit.fits && (
         <p>
-          <Badge tone="warn">{fitNote(fit)}</Badge>
+          <Badge tone="warn">
+            {settings.some(({ advice }) => advice === "mend")
+              ? `These prompts cost ${dollars(fit.logged_usd)}, and would have cost ${dollars(fit.simulated_usd)} if only time had ended the cache. Until their start stops changing, take a change of TTL as a rough guide.`
+              : fitNote(fit)}
+          </Badge>
         </p>
       )}
       <Notes
@@ -69,6 +74,7 @@ export function CacheReplay({ view, result, csv }: { view: View; result: Answer<
           replay.replaced_requests > 0 &&
             `This leaves out ${counted(replay.replaced_requests, "request")} made under models or settings that have since been replaced.`,
           fit?.fits &&
+            fit.requests >= MIN_CALLS &&
             `${fitNote(fit)} Those are the costs of prompts alone. It foretold hit or miss for ${percent(fit.foretold_share)} of ${counted(fit.requests, "request")}.`,
         ]}
       />

@@ -156,6 +156,8 @@ export function Chart({
           axisLine={false}
           width="auto"
           allowDecimals={unit !== "count"}
+          // With nothing but zeros to go by, the axis would run to 400%.
+          domain={unit === "percent" && !values.some(Boolean) ? [0, 1] : undefined}
         />
         <Tooltip
           isAnimationActive={false}

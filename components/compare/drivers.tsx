@@ -117,10 +117,7 @@ export function Factors({ view, comparison }: Comparing) {
   return (
     <Card
       title="What changed overall"
-      about={
-        drivers.length > 1 &&
-        "Each effect adds up a column above. The averages beside it also move when traffic shifts between teams."
-      }
+      about={`A response counts as one request for each of the executor's passes.${drivers.length > 1 ? " Each effect is the sum of the teams' own, so it can fall while the average beside it rises." : ""}`}
       csv={csvOf(view, "factors")}
     >
       <FactorTable

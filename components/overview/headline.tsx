@@ -4,7 +4,7 @@ import { Link } from "@/components/ui/link";
 import { Caveats, Verdict } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
 import { dayAt } from "@/lib/calendar";
-import { costName, count, counted, dayName, dollars, monthName, percent, periodName } from "@/lib/format";
+import { costName, count, counted, dollars, monthName, percent, periodName } from "@/lib/format";
 import { isCostUnknown } from "@/lib/query/standing";
 import type { Answer } from "@/lib/reports";
 
@@ -98,7 +98,7 @@ export function Figures({ view, overview }: { view: View; overview: Overview }) 
         href={view.href("/explore")}
       >
         <span>{counted(total.responses, "response")}</span>
-        {dated && !view.params.from && !view.params.to && <span>Since {dayName(dated.from, true)}</span>}
+        {dated && !view.params.from && !view.params.to && <span>{periodName(dated.from, dated.to)}</span>}
         {previous && <span>{relativeChange(total.cost_usd, previous.cost_usd, dollars)}</span>}
       </Stat>
       <Stat

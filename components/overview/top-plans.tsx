@@ -2,6 +2,8 @@ import { PlanSaving } from "@/components/plans/plan-card";
 import { Effect } from "@/components/plans/step";
 import type { View } from "@/components/shell/view";
 import { Link } from "@/components/ui/link";
+import { MONTH_DAYS } from "@/lib/analysis/recommend/workloads";
+import { counted } from "@/lib/format";
 
 const ON_OVERVIEW = 3;
 
@@ -34,6 +36,9 @@ export async function TopPlans({ view }: { view: View }) {
                 ) : (
                   <PlanSaving plan={plan} />
                 )}
+                {step?.days && step.days < MONTH_DAYS ? (
+                  <span className="text-[13px] text-muted">At the pace of its last {counted(step.days, "day")}</span>
+                ) : null}
               </Link>
             </li>
           ))}

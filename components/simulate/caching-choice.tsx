@@ -66,7 +66,7 @@ export function CachingChoice({ result }: { result: Answer<"caching"> }) {
       </div>
       <Notes
         lines={[
-          outsideApiNote(scenarios[chosen].saving_without_setting_usd),
+          chosen !== result.best && outsideApiNote(scenarios[chosen].saving_without_setting_usd),
           result.tool_workload && "Change the tool between conversations, not within one.",
         ]}
       />

@@ -1,5 +1,6 @@
 "use client";
 
+import type { ReactNode } from "react";
 import { Chart } from "@/components/charts/chart";
 import { useParams } from "@/components/shell/use-params";
 import { Card, Columns } from "@/components/ui/card";
@@ -14,15 +15,25 @@ import { ToolCode } from "./tool-code";
 const TICKS = [2048, 4096, 6144, 8192];
 
 /** The answer holds the whole curve, so the slider needs no request. */
-export function CapExplorer({ result, csv }: { result: Answer<"cap">; csv: { curve: string; histogram: string } }) {
+export function CapExplorer({
+  result,
+  csv,
+  scope,
+}: {
+  result: Answer<"cap">;
+  csv: { curve: string; histogram: string };
+  scope: ReactNode;
+}) {
   const { params, setParams } = useParams("replace");
   const { curve, histogram, logged_usd } = result;
   const point = curve.find(({ max_tokens }) => String(max_tokens) === params.max_tokens) ?? result;
   const cap = point.max_tokens;
+  const tooLong = point.calls_over_cap + point.calls_cut_off;
   const marks = [{ x: cap, label: count(cap) }];
   return (
     <>
       <Verdict>{point.verdict}</Verdict>
+      {scope}
       <Card title="The cap on each call's thinking and text">
         <div className="grid gap-x-8 gap-y-3 md:grid-cols-[3fr_2fr]">
           <div className="flex min-w-0 flex-col gap-3">
@@ -39,7 +50,9 @@ export function CapExplorer({ result, csv }: { result: Answer<"cap">; csv: { cur
               facts={{
                 "Advisor cost now": dollars(logged_usd),
                 "Under this cap": dollarRange(point.cost_low_usd, point.cost_high_usd),
-                "Calls too long for it": count(point.calls_over_cap + point.calls_cut_off),
+                "Calls too long for it": point.calls_of_unknown_length
+                  ? `${count(tooLong)} to ${count(tooLong + point.calls_of_unknown_length)}`
+                  : count(tooLong),
                 "Cost that no cap cuts": percent(result.input_share),
               }}
             />

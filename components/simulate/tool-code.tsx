@@ -5,7 +5,7 @@ import { type ToolSettings, toolDefinition } from "@/lib/analysis/simulate/tool-
 export function ToolCode({ tool, workload }: { tool: ToolSettings; workload: string | null }) {
   if (!workload) return null;
   return (
-    <CaptionedCode caption={`The advisor tool of ${workload}, with this change`} label="the tool definition">
+    <CaptionedCode caption={`Tool definition for ${workload}`} label="the tool definition">
       {toolDefinition(tool)}
     </CaptionedCode>
   );

@@ -8,11 +8,15 @@ export function Change({
 }) {
   if (change_usd === null) return UNKNOWN;
   if (Number(change_usd) === 0)
-    return <span className="text-muted">{change_share === null ? "No spend" : "No change"}</span>;
+    return (
+      <span className="whitespace-normal text-muted">
+        {change_share === null ? "None in either period" : "No change"}
+      </span>
+    );
   return (
     <>
       {signedDollars(change_usd)}
-      <span className="ml-1.5 inline-block min-w-11 text-xs text-muted">
+      <span className="block min-w-11 sm:ml-1.5 sm:inline-block text-xs text-muted">
         {change_share === null ? "from $0" : `${change_share > 0 ? "↑" : "↓"} ${percent(Math.abs(change_share))}`}
       </span>
     </>

@@ -32,7 +32,7 @@ export function Method({ lines }: Parameters<typeof Notes>[0]) {
 /** What a comparison cannot know. It stands right beside the change. */
 export function Caveats({ lines }: { lines: string[] }) {
   return lines.length === 0 ? null : (
-    <ul aria-label="Limits of this comparison" className="flex max-w-4xl flex-col gap-0.5 text-[13px] wrap-anywhere">
+    <ul aria-label="Limits of these figures" className="flex max-w-4xl flex-col gap-0.5 text-[13px] wrap-anywhere">
       {lines.map((line) => (
         <li key={line}>
           <Badge tone="warn">

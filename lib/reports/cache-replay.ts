@@ -24,8 +24,8 @@ function settingsOf(basis: Basis) {
       const choice = chooseExecutorCaching(own);
       const mend = isBroken ? mending(own).saving : 0n;
       const change = worthChanging(own);
-      // A few requests that would have been cheaper under another setting are no reason to change it, or to keep it.
-      const canKeep = choice.best && (choice.passes >= MIN_CALLS || choice.best === choice.from);
+      // A few requests are no reason to change a setting, or to keep it.
+      const canKeep = choice.best && choice.passes >= MIN_CALLS;
       const advice = mend > 0n ? "mend" : change ? "change" : canKeep ? "keep" : "cannot_tell";
       return { workload, agent, ...choice, advice, saving: mend || (change?.saving ?? 0n) } as const;
     });

@@ -157,7 +157,7 @@ export const otherModels = defineReport({
     const logged = sumMoney(parts, ({ sums, pricing }) => sums.cost(pricing()));
     const hasBothSides = !query.filter.some(({ name }) => name === "role" || name === "model");
     const hasCalls = pricedCalls(basis.calls).rows > 0;
-    const { left_out } = callFields(basis);
+    const { calls, left_out } = callFields(basis);
     const conclusive = !isAlone || (hasBothSides && hasCalls && move.after > 0n);
     let verdict = verdictOn(swap, isAlone, isAlone ? move.before : logged, move);
     if (!conclusive && !hasBothSides)
@@ -174,6 +174,7 @@ export const otherModels = defineReport({
       conclusive,
       has_executor: basis.passes.length > 0,
       has_advisor: hasCalls,
+      calls,
       executor: swap.executor ?? null,
       advisor: swap.advisor ?? null,
       batch: Boolean(batch),

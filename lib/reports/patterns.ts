@@ -82,7 +82,7 @@ export const patterns = defineReport({
     const workloadOf = workloadFinder(ledger.book);
     const total = new Pattern();
     const pairs: { executor: string | null; advisor: string | null; pattern: Pattern }[] = [];
-    const efforts = new Map<string, Pattern>();
+    const efforts = new Map<string | null, Pattern>();
     function add(row: Row) {
       const { executor, advisor } = workloadOf(row);
       if (!advisor && !row.labels.offered && !row.kind.outcome) return;
@@ -92,7 +92,7 @@ export const patterns = defineReport({
         (pair) => pair.executor === executor && pair.advisor === advisor,
         () => ({ executor, advisor, pattern: new Pattern() }),
       ).pattern.add(row);
-      if (row.labels.effort) getOrCreate(efforts, row.labels.effort, () => new Pattern()).add(row);
+      getOrCreate(efforts, row.labels.effort ?? null, () => new Pattern()).add(row);
     }
     await replay(ledger, query, ({ calls, passes }) => [...calls, ...passes].forEach(add), "advised");
     const isUsed = (row: { calls: number; offered_conversations: number }) => row.calls + row.offered_conversations > 0;
@@ -118,7 +118,7 @@ export const patterns = defineReport({
         }))
         .filter(isUsed)
         .sort(busiestFirst),
-      by_effort: [...efforts]
+      by_effort: ([...efforts.keys()].some(Boolean) ? [...efforts] : [])
         .map(([effort, pattern]) => ({ effort, ...pattern.figures() }))
         .filter(isUsed)
         .sort(busiestFirst),

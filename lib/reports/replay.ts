@@ -13,6 +13,7 @@ import { oneOf } from "@/lib/options";
 import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf, selects, teamOf } from "@/lib/query/selection";
+import { usd } from "@/lib/usage/pricing/money";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 
 /** Chains, turns and budgets are built on whole conversations; the query then chooses which rows are counted. */
@@ -99,6 +100,7 @@ export async function loadBasis(ledger: Ledger, options: z.output<typeof simulat
   const fields = {
     ...scopeOf(options),
     replaced_calls: found ? 0 : pricedCalls(all.calls).rows - pricedCalls(basis.calls).rows,
+    replaced_usd: usd(found ? 0n : all.callCost() - basis.callCost()),
     recommendation: found
       ? {
           id: options.recommendation as string,

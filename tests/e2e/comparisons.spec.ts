@@ -5,7 +5,7 @@ import { open, test } from "./fixtures";
 /** $2 on a day counted from Nov 2. */
 const onDay = (day, id = day, more = {}) => record(message(id, counts(1_000_000), more), day * 1440);
 const UNPRICED = { model: "claude-unheard-of" };
-const limits = (page) => page.getByRole("list", { name: "Limits of this comparison" });
+const limits = (page) => page.getByRole("list", { name: "Limits of these figures" });
 
 test("a day that is all unpriced is compared with nothing, and nor is the day after", async ({ page, server }) => {
   await server.api("/imports", { body: [onDay(0), onDay(1, 1, UNPRICED), onDay(2), onDay(3), onDay(3, "more")] });

@@ -56,7 +56,7 @@ test("the sample is one click away, and a lead's questions one more", async ({ p
   const answers = [
     ["What changed, and why", page.getByRole("row", { name: /^agent \+.*Fewer cache hits/ })],
     ["Explore", page.getByRole("region", { name: "Spend by team" })],
-    [/^Advisor's share/, page.getByText(/had the most advice cut off/)],
+    [/^Advisor's share/, page.getByText(/Advice was cut off most in/)],
   ];
   for (const [link, answer] of answers) {
     await open(page, "/?data=sample");

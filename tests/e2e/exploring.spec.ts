@@ -177,7 +177,7 @@ test("Advice names the team that was cut off, keeps a cap with an outcome, and d
   });
   await server.api("/imports", { body: [...threeCalls(), again, other] });
   await open(page, "/advice");
-  await expect(page.getByText("search had the most advice cut off: 2 of its 4 calls.")).toBeVisible();
+  await expect(page.getByText("Advice was cut off most in search: 2 of its 4 calls.")).toBeVisible();
   const colourOf = (locator, property) =>
     locator.first().evaluate((node, name) => getComputedStyle(node)[name], property);
   const dots = page.locator(".recharts-line-dot[fill*=warn]");
@@ -187,11 +187,17 @@ test("Advice names the team that was cut off, keeps a cap with an outcome, and d
   );
 
   const cap = rowsOf(page, "Rates by cap").filter({ hasText: /^2,048/ });
-  await expect(cap.getByRole("cell")).toHaveText(["2,048", "4", "$0.35", "2 50%", "0%"]);
+  await expect(cap.getByRole("cell")).toHaveText(["2,048", "4", "2 50%", "0%", "$0.35"]);
   await cap.getByRole("link").click();
   await expect(rowsOf(page, "Advisor calls")).toHaveCount(5);
   await link(page, "Truncated").click();
   await expect(rowsOf(page, "Advisor calls")).toHaveText([/Cap$/, /2,048$/, /2,048$/]);
+});
+
+test("a chart of rates that are all zero runs to 100%", async ({ page, server }) => {
+  await server.api("/imports", { body: [record(advised("a"), 0), record(advised("b"), 2 * DAY)] });
+  await open(page, "/advice");
+  await expect(page.getByRole("figure").getByText(/%$/)).toHaveText(["0%", "25%", "50%", "75%", "100%"]);
 });
 
 test("on a phone, a long team name leaves Compare's change in sight, and no page speaks in riddles", async ({

@@ -24,6 +24,7 @@ test("a lead uploads a log, reads its cost, finds the truncated call and moves b
 
   await open(page, "/simulate/caching");
   await expect(page.getByText("Turn caching on with the 5m TTL: it would have saved $0.08")).toBeVisible();
+  await expect(page.getByText("This rests on 3 calls.")).toBeVisible();
   await page.getByRole("radio", { name: /1h TTL/ }).check();
   await expect(page.locator("pre")).toContainText('"ttl": "1h"');
   await page.getByRole("slider", { name: "Gap between calls" }).fill("600");

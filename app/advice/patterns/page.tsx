@@ -81,8 +81,8 @@ export default definePage({ path: "/advice/patterns", isScoped: true }, async (v
               {
                 head: "Effort",
                 text: ({ effort }) => (
-                  <Link className="quiet-link" href={view.narrowed("/advice", [`effort=${effort}`])}>
-                    {sentenceCase(effort)}
+                  <Link className="quiet-link" href={view.narrowed("/advice", [`effort=${effort ?? ""}`])}>
+                    {effort ? sentenceCase(effort) : "Not logged"}
                   </Link>
                 ),
               },

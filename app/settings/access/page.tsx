@@ -37,7 +37,7 @@ export default definePage({ path: "/settings/access" }, async (view) => {
         about={
           closed
             ? "Give it the least scope that does its job. Only its hash is stored."
-            : "The first token closes the server for good, so it is an admin's. Only its hash is stored."
+            : "Once there is a token, everyone must sign in, so the first is an admin's. Only its hash is stored."
         }
       >
         <TokenForm isFirst={!closed} />

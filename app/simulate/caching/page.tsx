@@ -4,12 +4,13 @@ import { CachingChoice } from "@/components/simulate/caching-choice";
 import { CACHING_NAMES } from "@/components/simulate/caching-names";
 import { calculatorCard } from "@/components/simulate/calculator";
 import { FromPlan, startOf } from "@/components/simulate/from-plan";
+import { ReplayScope } from "@/components/simulate/replay-scope";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Notes, Verdict } from "@/components/ui/prose";
 import { type Column, Table } from "@/components/ui/table";
 import type { groupRow } from "@/lib/analysis/simulate/caching";
-import { fitNote, leftOutNote, replacedNote } from "@/lib/analysis/simulate/notes";
+import { fitNote, leftOutNote } from "@/lib/analysis/simulate/notes";
 import { count, counted, dollars, modelName } from "@/lib/format";
 
 export const metadata = { title: "Advisor caching" };
@@ -51,6 +52,7 @@ export default definePage({ path: "/simulate/caching", isScoped: true, worksWith
     <>
       <FromPlan view={view} path="/simulate/caching" of={result.recommendation} />
       <Verdict>{result.verdict}</Verdict>
+      <ReplayScope of={result} />
       <CachingChoice result={result} />
       {result.conclusive && (
         <Card
@@ -98,7 +100,7 @@ export default definePage({ path: "/simulate/caching", isScoped: true, worksWith
           />
         </Card>
       )}
-      <Notes lines={[error && fitNote(error), replacedNote(result.replaced_calls), leftOutNote(result.left_out)]} />
+      <Notes lines={[error && fitNote(error), leftOutNote(result.left_out)]} />
       {calculator}
       <Method
         lines={[

@@ -2,11 +2,12 @@ import { definePage } from "@/components/shell/page";
 import { CapExplorer } from "@/components/simulate/cap-explorer";
 import { FromPlan, startOf } from "@/components/simulate/from-plan";
 import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
+import { ReplayScope } from "@/components/simulate/replay-scope";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Notes } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
-import { leftOutNote, replacedNote } from "@/lib/analysis/simulate/notes";
+import { leftOutNote } from "@/lib/analysis/simulate/notes";
 import { count, percent } from "@/lib/format";
 
 export const metadata = { title: "Advice cap" };
@@ -18,11 +19,15 @@ export default definePage({ path: "/simulate/cap", isScoped: true }, async (view
   return (
     <>
       <FromPlan view={view} path="/simulate/cap" of={result.recommendation} />
-      <CapExplorer result={result} csv={{ curve: csv("curve"), histogram: csv("histogram") }} />
+      <CapExplorer
+        result={result}
+        csv={{ curve: csv("curve"), histogram: csv("histogram") }}
+        scope={<ReplayScope of={result} />}
+      />
       {result.caps_in_use.length > 0 && (
         <Card
           title="The caps in use"
-          about="Anthropic saw about 10% truncated at 1,024 and almost none at 2,048, on a hard reasoning benchmark."
+          about="These are the replayed calls whose request was logged. Anthropic saw about 10% truncated at 1,024 and almost none at 2,048, on a hard reasoning benchmark."
           csv={csv("caps_in_use")}
         >
           <Table
@@ -49,7 +54,7 @@ export default definePage({ path: "/simulate/cap", isScoped: true }, async (view
           />
         </Card>
       )}
-      <Notes lines={[replacedNote(result.replaced_calls), leftOutNote(result.left_out)]} />
+      <Notes lines={[leftOutNote(result.left_out)]} />
       <Method lines={result.assumptions} />
     </>
   );

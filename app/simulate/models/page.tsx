@@ -2,12 +2,13 @@ import { definePage } from "@/components/shell/page";
 import { modelChoices } from "@/components/simulate/calculator";
 import { ParamSelect } from "@/components/simulate/controls";
 import { FromPlan, startOf } from "@/components/simulate/from-plan";
+import { ReplayScope } from "@/components/simulate/replay-scope";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Facts, Method, Notes, Verdict } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
-import { leftOutNote, replacedNote } from "@/lib/analysis/simulate/notes";
+import { leftOutNote } from "@/lib/analysis/simulate/notes";
 import { describeError } from "@/lib/errors";
 import { counted, dollars, pairName, withoutSign } from "@/lib/format";
 
@@ -39,6 +40,7 @@ export default definePage({ path: "/simulate/models", isScoped: true }, async (v
     <>
       <FromPlan view={view} path="/simulate/models" of={baseline.recommendation} />
       <Verdict>{typeof swap === "string" ? swap : verdict}</Verdict>
+      <ReplayScope of={{ ...answer, calls: answer.advisor_alone ? answer.calls : 0 }} />
       <Card title="The same tokens on other models">
         <div className="grid max-w-3xl gap-4 sm:grid-cols-3">
           {(baseline.has_executor || executor) && <ParamSelect param="executor" label="Executor" choices={choices} />}
@@ -74,7 +76,7 @@ export default definePage({ path: "/simulate/models", isScoped: true }, async (v
       {showsPairs && (
         <Card
           title="Each pair against its advisor alone"
-          about={`A pair has to beat its advisor's model doing all the work${baseline.recommendation ? "" : ", in the conversations that consulted"}.`}
+          about={`A pair has to beat its advisor's model doing all the work${baseline.recommendation ? ", here in all of the workload's conversations" : ", in the conversations that consulted"}.`}
           csv={view.csv("/simulations/models", "baselines", startOf(view))}
         >
           <Table
@@ -100,7 +102,7 @@ export default definePage({ path: "/simulate/models", isScoped: true }, async (v
           />
         </Card>
       )}
-      <Notes lines={[...answer.warnings, replacedNote(baseline.replaced_calls), leftOutNote(baseline.left_out)]} />
+      <Notes lines={[...answer.warnings, leftOutNote(baseline.left_out)]} />
       <Method lines={[...new Set([...answer.assumptions, ...baseline.assumptions])]} />
     </>
   );

@@ -3,10 +3,11 @@ import { definePage } from "@/components/shell/page";
 import { ParamSlider } from "@/components/simulate/controls";
 import { FromPlan, startOf } from "@/components/simulate/from-plan";
 import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
+import { ReplayScope } from "@/components/simulate/replay-scope";
 import { ToolCode } from "@/components/simulate/tool-code";
 import { Card } from "@/components/ui/card";
 import { Facts, Method, Notes, Verdict } from "@/components/ui/prose";
-import { BUDGET_STEPS, leftOutNote, outsideApiNote, replacedNote } from "@/lib/analysis/simulate/notes";
+import { BUDGET_STEPS, leftOutNote } from "@/lib/analysis/simulate/notes";
 import { count, dollars } from "@/lib/format";
 
 export const metadata = { title: "Fewer calls" };
@@ -29,6 +30,7 @@ export default definePage({ path: "/simulate/uses", isScoped: true }, async (vie
     <>
       <FromPlan view={view} path="/simulate/uses" of={result.recommendation} />
       <Verdict>{hasNoLimit ? "With no limit, nothing changes. Move a slider." : result.verdict}</Verdict>
+      <ReplayScope of={result} />
       <Card title="Limits on the number of calls">
         <div className="grid gap-x-8 gap-y-3 md:grid-cols-[3fr_2fr]">
           <div className="flex min-w-0 flex-col gap-3">
@@ -58,7 +60,6 @@ export default definePage({ path: "/simulate/uses", isScoped: true }, async (vie
             />
             <Notes
               lines={[
-                !hasNoLimit && outsideApiNote(result.saving_without_setting_usd),
                 result.per_conversation !== null &&
                   `The API has no limit for a conversation, so count the calls yourself. ${BUDGET_STEPS}`,
               ]}
@@ -84,7 +85,7 @@ export default definePage({ path: "/simulate/uses", isScoped: true }, async (vie
           />
         </Card>
       )}
-      <Notes lines={[replacedNote(result.replaced_calls), leftOutNote(result.left_out)]} />
+      <Notes lines={[leftOutNote(result.left_out)]} />
       <Method lines={result.assumptions} />
     </>
   );

@@ -4,6 +4,7 @@ import { type Money, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
 import { hasAdvisorOptions } from "@/lib/usage/row";
 import { type Basis, callFields, NO_QUALITY, toolFields, verdictOnCalls } from "./basis";
 import { type CallGroup, countIn, LONGEST_CHAIN_SHOWN, pricedCalls } from "./call-group";
+import { withinReach } from "./notes";
 import { PUBLISHED } from "./published";
 import { CACHING_SETTINGS, type Caching, type Summable, Sums } from "./sums";
 
@@ -167,16 +168,15 @@ function verdictOn(basis: Basis): string {
     return `Leave caching ${name}: ${reason}.`;
   }
   if (saving <= 0n) return `Keep your settings: no single one beats them, and the closest is caching ${name}.`;
-  const amount = `${dollars(usd(saving))} (${percent(shareOf(saving, logged))} of advisor spend)`;
+  const amount = `${dollars(usd(saving))} (${percent(shareOf(saving, logged))} of ${dollars(usd(logged))})`;
   const fixedSaving = savingOf(basis.withoutSettings().calls, best);
   if (fixedSaving * 2n < saving) {
     const isOn = best !== "off" && groups.every(({ settings }) => settings.caching !== "off");
     const workloads = [...groupBy(groups, (group) => group.workload)].filter(([{ team }]) => hasAdvisorOptions(team));
     const others = workloads.filter(([, own]) => canTellCaching(own) && groupRow(own).best !== best).length;
     if (others > 0)
-      return `Caching ${name} everywhere would have saved ${amount}, but another setting is cheaper in ${counted(others, "workload")}.`;
-    return `${isOn ? `Change the TTL to ${best}` : `Turn caching ${name}`}: it would have saved ${amount}.`;
+      return `Caching ${name} everywhere would have saved ${amount}, but another setting is cheaper in ${counted(others, "workload")}.${withinReach(saving, fixedSaving)}`;
+    return `${isOn ? `Change the TTL to ${best}` : `Turn caching ${name}`}: it would have saved ${amount}.${withinReach(saving, fixedSaving)}`;
   }
-  const part = fixedSaving >= saving ? "all" : dollars(usd(fixedSaving));
-  return `Caching ${name} would have saved ${amount}, but ${part} of that is in Claude Code or Managed Agents, which have no such setting.`;
+  return `Caching ${name} would have saved ${amount}.${withinReach(saving, fixedSaving)}`;
 }

@@ -32,7 +32,7 @@ export function outputUnder(output: number, logged: number | undefined, cap: num
 
 /** What a cap would save. A negative saving is a cost. */
 export function capSaving(basis: Basis, cap: number) {
-  const saving = { least: 0n, most: 0n, over: 0, cutOff: 0 };
+  const saving = { least: 0n, most: 0n, over: 0, cutOff: 0, ofUnknownLength: 0 };
   const pricing = basis.callPricing();
   for (const [tariff, outputs] of basis.calls.flatMap((group) => [...group.outputs])) {
     let [least, most] = [0, 0];
@@ -42,7 +42,8 @@ export function capSaving(basis: Basis, cap: number) {
       least += times * (output - range[1]);
       most += times * (output - range[0]);
       if (output > cap) saving.over += times;
-      else if (tariff.kind.outcome === "truncated" && (logged ?? 0) >= cap) saving.cutOff += times;
+      else if (tariff.kind.outcome === "truncated")
+        saving[(logged ?? 0) >= cap ? "cutOff" : "ofUnknownLength"] += times;
     });
     const rate = ratesUnder(tariff, pricing)?.output ?? 0n;
     saving.least += BigInt(least) * rate;
@@ -56,13 +57,15 @@ export function simulateCap(basis: Basis, maxTokens: number) {
   const priced = pricedCalls(groups);
   const logged = basis.callCost();
   const pointAt = (cap: number) => {
-    const { least, most, over, cutOff } = capSaving(basis, cap);
+    const { least, most, over, cutOff, ofUnknownLength } = capSaving(basis, cap);
     const fixed = capSaving(basis.withoutSettings(), cap);
     return {
       max_tokens: cap,
       verdict: verdictOnCalls(basis, (today) => verdictOn(today, cap)),
       calls_over_cap: over,
       calls_cut_off: cutOff,
+      /** Cut off at a lower cap, so that nothing shows whether this one would be enough. */
+      calls_of_unknown_length: ofUnknownLength,
       cost_low_usd: usd(logged - most),
       cost_high_usd: usd(logged - least),
       saving_low_usd: usd(least),
@@ -92,7 +95,7 @@ export function simulateCap(basis: Basis, maxTokens: number) {
 }
 
 function verdictOn(basis: Basis, cap: number): string {
-  const { least, most, over, cutOff } = capSaving(basis, cap);
+  const { least, most, over, cutOff, ofUnknownLength } = capSaving(basis, cap);
   const calls = counted(pricedCalls(basis.calls).rows, "call");
   if (basis.calls.every((group) => group.settings.max_tokens === cap))
     return `The cap is ${count(cap)} today, and it cut off ${cutOff === 0 ? "none" : count(cutOff)} of ${calls}.`;
@@ -105,7 +108,9 @@ function verdictOn(basis: Basis, cap: number): string {
   let cut = `${count(over + cutOff)} of ${calls} would have had to shorten or be cut off`;
   if (over === 0)
     cut = cutOff ? `${count(cutOff)} of ${calls} would still be cut off` : "no call would have had to shorten";
-  return `A cap of ${count(cap)} ${effect}, and ${cut}.`;
+  if (ofUnknownLength === 0) return `A cap of ${count(cap)} ${effect}, and ${cut}.`;
+  const room = `${counted(ofUnknownLength, "call")} cut off at a lower cap would have had more room, though the logs cannot show whether it is enough.`;
+  return `A cap of ${count(cap)} ${effect}${over + cutOff > 0 ? `, and ${cut}` : ""}. ${room}`;
 }
 
 /** The last bar takes everything longer. */

@@ -1,4 +1,5 @@
-import { count, counted, dollarRange, dollars, percent } from "@/lib/format";
+import { count, dollarRange, dollars, percent } from "@/lib/format";
+import { type Money, usd } from "@/lib/usage/pricing/money";
 
 export function leftOutNote(leftOut: Record<string, number>): string | undefined {
   const kinds = Object.entries(leftOut).filter(([, calls]) => calls > 0);
@@ -12,8 +13,12 @@ export function outsideApiNote(low: string, high = low): string | undefined {
   return `Of the saving, ${dollarRange(low, high)} lies in Claude Code or Managed Agents, which have no such setting.`;
 }
 
-export const replacedNote = (calls: number) =>
-  calls > 0 && `This leaves out ${counted(calls, "call")} made under settings that have since been replaced.`;
+/** A sentence to follow a saving, where part of it lies in traffic that lacks the setting. */
+export function withinReach(saving: Money, withoutSetting: Money): string {
+  if (withoutSetting <= 0n) return "";
+  const part = withoutSetting < saving ? dollars(usd(saving - withoutSetting)) : "nothing";
+  return ` Of that, ${part} can be had, since Claude Code and Managed Agents have no such setting.`;
+}
 
 export function fitNote(fit: { fits: boolean; logged_usd: string; simulated_usd: string; error: number | null }) {
   const costs = `${dollars(fit.simulated_usd)} where the logs show ${dollars(fit.logged_usd)}`;

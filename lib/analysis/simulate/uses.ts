@@ -3,6 +3,7 @@ import { shareOf, usd } from "@/lib/usage/pricing/money";
 import { type Basis, callFields, NO_QUALITY, toolFields, verdictOnCalls } from "./basis";
 import { pricedCalls } from "./call-group";
 import { type CallLimits, LIMITS_TRIED } from "./limit-sums";
+import { withinReach } from "./notes";
 import { Sums } from "./sums";
 
 /** How many calls the limits would have stopped, and what that would save. */
@@ -23,9 +24,9 @@ function verdictOn(basis: Basis, limits: CallLimits): string {
     perConversation && `a limit of ${counted(perConversation, "call")} a conversation`,
   ];
   const effect = dropped
-    ? `${count(dropped)} of ${counted(pricedCalls(basis.calls).rows, "call")}, saving ${dollars(usd(saving))} (${percent(shareOf(saving, basis.callCost()))} of advisor spend)`
+    ? `${count(dropped)} of ${counted(pricedCalls(basis.calls).rows, "call")}, saving ${dollars(usd(saving))} (${percent(shareOf(saving, basis.callCost()))} of ${dollars(usd(basis.callCost()))})`
     : "no call";
-  return `Setting ${names.filter(Boolean).join(" and ")} would have dropped ${effect}.`;
+  return `Setting ${names.filter(Boolean).join(" and ")} would have dropped ${effect}.${withinReach(saving, droppedBy(basis.withoutSettings(), limits).saving)}`;
 }
 
 export function simulateUses(basis: Basis, limits: CallLimits) {

@@ -43,7 +43,7 @@ function describe(
     return {
       kind: "enable_caching",
       title: `Turn on advisor caching with the ${best} TTL`,
-      evidence: `${hits} of ${calls} would have read the prompt before them from the cache.`,
+      evidence: `${hits} of ${calls} would have read the previous call's prompt from the cache.`,
       risk: clearsThinking ? KEEP_THINKING : "Conversations with a single call cost a little more.",
     };
   }

@@ -61,7 +61,7 @@ export const mendPrefix: Rule = {
     return {
       kind: "mend_executor_cache",
       title: "Keep the start of the executor's prompt from changing",
-      evidence: `${count(misses.rows)} of ${counted(countPasses(basis.passes, "passes"), "request")} came in time to read the cache, and paid for their prompt again because its start had changed.${named}`,
+      evidence: `${count(misses.rows)} of ${counted(countPasses(basis.passes, "passes"), "request")} arrived before the cache expired, but paid for their prompt again because its start had changed.${named}`,
       observations: misses.rows,
       basis,
       saving: [saving, saving],
@@ -104,7 +104,7 @@ function describe(
     return {
       kind: "enable_executor_caching",
       title: `Turn on ${whose} prompt cache with the ${best} TTL`,
-      evidence: `${count(countPasses(basis.passes, "chained"))} of ${requests} sent the prompt before them again, and paid for it in full.`,
+      evidence: `${count(countPasses(basis.passes, "chained"))} of ${requests} resent the previous prompt, and paid for it in full.`,
       risk: "A prompt whose start keeps changing, as with a time in the system prompt, costs more cached than not.",
     };
   }
