@@ -80,7 +80,6 @@ export default definePage({ path: "/compare", isScoped: true, withoutPeriod }, a
         lines={[
           "Each dollar of the change belongs to one row: a team or a project, or another label where one cause runs across several of them.",
           "A row's change is split by moving one factor at a time, from left to right, so the parts add up exactly before rounding.",
-          "A request is one pass of the executor, so a response that consults the advisor makes two.",
           "The advisor's own factors count only the conversations that offered or consulted it.",
         ]}
       />
