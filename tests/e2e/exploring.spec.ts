@@ -195,7 +195,9 @@ test("Advice names the team that was cut off, keeps a cap with an outcome, and d
 });
 
 test("a chart of rates that are all zero runs to 100%", async ({ page, server }) => {
-  await server.api("/imports", { body: [record(advised("a"), 0), record(advised("b"), 2 * DAY)] });
+  // The chart is shown for the truncated call, which is undated and so is not in it.
+  const undated = advised("c", { stop: "max_tokens" });
+  await server.api("/imports", { body: [record(advised("a"), 0), record(advised("b"), 2 * DAY), undated] });
   await open(page, "/advice");
   await expect(page.getByRole("figure").getByText(/%$/)).toHaveText(["0%", "25%", "50%", "75%", "100%"]);
 });
