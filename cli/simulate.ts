@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { fitNote, leftOutNote, outsideApiNote } from "@/lib/analysis/simulate/notes";
+import { fitNote, leftOutNote } from "@/lib/analysis/simulate/notes";
 import { dollarRange, dollars, percent } from "@/lib/format";
 import { reportCommand } from "./command";
 import { printTable, say } from "./print";
@@ -29,11 +29,7 @@ export function addSimulate(program: Command) {
     );
     say(`${percent(result.input_share)} of its cost is input, which no cap touches.`, "");
     printTable(result.caps_in_use, ["max_tokens", "calls", "truncation_rate", "mean_output_tokens"]);
-    say(
-      outsideApiNote(result.saving_without_setting_low_usd, result.saving_without_setting_high_usd),
-      leftOutNote(result.left_out),
-      ...result.assumptions,
-    );
+    say(leftOutNote(result.left_out), ...result.assumptions);
   });
 
   reportCommand(simulate, "uses", "uses", (result) => {

@@ -123,3 +123,6 @@ export function filterName(filter: string): string {
   const [dimension = "", value] = filter.split(/=(.*)/s);
   return value ? `${dimensionName(dimension)}: ${value}` : `no ${dimensionName(dimension)}`;
 }
+
+/** Joins the sentences that apply. */
+export const sentences = (...some: (string | false | undefined)[]) => some.filter(Boolean).join(" ");

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { ledgerWith } from "./support/ledger";
 import { counts, message, record, times, transcriptLine } from "./support/logs";
 import { savingInSimulator } from "./support/plans";
+import { sandbox } from "./support/sandbox";
 
 // The executor's prompt of 100,000 tokens costs $0.20 plain, $0.02 read, $0.25 written for 5m and $0.40 for 1h.
 const PLAIN = counts(100_000);
@@ -70,6 +71,20 @@ describe("the cache report", () => {
     expect(await fitOf(hitting("5m"))).toMatchObject({ fits: true, foretold_share: 1, error: 0 });
     expect(await fitOf(() => written("5m"))).toMatchObject({ fits: false, foretold_share: 0, simulated_usd: "0.93" });
     expect(await fitOf(() => PLAIN)).toBeNull();
+  });
+
+  test("blames a replay's misfit on the prompt, where that is what broke the cache", async () => {
+    const box = sandbox();
+    await box.run([
+      "import",
+      box.write(
+        "log.jsonl",
+        loops(() => written("5m")),
+      ),
+    ]);
+    expect((await box.run(["cache"])).stdout.replaceAll("\n", " ")).toContain(
+      "These prompts cost $3.00, and would have cost $0.93 if only time had ended the cache.",
+    );
   });
 
   test("does not call an unpriced miss free, or no traffic a rate", async () => {

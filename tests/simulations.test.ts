@@ -386,8 +386,22 @@ test("a verdict says how much of a saving can be had, where Claude Code has some
   const claudeCode = times(2, (id) => transcriptLine(advised(`b${id}`), id));
   const verdictOn = async (log) => (await simulate("uses", log, { per_conversation: 1 })).verdict;
   expect(await verdictOn(api)).toMatch(/saving \$0\.08 \(50% of \$0\.15\)\.$/);
-  expect(await verdictOn([...api, ...claudeCode])).toContain("(50% of $0.30). Of that, $0.08 can be had");
-  expect(await verdictOn(claudeCode)).toContain("Of that, nothing can be had");
+  expect(await verdictOn([...api, ...claudeCode])).toContain(
+    "(50% of $0.30). Without Claude Code and Managed Agents, which have no such setting, it saves $0.08.",
+  );
+  expect(await verdictOn(claudeCode)).toContain("no such setting, it saves nothing.");
+});
+
+test("a cap's verdict gives the range that is left without Claude Code", async () => {
+  // A cap of 2,048 saves from 1,952 tokens of each call to all but Anthropic's mean under that cap.
+  const api = [record(advised("a", { output: 4000 }), 0)];
+  const claudeCode = [transcriptLine(advised("b", { output: 4000 }), 0)];
+  const alone = await simulate("cap", api, { max_tokens: 2048 });
+  const [, range] = /would have saved (\$\S+ to \$[\d.]+),/.exec(alone.verdict);
+  expect(alone.verdict).not.toContain("Claude Code");
+  const { verdict } = await simulate("cap", [...api, ...claudeCode], { max_tokens: 2048 });
+  expect(verdict).toContain(`no such setting, it saves ${range}.`);
+  expect(verdict).not.toContain(`would have saved ${range}`);
 });
 
 test("a replay of today's settings gives the cost of the calls that it leaves out", async () => {

@@ -61,9 +61,7 @@ export function CacheReplay({ view, result, csv }: { view: View; result: Answer<
       {fit && !fit.fits && (
         <p>
           <Badge tone="warn">
-            {settings.some(({ advice }) => advice === "mend")
-              ? `These prompts cost ${dollars(fit.logged_usd)}, and would have cost ${dollars(fit.simulated_usd)} if only time had ended the cache. Until their start stops changing, take a change of TTL as a rough guide.`
-              : fitNote(fit)}
+            {fitNote(fit, { isPromptBroken: settings.some(({ advice }) => advice === "mend") })}
           </Badge>
         </p>
       )}

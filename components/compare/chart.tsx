@@ -4,7 +4,7 @@ import { type DayMark, TimeChart, withOnset } from "@/components/charts/time-cha
 import { Card } from "@/components/ui/card";
 import { firstDayOf } from "@/lib/calendar";
 import { groupBy } from "@/lib/collections";
-import { counted } from "@/lib/format";
+import { counted, sentences } from "@/lib/format";
 import { type Comparing, csvOf } from "./sides";
 
 const OF_FILTERS: Series[] = [
@@ -21,12 +21,12 @@ export function CompareChart({ view, comparison, marks = [] }: Comparing & { mar
     isFaint: Boolean((from && step.day < firstDayOf(from, grain)) || (to && step.day > to)),
   }));
   const ofPeriods = compares === "periods";
-  const about = [
+  const about = sentences(
     ofPeriods && (baseline.to ?? "") < (from ?? "") && "The pale bars come before the compared period.",
     marks.length > 0 && "Dashed lines mark where a team changed its advisor, caching or cap.",
-  ];
+  );
   return (
-    <Card title={`Spend by ${grain}`} about={about.filter(Boolean).join(" ")} csv={csvOf(view, "series")}>
+    <Card title={`Spend by ${grain}`} about={about} csv={csvOf(view, "series")}>
       <TimeChart
         view={view}
         label={`Spend by ${grain}`}

@@ -5,10 +5,11 @@ import { useParams } from "@/components/shell/use-params";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Notes } from "@/components/ui/prose";
-import { outsideApiNote } from "@/lib/analysis/simulate/notes";
+import { reachNote } from "@/lib/analysis/simulate/notes";
 import type { Caching } from "@/lib/analysis/simulate/sums";
 import { counted, dollars, withoutSign } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
+import { parseUsd } from "@/lib/usage/pricing/money";
 import { CACHING_NAMES } from "./caching-names";
 import { ToolCode } from "./tool-code";
 
@@ -23,6 +24,7 @@ export function CachingChoice({ result }: { result: Answer<"caching"> }) {
   const { params, setParams } = useParams("replace");
   const { scenarios, best, conclusive, calls, logged_usd, tool } = result;
   const chosen = SETTINGS.find((setting) => setting === params.caching) ?? best;
+  const saving = parseUsd(scenarios[chosen].saving_usd);
   return (
     <Card
       title="The advisor's cost under each setting"
@@ -66,7 +68,7 @@ export function CachingChoice({ result }: { result: Answer<"caching"> }) {
       </div>
       <Notes
         lines={[
-          chosen !== result.best && outsideApiNote(scenarios[chosen].saving_without_setting_usd),
+          chosen !== best && saving > 0n && reachNote([saving, parseUsd(scenarios[chosen].saving_without_setting_usd)]),
           result.tool_workload && "Change the tool between conversations, not within one.",
         ]}
       />

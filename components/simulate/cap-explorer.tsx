@@ -1,29 +1,20 @@
 "use client";
 
-import type { ReactNode } from "react";
 import { Chart } from "@/components/charts/chart";
 import { useParams } from "@/components/shell/use-params";
 import { Card, Columns } from "@/components/ui/card";
 import { Slider } from "@/components/ui/field";
-import { Facts, Notes, Verdict } from "@/components/ui/prose";
+import { Facts, Verdict } from "@/components/ui/prose";
 import { CAP_CURVE } from "@/lib/analysis/simulate/cap";
-import { outsideApiNote } from "@/lib/analysis/simulate/notes";
 import { count, dollarRange, dollars, percent } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
+import { ReplayScope } from "./replay-scope";
 import { ToolCode } from "./tool-code";
 
 const TICKS = [2048, 4096, 6144, 8192];
 
 /** The answer holds the whole curve, so the slider needs no request. */
-export function CapExplorer({
-  result,
-  csv,
-  scope,
-}: {
-  result: Answer<"cap">;
-  csv: { curve: string; histogram: string };
-  scope: ReactNode;
-}) {
+export function CapExplorer({ result, csv }: { result: Answer<"cap">; csv: { curve: string; histogram: string } }) {
   const { params, setParams } = useParams("replace");
   const { curve, histogram, logged_usd } = result;
   const point = curve.find(({ max_tokens }) => String(max_tokens) === params.max_tokens) ?? result;
@@ -33,7 +24,7 @@ export function CapExplorer({
   return (
     <>
       <Verdict>{point.verdict}</Verdict>
-      {scope}
+      <ReplayScope of={result} />
       <Card title="The cap on each call's thinking and text">
         <div className="grid gap-x-8 gap-y-3 md:grid-cols-[3fr_2fr]">
           <div className="flex min-w-0 flex-col gap-3">
@@ -55,9 +46,6 @@ export function CapExplorer({
                   : count(tooLong),
                 "Cost that no cap cuts": percent(result.input_share),
               }}
-            />
-            <Notes
-              lines={[outsideApiNote(point.saving_without_setting_low_usd, point.saving_without_setting_high_usd)]}
             />
           </div>
           <ToolCode tool={{ ...result.tool, max_tokens: cap }} workload={result.tool_workload} />

@@ -3,12 +3,12 @@ import { MIN_CALLS } from "@/lib/analysis/recommend/rule";
 import { counted, dollars } from "@/lib/format";
 
 /** Stands under a simulator's verdict, where that rests on few calls, or on fewer than the other pages count. */
-export function ReplayScope({ of }: { of: { calls: number; replaced_calls: number; replaced_usd: string } }) {
+export function ReplayScope({ of }: { of: { calls?: number; replaced_calls: number; replaced_usd: string } }) {
   const { calls, replaced_calls, replaced_usd } = of;
   return (
     <Caveats
       lines={[
-        ...(calls > 0 && calls < MIN_CALLS
+        ...(calls && calls < MIN_CALLS
           ? [`This rests on ${counted(calls, "call")}. Wait for ${MIN_CALLS} before you change a setting.`]
           : []),
         ...(replaced_calls > 0

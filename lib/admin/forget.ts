@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { counted } from "@/lib/format";
+import { counted, sentences } from "@/lib/format";
 import { filters } from "@/lib/query/query";
 import { TEAM_TAG } from "@/lib/usage/dimensions";
 import { canBeForgotten } from "@/lib/usage/forgotten";
@@ -29,7 +29,7 @@ export const forget = defineAction({
       ...(holdsIt(rule.value) ? [rule.dimension] : []),
     ]);
     const alsoIn = [...new Set([...logged, ...inRules])];
-    const sentences = [
+    const message = sentences(
       wasLogged
         ? "It is forgotten, and its spend stays. Later imports will drop it."
         : "No stored response has this value, so check its spelling. Later imports will drop it.",
@@ -37,7 +37,7 @@ export const forget = defineAction({
       tokens.length > 0 && `These tokens were made for it, and work until you revoke them: ${tokens.join(", ")}.`,
       budgets > 0 && `${counted(budgets, "budget")} that covered only it ${budgets === 1 ? "was" : "were"} removed.`,
       alsoIn.length > 0 && `The same text is still in values of ${alsoIn.join(", ")}.`,
-    ];
-    return { message: sentences.filter(Boolean).join(" "), was_logged: wasLogged, also_in: alsoIn };
+    );
+    return { message, was_logged: wasLogged, also_in: alsoIn };
   },
 });

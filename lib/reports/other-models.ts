@@ -156,8 +156,8 @@ export const otherModels = defineReport({
         );
     const logged = sumMoney(parts, ({ sums, pricing }) => sums.cost(pricing()));
     const hasBothSides = !query.filter.some(({ name }) => name === "role" || name === "model");
-    const hasCalls = pricedCalls(basis.calls).rows > 0;
     const { calls, left_out } = callFields(basis);
+    const hasCalls = calls > 0;
     const conclusive = !isAlone || (hasBothSides && hasCalls && move.after > 0n);
     let verdict = verdictOn(swap, isAlone, isAlone ? move.before : logged, move);
     if (!conclusive && !hasBothSides)

@@ -2,7 +2,6 @@ import { definePage } from "@/components/shell/page";
 import { CapExplorer } from "@/components/simulate/cap-explorer";
 import { FromPlan, startOf } from "@/components/simulate/from-plan";
 import { NothingToReplay } from "@/components/simulate/nothing-to-replay";
-import { ReplayScope } from "@/components/simulate/replay-scope";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Notes } from "@/components/ui/prose";
@@ -19,11 +18,7 @@ export default definePage({ path: "/simulate/cap", isScoped: true }, async (view
   return (
     <>
       <FromPlan view={view} path="/simulate/cap" of={result.recommendation} />
-      <CapExplorer
-        result={result}
-        csv={{ curve: csv("curve"), histogram: csv("histogram") }}
-        scope={<ReplayScope of={result} />}
-      />
+      <CapExplorer result={result} csv={{ curve: csv("curve"), histogram: csv("histogram") }} />
       {result.caps_in_use.length > 0 && (
         <Card
           title="The caps in use"

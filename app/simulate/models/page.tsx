@@ -40,7 +40,7 @@ export default definePage({ path: "/simulate/models", isScoped: true }, async (v
     <>
       <FromPlan view={view} path="/simulate/models" of={baseline.recommendation} />
       <Verdict>{typeof swap === "string" ? swap : verdict}</Verdict>
-      <ReplayScope of={{ ...answer, calls: answer.advisor_alone ? answer.calls : 0 }} />
+      <ReplayScope of={{ ...answer, calls: answer.advisor_alone ? answer.calls : undefined }} />
       <Card title="The same tokens on other models">
         <div className="grid max-w-3xl gap-4 sm:grid-cols-3">
           {(baseline.has_executor || executor) && <ParamSelect param="executor" label="Executor" choices={choices} />}

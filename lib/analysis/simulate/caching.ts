@@ -1,10 +1,10 @@
 import { groupBy, sumOf } from "@/lib/collections";
-import { counted, dollars, percent } from "@/lib/format";
+import { counted, dollars, percent, sentences } from "@/lib/format";
 import { type Money, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
 import { hasAdvisorOptions } from "@/lib/usage/row";
 import { type Basis, callFields, NO_QUALITY, toolFields, verdictOnCalls } from "./basis";
 import { type CallGroup, countIn, LONGEST_CHAIN_SHOWN, pricedCalls } from "./call-group";
-import { withinReach } from "./notes";
+import { reachNote } from "./notes";
 import { PUBLISHED } from "./published";
 import { CACHING_SETTINGS, type Caching, type Summable, Sums } from "./sums";
 
@@ -170,13 +170,20 @@ function verdictOn(basis: Basis): string {
   if (saving <= 0n) return `Keep your settings: no single one beats them, and the closest is caching ${name}.`;
   const amount = `${dollars(usd(saving))} (${percent(shareOf(saving, logged))} of ${dollars(usd(logged))})`;
   const fixedSaving = savingOf(basis.withoutSettings().calls, best);
+  const reach = reachNote([saving, fixedSaving]);
   if (fixedSaving * 2n < saving) {
     const isOn = best !== "off" && groups.every(({ settings }) => settings.caching !== "off");
     const workloads = [...groupBy(groups, (group) => group.workload)].filter(([{ team }]) => hasAdvisorOptions(team));
     const others = workloads.filter(([, own]) => canTellCaching(own) && groupRow(own).best !== best).length;
     if (others > 0)
-      return `Caching ${name} everywhere would have saved ${amount}, but another setting is cheaper in ${counted(others, "workload")}.${withinReach(saving, fixedSaving)}`;
-    return `${isOn ? `Change the TTL to ${best}` : `Turn caching ${name}`}: it would have saved ${amount}.${withinReach(saving, fixedSaving)}`;
+      return sentences(
+        `Caching ${name} everywhere would have saved ${amount}, but another setting is cheaper in ${counted(others, "workload")}.`,
+        reach,
+      );
+    return sentences(
+      `${isOn ? `Change the TTL to ${best}` : `Turn caching ${name}`}: it would have saved ${amount}.`,
+      reach,
+    );
   }
-  return `Caching ${name} would have saved ${amount}.${withinReach(saving, fixedSaving)}`;
+  return sentences(`Caching ${name} would have saved ${amount}.`, reach);
 }

@@ -1,10 +1,11 @@
 import { groupBy, ratio } from "@/lib/collections";
-import { count, counted, dollarRange, dollars, withoutSign } from "@/lib/format";
+import { count, counted, dollarRange, dollars, sentences, withoutSign } from "@/lib/format";
 import { shareOf, usd } from "@/lib/usage/pricing/money";
 import type { RowKind } from "@/lib/usage/row";
 import { type Basis, callFields, NO_QUALITY, toolFields, verdictOnCalls } from "./basis";
 import { allCalls, type CallGroup, pricedCalls } from "./call-group";
 import { Histogram } from "./histogram";
+import { reachNote } from "./notes";
 import { PUBLISHED } from "./published";
 import { ratesUnder } from "./sums";
 
@@ -108,9 +109,13 @@ function verdictOn(basis: Basis, cap: number): string {
   let cut = `${count(over + cutOff)} of ${calls} would have had to shorten or be cut off`;
   if (over === 0)
     cut = cutOff ? `${count(cutOff)} of ${calls} would still be cut off` : "no call would have had to shorten";
-  if (ofUnknownLength === 0) return `A cap of ${count(cap)} ${effect}, and ${cut}.`;
-  const room = `${counted(ofUnknownLength, "call")} cut off at a lower cap would have had more room, though the logs cannot show whether it is enough.`;
-  return `A cap of ${count(cap)} ${effect}${over + cutOff > 0 ? `, and ${cut}` : ""}. ${room}`;
+  const fixed = capSaving(basis.withoutSettings(), cap);
+  return sentences(
+    `A cap of ${count(cap)} ${effect}${ofUnknownLength === 0 || over + cutOff > 0 ? `, and ${cut}` : ""}.`,
+    most > 0n && reachNote([least, fixed.least], [most, fixed.most]),
+    ofUnknownLength > 0 &&
+      `${counted(ofUnknownLength, "call")} cut off at a lower cap would have had more room, though the logs cannot show whether it is enough.`,
+  );
 }
 
 /** The last bar takes everything longer. */

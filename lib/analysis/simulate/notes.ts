@@ -8,22 +8,24 @@ export function leftOutNote(leftOut: Record<string, number>): string | undefined
     : undefined;
 }
 
-export function outsideApiNote(low: string, high = low): string | undefined {
-  if (Number(low) === 0 && Number(high) === 0) return undefined;
-  return `Of the saving, ${dollarRange(low, high)} lies in Claude Code or Managed Agents, which have no such setting.`;
+/** What is left of a saving, or of its least and most, without the part in traffic that lacks the setting. */
+export function reachNote(...ends: [saving: Money, withoutSetting: Money][]): string | undefined {
+  if (ends.every(([, withoutSetting]) => withoutSetting === 0n)) return undefined;
+  const [least = 0n, most = least] = ends.map(([saving, withoutSetting]) => saving - withoutSetting);
+  let left = dollarRange(usd(least), usd(most));
+  if (least <= 0n) left = most > 0n ? `up to ${dollars(usd(most))}` : "nothing";
+  return `Without Claude Code and Managed Agents, which have no such setting, it saves ${left}.`;
 }
 
-/** A sentence to follow a saving, where part of it lies in traffic that lacks the setting. */
-export function withinReach(saving: Money, withoutSetting: Money): string {
-  if (withoutSetting <= 0n) return "";
-  const part = withoutSetting < saving ? dollars(usd(saving - withoutSetting)) : "nothing";
-  return ` Of that, ${part} can be had, since Claude Code and Managed Agents have no such setting.`;
-}
-
-export function fitNote(fit: { fits: boolean; logged_usd: string; simulated_usd: string; error: number | null }) {
+export function fitNote(
+  fit: { fits: boolean; logged_usd: string; simulated_usd: string; error: number | null },
+  { isPromptBroken = false } = {},
+) {
   const costs = `${dollars(fit.simulated_usd)} where the logs show ${dollars(fit.logged_usd)}`;
-  return fit.fits
-    ? `The replay fits. Checked on the settings that really ran, it gives ${costs}, which is ${percent(Math.abs(fit.error ?? 0))} off.`
+  if (fit.fits)
+    return `The replay fits. Checked on the settings that really ran, it gives ${costs}, which is ${percent(Math.abs(fit.error ?? 0))} off.`;
+  return isPromptBroken
+    ? `These prompts cost ${dollars(fit.logged_usd)}, and would have cost ${dollars(fit.simulated_usd)} if only time had ended the cache. Until their start stops changing, take a change of TTL as a rough guide.`
     : `The replay does not fit this traffic. Checked on the settings that really ran, it gives ${costs}. Something other than time breaks the cache, so take a change of TTL as a rough guide.`;
 }
 

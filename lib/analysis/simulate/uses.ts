@@ -1,9 +1,9 @@
-import { count, counted, dollars, percent } from "@/lib/format";
+import { count, counted, dollars, percent, sentences } from "@/lib/format";
 import { shareOf, usd } from "@/lib/usage/pricing/money";
 import { type Basis, callFields, NO_QUALITY, toolFields, verdictOnCalls } from "./basis";
 import { pricedCalls } from "./call-group";
 import { type CallLimits, LIMITS_TRIED } from "./limit-sums";
-import { withinReach } from "./notes";
+import { reachNote } from "./notes";
 import { Sums } from "./sums";
 
 /** How many calls the limits would have stopped, and what that would save. */
@@ -23,10 +23,14 @@ function verdictOn(basis: Basis, limits: CallLimits): string {
     maxUses && `a max_uses of ${maxUses}`,
     perConversation && `a limit of ${counted(perConversation, "call")} a conversation`,
   ];
+  const logged = basis.callCost();
   const effect = dropped
-    ? `${count(dropped)} of ${counted(pricedCalls(basis.calls).rows, "call")}, saving ${dollars(usd(saving))} (${percent(shareOf(saving, basis.callCost()))} of ${dollars(usd(basis.callCost()))})`
+    ? `${count(dropped)} of ${counted(pricedCalls(basis.calls).rows, "call")}, saving ${dollars(usd(saving))} (${percent(shareOf(saving, logged))} of ${dollars(usd(logged))})`
     : "no call";
-  return `Setting ${names.filter(Boolean).join(" and ")} would have dropped ${effect}.${withinReach(saving, droppedBy(basis.withoutSettings(), limits).saving)}`;
+  return sentences(
+    `Setting ${names.filter(Boolean).join(" and ")} would have dropped ${effect}.`,
+    reachNote([saving, droppedBy(basis.withoutSettings(), limits).saving]),
+  );
 }
 
 export function simulateUses(basis: Basis, limits: CallLimits) {
