@@ -110,10 +110,12 @@ export type DimensionValue = [dimension: string, value: string];
 
 /** Every value that a kind or a setup has. */
 export function valuesOn<Part extends "kind" | "setup">(part: Part, holder: Part extends "kind" ? RowKind : Setup) {
-  return [...TABLE].flatMap(([name, dimension]): DimensionValue[] => {
+  const values: DimensionValue[] = [];
+  for (const [name, dimension] of TABLE) {
     const value = dimension.on === part && "of" in dimension ? textOf(dimension.of(holder as never)) : null;
-    return value === null ? [] : [[name, value]];
-  });
+    if (value !== null) values.push([name, value]);
+  }
+  return values;
 }
 
 export function valuesOfNames(names: Names): DimensionValue[] {

@@ -6,7 +6,7 @@ import { isSameData } from "@/lib/collections";
 import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
 import { Describer } from "./describer";
 import { SUM_COLUMNS, type Sum, SumTable } from "./sums";
-import { packTimeline, unpackTimeline } from "./timeline";
+import { packAlone, packTimeline, unpackTimeline } from "./timeline";
 import { changeTotals } from "./totals";
 
 /** A conversation as it is stored. */
@@ -91,9 +91,8 @@ export class ConversationWriter {
     for (const [index, column] of NESTED.entries()) row[column] = sums.map((sum) => sum[index]);
     write.put("conversations", row, body);
     for (const { key, record, row: call } of ownCalls) {
-      const alone = packTimeline([{ ...record, rows: [call] }], describer);
-      const [slot, , labels] = alone.sums[0] as Sum;
-      write.put("calls", { ...key, slot, outcome: call.kind.outcome, labels, conversation: name }, alone.body);
+      const { body, slot, labels } = packAlone(record, call, describer);
+      write.put("calls", Object.assign(key, { slot, outcome: call.kind.outcome, labels, conversation: name }), body);
     }
   }
 

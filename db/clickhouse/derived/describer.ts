@@ -6,7 +6,9 @@ import type { Labels, RowKind } from "@/lib/usage/row";
 
 /** ClickHouse reads no JSON that holds half of a character. */
 const membersOf = (values: DimensionValue[]) =>
-  values.map((pair) => pair.map((text) => JSON.stringify(text.toWellFormed())).join(":")).join();
+  values
+    .map(([name, value]) => `${JSON.stringify(name.toWellFormed())}:${JSON.stringify(value.toWellFormed())}`)
+    .join();
 
 /** Works out how kinds and labels are stored, once for each, during one write. */
 export class Describer {

@@ -40,6 +40,13 @@ export function packTimeline(records: StoredRecord[], describer: Describer) {
   };
 }
 
+/** A record with one of its rows, as the list of calls keeps it. */
+export function packAlone(record: StoredRecord, row: UsageRow, describer: Describer) {
+  const [kind, labels] = [describer.kind(row.kind), describer.labels(row.labels)];
+  const timeline: Timeline = [[labels.json], [kind.json], [packRecord(record, [packRow(row, 0, 0, 0)])]];
+  return { body: JSON.stringify(timeline), slot: slotOf(row.time), labels: valuesOf(kind, labels) };
+}
+
 export function unpackTimeline(body: string): StoredRecord[] {
   const timeline: Timeline = JSON.parse(body);
   if (labels.size >= LABELS_KEPT) labels.clear();

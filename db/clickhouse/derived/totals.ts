@@ -24,10 +24,12 @@ const labelsInTotals = (server: Server) =>
     `select labels from totals where ${ofWidthSql(BUCKET_WIDTHS[0])} group by labels having sum(rows) != 0`,
   );
 
-export const withoutManyValues = (labels: string, manyValued: string[]) =>
-  manyValued.length === 0
-    ? labels
-    : JSON.stringify(JSON.parse(labels), (name, value) => (manyValued.includes(name) ? SOME_VALUE : value));
+export function withoutManyValues(labels: string, manyValued: string[]) {
+  if (manyValued.length === 0) return labels;
+  const values = JSON.parse(labels);
+  for (const name of manyValued) if (name in values) values[name] = SOME_VALUE;
+  return JSON.stringify(values);
+}
 
 const isAnything = (sum: Sum) => sum.findLastIndex(Boolean) >= FIRST_AMOUNT;
 
@@ -49,16 +51,29 @@ export async function changeTotals(write: Write, change: Sum[]) {
   const { state, database } = write;
   const changed = change.filter(isAnything);
   if (changed.length === 0) return;
-  const inUse = new Set([...(await labelsInTotals(database.server)), ...changed.map(([, , labels]) => labels)]);
+  // Summing by what is left out already comes first, since that leaves far fewer labels to look through.
+  const sums = summedWithout(changed, state.manyValued);
+  const inUse = new Set([...(await labelsInTotals(database.server)), ...sums.map(([, , labels]) => labels)]);
   const namesIn = (labels: string) => valuesIn(labels).filter(([name]) => dimensionOf(name).on === "names");
   state.manyValued = dimensionsToLeaveOut([...inUse].map(namesIn), state.manyValued);
 
+  const table = new SumTable();
+  for (const sum of summedWithout(sums, state.manyValued))
+    for (const width of BUCKET_WIDTHS) table.add(bucketAt(width, sum[0]), sum[1], sum[2], sum);
+  addToTotals(write, table.sums);
+}
+
+function summedWithout(sums: Sum[], manyValued: string[]): Sum[] {
   const kept = new Map<string, string>();
   const table = new SumTable();
-  for (const sum of changed) {
+  for (const sum of sums) {
     const [slot, kindId, labels] = sum;
-    const key = getOrCreate(kept, labels, () => withoutManyValues(labels, state.manyValued));
-    for (const width of BUCKET_WIDTHS) table.add(bucketAt(width, slot), kindId, key, sum);
+    table.add(
+      slot,
+      kindId,
+      getOrCreate(kept, labels, () => withoutManyValues(labels, manyValued)),
+      sum,
+    );
   }
-  addToTotals(write, table.sums);
+  return table.sums;
 }
