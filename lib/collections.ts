@@ -48,14 +48,7 @@ export function isSameData(a: unknown, b: unknown): boolean {
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
   const [one, other] = [a, b] as [Record<string, unknown>, Record<string, unknown>];
   if (Array.isArray(a)) return a.length === other.length && a.every((item, index) => isSameData(item, other[index]));
-  // Counting the fields that are set is quicker than looking each up a second time.
-  let unmatched = 0;
-  for (const key in one) {
-    const value = one[key];
-    if (value === undefined) continue;
-    if (value !== other[key] && !isSameData(value, other[key])) return false;
-    unmatched--;
-  }
-  for (const key in other) if (other[key] !== undefined) unmatched++;
-  return unmatched === 0;
+  for (const key in one) if (one[key] !== other[key] && !isSameData(one[key], other[key])) return false;
+  for (const key in other) if (one[key] === undefined && other[key] !== undefined) return false;
+  return true;
 }

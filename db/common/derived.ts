@@ -47,12 +47,10 @@ export function addChanges(total: Changes, { added, changed }: Changes) {
 /** For each copy of a response, by its id, the id of that response's first copy. */
 export function responseIdsOf(conversations: StoredConversation<DerivedRecord>[]): Map<number, number> {
   const firstIds = new Map<number, number>();
-  for (const { records } of conversations) {
-    for (const record of records.filter(isResponse)) {
-      const copies = record.copies as (Copy & { id: number })[];
-      const first = copies.reduce((least, { id }) => Math.min(least, id), Infinity);
-      for (const { id } of copies) firstIds.set(id, first);
-    }
+  for (const record of conversations.flatMap(({ records }) => records).filter(isResponse)) {
+    const ids = (record.copies as (Copy & { id: number })[]).map(({ id }) => id);
+    const first = ids.reduce((least, id) => Math.min(least, id));
+    for (const id of ids) firstIds.set(id, first);
   }
   return firstIds;
 }

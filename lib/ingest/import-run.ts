@@ -15,8 +15,6 @@ import type { Destination, FilePart, ImportSummary } from "./types";
 
 /** A transaction's size: large enough to spread the cost of a commit, small enough to let other writers in. */
 const COPIES_PER_WRITE = 4000;
-/** The first writes are smaller, so that the store is not left idle while the reader warms up. */
-const COPIES_IN_FIRST_WRITE = 500;
 
 export type OnProgress = (bytesRead: number, totalBytes: number) => void;
 
@@ -27,7 +25,6 @@ export class ImportRun {
   private readonly identityBySerial = new Map<number, string>();
   private waiting: FilePart[] = [];
   private waitingCopies = 0;
-  private copiesPerWrite = COPIES_IN_FIRST_WRITE;
   private writing = Promise.resolve();
   private serial = 0;
 
@@ -135,9 +132,7 @@ export class ImportRun {
     }
     this.waiting.push({ ...part, name: fileNameOf(part.name) });
     this.waitingCopies += part.copies.length + 1;
-    if (this.waitingCopies < this.copiesPerWrite) return;
-    this.copiesPerWrite = Math.min(2 * this.copiesPerWrite, COPIES_PER_WRITE);
-    await this.flush();
+    if (this.waitingCopies >= COPIES_PER_WRITE) await this.flush();
   }
 
   /** Writes follow one another, so that a file's end is never stored before its records, or after a failure. */
