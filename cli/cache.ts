@@ -30,7 +30,7 @@ export function addCache(program: Command) {
         "advice",
         "saving_usd",
       ]);
-      say(replay.fit && fitNote(replay.fit, { isPromptBroken: settings.some(({ advice }) => advice === "mend") }));
+      say(replay.fit && fitNote(replay.fit, settings));
     },
   );
 }

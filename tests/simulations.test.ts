@@ -393,11 +393,12 @@ test("a verdict says how much of a saving can be had, where Claude Code has some
 });
 
 test("a cap's verdict gives the range that is left without Claude Code", async () => {
-  // A cap of 2,048 saves from 1,952 tokens of each call to all but Anthropic's mean under that cap.
+  // A cap of 2,048 saves 1,952 to 3,265 of each call's 4,000 tokens, at $25 a million.
   const api = [record(advised("a", { output: 4000 }), 0)];
   const claudeCode = [transcriptLine(advised("b", { output: 4000 }), 0)];
   const alone = await simulate("cap", api, { max_tokens: 2048 });
   const [, range] = /would have saved (\$\S+ to \$[\d.]+),/.exec(alone.verdict);
+  expect(range).toBe("$0.05 to $0.08");
   expect(alone.verdict).not.toContain("Claude Code");
   const { verdict } = await simulate("cap", [...api, ...claudeCode], { max_tokens: 2048 });
   expect(verdict).toContain(`no such setting, it saves ${range}.`);

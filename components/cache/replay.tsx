@@ -60,9 +60,7 @@ export function CacheReplay({ view, result, csv }: { view: View; result: Answer<
       )}
       {fit && !fit.fits && (
         <p>
-          <Badge tone="warn">
-            {fitNote(fit, { isPromptBroken: settings.some(({ advice }) => advice === "mend") })}
-          </Badge>
+          <Badge tone="warn">{fitNote(fit, settings)}</Badge>
         </p>
       )}
       <Notes

@@ -19,11 +19,12 @@ export function reachNote(...ends: [saving: Money, withoutSetting: Money][]): st
 
 export function fitNote(
   fit: { fits: boolean; logged_usd: string; simulated_usd: string; error: number | null },
-  { isPromptBroken = false } = {},
+  settings: { advice: string }[] = [],
 ) {
   const costs = `${dollars(fit.simulated_usd)} where the logs show ${dollars(fit.logged_usd)}`;
   if (fit.fits)
     return `The replay fits. Checked on the settings that really ran, it gives ${costs}, which is ${percent(Math.abs(fit.error ?? 0))} off.`;
+  const isPromptBroken = settings.some(({ advice }) => advice === "mend");
   return isPromptBroken
     ? `These prompts cost ${dollars(fit.logged_usd)}, and would have cost ${dollars(fit.simulated_usd)} if only time had ended the cache. Until their start stops changing, take a change of TTL as a rough guide.`
     : `The replay does not fit this traffic. Checked on the settings that really ran, it gives ${costs}. Something other than time breaks the cache, so take a change of TTL as a rough guide.`;
