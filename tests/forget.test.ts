@@ -1,9 +1,11 @@
 import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import Database from "better-sqlite3";
 import fc from "fast-check";
 import { zipSync } from "fflate";
 import { expect, test } from "vitest";
+import { ImportRun } from "@/lib/ingest/import-run";
 import { selectionOf } from "@/lib/query/selection";
 import { openTestLedger } from "./support/ledger";
 import { counts, jsonLines, message, record, times, transcriptLine } from "./support/logs";
@@ -121,6 +123,16 @@ test("no other import's person or tag takes over the spend", async () => {
   await ledger.add(log, { defaults: { user: "mistaken", tags: { customer: "other" } } });
   await ledger.add(log, { defaults: { user: "leaver" } });
   for (const label of ["user=leaver", "tag:customer=gone"]) await ledger.act("forget", { label });
+  for (const by of ["user", "tag:customer"]) expect(await rowsBy(ledger, by)).toEqual([[null, "0.003"]]);
+});
+
+test("an import that is under way does not bring back what is forgotten meanwhile", async () => {
+  const ledger = await openTestLedger();
+  const run = new ImportRun(await ledger.usage.beginImport({ name: "slow", via: "cli", defaults: { user: "leaver" } }));
+  await ledger.act("forget", { label: "user=leaver" });
+  await ledger.act("forget", { label: "tag:customer=gone" });
+  const log = jsonLines([record(message(1), 0, { tags: { customer: "gone" } })]);
+  await run.complete(() => run.addStream("log.jsonl", Readable.from([Buffer.from(log)])));
   for (const by of ["user", "tag:customer"]) expect(await rowsBy(ledger, by)).toEqual([[null, "0.003"]]);
 });
 

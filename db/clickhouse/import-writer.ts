@@ -1,4 +1,3 @@
-import { asStored } from "@/db/common/copies";
 import { addChanges, type Changes } from "@/db/common/derived";
 import { concluded, HEARTBEAT_MS, newImport, recordCounts, removedMeanwhile } from "@/db/common/imports";
 import { maskedBookmark } from "@/lib/ingest/private-names";
@@ -8,12 +7,12 @@ import type {
   FilePart,
   ImportHeading,
   ImportSummary,
-  LoggedCopy,
   ScoreDestination,
 } from "@/lib/ingest/types";
 import type { Forgotten } from "@/lib/usage/forgotten";
 import type { Score } from "@/lib/usage/score";
-import { type Group, Holders, type Holding, isHeldBySql } from "./copies/groups";
+import { Arrivals } from "./arrivals";
+import { Holders, isHeldBySql } from "./copies/groups";
 import { latestPasses, type Pass, putPass, withLineage } from "./copies/passes";
 import type { Database } from "./database";
 import { COPIES_PER_WRITE, settle } from "./derived/deriver";
@@ -51,6 +50,8 @@ export class ImportWriter implements Destination, ScoreDestination {
     private readonly database: Database,
     readonly id: number,
     private readonly heading: ImportHeading,
+    /** As of this import's latest turn. */
+    private forgotten: Forgotten,
   ) {
     this.scores = new ScoreWriter(database.server, id);
     // A beat that cannot be written only makes the import look interrupted until it ends.
@@ -60,8 +61,9 @@ export class ImportWriter implements Destination, ScoreDestination {
   static async begin(database: Database, state: State, heading: ImportHeading): Promise<ImportWriter> {
     const findShared = async ({ sender_day }: Omit<Import, "id">) =>
       sender_day ? importOfSenderDay(database.server, sender_day) : undefined;
+    const forgotten = await database.forgotten(state);
     const { id } =
-      (await findShared(newImport(heading, await database.forgotten(state)))) ??
+      (await findShared(newImport(heading, forgotten))) ??
       (await writingTo(database, async (write) => {
         const fresh = newImport(heading, await database.forgotten(write.state));
         const shared = await findShared(fresh);
@@ -71,7 +73,7 @@ export class ImportWriter implements Destination, ScoreDestination {
         await write.commit();
         return row;
       }));
-    return new ImportWriter(database, id, heading);
+    return new ImportWriter(database, id, heading, forgotten);
   }
 
   async recall(cacheKey: string) {
@@ -83,16 +85,17 @@ export class ImportWriter implements Destination, ScoreDestination {
     return this.inTurn((turn) => this.adopt(turn, passIds));
   }
 
-  /** Gathers a large write, and lets the caller read on while ClickHouse takes it. */
+  /** Gathers a large write, and lets the caller read on as soon as the one before it is stored. */
   async write(parts: FilePart[]) {
     for (const part of parts) {
       this.waiting.push(part);
       this.waitingCopies += part.copies.length + 1;
     }
     if (this.waitingCopies < this.copiesPerWrite) return;
-    await this.sending;
+    const earlier = this.sending;
     // A failure comes out at the next write, or at the end.
     this.flush().catch(() => {});
+    await earlier;
   }
 
   async counts() {
@@ -133,7 +136,8 @@ export class ImportWriter implements Destination, ScoreDestination {
     return writingTo(database, async (write) => {
       const [row] = await importsNumbered(database.server, [this.id]);
       if (!row) throw removedMeanwhile();
-      await work({ write, row, forgotten: await database.forgotten(write.state) });
+      this.forgotten = await database.forgotten(write.state);
+      await work({ write, row, forgotten: this.forgotten });
       await write.commit();
     });
   }
@@ -146,33 +150,40 @@ export class ImportWriter implements Destination, ScoreDestination {
   private flush(): Promise<void> {
     const parts = this.waiting;
     [this.waiting, this.waitingCopies] = [[], 0];
-    if (parts.length > 0) this.sending = this.sending.then(() => this.inTurn((turn) => this.append(turn, parts)));
+    if (parts.length === 0) return this.sending;
+    const preparing = Arrivals.of(parts, this.heading.defaults, this.forgotten);
+    preparing.catch(() => {});
+    this.sending = this.sending.then(() => preparing).then((ready) => this.inTurn((turn) => this.append(turn, ready)));
     return this.sending;
   }
 
-  private async append(turn: Turn, parts: FilePart[]) {
+  private async append(turn: Turn, prepared: Arrivals) {
     const { write, forgotten } = turn;
+    const { parts } = prepared;
+    // A value that was forgotten meanwhile must not be stored again.
+    const arrivals =
+      prepared.forgotten === forgotten ? prepared : await Arrivals.of(parts, this.heading.defaults, forgotten);
     await this.adopt(
       turn,
       parts.flatMap(({ baseId }) => baseId ?? []),
     );
     const passes = new Set<Pass>();
-    const groups: Group[] = [];
+    const passIdsBySerial = new Map<number, number>();
     for (const part of parts) {
       const pass = this.passBySerial.get(part.serial) ?? this.startPass(turn, part);
       passes.add(
         Object.assign(pass, { name: forgotten.scrubbed(pass.name), defaults: forgotten.masked(pass.defaults) }),
       );
       if (part.end) await this.endPass(part, pass, forgotten);
-      for (const copy of part.copies) {
-        this.hasSendersDefaults ||= copy.record.given !== undefined;
-        groups.push(groupOf(write.nextId(), pass.id, copy, forgotten));
-      }
+      passIdsBySerial.set(part.serial, pass.id);
+      this.hasSendersDefaults ||= part.copies.some(({ record }) => record.given !== undefined);
     }
     for (const pass of passes) putPass(write, pass);
     const holders = new Holders(this.database.server, forgotten, { unsent: [...passes] });
     const mayRelabel = this.heading.defaults !== undefined || this.hasSendersDefaults;
-    const { responses, largestGroup, ...changes } = await settle(write, holders, groups, { mayRelabel });
+    const groups = arrivals.numbered(write, passIdsBySerial);
+    const { describer } = arrivals;
+    const { responses, largestGroup, ...changes } = await settle(write, holders, groups, { mayRelabel, describer });
     addChanges(this.changes, changes);
     // A group is derived whole, so one that every write adds to would cost its square unless the writes grew with it.
     this.copiesPerWrite = Math.max(COPIES_PER_WRITE, largestGroup);
@@ -212,12 +223,4 @@ export class ImportWriter implements Destination, ScoreDestination {
     if (this.heading.defaults)
       this.changes.changed += await runTask(turn.write, { name: "relabel", passIds: adopted.map(({ id }) => id) });
   }
-}
-
-/** A copy that has just arrived is a group of its own, until it is linked. */
-function groupOf(id: number, passId: number, logged: LoggedCopy, forgotten: Forgotten): Group {
-  const { record, body, given } = asStored(logged, forgotten);
-  const entry = logged.entry && forgotten.scrubbed(logged.entry);
-  const holding: Holding = entry || given ? [passId, logged.line, entry, given] : [passId, logged.line];
-  return { id, copies: [{ id, record, body, holdings: [holding], defaults: [] }], dropped: [] };
 }

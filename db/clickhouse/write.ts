@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { getOrCreate } from "@/lib/collections";
 import type { Database } from "./database";
+import { Lines } from "./lines";
 import type { TableName } from "./schema";
 import type { State } from "./state";
 
@@ -9,25 +10,27 @@ export const COUNTING_BUCKET = 0;
 
 /** The rows of a write under way, and the state that it will leave. Only the holder of the lock has one. */
 export class Write {
-  private lines = new Map<TableName, string[]>();
+  private lines = new Map<TableName, Lines>();
 
   constructor(
     readonly database: Database,
     readonly state: State,
   ) {}
 
-  get version() {
-    return this.state.version + 1;
-  }
-
-  nextId() {
-    return ++this.state.lastId;
+  /** Takes one id or several, and gives the last of them. */
+  nextId(count = 1) {
+    this.state.lastId += count;
+    return this.state.lastId;
   }
 
   /** Takes the place of any earlier row with the same key. `body` is JSON already, and is spared being quoted. */
   put(table: TableName, row: object, body?: string) {
-    const more = body ? `,"body":${body}` : "";
-    this.add(table, `${JSON.stringify(row).slice(0, -1)},"version":${this.version}${more}}`);
+    this.putColumns(table, JSON.stringify(row).slice(1, -1) + (body ? `,"body":${body}` : ""));
+  }
+
+  /** As `put`, with the members of the row's JSON written out. */
+  putColumns(table: TableName, columns: string) {
+    this.add(table, `{${columns},"version":${this.state.version + 1}}`);
   }
 
   remove(table: TableName, key: object) {
@@ -35,7 +38,7 @@ export class Write {
   }
 
   add(table: TableName, json: string) {
-    getOrCreate(this.lines, table, () => []).push(json);
+    getOrCreate(this.lines, table, () => new Lines()).add(json);
   }
 
   /** All or nothing, and on disk when it resolves. The write can then take more rows. */
@@ -48,7 +51,7 @@ export class Write {
     const version = ++state.version;
     if (this.lines.has("conversations") || this.lines.has("scores")) state.revision = version;
     this.add("state", JSON.stringify({ body: JSON.stringify(state), version }));
-    const inserts = new Map([...this.lines].map(([table, lines]) => [table, Buffer.from(lines.join("\n"))]));
+    const inserts = new Map([...this.lines].map(([table, lines]) => [table, lines.bytes]));
     this.lines = new Map();
     await this.database.send({ version, token: randomUUID(), inserts });
   }

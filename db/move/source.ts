@@ -105,6 +105,7 @@ export class Source {
     const copyOf = ([, id, body]: (typeof rows)[number]): HeldCopy => ({
       id,
       body,
+      response: 0,
       record: recordIn(body),
       defaults: [],
       holdings: (held.get(id) ?? []).map(({ passId, line, entry, defaults }) =>

@@ -5,7 +5,6 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { INSTALLED } from "./start.js";
 
 const { Session } = createRequire(join(INSTALLED, "package.json"))("chdb");
@@ -54,7 +53,7 @@ function prepare(connection, fields) {
 
 async function answer(request) {
   const fields = new URL(request.url, "http://front").searchParams;
-  const body = await buffer(request);
+  const body = Buffer.concat(await request.toArray());
   const isForm = request.headers["content-type"]?.startsWith("multipart/");
   if (isForm)
     for (const field of await new Response(body, { headers: request.headers }).formData()) fields.set(...field);

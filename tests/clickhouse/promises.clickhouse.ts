@@ -120,6 +120,16 @@ test("an import that is killed, and one whose ClickHouse is killed, lose and dou
     expect(await total(...args)).toMatchObject({ responses: MANY, cost_usd: "150" });
 });
 
+test("conversations and repeats that span an import's writes come out as on SQLite", async () => {
+  const line = (id, conversation) => record(advised(id), id % 500, { conversation_id: conversation });
+  // Each write has conversations of its own, adds to one of the write before, and repeats some of the first.
+  const log = times(35_000, (id) => (id % 1000 === 999 ? line(id % 7, "early") : line(id, `c${Math.floor(id / 70)}`)));
+  const [expected, ledger] = [await onSqlite(), await onClickHouse()];
+  for (const one of [expected, ledger]) await one.add(log, { defaults: { tags: { team: "search" } } });
+  expect((await ledger.ask("spend")).total.responses).toBe(35_000 - 35);
+  expect(await figuresOf(ledger)).toEqual(await figuresOf(expected));
+});
+
 test("imports from several processes count each response once", async () => {
   const box = sandbox();
   const env = { ADVISOR_LEDGER_CLICKHOUSE_URL: clickHouse.url.href };

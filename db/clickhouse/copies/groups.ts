@@ -1,3 +1,4 @@
+import type { PackedGroup } from "@/db/clickhouse/derived/packed";
 import { numbers } from "@/db/clickhouse/parameters";
 import type { Server } from "@/db/clickhouse/server";
 import { groupBy } from "@/lib/collections";
@@ -15,6 +16,8 @@ export interface HeldCopy extends Copy {
   /** The record, as `bodyOf` writes it. */
   body: string;
   holdings: Holding[];
+  /** The id of the first copy of its response, or 0 where it is of none. */
+  response: number;
   /** Its row in ClickHouse, where it has one. */
   stored?: { groupId: number; response: number; holdings: string; body: string };
 }
@@ -25,6 +28,8 @@ export interface Group {
   copies: HeldCopy[];
   /** The stored copies that are to go. */
   dropped: HeldCopy[];
+  /** Present where it was derived ahead of its write, and has not joined another since. */
+  packed?: PackedGroup;
 }
 
 /** SQL for the copies that one of some passes holds. The first part lets an index skip all that is older. */
@@ -44,6 +49,7 @@ export async function loadGroups(server: Server, ids: number[]): Promise<Group[]
     copies: own.map(([, id, response, holdings, body]) => ({
       id,
       body,
+      response,
       record: recordIn(body),
       holdings: JSON.parse(holdings),
       defaults: [],

@@ -13,13 +13,7 @@ export const linksTo = (server: Server, had: Iterable<number>, wanted: Iterable<
   server.select<Link>(`select key, wanted, group_id from links where key in ${numbers(had)}
     union all select key, wanted, group_id from links where key in ${numbers(wanted)} and wanted = 0`);
 
-/**
- * Joins some groups, new or stored, to each other and to all stored groups that their links lead to, and stores those
- * links. Each group that it returns is whole, and so can be derived.
- */
-export async function link(write: Write, holders: Holders, given: Group[]): Promise<Group[]> {
-  const { server } = write.database;
-  await holders.giveDefaults(given.flatMap(({ copies }) => copies));
+function tiesAmong(given: Group[]) {
   const sets = new Sets();
   /** The first group that has each key, and all that want one which none of them has. */
   const [owners, wanters] = [new Map<number, number>(), new Map<number, number[]>()];
@@ -40,7 +34,23 @@ export async function link(write: Write, holders: Holders, given: Group[]): Prom
     if (owner) sets.join(id, owner);
     else getOrCreate(wanters, key, () => []).push(id);
   }
+  return { sets, owners, wanters };
+}
 
+/** Joins new groups to each other, without asking what is stored. */
+export function joinedAmong(given: Group[]): Group[] {
+  const { sets } = tiesAmong(given);
+  return [...groupBy(given, ({ id }) => sets.rootOf(id)).values()].map((parts) => merged(parts, () => 0));
+}
+
+/**
+ * Joins some groups, new or stored, to each other and to all stored groups that their links lead to, and stores those
+ * links. Each group that it returns is whole, and so can be derived.
+ */
+export async function link(write: Write, holders: Holders, given: Group[]): Promise<Group[]> {
+  const { server } = write.database;
+  await holders.giveDefaults(given.flatMap(({ copies }) => copies));
+  const { sets, owners, wanters } = tiesAmong(given);
   const stored = await linksTo(server, owners.keys(), wanters.keys());
   const groups = new Map(given.map((group) => [group.id, group]));
   const foundIds = new Set(stored.map(([, , groupId]) => groupId).filter((id) => !groups.has(id)));

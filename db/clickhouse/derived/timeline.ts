@@ -44,7 +44,7 @@ export function packTimeline(records: StoredRecord[], describer: Describer) {
 export function packAlone(record: StoredRecord, row: UsageRow, describer: Describer) {
   const [kind, labels] = [describer.kind(row.kind), describer.labels(row.labels)];
   const timeline: Timeline = [[labels.json], [kind.json], [packRecord(record, [packRow(row, 0, 0, 0)])]];
-  return { body: JSON.stringify(timeline), slot: slotOf(row.time), labels: valuesOf(kind, labels) };
+  return { body: JSON.stringify(timeline), labels: valuesOf(kind, labels) };
 }
 
 export function unpackTimeline(body: string): StoredRecord[] {

@@ -55,10 +55,11 @@ export async function changeTotals(write: Write, change: Sum[]) {
   const sums = summedWithout(changed, state.manyValued);
   const inUse = new Set([...(await labelsInTotals(database.server)), ...sums.map(([, , labels]) => labels)]);
   const namesIn = (labels: string) => valuesIn(labels).filter(([name]) => dimensionOf(name).on === "names");
+  const leftOutBefore = state.manyValued.length;
   state.manyValued = dimensionsToLeaveOut([...inUse].map(namesIn), state.manyValued);
 
   const table = new SumTable();
-  for (const sum of summedWithout(sums, state.manyValued))
+  for (const sum of state.manyValued.length > leftOutBefore ? summedWithout(sums, state.manyValued) : sums)
     for (const width of BUCKET_WIDTHS) table.add(bucketAt(width, sum[0]), sum[1], sum[2], sum);
   addToTotals(write, table.sums);
 }
