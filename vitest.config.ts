@@ -11,6 +11,7 @@ export default defineConfig({
     isolate: false,
     // The shell may name a real ClickHouse, which these tests must leave alone.
     env: { ADVISOR_LEDGER_CLICKHOUSE_URL: "" },
+    setupFiles: ["tests/support/scratch-spool.ts"],
     restoreMocks: true,
     // Many tests start real processes, and none is about speed.
     testTimeout: 240_000,

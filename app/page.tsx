@@ -8,6 +8,7 @@ import { SpendChart } from "@/components/overview/spend-chart";
 import { TopPlans } from "@/components/overview/top-plans";
 import { NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
+import { Badge } from "@/components/ui/badge";
 import { Card, Columns } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Notes } from "@/components/ui/prose";
@@ -21,7 +22,18 @@ export default definePage(PAGE, async (view) => {
   const overview = await view.ask("overview");
   const { budgets } = await view.ask("budgets");
   const { total, news, missed_by_top_level: missed } = overview;
-  const passed = <PassedBudgets view={view} budgets={budgets} />;
+  const { alerts_failing } = await view.ask("contents");
+  const passed = (
+    <>
+      {alerts_failing && (
+        <p className="notice">
+          <Badge tone="bad">Alerts have stopped:</Badge> the webhook did not take its latest message.{" "}
+          <Link href="/settings/budgets">See why</Link>
+        </p>
+      )}
+      <PassedBudgets view={view} budgets={budgets} />
+    </>
+  );
   if (overview.models.length === 0 && total.advisor_calls === 0)
     return (
       <>

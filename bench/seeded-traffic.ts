@@ -93,7 +93,7 @@ const costOf = (one: Conversation) => promptCostOf(one) + outputCostOf(one) + on
 export function dayOf(index: number, conversations: Conversation[]): Day {
   const sum = (of: (one: Conversation) => number) => conversations.reduce((total, one) => total + of(one), 0);
   const [prompt, read, requests] = [sum((one) => one.prompt), sum((one) => one.read), sum((one) => one.requests)];
-  const [peak] = conversations.toSorted((a, b) => costOf(b) - costOf(a));
+  const peaks = conversations.toSorted((a, b) => costOf(b) - costOf(a)).slice(0, 8);
   return {
     day: addDays(FIRST_DAY, index),
     responses: requests,
@@ -116,12 +116,12 @@ export function dayOf(index: number, conversations: Conversation[]): Day {
     truncated: sum((one) => one.truncated),
     truncatedCost: money(sum((one) => one.cutOff)),
     failures: new Map([["overloaded", sum((one) => one.failed)]]),
-    peak: peak && {
+    peaks: peaks.map((peak) => ({
       conversation: peak.name,
       cost: money(costOf(peak)),
       requests: peak.requests,
       responses: peak.requests,
-    },
+    })),
   };
 }
 

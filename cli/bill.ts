@@ -18,7 +18,7 @@ export function addBill(program: Command) {
     const options = parseOptions(billFileOptions, optionsIn(flags));
     const { importConsoleCsv } = await import("@/lib/admin/bill/console-csv");
     const stored = await importConsoleCsv(
-      (await openLedger()).settings,
+      await openLedger(),
       file === "-" ? process.stdin : createReadStream(file),
       options,
     );

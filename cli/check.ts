@@ -5,6 +5,7 @@ import type { Command } from "commander";
 import * as z from "zod";
 import { openStoresAt } from "@/db/open";
 import { LedgerError } from "@/lib/errors";
+import { counted } from "@/lib/format";
 import { ImportRun } from "@/lib/ingest/import-run";
 import { scoreName } from "@/lib/ingest/scores/import-scores";
 import { decimal, parseOptions } from "@/lib/options";
@@ -16,6 +17,14 @@ import { printJson, say } from "./print";
 import { importScoresAt } from "./scores";
 
 const REJECTIONS_SHOWN = 20;
+
+/** The notices of an import that mean that some spend was not stored. */
+const SKIPPED_SPEND: Record<string, string> = {
+  cut_off: "a last line that is cut off",
+  missing_steps: "results whose earlier steps are missing",
+  no_bodies: "captured requests without their responses",
+  span_without_id: "spans that could not be counted",
+};
 
 const options = z.object({
   max_increase: decimal(4, 1_000_000, "%").describe("The most that the cost may rise, in percent."),
@@ -30,7 +39,12 @@ async function load(stores: Stores, paths: string[], scores?: string, name?: str
   const summary = await run.complete(() => run.addPaths(paths));
   printProblems(summary, REJECTIONS_SHOWN);
   const badScores = scores ? (await importScoresAt(stores.usage, scores, name)).rejected_count : 0;
-  return { ledger: await ledgerOn(stores), rejected: summary.rejected_count + badScores };
+  const rejected = summary.rejected_count + badScores;
+  const unread = [
+    ...(rejected > 0 ? [`${counted(rejected, "line")} that could not be read`] : []),
+    ...summary.notices.flatMap(({ code }) => SKIPPED_SPEND[code] ?? []),
+  ];
+  return { ledger: await ledgerOn(stores), unread };
 }
 
 export function addCheck(program: Command) {

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { count, periodName } from "@/lib/format";
-import { gapsIn } from "@/lib/query/gaps";
 import type { ExploreRow } from "@/lib/reports/explore";
 import { reportCommand } from "./command";
 import { printTable, say, sayNextPage } from "./print";
@@ -18,10 +17,7 @@ export function addExplore(program: Command) {
       "hit_rate",
       "truncation_rate",
     ]);
-    say(
-      `${count(rows.length)} of ${count(row_count)} rows.`,
-      ...gapsIn(total).map(({ what, why }) => `${what}: ${why}`),
-    );
+    say(`${count(rows.length)} of ${count(row_count)} rows.`, ...total.gaps.map(({ what, why }) => `${what}: ${why}`));
     if (comparison) {
       const [current, baseline] = [comparison.current, comparison.baseline].map(({ from, to }) => periodName(from, to));
       say(comparison.no_comparison ?? `The change is that of ${current} against ${baseline}.`, ...comparison.caveats);

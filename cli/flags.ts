@@ -4,7 +4,7 @@ import { machineZone } from "@/lib/calendar";
 import type { RawOptions } from "@/lib/reports";
 import { helpOf, valueNameOf } from "./option-help";
 
-const SWITCHES = ["advisor_alone", "batch", "unmetered"];
+const SWITCHES = ["advisor_alone", "batch", "unmetered", "correct_time", "dry_run", "anyway", "only_new"];
 const REPEATABLE = ["filter", "vs_filter", "tag", "by"];
 
 export type Flags = Record<string, unknown>;

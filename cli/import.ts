@@ -2,7 +2,6 @@ import { statSync } from "node:fs";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { openLedger } from "@/db/open";
 import { LedgerError } from "@/lib/errors";
@@ -25,13 +24,6 @@ const STANDARD_INPUT = "standard input";
 const STOP_GRACE_MS = 10_000;
 const RETRIES = 4;
 const REJECTIONS_SHOWN = 20;
-/** An import is over in seconds and keeps the cores busy, so V8's helper threads cost it more than they give back. */
-const SHORT_RUN_FLAGS = [
-  "--max-inlined-bytecode-size-cumulative=150",
-  "--no-turbo-inline-array-builtins",
-  "--no-parallel-scavenge",
-];
-
 const options = defaultOptions.extend({
   server: serverUrl
     .optional()
@@ -124,7 +116,6 @@ export function addImport(program: Command) {
     const destination = server
       ? await remoteImport(server, defaults, sender, stop)
       : await (await openLedger()).usage.beginImport({ name, via: "cli", defaults });
-    for (const flag of SHORT_RUN_FLAGS) setFlagsFromString(flag);
     const run = new ImportRun(destination, held);
     const summary = await run.complete(async () => {
       if (paths.length < names.length) await run.addStream(STANDARD_INPUT, process.stdin);
@@ -135,6 +126,8 @@ export function addImport(program: Command) {
     printProblems(summary, REJECTIONS_SHOWN);
     const isEmpty = foundNothing(summary) && !stop;
     if (isEmpty && summary.rejected_count === 0) warn(`${listed(names)}: ${nothingFoundReason(summary)}`);
+    if (summary.responses_alike > 0)
+      warn("If --at was meant to correct the time of an earlier import, run this again with --correct-time.");
     if (flags.json) printJson({ id: "id" in destination ? destination.id : undefined, ...summary });
     else say(describeCounts(summary));
     if (isEmpty || summary.rejected_count > 0) process.exitCode = 1;

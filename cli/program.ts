@@ -12,7 +12,7 @@ import { addConversations } from "./conversations";
 import { addDigest } from "./digest";
 import { addExplore } from "./explore";
 import { addExport } from "./export";
-import { addForget } from "./forget";
+import { addForget, addPrune } from "./forget";
 import { addImport } from "./import";
 import { addImports } from "./imports";
 import { addMove } from "./move";
@@ -41,7 +41,7 @@ const COMMANDS = {
     addExport,
   ],
   "Decide what to change:": [addRecommend, addCache, addSimulate, addSuccess, addCheck],
-  "Run it for a team:": [addTeam, addPrice, addBudget, addBill, addToken, addBackup, addMove, addForget],
+  "Run it for a team:": [addTeam, addPrice, addBudget, addBill, addToken, addBackup, addMove, addForget, addPrune],
 };
 
 const FIRST_STEPS = `

@@ -6,20 +6,21 @@ import type { WriterParent, WriterThread } from "@/workers/writer";
 
 /** SQLite blocks the thread that calls it, so the store is written from a worker and never from the requests' thread. */
 const openLocalStore: OpenLocalStore = async (sender) => {
-  const { refuseIfRejected } = await import("@/sdk/destinations");
+  const { receiptOf } = await import("@/sdk/destinations");
   const bodies = new Map<number, Uint8Array[]>();
   const parent: WriterParent = { nextChunk: async (bodyId) => bodies.get(bodyId)?.shift() ?? null };
   const writer = keepWorker<WriterThread>("writer", parent);
   let serial = 0;
   return {
     name: dataFolder(),
+    spool: { destination: `${dataFolder()} ${sender}` },
     stop: writer.stop,
     async send(lines, signal) {
       const bodyId = ++serial;
       bodies.set(bodyId, [new TextEncoder().encode(lines)]);
       signal.addEventListener("abort", writer.stop);
       try {
-        refuseIfRejected(await writer.call().importLogs(bodyId, { sender }, "application/x-ndjson"));
+        return receiptOf(await writer.call().importLogs(bodyId, { sender }, "application/x-ndjson"));
       } finally {
         signal.removeEventListener("abort", writer.stop);
         bodies.delete(bodyId);

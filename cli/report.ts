@@ -1,13 +1,14 @@
 import type { Command } from "commander";
 import { counted, dollars, percent } from "@/lib/format";
-import { gapsIn } from "@/lib/query/gaps";
 import type { SpendRow } from "@/lib/reports/spend";
 import { reportCommand } from "./command";
 import { printTable, say } from "./print";
 
 export function addReport(program: Command) {
   reportCommand(program, "report", "spend", ({ by, rows, total }) => {
-    if (total.responses === 0 && rows.length === 0) return say("No responses match this period and these filters.");
+    const gaps = total.gaps.map(({ what, why }) => `${what}: ${why}`);
+    if (total.responses === 0 && rows.length === 0)
+      return say("No responses match this period and these filters.", ...gaps);
     printTable(rows as SpendRow[], [
       ...by,
       "cost_usd",
@@ -21,7 +22,7 @@ export function addReport(program: Command) {
       `Total ${isAnyPriced ? dollars(total.cost_usd) : "unknown"} for ${counted(total.responses, "response")}.`,
       total.advisor_calls > 0 &&
         `Advisor ${dollars(total.advisor_usd)} (${percent(total.advisor_share)}) in ${counted(total.advisor_calls, "call")}: ${total.truncated_calls} truncated, ${total.failed_calls} failed.`,
-      ...gapsIn(total).map(({ what, why }) => `${what}: ${why}`),
+      ...gaps,
     );
   });
 }

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import Database from "better-sqlite3";
 import { type BetterSQLite3Database, drizzle } from "drizzle-orm/better-sqlite3";
 import { getOrCreate } from "@/lib/collections";
-import { LedgerError } from "@/lib/errors";
+import { describeError, LedgerError } from "@/lib/errors";
 import { whenFree } from "./common/when-free";
 import { isMigrated, migrate } from "./migrate";
 import { putSetting, readSetting } from "./settings/values";
@@ -32,6 +32,10 @@ export class Connection {
 
   private constructor(readonly sqlite: Database.Database) {
     this.orm = drizzle(sqlite);
+    // SQLite's own `lower` knows only ASCII.
+    sqlite.function("lower_unicode", { deterministic: true }, (text) =>
+      typeof text === "string" ? text.toLowerCase() : text,
+    );
   }
 
   static async open(path: string): Promise<Connection> {
@@ -44,7 +48,9 @@ export class Connection {
       sqlite.exec(`PRAGMA synchronous = FULL; PRAGMA cache_size = -${CACHE_KIB}; PRAGMA wal_autocheckpoint = 8000;
         PRAGMA journal_size_limit = 67108864`);
       if (!isCurrent) await store.write(() => migrate(sqlite));
-      await store.eraseDeletedText();
+      await store
+        .eraseDeletedPaths()
+        .catch((error) => console.error(`Deleted text is still in the store's file. ${describeError(error).message}`));
       return store;
     } catch (error) {
       sqlite.close();
@@ -66,16 +72,16 @@ export class Connection {
     return this.whenFree(() => this.sqlite.transaction(work).immediate());
   }
 
-  /** All or nothing, but sure to be on disk only once a later `write` is. */
-  writeAhead<Result>(work: () => Result): Promise<Result> {
-    return this.whenFree(() => {
-      this.sqlite.pragma("synchronous = NORMAL");
-      try {
-        return this.sqlite.transaction(work).immediate();
-      } finally {
-        this.sqlite.pragma("synchronous = FULL");
-      }
-    });
+  /** As `read` and `write`, for work that awaits. It must await nothing but this connection, which it keeps to itself. */
+  async transaction<Result>(mode: "deferred" | "immediate", work: () => Promise<Result>): Promise<Result> {
+    await this.whenFree(() => this.sqlite.exec(`begin ${mode}`));
+    try {
+      const result = await work();
+      this.sqlite.exec("commit");
+      return result;
+    } finally {
+      if (this.sqlite.inTransaction) this.sqlite.exec("rollback");
+    }
   }
 
   /** A consistent copy, also while other processes write. */
@@ -93,22 +99,25 @@ export class Connection {
     }
   }
 
-  /**
-   * Deleted text stays in the file's free pages and its log until both are written afresh. The write that deleted it
-   * leaves a note, so that the next process to open the store finishes the job of one that was killed.
-   */
+  /** Deleted text stays in the file's free pages and its log until both are written afresh. */
   async eraseDeletedText() {
-    const notes = (["has_deleted_paths", "has_forgotten_text"] as const).filter((key) => readSetting(this, key));
-    if (notes.length === 0) return;
-    await this.whenFree(() => this.sqlite.exec("vacuum"));
-    await this.whenFree(() => {
-      // A checkpoint that a reader holds up says so in its answer, and does not throw.
-      if (this.sqlite.pragma("wal_checkpoint(truncate)", { simple: true }))
-        throw new Database.SqliteError("The log is being read.", "SQLITE_BUSY");
-    });
-    await this.write(() => {
-      for (const key of notes) putSetting(this, key, undefined);
-    });
+    try {
+      await this.whenFree(() => this.sqlite.exec("vacuum"));
+    } finally {
+      // After a failure too, since the log that it leaves can fill the disk.
+      await this.whenFree(() => {
+        // A checkpoint that a reader holds up says so in its answer, and does not throw.
+        if (this.sqlite.pragma("wal_checkpoint(truncate)", { simple: true }))
+          throw new Database.SqliteError("The log is being read.", "SQLITE_BUSY");
+      });
+    }
+  }
+
+  /** A migration or a move notes that it deleted paths, so that the next process erases them if it was killed. */
+  async eraseDeletedPaths() {
+    if (!readSetting(this, "has_deleted_paths")) return;
+    await this.eraseDeletedText();
+    await this.write(() => putSetting(this, "has_deleted_paths", undefined));
   }
 
   close() {
@@ -117,6 +126,7 @@ export class Connection {
 
   private whenFree<Result>(work: () => Result): Promise<Result> {
     return whenFree(() => {
+      if (this.sqlite.inTransaction) throw new Database.SqliteError("This thread is in a transaction.", "SQLITE_BUSY");
       this.sqlite.pragma("busy_timeout = 0");
       try {
         return work();

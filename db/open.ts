@@ -1,10 +1,13 @@
 import { getOrCreate } from "@/lib/collections";
+import { describeError } from "@/lib/errors";
+import { usageOn } from "@/lib/ledger";
 import { type DataSet, storePath } from "@/lib/paths";
 import { type Ledger, ledgerOn, type Stores } from "@/lib/query/ledger";
 import { type ClickHouseAddress, clickHouseAddress } from "./clickhouse/address";
 import { Connection } from "./connection";
 import { settingsOn } from "./settings";
-import { sqliteUsage } from "./sqlite";
+import { sqliteReader } from "./sqlite";
+import { sqliteGroups } from "./sqlite/group-store";
 import { refuseIfHandedOver } from "./sqlite/hand-over";
 
 interface OpenStores extends Stores {
@@ -33,15 +36,22 @@ export async function openStoresAt(path: string, clickHouse?: ClickHouseAddress)
     const remote = clickHouse && (await (await import("./clickhouse/open")).openClickHouse(connection, clickHouse));
     const refuseIfMoved = remote ? () => {} : () => refuseIfHandedOver(connection);
     refuseIfMoved();
-    const usage = remote?.usage ?? sqliteUsage(connection);
-    await usage.catchUp(progressInTenths());
+    const settings = settingsOn(connection);
+    const usage = remote?.usage ?? usageOn(sqliteReader(connection), sqliteGroups(connection), settings);
+    try {
+      await usage.deriveIfOutdated(progressInTenths());
+      // Work that cannot be finished, as on a full disk, must not keep anyone from the reports.
+      await usage.catchUp().catch((error) => console.error(describeError(error).message));
+    } catch (error) {
+      // Settings, sign-in and the server's start must work while ClickHouse is away or refuses.
+      if (!["unavailable", "store_refused"].includes(describeError(error).code)) throw error;
+    }
     return {
       usage,
       refuseIfMoved,
       usageDatabase: remote?.database.name,
-      settings: settingsOn(connection),
+      settings,
       backup: (file) => connection.backup(file),
-      eraseDeletedText: () => connection.eraseDeletedText(),
       close() {
         remote?.database.close();
         connection.close();

@@ -19,6 +19,15 @@ export function getOrCreate<Key, Value>(map: Map<Key, Value>, key: Key, create: 
   return value;
 }
 
+/** Works out a result once for each object, and keeps it for as long as that object lives. */
+export function memoized<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new WeakMap<Key, Value>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as Value;
+  };
+}
+
 export function sumOf<Item>(items: Iterable<Item>, amountOf: (item: Item) => number): number {
   let total = 0;
   for (const item of items) total += amountOf(item);

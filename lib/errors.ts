@@ -11,6 +11,7 @@ const STATUS_BY_CODE = {
   too_many_attempts: 429,
   internal: 500,
   newer_store: 500,
+  store_refused: 500,
   upstream: 502,
   unavailable: 503,
   disk_full: 507,
@@ -38,3 +39,6 @@ export function describeError(error: unknown): { code: ErrorCode; status: number
   const code = ownCode ?? "internal";
   return { code, status: STATUS_BY_CODE[code], message };
 }
+
+/** The store cannot be reached, or will not let the ledger in. */
+export const isStoreAway = (error: unknown) => ["unavailable", "store_refused"].includes(describeError(error).code);

@@ -126,3 +126,11 @@ export function filterName(filter: string): string {
 
 /** Joins the sentences that apply. */
 export const sentences = (...some: (string | false | undefined)[]) => some.filter(Boolean).join(" ");
+
+export const listed = (items: string[]) => new Intl.ListFormat("en-GB").format(items);
+
+/** Tells imports of different paths apart in three characters, which are too few to give a path away. */
+export function markOf(paths: string[]) {
+  const mark = [...paths.toSorted().join()].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 46_649, 0);
+  return `(${mark.toString(36).padStart(3, "0")})`;
+}

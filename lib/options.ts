@@ -87,3 +87,16 @@ export function optionsIn(params: URLSearchParams): Record<string, string | stri
     }),
   );
 }
+
+/** A misspelt filter must not pass for a total of everything. */
+export function refuseUnknown<Given extends object>({ shape }: z.ZodObject, given: Given): Given {
+  const known = Object.keys(shape);
+  const unknown = Object.keys(given).find((name) => !known.includes(name));
+  if (!unknown) return given;
+  const advice = known.length ? `Use ${known.join(", ")}.` : "There are none.";
+  throw new LedgerError("invalid_request", `"${unknown}" is not an option here. ${advice}`);
+}
+
+/** Of options that are offered to every report, such as a page's period, those that one takes. */
+export const takenBy = ({ shape }: z.ZodObject, offered: object) =>
+  Object.fromEntries(Object.entries(offered).filter(([name]) => name in shape));

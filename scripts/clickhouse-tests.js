@@ -1,11 +1,7 @@
-// Run under with-clickhouse.js. The acceptance cases lie beside the project where they are to be had.
+// Run under with-clickhouse.js.
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-
-const ACCEPTANCE = "../shared/acceptance/run.mjs";
 
 execFileSync("vitest", ["run", "--config", "tests/clickhouse/vitest.config.ts", ...process.argv.slice(2)], {
   stdio: "inherit",
 });
-if (process.argv.length === 2 && existsSync(ACCEPTANCE))
-  execFileSync(process.execPath, [ACCEPTANCE], { stdio: "inherit" });
+if (process.argv.length === 2) await import("./acceptance.js");

@@ -21,6 +21,8 @@ export async function buildLightPackage() {
     license,
     type,
     engines,
+    peerDependencies: { "@anthropic-ai/sdk": ">=0.101.0" },
+    peerDependenciesMeta: { "@anthropic-ai/sdk": { optional: true } },
     bin: { "advisor-ledger-proxy": "proxy.js" },
     exports: { types: "./index.d.ts", default: "./index.js" },
   };

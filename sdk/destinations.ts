@@ -1,20 +1,45 @@
+import { appendFileSync } from "node:fs";
 import { appendFile } from "node:fs/promises";
-import { importsUrl, type LedgerServer, postRecords, Refusal } from "@/lib/ingest/remote/post";
+import type { LedgerServer } from "@/lib/ingest/remote/post";
+import { importsUrl, postRecords, Refusal } from "@/lib/ingest/remote/post";
 import type { ImportSummary } from "@/lib/ingest/types";
-import type { Send } from "./outbox";
+import type { Inherited, SpoolSettings } from "./spool";
+
+/** What came of a batch that was delivered. */
+export interface Receipt {
+  rejected: number;
+  reason?: string;
+  /** The person of the token that sent it. */
+  user?: string | null;
+}
+
+export interface Destination {
+  /** Resolves once the lines are stored. Where it throws, they are kept and sent again. */
+  send(lines: string, signal: AbortSignal, inherited?: Inherited): Promise<Receipt>;
+  /** Names its spool, and the token that goes with it. A file is a disk itself, and has none. */
+  spool?: Pick<SpoolSettings, "destination" | "token">;
+  sendAtExit?(lines: string): void;
+}
 
 /** A batch opens a new line, so that a write that a crash tore cannot take the next record with it. */
-export const toFile =
-  (file: string): Send =>
-  (lines) =>
-    appendFile(file, `\n${lines}`);
+export const toFile = (file: string): Destination => ({
+  send: (lines) => appendFile(file, `\n${lines}`).then(() => ({ rejected: 0 })),
+  sendAtExit: (lines) => appendFileSync(file, `\n${lines}`),
+});
 
-export function refuseIfRejected({ rejected }: ImportSummary) {
-  if (rejected[0]) throw new Refusal("upstream", rejected[0].reason);
+export function receiptOf({
+  rejected_count,
+  rejected: [first],
+  token_user,
+}: ImportSummary & { token_user?: string | null }): Receipt {
+  // An older server rejects every record of a newer sender, and will take them once it is upgraded.
+  if (first?.reason.startsWith("A newer Advisor Ledger")) throw new Refusal("upstream", first.reason);
+  return { rejected: rejected_count, reason: first?.reason, user: token_user };
 }
 
-export function toServer(server: LedgerServer): Send {
+export const toServer = (server: LedgerServer): Destination => ({
   // A wrong address throws here, before any response depends on it.
-  importsUrl(server);
-  return async (lines, signal) => refuseIfRejected(await postRecords(server, lines, { retries: 0, signal }));
-}
+  spool: { destination: importsUrl(server).href, token: server.token },
+  send: async (lines, signal, inherited) =>
+    receiptOf(await postRecords({ ...server, inherited }, lines, { retries: 0, signal })),
+});

@@ -5,6 +5,7 @@ import { objectOf } from "@/lib/json";
 import { type Attempt, hidesAttempts, watchAttempts } from "./attempts";
 import { toFile, toServer } from "./destinations";
 import { endpointOf } from "./endpoint";
+import { onExit } from "./exit";
 import { bindIteration } from "./late-work";
 import { type Exchange, isEventStream, Recorder } from "./recorder";
 import { ScoreOutbox, scoresFileOf } from "./scores";
@@ -25,7 +26,11 @@ export interface LedgerOptions extends Labels {
   token?: string;
   /** Names this sender's imports. By default the host name. */
   sender?: string;
-  /** Responses held while they cannot be sent. By default 10,000. */
+  /** The folder in which records wait until they are sent, or false for none. By default the user's folder for state. */
+  spool?: string | false;
+  /** The most that the spool may hold. By default 256. */
+  maxSpoolMb?: number;
+  /** Responses held in memory while the spool is full or absent. By default 10,000. */
   maxQueue?: number;
   /** How long a batch waits for more. By default 1,000. */
   flushMs?: number;
@@ -63,10 +68,12 @@ export type LedgerMiddleware = Middleware & {
   score(score: Score): void;
   /** One try at sending what is queued. */
   flush(): Promise<Stats>;
-  /** Sends what is left, for up to `timeoutMs` (by default 10,000), and stops. */
+  /** Sends what is left, for up to `timeoutMs` (by default 10,000), and stops. The rest stays in the spool. */
   close(timeoutMs?: number): Promise<Stats>;
   stats(): Stats;
 };
+
+const CLOSE_MS = 10_000;
 
 const ORDER_WARNING =
   "Advisor Ledger: another middleware fell back to a second model and hid the first attempt, so such responses count " +
@@ -82,10 +89,12 @@ function destinationOf(options: LedgerOptions, route: "imports" | "scores") {
 /** Middleware for `@anthropic-ai/sdk` that logs each response's usage, and none of its text. */
 export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
   const recorder = new Recorder(destinationOf(options, "imports"), options);
-  const scores = new ScoreOutbox(destinationOf(options, "scores"), recorder.drop.bind(recorder), options);
+  const scores = new ScoreOutbox(destinationOf(options, "scores"), recorder.dropOther, options);
   const scope = new AsyncLocalStorage<Labels>();
   const reading = new Set<Promise<void>>();
   let hasWarnedOfOrder = false;
+  /** At first, that is whatever an earlier process left in the spool. */
+  let hasNews = true;
 
   function takeUnseen(exchange: Exchange, { response, message }: Attempt) {
     if (!hasWarnedOfOrder) process.emitWarning(ORDER_WARNING);
@@ -109,6 +118,8 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
     const call = context.options;
     const endpoint = call && endpointOf(call.method, call.path);
     if (!endpoint) return next(request);
+    hasNews = true;
+    exitHooks.add();
     // Read first, since the caller may change its messages and tags while it waits.
     const exchange = recorder.begin(endpoint, request.url, scope.getStore() ?? options);
     recorder.takeRequest(exchange, call.body);
@@ -133,16 +144,26 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
     return { sent: sent + scores.sent, queued: queued + scores.queued, dropped };
   }
 
-  async function close(timeoutMs = 10_000) {
-    process.off("beforeExit", closeAtExit);
+  async function close(timeoutMs = CLOSE_MS) {
     await Promise.all(reading);
     await Promise.all([recorder.close(timeoutMs), scores.close(timeoutMs)]);
     // Closing again reports the scores that were dropped after the recorder had closed.
     await recorder.close(0);
+    exitHooks.remove();
     return stats();
   }
-  const closeAtExit = () => void close();
-  process.once("beforeExit", closeAtExit);
+  const exitHooks = onExit({
+    // Sending gives the process more to do, after which it is idle again, so this happens once for all that is new.
+    idle() {
+      if (hasNews) void Promise.all([recorder.sendBeforeExit(CLOSE_MS), scores.sendAll(CLOSE_MS, true)]);
+      hasNews = false;
+    },
+    exit() {
+      if (reading.size > 0) recorder.drop(reading.size, "the process ended while a response was being read");
+      recorder.saveAtExit();
+      scores.saveAtExit();
+    },
+  });
 
   return Object.assign(middleware satisfies NonNullable<ClientOptions["middleware"]>[number], {
     with<Result>(labels: Labels, work: () => Result) {
@@ -156,6 +177,7 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
       return result;
     },
     score(score: Score) {
+      hasNews = true;
       scores.take({ ...score, conversation_id: score?.conversationId ?? (scope.getStore() ?? options).conversationId });
     },
     async flush() {

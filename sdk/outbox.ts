@@ -1,64 +1,122 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { countOf } from "@/lib/collections";
+import { Refusal } from "@/lib/ingest/remote/post";
+import type { Destination } from "./destinations";
+import type { Inherited } from "./spool";
+import { Spool } from "./spool";
 
 const BATCH_SIZE = 500;
 const PAUSE_AFTER_FAILURE_MS = [500, 1000, 2000, 5000, 15_000, 30_000];
+/** A kill loses no more than was recorded in this time. */
+const SPOOL_EVERY_MS = 250;
+/** How often an idle sender looks for what other processes have left. */
+const LOOK_AROUND_MS = 60_000;
+const MEGABYTE = 1024 * 1024;
 
-/** Resolves once the lines are stored. */
-export type Send = (lines: string, signal: AbortSignal) => Promise<void>;
-
-interface OutboxSettings {
-  send: Send;
-  isFinal(error: unknown): boolean;
-  onDrop(count: number, reason: string): void;
-  maxQueue: number;
-  flushMs: number;
+export interface QueueOptions {
+  maxQueue?: number;
+  flushMs?: number;
+  spool?: string | false;
+  maxSpoolMb?: number;
 }
 
-/** A bounded queue of lines, sent in batches, in order, and again after a failure. */
+/** A note of a loss must get through where there is no room for a record, and counts as none. */
+const isNote = (line: string) => line.includes('"kind":"loss"');
+const recordsIn = (lines: string[]) => countOf(lines, (line) => !isNote(line));
+
+/** Lines on their way: in memory at first, then in the spool, and sent in batches until they are stored. */
 export class Outbox {
   sent = 0;
-  private readonly queue: string[] = [];
-  private readonly stopped = new AbortController();
+  /** Those that are not in the spool: the newest, and any for which it had no room. */
+  private queue: string[] = [];
+  private readonly spool: Spool | undefined;
+  private readonly maxQueue: number;
+  private readonly flushMs: number;
+  private isClosed = false;
   private timer: NodeJS.Timeout | undefined;
+  private readonly lookAround: NodeJS.Timeout | undefined;
+  private spoolTimer: NodeJS.Timeout | undefined;
+  private spooling = Promise.resolve();
   private sending: Promise<void> | undefined;
+  private attempt = new AbortController();
   private failures = 0;
   private lastFailure = "the logger was closed";
 
-  constructor(private readonly settings: OutboxSettings) {}
+  constructor(
+    private readonly destination: Destination,
+    protected readonly onDrop: (count: number, reason: string) => void,
+    { maxQueue = 10_000, flushMs = 1000, spool: folder, maxSpoolMb = 256 }: QueueOptions,
+  ) {
+    this.maxQueue = maxQueue;
+    this.flushMs = flushMs;
+    if (!destination.spool || folder === false) return;
+    this.spool = Spool.open({ ...destination.spool, folder, maxBytes: maxSpoolMb * MEGABYTE });
+    if (!this.spool) onDrop(0, "no private folder can be written, so records wait in memory only");
+    this.flushIn(flushMs);
+    this.lookAround = setInterval(() => this.flushIn(0), LOOK_AROUND_MS).unref();
+  }
 
   get queued() {
-    return this.queue.length;
+    return recordsIn(this.queue) + (this.spool?.size ?? 0);
   }
 
   add(line: string) {
-    if (this.stopped.signal.aborted) return this.settings.onDrop(1, "the logger was closed");
-    if (this.queue.length >= this.settings.maxQueue) return this.settings.onDrop(1, "the queue is full");
+    if (this.isClosed && !this.spool) return isNote(line) ? undefined : this.onDrop(1, "the logger was closed");
+    if (this.queue.length >= this.maxQueue && !isNote(line)) return this.onDrop(1, "the queue is full");
     this.queue.push(line);
+    if (this.spool) {
+      if (this.queue.length === Math.min(BATCH_SIZE, this.maxQueue)) void this.save();
+      this.spoolTimer ??= setTimeout(() => this.save(), SPOOL_EVERY_MS).unref();
+    }
     if (this.queue.length >= BATCH_SIZE && this.failures === 0) void this.flush();
-    else this.flushIn(this.settings.flushMs);
+    else this.flushIn(this.flushMs);
   }
 
-  /** One try at all that is queued. What fails stays, and is tried again later. */
+  /** One try at all that waits. What fails stays, and is tried again later. */
   flush(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
+    if (this.isClosed) return this.save();
     this.sending ??= this.drain().finally(() => {
       this.sending = undefined;
-      if (this.queue.length > 0) this.flushIn(this.pauseMs);
+      if (this.failures > 0 || this.queued > 0) this.flushIn(this.pauseMs);
     });
     return this.sending;
   }
 
-  /** Keeps trying until the deadline, and then drops what is left. */
-  async close(timeoutMs: number) {
-    const { signal } = this.stopped;
-    const deadline = setTimeout(() => this.stopped.abort(), timeoutMs);
-    for (await this.flush(); this.queue.length > 0 && !signal.aborted; await this.flush()) {
-      await sleep(Math.min(this.pauseMs, 1000), undefined, { signal }).catch(() => {});
+  /** Keeps trying until nothing waits or the time is up. With `isSafeOnDisk`, what is in the spool gets only one try. */
+  async sendAll(timeoutMs: number, isSafeOnDisk = false) {
+    const { signal } = this.attempt;
+    const deadline = setTimeout(() => this.attempt.abort(), timeoutMs);
+    const hasMore = () => this.queue.length > 0 || (this.queued > 0 && !(isSafeOnDisk && this.failures > 0));
+    for (await this.flush(); hasMore() && !signal.aborted && !this.isClosed; await this.flush()) {
+      if (this.failures > 0) await sleep(Math.min(this.pauseMs, 1000), undefined, { signal }).catch(() => {});
     }
     clearTimeout(deadline);
-    this.stopped.abort();
-    if (this.queue.length > 0) this.settings.onDrop(this.queue.splice(0).length, this.lastFailure);
+    this.attempt = new AbortController();
+  }
+
+  /** What is in the spool after the time is up stays there for the next process. What is only in memory is dropped. */
+  async close(timeoutMs: number) {
+    await this.sendAll(timeoutMs);
+    this.isClosed = true;
+    clearInterval(this.lookAround);
+    await this.save();
+    const lost = recordsIn(this.queue.splice(0));
+    if (lost > 0) this.onDrop(lost, this.lastFailure);
+    this.spool?.release();
+  }
+
+  /** For a process that is ending, and can wait for nothing. */
+  saveAtExit() {
+    const lines = this.queue.splice(0);
+    if (lines.length === 0) return;
+    try {
+      if (this.spool) this.spool.appendAtExit(lines);
+      else (this.destination.sendAtExit as (text: string) => void)(lines.join(""));
+    } catch {
+      this.onDrop(recordsIn(lines), "the process ended, and no disk could be written");
+    }
   }
 
   private get pauseMs() {
@@ -67,22 +125,72 @@ export class Outbox {
 
   /** A log must never keep its program alive. */
   private flushIn(ms: number) {
-    if (!this.stopped.signal.aborted) this.timer ??= setTimeout(() => this.flush(), ms).unref();
+    if (!this.isClosed) this.timer ??= setTimeout(() => this.flush(), ms).unref();
+  }
+
+  /** Moves the queue to the spool, as far as there is room. Where the disk fails, the lines stay in memory. */
+  private save(): Promise<void> {
+    clearTimeout(this.spoolTimer);
+    this.spoolTimer = undefined;
+    const { spool } = this;
+    const move = async () => {
+      while (spool && this.queue.length > 0) {
+        const saved = await spool.append(this.queue.slice(0, BATCH_SIZE));
+        if (saved === 0) break;
+        this.queue.splice(0, saved);
+      }
+      const notes = spool ? this.queue.filter(isNote) : [];
+      const saved = new Set(notes.slice(0, notes.length > 0 ? await spool?.append(notes, true) : 0));
+      if (saved.size > 0) this.queue = this.queue.filter((line) => !saved.has(line));
+    };
+    this.spooling = this.spooling.then(move).catch(() => {});
+    return this.spooling;
   }
 
   private async drain() {
-    while (this.queue.length > 0 && !this.stopped.signal.aborted) {
-      const batch = this.queue.slice(0, BATCH_SIZE);
-      try {
-        await this.settings.send(batch.join(""), this.stopped.signal);
-        this.sent += batch.length;
-        this.failures = 0;
-      } catch (error) {
-        if (!this.stopped.signal.aborted) this.lastFailure = (error as Error).message;
-        if (!this.settings.isFinal(error)) return void this.failures++;
-        this.settings.onDrop(batch.length, this.lastFailure);
+    const { signal } = this.attempt;
+    try {
+      await this.save();
+      for await (const file of this.spooledFiles()) {
+        if (file.lines.length > 0) await this.deliver(file.lines, signal, file.inherited);
+        await file.remove().catch(() => {});
       }
-      this.queue.splice(0, batch.length);
+      // With a spool, the queue holds only what came meanwhile or found no room, and saving it again tells which.
+      await this.save();
+      if (this.queue.length > 0 && (this.spool?.size ?? 0) === 0) await this.drainQueue(signal);
+      this.failures = 0;
+    } catch (error) {
+      this.failures++;
+      if (signal.aborted) return;
+      this.lastFailure = (error as Error).message;
+      if (error instanceof Refusal) this.onDrop(0, `${error.message} The records are kept until that is mended`);
     }
+  }
+
+  /** A disk that fails must not keep the queue from being sent. */
+  private async *spooledFiles() {
+    try {
+      yield* this.spool?.files() ?? [];
+    } catch {}
+  }
+
+  /** In turn with `save`, since both take lines from the front of the queue. */
+  private drainQueue(signal: AbortSignal) {
+    const sent = this.spooling.then(async () => {
+      while (this.queue.length > 0) {
+        const batch = this.queue.slice(0, BATCH_SIZE);
+        await this.deliver(batch, signal);
+        this.queue.splice(0, batch.length);
+      }
+    });
+    this.spooling = sent.catch(() => {});
+    return sent;
+  }
+
+  private async deliver(lines: string[], signal: AbortSignal, inherited?: Inherited) {
+    const { rejected, reason, user } = await this.destination.send(lines.join(""), signal, inherited);
+    this.sent += Math.max(0, recordsIn(lines) - rejected);
+    if (rejected > 0) this.onDrop(Math.min(rejected, recordsIn(lines)), reason ?? "the server rejected them");
+    if (user) await this.spool?.noteUser(user).catch(() => {});
   }
 }

@@ -1,21 +1,21 @@
 import { Rejection, readLabel } from "@/lib/ingest/parts/fields";
 import { type RequestFacts, readRequest } from "@/lib/ingest/parts/request";
-import { Refusal } from "@/lib/ingest/remote/post";
 import { type JsonObject, objectOf } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
 import { recordLine } from "@/lib/usage/record-format";
+import type { Destination } from "./destinations";
 import { Drops } from "./drops";
 import { type Endpoint, vertexRegionOf } from "./endpoint";
 import { type Caller, readLabels } from "./labels";
+import { Losses } from "./losses";
 import { batchRecordOf, jsonObserver, lineObserver, type Observer, recordOf, streamObserver } from "./observe";
-import { Outbox, type Send } from "./outbox";
+import type { QueueOptions } from "./outbox";
+import { Outbox } from "./outbox";
 
 /** The most requests that one Message Batch can have. */
 const LARGEST_BATCH = 100_000;
 
-interface RecorderSettings {
-  maxQueue?: number;
-  flushMs?: number;
+interface RecorderSettings extends QueueOptions {
   onDrop?(count: number, reason: string): void;
 }
 
@@ -49,11 +49,15 @@ export class Recorder {
   private readonly batched: Outbox;
   private readonly open = new Set<Observer>();
 
-  constructor(send: Send, { maxQueue = 10_000, flushMs = 1000, onDrop }: RecorderSettings = {}) {
+  private readonly losses = new Losses((line) => this.live.add(line));
+
+  constructor(destination: Destination, { onDrop, ...options }: RecorderSettings = {}) {
     this.drops = new Drops(onDrop);
-    const settings = { send, isFinal: (error: unknown) => error instanceof Refusal, onDrop: this.drops.drop, flushMs };
-    this.live = new Outbox({ ...settings, maxQueue });
-    this.batched = new Outbox({ ...settings, maxQueue: Math.max(maxQueue, LARGEST_BATCH) });
+    this.live = new Outbox(destination, this.drop, options);
+    this.batched = new Outbox(destination, this.drop, {
+      ...options,
+      maxQueue: Math.max(options.maxQueue ?? 0, LARGEST_BATCH),
+    });
   }
 
   begin(endpoint: Endpoint, url: string, caller: Caller): Exchange {
@@ -86,16 +90,37 @@ export class Recorder {
     }, 1);
   }
 
-  drop(count: number, reason: string) {
+  /** A count of 0 only warns. */
+  readonly drop = (count: number, reason: string) => {
+    if (count > 0) this.losses.add(count);
     this.drops.drop(count, reason);
-  }
+  };
+
+  /** For what is no response, such as a score, and so is missing from no total. */
+  readonly dropOther = (count: number, reason: string) => this.drops.drop(count, reason);
 
   stats() {
     const { live, batched } = this;
     return { sent: live.sent + batched.sent, queued: live.queued + batched.queued, dropped: this.drops.total };
   }
 
+  /** Sends what waits, for as long as it would otherwise be lost. */
+  async sendBeforeExit(timeoutMs: number) {
+    this.losses.note();
+    await Promise.all([this.live, this.batched].map((outbox) => outbox.sendAll(timeoutMs, true)));
+    this.drops.warn();
+  }
+
+  /** Streams that are still open are recorded as far as they got. */
+  saveAtExit() {
+    for (const observer of this.open) observer.end();
+    this.batched.saveAtExit();
+    this.losses.note();
+    this.live.saveAtExit();
+  }
+
   async flush() {
+    this.losses.note();
     await Promise.all([this.live.flush(), this.batched.flush()]);
     return this.stats();
   }
@@ -103,14 +128,18 @@ export class Recorder {
   /** Streams that are still open are recorded as far as they got. */
   async close(timeoutMs = 10_000) {
     for (const observer of this.open) observer.end();
+    this.losses.note();
     await Promise.all([this.live.close(timeoutMs), this.batched.close(timeoutMs)]);
+    // What closing dropped is noted in the spool, for the next process to tell the ledger.
+    this.losses.note();
+    await this.live.flush();
     this.drops.warn();
     return this.stats();
   }
 
   private keep({ url, time, labels }: Exchange, head: ResponseHead, record: LogRecord) {
     const request_id = readLabel(head.headers.get("request-id"), "The request's id");
-    // A record with neither id would be rejected where it arrives, and take its whole batch with it.
+    // A record with neither id would be rejected where it arrives.
     const id = record.id || request_id;
     if (!id) throw new Rejection("The response has no id.");
     const region = record.region ?? vertexRegionOf([url, head.url]);
@@ -151,7 +180,7 @@ export class Recorder {
       return true;
     } catch (error) {
       const what = lost ? "the response could not be read" : "the request could not be read";
-      this.drops.drop(lost, error instanceof Rejection ? `${what}: ${error.message}` : what);
+      this.drop(lost, error instanceof Rejection ? `${what}: ${error.message}` : what);
       return false;
     }
   }

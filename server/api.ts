@@ -2,7 +2,7 @@ import { describeError, LedgerError } from "@/lib/errors";
 import { readUpTo } from "@/lib/ingest/framing/bytes";
 import { isObject, parseJson } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
-import { optionsIn } from "@/lib/options";
+import { optionsIn, refuseUnknown } from "@/lib/options";
 import type { RawOptions } from "@/lib/reports";
 import { ADMITTED_HEADER } from "./bridge";
 import { type Endpoint, jsonResponse } from "./endpoint";
@@ -71,15 +71,7 @@ export async function optionsOf(route: Route, url: URL, body: AsyncIterable<Uint
     ...(takesJson(endpoint) && (await jsonBody(body))),
     ...optionsInPath(route, url),
   };
-  // A misspelt filter must not pass for a total of everything.
-  const known = Object.keys(endpoint.options.shape);
-  const unknown = Object.keys(options).find((name) => !known.includes(name));
-  if (unknown)
-    throw new LedgerError(
-      "invalid_request",
-      `"${unknown}" is not an option here. ${known.length ? `Use ${known.join(", ")}.` : "There are none."}`,
-    );
-  return options;
+  return refuseUnknown(endpoint.options, options);
 }
 
 /** What app/api does with a request that has passed the access check. */

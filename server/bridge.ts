@@ -1,5 +1,5 @@
 import type { Act } from "@/lib/admin";
-import type { Ask } from "@/lib/reports";
+import type { Ask, ReportName } from "@/lib/reports";
 
 /** What the app may ask of the server around it. It is bundled apart, without SQLite, so this is handed over as a global. */
 export interface Bridge {
@@ -7,6 +7,8 @@ export interface Bridge {
   /** As `ask`, but a replay's answer may be a few minutes old. */
   askRecent: Ask;
   act: Act;
+  /** Those of a page's period and filters that a report takes. */
+  scopeFor(name: ReportName, scope: object): object;
   /** Answers a request from the table of routes. */
   api(request: Request): Promise<Response>;
 }

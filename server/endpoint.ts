@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import * as z from "zod";
 import { ACTIONS, type ActionName } from "@/lib/admin";
-import { oneOf, parseOptions } from "@/lib/options";
+import { oneOf, parseOptions, takenBy } from "@/lib/options";
 import { type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
 import { csvPages } from "@/lib/reports/csv";
 import type { Report } from "@/lib/reports/report";
@@ -105,8 +105,9 @@ export function reporting(path: string, name: ReportName): Endpoint {
     answer: name,
     async handle(call: Call) {
       const asked = exporting && parseOptions(exporting, call.options);
-      if (asked?.format === "csv") return csvResponse(name, asked.table, call);
-      return jsonResponse(await call.engine.json(name, call.options));
+      const own = takenBy(options, call.options);
+      if (asked?.format === "csv") return csvResponse(name, asked.table, { ...call, options: own });
+      return jsonResponse(await call.engine.json(name, own));
     },
   } as Endpoint;
 }

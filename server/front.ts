@@ -1,8 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import next from "next";
 import { describeError, LedgerError } from "@/lib/errors";
-import { optionsIn } from "@/lib/options";
+import { optionsIn, takenBy } from "@/lib/options";
 import { packageFile } from "@/lib/paths";
+import { REPORTS } from "@/lib/reports";
 import { answerApi, errorAnswer, findRoute, noSuchRoute, optionsInPath, optionsOf } from "./api";
 import { ADMITTED_HEADER, shared, VISITOR_HEADER } from "./bridge";
 import { JSON_TYPE } from "./endpoint";
@@ -31,7 +32,13 @@ function sendError(response: ServerResponse, error: unknown) {
 /** What stands in front of the Next app: it checks access, takes uploads and sign-ins itself, and hands on all else. */
 export async function startFront(gate: Gate, engine: Engine) {
   const { ask, askRecent, act } = engine;
-  shared.advisorLedger = { ask, askRecent, act, api: (request) => answerApi(request, engine) };
+  shared.advisorLedger = {
+    ask,
+    askRecent,
+    act,
+    scopeFor: (name, scope) => takenBy(REPORTS[name].options, scope),
+    api: (request) => answerApi(request, engine),
+  };
   const app = next({ dir: packageFile(), ...(process.env.IS_DEV_BUILD && { dev: true, hostname: "127.0.0.1" }) });
   await app.prepare();
   const handOn = app.getRequestHandler();

@@ -70,8 +70,9 @@ export const ENDPOINTS: Endpoint[] = [
     needsSocket: true,
     async handle({ request, response, options, engine, visitor }) {
       const summary = await engine.importLogs(request, options, request.headers["content-type"] ?? "", visitor?.user);
-      // A live batch may hold nothing but a compaction.
-      if (!foundNothing(summary) || (options.sender && summary.files_read > 0)) return summary;
+      // A live batch may hold nothing but a compaction, or a note of what was lost.
+      if (!foundNothing(summary) || (options.sender && summary.files_read > 0))
+        return options.sender ? { ...summary, token_user: visitor?.user ?? null } : summary;
       response.statusCode = 422;
       return { error: { code: "unreadable", message: nothingFoundReason(summary) }, ...summary };
     },
@@ -153,6 +154,9 @@ export const ENDPOINTS: Endpoint[] = [
   acting("DELETE", "/teams", "unassignTeam"),
   acting("POST", "/forget", "forget"),
 
+  acting("POST", "/prune", "prune"),
+  acting("PUT", "/retention", "setRetention"),
+  acting("DELETE", "/retention", "deleteRetention"),
   reporting("/prices", "prices"),
   acting("PUT", "/prices", "setPrice"),
   acting("DELETE", "/prices", "deletePrice"),

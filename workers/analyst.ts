@@ -19,7 +19,9 @@ const analyst = {
   nextOfExport: (id: number) => (exportsUnderWay.get(id) as AsyncGenerator<string>).next(),
   endExport: async (id: number) => void exportsUnderWay.delete(id),
   act: (name: ActionName, options: RawOptions): Promise<object> => act(name, options),
-  revision: async (dataSet: DataSet) => (await openLedger(dataSet)).usage.revision(),
+  /** An answer also depends on which day is today, and some zone's day ends on every hour. */
+  revision: async (dataSet: DataSet) =>
+    `${await (await openLedger(dataSet)).usage.revision()} ${new Date().toISOString().slice(0, 13)}`,
 };
 
 export type AnalystThread = typeof analyst;

@@ -1,4 +1,5 @@
 import { answerParent } from "@/lib/rpc";
+import { keepCaughtUp } from "@/server/catch-up-watch";
 import { watchForNotices } from "@/server/notice-watch";
 
 let stop: (() => Promise<void>) | undefined;
@@ -8,6 +9,7 @@ const watcher = {
   /** `siteUrl` is where the messages' links lead. */
   start(siteUrl: string) {
     stop = watchForNotices(siteUrl);
+    keepCaughtUp();
   },
   finish: async () => stop?.(),
 };

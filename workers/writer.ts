@@ -34,7 +34,7 @@ const writer = {
   importScores: async (bodyId: number, options: RawOptions) =>
     uploadScores((await openLedger()).usage, bodyOf(bodyId), options),
   importBill: async (bodyId: number, options: RawOptions) =>
-    importConsoleCsv((await openLedger()).settings, bodyOf(bodyId), parseOptions(billFileOptions, options)),
+    importConsoleCsv(await openLedger(), bodyOf(bodyId), parseOptions(billFileOptions, options)),
 };
 
 export type WriterThread = typeof writer;

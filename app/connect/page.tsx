@@ -60,7 +60,15 @@ export default definePage({ path: "/connect" }, async (view) => {
       {view.isSample ? (
         <ReadOnly view={view} path="/connect" />
       ) : (
-        <Listening opening={{ senders, at: Date.now(), isShared }} tz={view.tz} />
+        <Listening
+          opening={{ senders, at: Date.now(), isShared }}
+          tz={view.tz}
+          hint={
+            stack === "typescript"
+              ? "If it does not, check the SDK's version: before 0.101 it ignores middleware."
+              : undefined
+          }
+        />
       )}
     </>
   );

@@ -10,7 +10,7 @@ import { Pager } from "@/components/ui/pills";
 import { Caveats, Method, Verdict } from "@/components/ui/prose";
 import { SearchBox } from "@/components/ui/search-box";
 import { count, counted, dimensionName, dollars, percent, periodName } from "@/lib/format";
-import { isCostUnknown } from "@/lib/query/standing";
+import { isCostUnknown } from "@/lib/query/spend";
 
 export const metadata = { title: "Explore" };
 

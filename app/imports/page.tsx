@@ -1,4 +1,5 @@
 import { ActionButton } from "@/components/forms/action-button";
+import { RetentionForm } from "@/components/imports/retention-form";
 import { removalQuestion, StatusBadge } from "@/components/imports/summary";
 import { Uploader } from "@/components/imports/uploader";
 import { OtherWaysIn } from "@/components/shell/first-run";
@@ -9,7 +10,7 @@ import { Link } from "@/components/ui/link";
 import { Pager } from "@/components/ui/pills";
 import { Facts } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
-import { count, timeName } from "@/lib/format";
+import { count, counted, dayName, timeName } from "@/lib/format";
 
 export const metadata = { title: "Imports" };
 
@@ -19,10 +20,11 @@ const VIA = { cli: "Command", upload: "Upload", live: "Live", sample: "Sample" }
 export default definePage({ path: "/imports" }, async (view) => {
   const { cursor } = view.params;
   const { imports, next_cursor } = await view.ask("imports", { cursor, limit: PAGE_ROWS });
+  const { kept_from, retention_days } = await view.ask("contents");
   return (
     <>
       {view.canChange ? (
-        <Card title="Add logs" about="Importing the same or overlapping logs again changes no total.">
+        <Card title="Add logs" about="A response that is imported twice counts once.">
           <Uploader />
         </Card>
       ) : (
@@ -91,9 +93,33 @@ export default definePage({ path: "/imports" }, async (view) => {
               "Log the final message of a stream, or all of its events. For claude -p, add the session's transcript.",
             Unmetered:
               "Keep usage.iterations. Gateways, the non-beta stream helper and some Claude Code versions drop it.",
+            Subagents: "Import the session's whole folder. Each subagent has a transcript of its own in it.",
+            "Running totals": "Import the transcripts of the runs. Their responses take the place of the remainder.",
+            "Counted twice": "Send each request one way only, or by ways that keep its response's id.",
+            Lost: "Give the proxy or middleware a writable spool folder. What it lost can come only from another log of the same requests.",
           }}
         />
       </Card>
+      {view.canChange && imports.length > 0 && (
+        <Card
+          id="retention"
+          title="Delete old usage"
+          about="Whole conversations go, with their scores and names, once their last response is that old."
+        >
+          <p>
+            {kept_from ? `Usage is kept from ${dayName(kept_from, true)}.` : "All usage is kept."}{" "}
+            {retention_days !== null && (
+              <>
+                Every day, what is over {counted(retention_days, "day")} old is deleted.{" "}
+                <ActionButton method="DELETE" route="/retention">
+                  Stop that
+                </ActionButton>
+              </>
+            )}
+          </p>
+          <RetentionForm />
+        </Card>
+      )}
     </>
   );
 });

@@ -1,4 +1,5 @@
 import { Download } from "lucide-react";
+import { Gaps } from "@/components/overview/gaps";
 import { definePage } from "@/components/shell/page";
 import type { View } from "@/components/shell/view";
 import { PrintButton } from "@/components/teams/print-button";
@@ -114,6 +115,7 @@ export default definePage(PAGE, async (view) => {
     return (
       <>
         {picker}
+        <Gaps view={view} total={total} />
         <Empty title={`No spend: ${period}`}>
           <p>Choose another month, or take away a filter. Undated logs are in no statement.</p>
         </Empty>

@@ -10,9 +10,9 @@ export function ImportHistory() {
   const { run, isBusy, status } = useTask();
   const start = () =>
     run(async () => {
-      const { message } = await callApi("POST", "/claude-code-history");
+      const answer = await callApi("POST", "/claude-code-history");
       router.refresh();
-      return message;
+      return answer;
     });
   return (
     <div className="flex flex-wrap items-center gap-3">

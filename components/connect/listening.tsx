@@ -11,8 +11,9 @@ import { type Opening, type Sender, useSenders } from "./use-senders";
 
 const responseLink = (id: string) => `/response?${new URLSearchParams({ id })}`;
 
-function costOf({ cost_usd, advisor_usd }: Answer<"response">) {
+function costOf({ cost_usd, advisor_usd, is_partly_priced }: Answer<"response">) {
   if (cost_usd === null) return "has no price yet";
+  if (is_partly_priced) return `has a part whose cost is unknown. Its priced part cost ${dollarsInDetail(cost_usd)}`;
   const advisor = Number(advisor_usd) > 0 ? `, of which ${dollarsInDetail(advisor_usd)} is the advisor's` : "";
   return `cost ${dollarsInDetail(cost_usd)}${advisor}`;
 }
@@ -46,7 +47,7 @@ function Senders({ senders, tz }: { senders: Sender[]; tz: string }) {
   );
 }
 
-export function Listening({ opening, tz }: { opening: Opening; tz: string }) {
+export function Listening({ opening, tz, hint }: { opening: Opening; tz: string; hint?: string }) {
   const { senders, first, problem } = useSenders(opening);
   return (
     <>
@@ -63,7 +64,7 @@ export function Listening({ opening, tz }: { opening: Opening; tz: string }) {
           <span className="text-muted">
             <LoaderCircle aria-hidden className="mr-2 inline size-4 align-[-2px] motion-safe:animate-spin" />
             Waiting for the first response{opening.isShared && senders.length > 0 && " from a new sender"}. Make one
-            request, and its cost appears here.
+            request, and its cost appears here. {hint}
           </span>
         )}
       </p>

@@ -23,11 +23,11 @@ export function ActionButton({ method, route, options, confirm, thenGoTo, classN
   function act() {
     if (confirm && !window.confirm(confirm)) return;
     run(async () => {
-      const { message } = await callApi(method, route, options);
+      const answer = await callApi(method, route, options);
       if (thenGoTo) location.assign(thenGoTo);
       else router.refresh();
       // A removal speaks for itself, and its row may by now be another's.
-      return method === "DELETE" ? undefined : message;
+      return method === "DELETE" ? undefined : answer;
     });
   }
   return (

@@ -48,12 +48,12 @@ export function ActionForm({
         const form = event.currentTarget;
         run(async () => {
           const { file, ...options } = optionsOf(form);
-          const { message } = await callApi(method, route, prepare?.(options) ?? options, file as File | undefined);
+          const answer = await callApi(method, route, prepare?.(options) ?? options, file as File | undefined);
           if (thenGoTo) location.assign(thenGoTo);
           else router.refresh();
           form.reset();
           onDone?.();
-          return message;
+          return answer;
         });
       }}
     >

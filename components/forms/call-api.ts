@@ -9,7 +9,7 @@ export function queryOf(options: object): URLSearchParams {
 }
 
 /** Rejects with the server's own message. With a file as the body, the options go in the query string. */
-export async function callApi<Result = { message: string }>(
+export async function callApi<Result = { message: string; changes_nothing?: boolean }>(
   method: Method,
   route: string,
   options: object = {},

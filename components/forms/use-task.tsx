@@ -6,11 +6,12 @@ import { Badge } from "@/components/ui/badge";
 export interface Outcome {
   message: string;
   failed?: true;
+  changes_nothing?: boolean;
 }
 
-export const Status = ({ message, failed }: Outcome) => (
+export const Status = ({ message, failed, changes_nothing }: Outcome) => (
   <span role={failed ? "alert" : "status"} className="min-w-0 whitespace-normal wrap-anywhere">
-    <Badge tone={failed ? "bad" : "good"}>{message}</Badge>
+    <Badge tone={failed ? "bad" : changes_nothing ? "warn" : "good"}>{message}</Badge>
   </span>
 );
 
@@ -18,12 +19,11 @@ export const Status = ({ message, failed }: Outcome) => (
 export function useTask() {
   const [isBusy, setBusy] = useState(false);
   const [outcome, setOutcome] = useState<Outcome>();
-  async function run(work: () => Promise<string | undefined>) {
+  async function run(work: () => Promise<Outcome | undefined>) {
     setOutcome(undefined);
     setBusy(true);
     try {
-      const message = await work();
-      if (message) setOutcome({ message });
+      setOutcome(await work());
     } catch (error) {
       setOutcome({ message: (error as Error).message, failed: true });
     }

@@ -1,6 +1,6 @@
 import type { FileWithPath } from "file-selector";
 import { queryOf } from "@/components/forms/call-api";
-import { counted } from "@/lib/format";
+import { counted, markOf } from "@/lib/format";
 import type { ImportSummary } from "@/lib/ingest/types";
 
 export type Uploaded = ImportSummary & { id: number };
@@ -11,7 +11,7 @@ export const isInFolder = (file: FileWithPath) => pathOf(file).includes("/");
 
 /** What the import is listed as. A folder's name is left out, since it can be a person's. */
 function nameOf(files: FileWithPath[]): string {
-  if (files.some(isInFolder)) return `A folder of ${counted(files.length, "file")}`;
+  if (files.some(isInFolder)) return `A folder of ${counted(files.length, "file")} ${markOf(files.map(pathOf))}`;
   return `${files[0]?.name.slice(0, 200)}${files.length > 1 ? ` and ${files.length - 1} more` : ""}`;
 }
 

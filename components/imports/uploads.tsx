@@ -4,6 +4,7 @@ import type { FileWithPath } from "file-selector";
 import { usePathname, useRouter } from "next/navigation";
 import { createContext, type ReactNode, use, useEffect, useRef, useState } from "react";
 import { optionsOf } from "@/components/forms/call-api";
+import { counted } from "@/lib/format";
 import type { ImportedScores } from "@/lib/ingest/scores/import-scores";
 import { foundNothing } from "@/lib/ingest/summary";
 import { isInFolder, sendFiles, type Uploaded } from "./send-files";
@@ -13,6 +14,9 @@ type Summary = Uploaded | ImportedScores;
 
 type Upload =
   { step: "sending"; progress: number; cancel(): void } | { step: "ended"; summaries: Summary[]; failure?: string };
+
+const correctionQuestion = (alike: number) =>
+  `${counted(alike, "response")} without an id came before, under another time. Is this time a correction? OK moves the spend to it. Cancel counts both.`;
 
 function useUploadState() {
   const router = useRouter();
@@ -41,6 +45,8 @@ function useUploadState() {
         (areScores || (!isInFolder(file) && (await holdsScores(file))) ? scores : logs).push(file);
       if (logs.length > 0 || scores.length === 0) {
         ofLogs = await sendFiles(logs, options, showProgress, stop.signal);
+        if (ofLogs.responses_alike > 0 && window.confirm(correctionQuestion(ofLogs.responses_alike)))
+          ofLogs = await sendFiles(logs, { ...options, correct_time: true }, showProgress, stop.signal);
         // What was filled in was about these logs, and would mislabel the next.
         if (!foundNothing(ofLogs)) form?.reset();
         summaries.push(ofLogs);

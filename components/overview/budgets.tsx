@@ -7,6 +7,7 @@ import { Link } from "@/components/ui/link";
 import { BUDGET_STATES, knownSpend } from "@/lib/admin/budgets/states";
 import type { BudgetStatus } from "@/lib/admin/budgets/status";
 import { costName, dollars, filterName, percent } from "@/lib/format";
+import { gapList, openGaps } from "@/lib/query/spend";
 
 interface Props {
   view: View;
@@ -34,7 +35,7 @@ export function PassedBudgets({ view, budgets }: Props) {
             {budget.state === "over_ceiling"
               ? truncationOf(budget)
               : `${dollars(budget.spent_usd)} of ${dollars(budget.monthly_usd)}`}{" "}
-            this month{budget.state === "may_be_over" && `, and ${dollars(budget.undated_usd)} undated`}.
+            this month{budget.state === "may_be_over" && `, apart from ${gapList(openGaps(budget))}`}.
           </li>
         ))}
       </ul>

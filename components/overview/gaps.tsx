@@ -1,8 +1,8 @@
 import type { View } from "@/components/shell/view";
 import { Badge } from "@/components/ui/badge";
 import { Link } from "@/components/ui/link";
-import { gapsIn } from "@/lib/query/gaps";
-import type { Total } from "@/lib/query/tally";
+import { addDays, dayAt } from "@/lib/calendar";
+import type { Total } from "@/lib/query/spend";
 
 const MODELS_NAMED = 5;
 
@@ -16,10 +16,10 @@ export function Gaps({
   unpricedModels,
 }: {
   view: View;
-  total: Total;
+  total: Pick<Total, "gaps">;
   unpricedModels?: (string | null)[];
 }) {
-  const gaps = gapsIn(total);
+  const { gaps } = total;
   if (gaps.length === 0) return null;
   const howToMend = <Link href={view.href("/imports#gaps")}>How to complete it</Link>;
   const fixes = {
@@ -34,6 +34,15 @@ export function Gaps({
     unfinished: howToMend,
     undated: howToMend,
     may_repeat: howToMend,
+    missing_subagents: howToMend,
+    unattributed: howToMend,
+    lost: howToMend,
+    future: (
+      <Link href={view.href("/conversations", { from: addDays(dayAt(Date.now(), view.tz), 1), to: null })}>
+        See them
+      </Link>
+    ),
+    pruned: null,
   };
   return (
     <ul aria-label="Not in these figures" className="flex flex-col gap-1 notice">

@@ -5,7 +5,7 @@ import { Caveats, Verdict } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
 import { dayAt } from "@/lib/calendar";
 import { costName, count, counted, dollars, monthName, percent, periodName } from "@/lib/format";
-import { isCostUnknown } from "@/lib/query/standing";
+import { isCostUnknown } from "@/lib/query/spend";
 import type { Answer } from "@/lib/reports";
 
 type Figure = string | number | null;

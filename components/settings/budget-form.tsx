@@ -68,11 +68,11 @@ interface Props {
 export function BudgetForm({ known, start, onClose }: Props) {
   const [filter, setFilter] = useState(start.filter);
   const { name } = start;
-  // In an edit an emptied field is taken away. A new form that repeats a name changes only what it fills in.
+  // In an edit an emptied field is taken away.
   const prepare = (filled: object) =>
     name
       ? { name, monthly_usd: null, max_truncation_percent: null, ...filled, filter }
-      : { ...filled, filter: filter.length > 0 ? filter : undefined };
+      : { ...filled, filter, only_new: true };
   return (
     <ActionForm
       method="PUT"

@@ -3,8 +3,8 @@ import { hasFailed } from "@/components/imports/summary";
 import { UploadStatus } from "@/components/imports/upload-status";
 import { Badge } from "@/components/ui/badge";
 import { Link } from "@/components/ui/link";
-import { describeError } from "@/lib/errors";
-import { counted } from "@/lib/format";
+import { isStoreAway } from "@/lib/errors";
+import { counted, dayName } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 import type { View } from "./view";
 
@@ -42,14 +42,36 @@ function whyNoImport(view: View) {
   return view.isSample ? "Leave the sample to import your own logs." : "Only an admin can import logs here.";
 }
 
-/** What every page says about imports: this tab's upload and, above figures, any import that left them short. */
-export async function ImportNotices({ view, hasFigures }: { view: View; hasFigures?: boolean }) {
-  // While the store is away, the page itself says so.
-  const { imports } = await view
-    .ask("imports", { data: "ledger", limit: IMPORTS_CHECKED })
-    .catch((error) => (describeError(error).code === "unavailable" ? { imports: [] } : Promise.reject(error)));
+/** What holds for the whole store: from when it keeps usage, and work on it that has not ended. */
+async function StoreNotices({ view }: { view: View }) {
+  const { kept_from, unfinished_jobs } = await view.ask("contents");
   return (
     <>
+      {unfinished_jobs.map(({ name, error }) => (
+        <p key={name} className="notice">
+          <Badge tone={error ? "bad" : "warn"}>These figures may still change:</Badge>{" "}
+          {error ? `${name} could not finish, and will be tried again. ${error}` : `${name} has not finished yet.`}
+        </p>
+      ))}
+      {kept_from && (
+        <p className="-mt-3 text-[13px] text-muted">
+          Usage is kept from {dayName(kept_from, true)}. Older conversations have been deleted.
+        </p>
+      )}
+    </>
+  );
+}
+
+/** What every page says about imports: this tab's upload and, above figures, whatever leaves them short. */
+export async function ImportNotices({ view, hasFigures }: { view: View; hasFigures?: boolean }) {
+  // While the store is away, the page itself says so.
+  const answer = await view
+    .ask("imports", { data: "ledger", limit: IMPORTS_CHECKED })
+    .catch((error) => (isStoreAway(error) ? undefined : Promise.reject(error)));
+  const imports = answer?.imports ?? [];
+  return (
+    <>
+      {answer && hasFigures && !view.isSample && <StoreNotices view={view} />}
       <DropAnywhere refusal={whyNoImport(view)} />
       <UploadStatus importIds={imports.map(({ id }) => id)} />
       {hasFigures && !view.isSample && <Unfinished imports={imports} />}

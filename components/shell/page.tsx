@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { Empty } from "@/components/ui/empty";
 import { Link } from "@/components/ui/link";
 import { dayAt } from "@/lib/calendar";
-import { describeError } from "@/lib/errors";
+import { describeError, isStoreAway } from "@/lib/errors";
 import { FirstRun } from "./first-run";
 import { ImportNotices } from "./import-notices";
 import { Header, Heading, SectionTabs } from "./navigation";
@@ -69,7 +69,7 @@ async function contentOf(view: View, settings: PageSettings, render: (view: View
   } catch (error) {
     const { code, message } = describeError(error);
     if (code === "internal") throw error;
-    if (code === "unavailable")
+    if (isStoreAway(error))
       return {
         body: (
           <Empty title="The figures cannot be read just now">

@@ -46,8 +46,11 @@ export class View {
   }
 
   ask<Name extends ReportName>(name: Name, options: RawOptions = {}): Promise<Answer<Name>> {
-    const { ask, askRecent } = shared.advisorLedger;
-    return (this.takesRecentReplays ? askRecent : ask)(name, given({ ...this.scope, tz: this.tz, ...options }));
+    const { ask, askRecent, scopeFor } = shared.advisorLedger;
+    return (this.takesRecentReplays ? askRecent : ask)(
+      name,
+      given({ ...scopeFor(name, { ...this.scope, tz: this.tz }), ...options }),
+    );
   }
 
   href(path: string, changes: Partial<{ [Key in keyof Params]: Params[Key] | null }> = {}): string {

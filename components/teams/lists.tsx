@@ -5,6 +5,7 @@ import { Link } from "@/components/ui/link";
 import { ascending } from "@/lib/collections";
 import { dayName, dimensionName, dollars, sentenceCase } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
+import { isForgotten, labelOf } from "@/lib/usage/dimensions";
 import { QuickAssign } from "./assign-form";
 
 type Teams = Answer<"teams">;
@@ -30,11 +31,16 @@ export function UnassignedList({ view, rows }: { view: View; rows: Teams["unassi
     <ul aria-label="Unassigned" className="-mb-2">
       {rows.map(({ dimension, value, cost_usd, filter }) => (
         <li key={`${dimension}=${value}`} className={ROW}>
-          <Subject dimension={dimension} value={value} />
+          <Subject dimension={labelOf(dimension)} value={isForgotten(dimension) ? null : value} />
           <Link href={view.href("/", { filter })} className="quiet-link tabular-nums">
             {cost_usd === null ? "Unpriced" : dollars(cost_usd)}
           </Link>
-          {view.canChange && <QuickAssign filter={`${dimension}=${value}`} name={value} />}
+          {view.canChange && (
+            <QuickAssign
+              filter={`${dimension}=${value}`}
+              name={isForgotten(dimension) ? "a forgotten person" : value}
+            />
+          )}
         </li>
       ))}
     </ul>

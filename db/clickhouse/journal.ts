@@ -19,7 +19,7 @@ const CHECKSUM_BYTES = 4;
  * it again before doing anything else.
  */
 export class Journal {
-  constructor(private readonly path: string) {}
+  constructor(readonly path: string) {}
 
   get isEmpty() {
     return !statSync(this.path, { throwIfNoEntry: false })?.size;
@@ -39,7 +39,16 @@ export class Journal {
     return bytes.length > 0 && file.readUInt32BE() === crc32(bytes) ? deserialize(bytes) : undefined;
   }
 
-  clear() {
-    return truncate(this.path);
+  /** With the write that has arrived, which this data folder then knows as its own. */
+  async clear(arrived?: Pick<Entry, "version" | "token">) {
+    if (arrived)
+      await writeFile(`${this.path}-last`, `${arrived.version} ${arrived.token}`, { mode: 0o600, flush: true });
+    await truncate(this.path);
+  }
+
+  /** Undefined where this folder has never written, as after it was restored from a backup. */
+  async lastArrived(): Promise<Pick<Entry, "version" | "token"> | undefined> {
+    const [version, token] = (await readFile(`${this.path}-last`, "utf8").catch(() => "")).split(" ");
+    return token ? { version: Number(version), token } : undefined;
   }
 }

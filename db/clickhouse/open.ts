@@ -1,11 +1,16 @@
 import { randomBytes } from "node:crypto";
+import { clickHouseReader } from "@/db/clickhouse";
 import type { Connection } from "@/db/connection";
+import { settingsOn } from "@/db/settings";
 import { putSetting, readSetting } from "@/db/settings/values";
 import { handOver, holdsUsage, isHandedOver } from "@/db/sqlite/hand-over";
 import { LedgerError } from "@/lib/errors";
-import { clickHouseUsage } from ".";
+import { usageOn } from "@/lib/ledger";
+import type { UsageStore } from "@/lib/query/usage-store";
 import type { ClickHouseAddress } from "./address";
 import { Database } from "./database";
+import { clickHouseGroups } from "./group-store";
+import { Inserts } from "./inserts";
 
 /** The data folder's own database. Its name is drawn once, so that several folders can share a server. */
 export async function databaseOf(settings: Connection, address: ClickHouseAddress): Promise<Database> {
@@ -15,13 +20,30 @@ export async function databaseOf(settings: Connection, address: ClickHouseAddres
   return new Database(address, stored() as string, settings.sqlite.name);
 }
 
+/** The ledger on one database. `migrate` makes that ready, and is tried again at each call until it has worked. */
+export function usageOnClickHouse(database: Database, settings: Connection, migrate: () => Promise<void>) {
+  let migrating: Promise<void> | undefined;
+  const ready = () =>
+    (migrating ??= migrate().catch((error) => {
+      migrating = undefined;
+      throw error;
+    }));
+  const groups = clickHouseGroups(database, ready);
+  const reader = clickHouseReader(database, settings, async () => {
+    // Where ClickHouse was away when the stores were opened, its rows may still be another version's.
+    await usage.deriveIfOutdated();
+    return database.stateToRead();
+  });
+  const usage: UsageStore = usageOn(reader, groups, settingsOn(settings));
+  return { usage, groups };
+}
+
 /** From now on the database may hold what SQLite never had, so no later move may discard it. */
 async function endMove(database: Database) {
-  if (!(await database.state()).move) return;
-  await database.writing((write) => {
-    write.state.move = undefined;
-    return write.commit();
-  });
+  if (!(await database.state()).ledger.move) return;
+  await database.writing((state) =>
+    database.send(new Inserts({ ...state, ledger: { ...state.ledger, move: undefined } })),
+  );
 }
 
 export async function openClickHouse(settings: Connection, address: ClickHouseAddress) {
@@ -54,5 +76,5 @@ export async function openClickHouse(settings: Connection, address: ClickHouseAd
       handOver(settings);
     });
   }
-  return { database, usage: clickHouseUsage(database, settings, migrate) };
+  return { database, usage: usageOnClickHouse(database, settings, migrate).usage };
 }

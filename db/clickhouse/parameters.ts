@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { getOrCreate } from "@/lib/collections";
 
 /** ClickHouse refuses a parameter of over 128 KiB, and a character can take four bytes or be escaped. */
 const PIECES = /.{1,30000}/gsu;
@@ -6,11 +7,12 @@ const PIECES = /.{1,30000}/gsu;
 /** Collects a statement's parameters. Users' text is only ever one of these. */
 export class Parameters {
   readonly values: Record<string, string> = {};
-  private count = 0;
+  private readonly names = new Map<string, string>();
 
   text(value: string): string {
     const pieces = (value.toWellFormed().match(PIECES) ?? [""]).map((piece) => {
-      const name = `p${this.count++}`;
+      // A fleet's rules come several times in one statement, and are sent once.
+      const name = getOrCreate(this.names, piece, () => `p${this.names.size}`);
       this.values[name] = piece;
       return `{${name}:String}`;
     });
@@ -21,6 +23,16 @@ export class Parameters {
   texts(values: (string | null)[]): string {
     const json = JSON.stringify(values.map((value) => value?.toWellFormed() ?? ""));
     return `JSONExtract(${this.text(json)}, 'Array(String)')`;
+  }
+
+  /** For a list that would make the statement itself too long. */
+  numbers(values: number[]): string {
+    return `JSONExtract(${this.text(JSON.stringify(values))}, 'Array(UInt64)')`;
+  }
+
+  /** SQL for whether a column holds some text, in any case. */
+  isIn(column: string, text: string): string {
+    return `position(lowerUTF8(${column}), ${this.text(text.toLowerCase())}) > 0`;
   }
 }
 

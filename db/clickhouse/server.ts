@@ -13,6 +13,11 @@ import type { Parameters } from "./parameters";
 /** A merge after `forget` can be silent for long. A server that is gone fails at once, or when TCP notices. */
 const SILENCE_MS = 15 * 60_000;
 
+/** Every call begins with a tiny query, so a server that hangs is noticed after this long. */
+const PROBE_MS = 5000;
+/** These pass by themselves. Any other answer of ClickHouse's is a refusal that someone must mend. */
+const PASSING =
+  /TIMEOUT|TOO_MANY|MEMORY_LIMIT|NETWORK|SOCKET|READ_ONLY|KEEPER|QUORUM|REPLICA|UNKNOWN_STATUS|UNKNOWN_(?:DATABASE|TABLE)|ABORTED|CANCELLED|ALL_CONNECTION/;
 /** ClickHouse refuses a field of over 128 KiB, and the client adds a few words to the query. */
 const LONGEST_QUERY_IN_FORM = 127 * 1024;
 
@@ -29,6 +34,11 @@ const SETTINGS: ClickHouseSettings = {
   use_skip_indexes_if_final: 1,
   use_skip_indexes_if_final_exact_mode: 1,
   do_not_merge_across_partitions_select_final: 1,
+  // Whichever replica answers must have all that was written. ClickHouse Cloud has replicas, and names no cluster.
+  select_sequential_consistency: "1",
+  // A load balancer cuts off a request that is silent for long, as a merge is.
+  send_progress_in_http_headers: 1,
+  http_headers_progress_interval_ms: "25000",
   // The query log would keep the labels that `forget` removes.
   log_queries: 0,
 };
@@ -36,13 +46,11 @@ const SETTINGS: ClickHouseSettings = {
 const ON_A_CLUSTER: ClickHouseSettings = {
   // The default of three minutes is too short for the merge after `forget`.
   distributed_ddl_task_timeout: String(SILENCE_MS / 1000),
-  // Whichever replica answers must have all that was written.
   insert_quorum: "auto",
   insert_quorum_parallel: 0,
-  select_sequential_consistency: "1",
 };
 
-/** One database, through the official client. Whatever goes wrong there is an error that senders retry. */
+/** One database, through the official client. Senders retry whatever goes wrong there. */
 export class Server {
   private readonly client: ClickHouseClient;
 
@@ -63,10 +71,11 @@ export class Server {
   }
 
   /** Each row is a list of its columns. */
-  select<Row extends unknown[]>(query: string, parameters?: Parameters): Promise<Row[]> {
+  select<Row extends unknown[]>(query: string, parameters?: Parameters, abort_signal?: AbortSignal): Promise<Row[]> {
     return this.explained(async () => {
       const answer = await this.client.query({
         query,
+        abort_signal,
         query_params: parameters?.values,
         format: "JSONCompactEachRow",
         // Long parameters go in a form, unless the query, which would be a field of it, is too long for that.
@@ -78,6 +87,15 @@ export class Server {
 
   async column<Value>(query: string, parameters?: Parameters): Promise<Value[]> {
     return (await this.select<[Value]>(query, parameters)).map(([value]) => value);
+  }
+
+  /** As `column`, for a query that a healthy server answers at once. */
+  async probe<Value>(query: string): Promise<Value[]> {
+    const patience = new AbortController();
+    // The abort waits a turn, since a thread that was busy meanwhile has not looked at the answer yet.
+    const timer = setTimeout(() => setTimeout(() => patience.abort(), 250), PROBE_MS);
+    const rows = await this.select<[Value]>(query, undefined, patience.signal).finally(() => clearTimeout(timer));
+    return rows.map(([value]) => value);
   }
 
   /** ClickHouse stores one insert of all that have the same token. */
@@ -106,14 +124,22 @@ export class Server {
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
       // ClickHouse's own message can quote a label, and an import's error is stored.
-      const what =
-        error instanceof ClickHouseError
-          ? `answered ${error.type} (code ${code})`
+      const where = `ClickHouse at ${this.address.url.host}`;
+      const type = error instanceof ClickHouseError ? (error.type ?? "an error") : undefined;
+      if (type && !PASSING.test(type)) {
+        const remedy = /AUTHENTICATION|PASSWORD|UNKNOWN_USER/.test(type)
+          ? "Check the user and password in ADVISOR_LEDGER_CLICKHOUSE_URL."
+          : type === "ACCESS_DENIED"
+            ? "Give the ledger's user the grants that docs/clickhouse.md lists."
+            : "Its own log says more.";
+        throw new LedgerError("store_refused", `${where} refused the request: ${type} (code ${code}). ${remedy}`);
+      }
+      const what = type
+        ? `answered ${type} (code ${code})`
+        : /abort/i.test(message)
+          ? "does not answer"
           : `cannot be reached (${code ?? message})`;
-      throw new LedgerError(
-        "unavailable",
-        `ClickHouse at ${this.address.url.host} ${what}. What was stored is intact: try again when it is back.`,
-      );
+      throw new LedgerError("unavailable", `${where} ${what}. What was stored is intact: try again when it is back.`);
     }
   }
 }

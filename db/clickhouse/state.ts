@@ -1,31 +1,52 @@
-/** Work that takes many writes. It is noted first, so that the next writer finishes it if this one is killed. */
-export type Task =
-  | { name: "retract"; importId: number }
-  | { name: "relabel"; passIds: number[] }
-  | { name: "forget" }
-  | { name: "derive" };
+import type { LedgerState, Work } from "@/lib/ledger/store";
+import { firstState } from "@/lib/ledger/store";
 
 /** All that one write hands on to the next. */
 export interface State {
   format: number;
   /** The one that the tables were made on. */
   cluster?: string;
-  deriveVersion: number;
   /** The number of writes so far. */
   version: number;
+  /** Tells the last write from one of the same version that another copy of the data folder made. */
+  token?: string;
   /** The version of the last write that could change a figure. */
   revision: number;
   /** How many writes have added to `totals`. That table counts them too, which shows whether one arrived. */
   writesToTotals: number;
-  /** Copies, groups, conversations, passes, ranks and scores share one series, and no number is used twice. */
-  lastId: number;
-  lastImportId: number;
   /** The dimensions whose values `totals` leaves out. */
   manyValued: string[];
-  salt: string;
-  forgottenCount: number;
-  /** `after` is the last group that is done. */
-  task?: Task & { after: number };
-  /** How far a move from SQLite has come, and from which state of that store. It goes when the database is first used. */
-  move?: { after: number; source: string };
+  ledger: LedgerState;
+}
+
+export const emptyState = (cluster: string | undefined): State => ({
+  format: 0,
+  cluster,
+  version: 0,
+  revision: 0,
+  writesToTotals: 0,
+  manyValued: [],
+  ledger: firstState(),
+});
+
+interface StateOfFormat1 extends Omit<State, "ledger">, Omit<LedgerState, "jobs" | "waiting"> {
+  task?: { name: "retract" | "relabel" | "forget" | "derive"; importId: number };
+}
+
+/** Format 1 kept the ledger's state among its own. Of its tasks, deriving all again does the work of the other two. */
+export function stateIn(body: string): State {
+  const parsed: State | StateOfFormat1 = JSON.parse(body);
+  if ("ledger" in parsed) return parsed;
+  const { deriveVersion, lastId, lastImportId, salt, forgottenCount, move, task, ...own } = parsed;
+  const work: Work | undefined =
+    task?.name === "retract"
+      ? { kind: "remove", importId: task.importId }
+      : task?.name === "forget"
+        ? { kind: "forget" }
+        : undefined;
+  const jobs = work ? [{ ...work, id: lastId + 1, after: 0, pid: process.pid, heartbeatAt: 0 }] : [];
+  return {
+    ...own,
+    ledger: { deriveVersion, lastId: lastId + 1, lastImportId, salt, forgottenCount, move, jobs, waiting: {} },
+  };
 }

@@ -1,4 +1,5 @@
 import type { ListedCall, Paged } from "@/lib/query/usage-store";
+import { RECORD_KINDS } from "@/lib/usage/record";
 import type { Evidence, Labels, RowKind, UsageRow } from "@/lib/usage/row";
 import type { StoredRecord, TimeSource } from "@/lib/usage/stored";
 import type { MissedTokens, Tokens } from "@/lib/usage/tokens";
@@ -37,7 +38,6 @@ export type PackedRecord = [
   rows: PackedRow[],
 ];
 
-const RECORD_KINDS: StoredRecord["kind"][] = ["response", "run", "compaction"];
 const TIME_SOURCES: (TimeSource | null)[] = [null, "logged", "given", "inferred"];
 
 export function packRow(
@@ -157,4 +157,17 @@ export function measuresOf(row: PackedRow): number[] {
   const missed = rare?.missed;
   // biome-ignore format: in the order of MEASURES.
   return [row[3], row[4], row[5], row[6], row[7], rare?.searches ?? 0, rare?.nanodollars ?? 0, missed?.input ?? 0, missed?.write_5m ?? 0, missed?.write_1h ?? 0];
+}
+
+/** What the list of conversations is filtered and sorted by. */
+export function callCountsOf(records: StoredRecord[]): [advised: number, calls: number, flags: number] {
+  let [advised, calls, flags] = [0, 0, 0];
+  for (const { rows } of records) {
+    for (const { kind, labels } of rows) {
+      if (kind.outcome || labels.offered) advised = 1;
+      if (kind.outcome) calls++;
+      if (kind.outcome === "truncated" || kind.outcome === "failed") flags++;
+    }
+  }
+  return [advised, calls, flags];
 }

@@ -15,6 +15,8 @@ export function accessSettings(connection: Connection): AccessSettings {
       connection.statement("select 1 from tokens limit 1").get() !== undefined,
     close: () => connection.write(() => putSetting(connection, "closed", "yes")),
     findToken: async (hash) => orm.select().from(tokens).where(eq(tokens.hash, hash)).get(),
+    changeToken: (hash, changes) =>
+      connection.write(() => orm.update(tokens).set(changes).where(eq(tokens.hash, hash)).run()),
     removeToken: (name, keepAnAdmin) =>
       connection.write(() => {
         const admins = orm.select().from(tokens).where(eq(tokens.scope, "admin")).all();
@@ -43,6 +45,14 @@ export function accessSettings(connection: Connection): AccessSettings {
       const isLive = and(eq(personSessions.hash, hash), gt(personSessions.expires_at, Date.now()));
       return orm.select().from(personSessions).where(isLive).get();
     },
+    listSignedIn: async () =>
+      orm
+        .selectDistinct({ email: personSessions.email })
+        .from(personSessions)
+        .all()
+        .map(({ email }) => email),
+    signOutPerson: (email) =>
+      connection.write(() => orm.delete(personSessions).where(eq(personSessions.email, email)).run()),
     removeSession: (hash) =>
       connection.write(() => {
         for (const table of [sessions, personSessions]) orm.delete(table).where(eq(table.hash, hash)).run();

@@ -25,6 +25,11 @@ export function billSettings(connection: Connection): BillSettings {
         .where(between(billed.day, from, to))
         .orderBy(billed.day)
         .all(),
+    listWorkspaces: async () => connection.statement("select distinct workspace from billed").pluck().all() as string[],
+    renameWorkspace: (name, newName) =>
+      connection.write(() =>
+        connection.statement("update or replace billed set workspace = ? where workspace = ?").run(newName, name),
+      ),
     removeBilled: () => connection.write(() => orm.delete(billed).run().changes > 0),
   };
 }

@@ -7,9 +7,10 @@ export function budgetSettings(connection: Connection): BudgetSettings {
   const { orm } = connection;
   return {
     listBudgets: async () => orm.select().from(budgets).orderBy(budgets.name).all(),
-    saveBudget: (budget) =>
+    saveBudget: (budget, formerName = budget.name) =>
       connection.write(() => {
-        orm.insert(budgets).values(budget).onConflictDoUpdate({ target: budgets.name, set: budget }).run();
+        orm.delete(budgets).where(eq(budgets.name, formerName)).run();
+        orm.insert(budgets).values(budget).run();
       }),
     removeBudget: (name) => connection.write(() => orm.delete(budgets).where(eq(budgets.name, name)).run().changes > 0),
   };

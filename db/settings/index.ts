@@ -3,9 +3,9 @@ import type { Connection } from "../connection";
 import { accessSettings } from "./access";
 import { billSettings } from "./billed";
 import { budgetSettings } from "./budgets";
-import { forgettingSettings } from "./forget";
 import { priceSettings } from "./prices";
 import { teamSettings } from "./teams";
+import { putSetting, readSetting } from "./values";
 import { webhookSettings } from "./webhook";
 
 export const settingsOn = (connection: Connection): SettingsStore => ({
@@ -15,5 +15,6 @@ export const settingsOn = (connection: Connection): SettingsStore => ({
   ...billSettings(connection),
   ...priceSettings(connection),
   ...teamSettings(connection),
-  ...forgettingSettings(connection),
+  readRetention: async () => Number(readSetting(connection, "retention_days")) || undefined,
+  saveRetention: (days) => connection.write(() => putSetting(connection, "retention_days", days?.toString())),
 });

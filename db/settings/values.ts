@@ -5,13 +5,11 @@ import { settings } from "./schema";
 type Key =
   | "revision"
   | "ranked_prices"
-  | "derive_version"
+  | "ledger_state"
+  | "team_rules_revision"
+  | "retention_days"
   | "has_deleted_paths"
-  | "has_forgotten_text"
-  | "salt"
-  | "linked_up_to"
   | "many_valued"
-  | "import_rank"
   | "clickhouse_database"
   | "usage_in_clickhouse"
   | "webhook_url"
@@ -31,7 +29,7 @@ export function putSetting(store: Connection, key: Key, value: string | undefine
 }
 
 /** Call it inside a write transaction. */
-export function nextNumber(store: Connection, key: "revision" | "import_rank"): number {
+export function nextNumber(store: Connection, key: "revision" | "team_rules_revision"): number {
   const next = Number(readSetting(store, key) ?? 0) + 1;
   putSetting(store, key, String(next));
   return next;

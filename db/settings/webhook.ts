@@ -23,6 +23,12 @@ export function webhookSettings(connection: Connection): WebhookSettings {
         orm.delete(deliveries).where(hasFailed).run();
       }),
     findDelivery: async (key) => orm.select().from(deliveries).where(eq(deliveries.key, key)).get(),
+    listDeliveryKeys: async (keyStart) =>
+      connection.statement("select key from deliveries where instr(key, ?) = 1").pluck().all(keyStart) as string[],
+    renameDelivery: (key, newKey) =>
+      connection.write(() =>
+        connection.statement("update or replace deliveries set key = ? where key = ?").run(newKey, key),
+      ),
     listFailedDeliveries: async () => orm.select().from(deliveries).where(hasFailed).all(),
     claimDelivery(key, now) {
       const claim = orm

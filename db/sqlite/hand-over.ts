@@ -1,7 +1,7 @@
 import type { Connection } from "@/db/connection";
 import { putSetting, readSetting } from "@/db/settings/values";
 import { LedgerError } from "@/lib/errors";
-import { DERIVED_TABLES } from "./derived/catch-up";
+import { DERIVED_TABLES } from "./group-store";
 
 // A data folder keeps its usage in one store only, or a page would show a part of the spend as all of it.
 
@@ -17,13 +17,9 @@ export function refuseIfHandedOver(connection: Connection) {
   if (isHandedOver(connection)) throw new LedgerError("conflict", HANDED_OVER);
 }
 
-/** Empties the tables of usage, and shuts them to a process that has the file open still. Call it inside a write transaction. */
+/** Empties the tables of usage. Call it inside a write transaction. */
 export function handOver(connection: Connection) {
   if (holdsUsage(connection)) putSetting(connection, "has_deleted_paths", "yes");
   for (const table of [...LOGGED_TABLES, ...DERIVED_TABLES]) connection.sqlite.exec(`delete from ${table}`);
-  for (const table of ["imports", "forgotten"])
-    connection.sqlite.exec(
-      `create trigger if not exists ${table}_handed_over before insert on ${table} begin select raise(abort, '${HANDED_OVER}'); end`,
-    );
   putSetting(connection, "usage_in_clickhouse", "yes");
 }

@@ -36,20 +36,26 @@ export const imports = sqliteTable("imports", {
   given: text({ mode: "json" }).$type<ImportDefaults>(),
   summary: text({ mode: "json" }).$type<ImportSummary>(),
   error: text(),
+  lastResponseId: text("last_response_id"),
 });
 
-/** One pass over a file, or over what was appended to it since the `base` pass. Imports share passes. */
+/** A `FileRead`, apart from what each import that shares it adds. */
 export const passes = sqliteTable(
   "passes",
   {
     id: lastingId(),
     name: text().notNull(),
     base_id: integer(),
+    /** The read that began the file. */
+    first_id: integer().notNull().default(0),
     /** A digest of the file's path and the reader's version. Set once the file has been read to its end. */
     cache_key: text(),
     bookmark: text({ mode: "json" }).$type<Bookmark>(),
   },
-  (table) => [index("passes_by_key").on(table.cache_key).where(sql`cache_key is not null`)],
+  (table) => [
+    index("passes_by_key").on(table.cache_key).where(sql`cache_key is not null`),
+    index("passes_by_first").on(table.first_id),
+  ],
 );
 
 export const importPasses = sqliteTable(
@@ -61,11 +67,7 @@ export const importPasses = sqliteTable(
     rank: integer().notNull(),
     defaults: text(),
   },
-  (table) => [
-    primaryKey({ columns: [table.import_id, table.pass_id] }),
-    index("imports_by_pass").on(table.pass_id),
-    index("passes_with_defaults").on(table.rank).where(sql`defaults is not null`),
-  ],
+  (table) => [primaryKey({ columns: [table.import_id, table.pass_id] }), index("imports_by_pass").on(table.pass_id)],
 );
 
 /** Each different thing that a log said of a record, once. */
@@ -73,21 +75,20 @@ export const copies = sqliteTable(
   "copies",
   {
     id: integer().primaryKey(),
-    /** Copies that are derived together. Null until they have been linked. */
+    /** Copies that are derived together. */
     group_id: integer(),
-    checksum: integer().notNull(),
     /** The id of the first copy of the same response. Null where it is of none. */
     response: integer(),
     /** The record, as `bodyOf` writes it. */
     body: text().notNull(),
   },
   (table) => [
-    index("copies_by_group").on(table.group_id, table.checksum),
+    index("copies_by_group").on(table.group_id),
     index("copies_not_first").on(table.id, table.response).where(sql`response is not id`),
   ],
 );
 
-/** Which copies a pass held, for a block of copies with neighbouring ids. That keeps a repeated import small. */
+/** Which copies a file read had, for a block of copies with neighbouring ids. That keeps a repeated import small. */
 export const holdings = sqliteTable(
   "holdings",
   {
@@ -101,11 +102,7 @@ export const holdings = sqliteTable(
     /** JSON: the line of each copy, under its place in the block. */
     lines: text().notNull(),
   },
-  (table) => [
-    index("holdings_by_block").on(table.block),
-    index("holdings_by_pass").on(table.pass_id),
-    index("holdings_with_defaults").on(table.block).where(sql`defaults is not null`),
-  ],
+  (table) => [index("holdings_by_block").on(table.block), index("holdings_by_pass").on(table.pass_id)],
 );
 
 /** What each import said of how a conversation went. The highest id under a conversation and a name counts. */
@@ -137,22 +134,15 @@ export const forgotten = sqliteTable(
 
 // Derived. A time of 0 means undated.
 
-/** For each key of `linkKeysOf`, one copy that has it, which leads to the group of all that do. */
-export const links = sqliteTable("links", { key: integer().primaryKey(), copy_id: integer().notNull() });
+/** For each key of `linkKeysOf`, the group that has it. */
+export const links = sqliteTable("links", { key: integer().primaryKey(), group_id: integer().notNull() });
 
-/** Keys that copies want and none has yet. */
+/** Keys that a group wants and none had then. */
 export const wantedLinks = sqliteTable(
   "wanted_links",
-  { key: integer().notNull(), copy_id: integer().notNull() },
-  (table) => [primaryKey({ columns: [table.key, table.copy_id] })],
+  { key: integer().notNull(), group_id: integer().notNull() },
+  (table) => [primaryKey({ columns: [table.key, table.group_id] })],
 );
-
-/** Groups that have changed since they were derived. The import that changed them derives them before it ends. */
-export const staleGroups = sqliteTable("stale_groups", {
-  group_id: integer().primaryKey(),
-  import_id: integer().notNull(),
-  changes: count(),
-});
 
 export const kinds = sqliteTable("kinds", { id: lastingId(), body: text().notNull().unique() });
 
@@ -181,6 +171,8 @@ export const conversations = sqliteTable(
     id: integer().primaryKey(),
     name: text().notNull().unique(),
     group_id: integer().notNull(),
+    first_time: integer().notNull().default(0),
+    last_time: integer().notNull().default(0),
     known: integer().notNull(),
     /** It offered or consulted the advisor. */
     advised: integer().notNull(),
@@ -192,6 +184,7 @@ export const conversations = sqliteTable(
   },
   (table) => [
     index("conversations_by_group").on(table.group_id),
+    index("conversations_by_time").on(table.last_time, table.first_time),
     index("conversations_by_cost").on(table.cost_rank),
     index("conversations_by_share").on(table.share_rank),
     index("conversations_by_calls").on(table.calls),

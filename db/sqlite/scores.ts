@@ -1,64 +1,19 @@
 import { type PackedRecord, unpackRecord } from "@/db/common/timeline";
-import type { ScoreCounts } from "@/lib/ingest/types";
 import type { Selection } from "@/lib/query/selection";
 import type { ScoreName } from "@/lib/query/usage-store";
-import type { Score, ScoredConversation } from "@/lib/usage/score";
+import type { ScoredConversation } from "@/lib/usage/score";
 import type { Connection } from "../connection";
-import { nextNumber } from "../settings/values";
 import type { Catalog } from "./catalog";
 import { hasSelectedRowSql } from "./queries/conversations";
 import { Parameters } from "./queries/parameters";
+import { loadTeamRules } from "./queries/team-sql";
 
 const CONVERSATIONS_AT_ONCE = 100;
 
 /** Every import's score is kept, so that removing the latest brings back the one before. */
 const IS_LATEST = `not exists (select 1 from scores as later indexed by scores_by_conversation
   where later.conversation = scores.conversation and later.name = scores.name and later.id > scores.id)`;
-const IS_UNMATCHED = "not exists (select 1 from conversations where conversations.name = scores.conversation)";
-
-/** The scores of one import, or of one batch of a live one. */
-export class ScoreWriter {
-  private firstId = Number.MAX_SAFE_INTEGER;
-  private replaced = 0;
-
-  constructor(
-    private readonly connection: Connection,
-    private readonly importId: number,
-  ) {}
-
-  /** Call it inside a write transaction. */
-  write(scores: Score[]) {
-    const { connection } = this;
-    const latest = connection
-      .statement(
-        "select value from scores indexed by scores_by_conversation where conversation = ? and name = ? order by id desc",
-      )
-      .pluck();
-    const insert = connection.statement(
-      "insert or replace into scores (import_id, conversation, name, task, value) values (?, ?, ?, ?, ?)",
-    );
-    for (const { conversation, name, task, value } of scores) {
-      if ((latest.get(conversation, name) ?? value) !== value) this.replaced++;
-      const { lastInsertRowid } = insert.run(this.importId, conversation, name, task ?? "", value);
-      this.firstId = Math.min(this.firstId, Number(lastInsertRowid));
-    }
-    if (scores.length > 0) nextNumber(connection, "revision");
-  }
-
-  counts(): ScoreCounts {
-    const [stored, unmatched] = this.connection
-      .statement(`select count(*), count(*) filter (where ${IS_UNMATCHED}) from scores where import_id = ? and id >= ?`)
-      .raw()
-      .get(this.importId, this.firstId) as [number, number];
-    return { scores_stored: stored, scores_replaced: this.replaced, scores_unmatched: unmatched };
-  }
-}
-
-/** Call it inside a write transaction. */
-export function retractScores(connection: Connection, importId: number) {
-  const { changes } = connection.statement("delete from scores where import_id = ?").run(importId);
-  if (changes > 0) nextNumber(connection, "revision");
-}
+export const IS_UNMATCHED = "not exists (select 1 from conversations where conversations.name = scores.conversation)";
 
 export function scoreNames(connection: Connection, limit: number) {
   return connection
@@ -96,8 +51,10 @@ export async function* scanScores(
   const scans = [[scored("task = :task and id > :id"), scored("task > :task")], ...(also ? [[unscored]] : [])];
 
   for (const scan of scans) {
+    loadTeamRules(connection, selection.teamRules);
     const seeks = scan.map((sql) => connection.sqlite.prepare(sql).raw());
     for (let after: Row | undefined, isFirst = true; isFirst || after; isFirst = false) {
+      loadTeamRules(connection, selection.teamRules);
       yield* connection.read(() => {
         const values = { ...parameters.values, id: after?.[0] ?? 0, task: after?.[1] ?? "" };
         const rows = seeks.reduce<Row[]>((found, seek) => (found.length ? found : (seek.all(values) as Row[])), []);

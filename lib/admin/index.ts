@@ -1,4 +1,4 @@
-import { parseOptions } from "@/lib/options";
+import { parseOptions, refuseUnknown } from "@/lib/options";
 import type { OpenLedger } from "@/lib/query/ledger";
 import type { RawOptions } from "@/lib/reports";
 import { createToken, revokeToken, showTokens } from "./access/tokens";
@@ -9,12 +9,16 @@ import { importHistory } from "./claude-code-history";
 import { forget } from "./forget";
 import { deleteImport } from "./imports";
 import { deleteDiscount, deletePrice, setDiscount, setPrice } from "./prices";
+import { deleteRetention, prune, setRetention } from "./prune";
 import { assignTeam, unassignTeam } from "./teams/actions";
 import { deleteWebhook, scheduleDigest, setWebhook, showWebhook, testWebhook } from "./webhook/actions";
 
 export const ACTIONS = {
   deleteImport,
   forget,
+  prune,
+  setRetention,
+  deleteRetention,
   assignTeam,
   unassignTeam,
   importHistory,
@@ -47,6 +51,6 @@ export const actingOn =
   (openLedger: OpenLedger): Act =>
   async (name, given) => {
     const action: Action = ACTIONS[name];
-    const options = parseOptions(action.options, given);
+    const options = parseOptions(action.options, refuseUnknown(action.options, given));
     return (await action.run(await openLedger(), options)) as never;
   };

@@ -1,10 +1,14 @@
 import * as z from "zod";
+import { listed, sentences } from "@/lib/format";
 import { LIMITS } from "@/lib/limits";
 import { day, decimal, wholeNumber } from "@/lib/options";
+import { loadEntries } from "@/lib/query/entries";
 import type { Ledger } from "@/lib/query/ledger";
-import { loadSpend } from "@/lib/query/spend";
-import { normalizeModelId, withMaker } from "@/lib/usage/pricing/model-id";
+import { fastIdOf, isFastId, normalizeModelId, withMaker } from "@/lib/usage/pricing/model-id";
 import { type Action, defineAction, removed } from "./action";
+
+/** Fast mode has a price of its own, so its ending stays. */
+const priceIdOf = (name: string) => (isFastId(name) ? fastIdOf(normalizeModelId(name)) : normalizeModelId(name));
 
 const model = z
   .string("It is missing.")
@@ -12,22 +16,24 @@ const model = z
   .normalize("NFC")
   .min(1, "It is empty.")
   .max(LIMITS.labelLength)
-  .transform(normalizeModelId)
+  .transform(priceIdOf)
   .describe("The model's id, or its name as the pages show it.");
 const from = day.optional().describe("The first UTC day on which it holds. Without one, it always has.");
 const rate = (what: string) => decimal(6, 100_000, "$").describe(`USD per million ${what}.`);
 const since = (first: string | undefined) => (first ? ` from ${first}` : "");
 
-const fullId = (name: string) => normalizeModelId(withMaker(name));
+const fullId = (name: string) => priceIdOf(withMaker(name));
 
 /** A name without "claude-" means the model's full id, unless a gateway logs it under that very name. */
 async function idToPrice(ledger: Ledger, name: string): Promise<string> {
   if (fullId(name) === name) return name;
-  const { entries } = await loadSpend(ledger, { tz: "UTC", filter: [] });
-  return entries.some(({ kind }) => kind.model && normalizeModelId(kind.model) === name) ? name : fullId(name);
+  const entries = await loadEntries(ledger, { tz: "UTC", filter: [] });
+  return entries.some(({ kind }) => kind.model && normalizeModelId(kind.model) === normalizeModelId(name))
+    ? name
+    : fullId(name);
 }
 
-/** Conversations are kept in order of cost, so a change of price has the store sort them again. */
+/** A price settles what an event's dollars leave over, and the order of conversations, so the store catches up with it. */
 function repricing<Schema extends z.ZodObject, Result>(action: Action<Schema, Result>) {
   return defineAction<Schema, Result>({
     ...action,
@@ -58,7 +64,18 @@ export const setPrice = repricing({
       cacheRead: cache_read,
       minCachedPrompt: min_cached_prompt,
     });
-    return { message: `Priced ${id}${since(price.from)}.` };
+    const logged = await ledger.usage.values("model");
+    const isUsed = logged.some((model) => normalizeModelId(model) === normalizeModelId(id));
+    const unpriced = logged.filter((model) => !ledger.book.priceOf(model, null)).slice(0, 3);
+    return {
+      message: isUsed
+        ? `Priced ${id}${since(price.from)}.`
+        : sentences(
+            `The price of ${id} is saved, but it changes nothing: no logged response has that model.`,
+            unpriced.length > 0 && `The logs have no price for ${listed(unpriced)}.`,
+          ),
+      changes_nothing: !isUsed,
+    };
   },
 });
 

@@ -14,9 +14,11 @@ export const NOTICES = {
   event_without_id:
     "Some of Claude Code's events have no request id, so they cannot be matched with transcripts. For those machines, send one or the other.",
   span_without_id:
-    "Spans with Claude's token counts but no gen_ai.response.id were skipped, since they may repeat others. If no other span has the id, use `advisor-ledger proxy`.",
+    "Spans with Claude's token counts but no gen_ai.response.id, from an unknown instrumentation, were skipped, since they may repeat others. If no other span has the id, use `advisor-ledger proxy`.",
   no_identity:
     "Records with neither an id nor a time cannot be told from equal ones stored earlier, and count as those. If they are new, import them with --at and their day.",
+  future:
+    "Some records are dated after today, so a clock is probably wrong. Their spend counts on those days, and no default period reaches them.",
   no_responses: "The file holds no response.",
 } as const;
 

@@ -13,7 +13,7 @@ import { bytesToRead, readFiles } from "./reader-pool";
 import { summarize } from "./summary";
 import type { Destination, FilePart, ImportSummary } from "./types";
 
-/** A transaction's size: large enough to spread the cost of a commit, small enough to let other writers in. */
+/** For a destination that names no size of its own. */
 const COPIES_PER_WRITE = 4000;
 
 export type OnProgress = (bytesRead: number, totalBytes: number) => void;
@@ -132,7 +132,7 @@ export class ImportRun {
     }
     this.waiting.push({ ...part, name: fileNameOf(part.name) });
     this.waitingCopies += part.copies.length + 1;
-    if (this.waitingCopies >= COPIES_PER_WRITE) await this.flush();
+    if (this.waitingCopies >= (this.destination.copiesPerWrite ?? COPIES_PER_WRITE)) await this.flush();
   }
 
   /** Writes follow one another, so that a file's end is never stored before its records, or after a failure. */

@@ -1,3 +1,4 @@
+import { DAY_MS } from "@/lib/calendar";
 import { isObject, type JsonObject, parseJson, unquoted } from "@/lib/json";
 import { LIMITS, megabytes } from "@/lib/limits";
 import { NO_ID, READER_VERSION } from "@/lib/usage/copy";
@@ -6,7 +7,9 @@ import { addNotice, addRejection, emptyReport, type FileReport, type NoticeCode 
 import { READERS } from "./formats";
 import type { Reader, ReaderContext, SessionSoFar } from "./formats/reader";
 import { printedObjectReason } from "./formats/unusable";
-import { type Breakage, Framer, type FrameSink } from "./framing/framer";
+import type { LineSink } from "./framing/envelopes";
+import { Unwrapper } from "./framing/envelopes";
+import { type Breakage, Framer } from "./framing/framer";
 import { TranscriptSkimmer } from "./framing/transcript-skimmer";
 import { MadeUpIds } from "./made-up-ids";
 import { Rejection } from "./parts/fields";
@@ -32,14 +35,17 @@ export interface ResumePoint {
 }
 
 /** Reads one file's UTF-8 bytes into records, and keeps count of what it could not use. */
-export class LogFile implements FrameSink, ReaderContext {
+export class LogFile implements LineSink, ReaderContext {
   readonly framer: Framer;
+  private readonly unwrapper = new Unwrapper(this);
   private readonly report = emptyReport();
   private readonly readers: Reader[] = READERS.map((createReader) => createReader(this));
   private readonly madeUpIds = new MadeUpIds();
   readonly sessions: Map<string, SessionSoFar>;
   private line: number | null = null;
   private readonly skimmer = new TranscriptSkimmer((id) => this.sessions.get(id)?.project !== undefined);
+  /** By this moment today has ended in every time zone. */
+  private readonly tomorrow = Date.now() + DAY_MS;
   private records = 0;
   private hasJson = false;
   private looksLikeLog = false;
@@ -49,7 +55,7 @@ export class LogFile implements FrameSink, ReaderContext {
     private readonly entry?: string,
     private readonly resumed?: ResumePoint,
   ) {
-    this.framer = new Framer(this, resumed?.line);
+    this.framer = new Framer(this.unwrapper, resumed?.line);
     this.sessions = new Map(structuredClone(resumed?.sessions));
   }
 
@@ -61,13 +67,14 @@ export class LogFile implements FrameSink, ReaderContext {
   /** Present where lines added to the file can be read without those before them. */
   get resumePoint(): ResumePoint | undefined {
     const remembers = this.madeUpIds.isInUse || this.readers.some((reader) => reader.remembers?.());
-    if (!this.hasRecords || !this.framer.isSettled || remembers) return undefined;
+    if (!this.hasRecords || !this.framer.isSettled || !this.unwrapper.isSettled || remembers) return undefined;
     return { line: this.framer.line, sessions: [...this.sessions] };
   }
 
   /** In a folder, a file that is no log is skipped. One that was named on its own is a mistake to point out. */
   finish(inFolder: boolean): FileReport {
     this.framer.end();
+    this.unwrapper.end();
     for (const reader of this.readers) reader.end?.();
     const { report } = this;
     if (this.hasRecords || this.looksLikeLog) return { ...report, filesRead: 1 };
@@ -96,13 +103,13 @@ export class LogFile implements FrameSink, ReaderContext {
     return value !== undefined;
   }
 
-  value(framed: unknown, line: number | null, prefix: string) {
+  value(framed: unknown, line: number | null, prefix: string, envelopes: JsonObject[] = []) {
     this.hasJson = true;
     this.line = line;
     const value = unquoted(framed);
     if (!isObject(value) || (prefix && PREFIX_OF_OTHER_DATA.test(prefix))) return this.skip();
     this.attempt(() => {
-      if (this.read(value, prefix ? [{ timestamp: timeInPrefix(prefix) }] : [])) return;
+      if (this.read(value, prefix ? [{ timestamp: timeInPrefix(prefix) }, ...envelopes] : envelopes)) return;
       refuseCacheInInput(value);
       if (mentionsCounts(value)) this.notice("stray_usage");
       // What is left of a wrapper once its list has been read is no line of its own.
@@ -158,6 +165,7 @@ export class LogFile implements FrameSink, ReaderContext {
     this.records++;
     record.reader ??= READER_VERSION;
     if (record.id.startsWith(NO_ID) && !record.time && record.usage) this.notice("no_identity");
+    if (record.time && record.time > this.tomorrow) this.notice("future");
     this.onRecord(record, this.line);
   }
 

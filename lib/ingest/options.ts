@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { manyTexts } from "@/lib/options";
+import { manyTexts, onOrOff } from "@/lib/options";
 import { withMaker } from "@/lib/usage/pricing/model-id";
 import type { ImportDefaults } from "@/lib/usage/record";
 import { Rejection, readLabel, readTags } from "./parts/fields";
@@ -43,6 +43,9 @@ export const defaultOptions = z.object({
     .transform(asLogged((text) => readTime(text, `"${text}"`)?.time))
     .optional()
     .describe("The time, for records that have none."),
+  correct_time: onOrOff
+    .optional()
+    .describe("The time corrects that of equal records without an id, which otherwise count again."),
   conversation: label.optional().describe("The conversation, for records that name none."),
   user: label.optional().describe("The person, for records that name none."),
 });
@@ -51,8 +54,11 @@ export function defaultsFrom({
   tag,
   model,
   at,
+  correct_time,
   conversation,
   user,
 }: z.output<typeof defaultOptions>): ImportDefaults | undefined {
-  return tag || model || at || conversation || user ? { time: at, model, conversation, user, tags: tag } : undefined;
+  return tag || model || at || conversation || user
+    ? { time: at, corrects_time: (Boolean(at) && correct_time) || undefined, model, conversation, user, tags: tag }
+    : undefined;
 }

@@ -1,3 +1,4 @@
+import { markOf } from "@/lib/format";
 import type { Forgotten } from "@/lib/usage/forgotten";
 import type { Bookmark, ImportSummary } from "./types";
 
@@ -12,7 +13,8 @@ export function fileNameOf(path: string): string {
   return ENCODED_PATH.test(name) ? FOLDER : name;
 }
 
-export const folderNameOf = (path: string) => (fileNameOf(path) === "projects" ? "Claude Code's projects" : FOLDER);
+export const folderNameOf = (path: string) =>
+  fileNameOf(path) === "projects" ? "Claude Code's projects" : `${FOLDER} ${markOf([path])}`;
 
 /** For the system's own errors, which quote the path that they are about. */
 export const withoutPaths = (message: string) =>
@@ -26,7 +28,13 @@ export const scrubbedSummary = (summary: ImportSummary, forgotten: Forgotten): I
 
 export const maskedBookmark = ({ stamp, resume, report }: Bookmark, forgotten: Forgotten): Bookmark => ({
   stamp,
-  resume: resume && { ...resume, sessions: resume.sessions.map(([id, session]) => [id, forgotten.masked(session)]) },
+  resume: resume && {
+    ...resume,
+    sessions: resume.sessions.map(([id, session]) => [
+      forgotten.aliased("conversation", id),
+      forgotten.masked(session),
+    ]),
+  },
   report: {
     ...report,
     rejected: report.rejected.map((one) => ({ ...one, entry: one.entry && forgotten.scrubbed(one.entry) })),

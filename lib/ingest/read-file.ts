@@ -4,7 +4,7 @@ import { Collector } from "./collector";
 import { addRejection, addReport, emptyReport } from "./file-report";
 import type { Bytes } from "./framing/bytes";
 import { readAppended, readSource } from "./read-source";
-import type { EarlierPass, FilePart } from "./types";
+import type { EarlierRead, FilePart } from "./types";
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -20,7 +20,7 @@ export interface FileJob extends LogSource {
   descriptor?: number;
   cacheKey?: string;
   stamp: string | null;
-  earlier?: EarlierPass;
+  earlier?: EarlierRead;
   /** An estimate, for sharing out the work and showing progress. */
   bytesToRead: number;
 }

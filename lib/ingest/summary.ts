@@ -9,6 +9,7 @@ export const emptySummary = (): ImportSummary => ({
   responses_new: 0,
   responses_known: 0,
   responses_changed: 0,
+  responses_alike: 0,
   runs: 0,
   files_read: 0,
   files_skipped: 0,
@@ -74,6 +75,8 @@ export function describeCounts(summary: ImportSummary): string {
   return [
     `${counted(responses_new, "new response")} and ${count(responses_known)} already known, from ${counted(files_read, "file")}.`,
     summary.responses_changed > 0 && `Corrected the labels of ${counted(summary.responses_changed, "response")}.`,
+    summary.responses_alike > 0 &&
+      `${count(summary.responses_alike)} of the new ${summary.responses_alike === 1 ? "equals an earlier one" : "equal earlier ones"} but for the time given.`,
     skipped.length > 0 && `Skipped ${skipped.join(" and ")} about other things.`,
     rejected_count > 0 && `Rejected ${count(rejected_count)}.`,
   ]

@@ -1,21 +1,18 @@
 import { groupBy } from "@/lib/collections";
-import { describeError, LedgerError } from "@/lib/errors";
+import { LedgerError } from "@/lib/errors";
 import { isObject, type JsonObject, nestsDeeperThan, parseJson } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
 import { shortName } from "@/lib/options";
 import type { UsageStore } from "@/lib/query/usage-store";
 import { Collector } from "./collector";
-import { addReport, emptyReport, type FileReport, NOTICES } from "./file-report";
+import { addReport, emptyReport, NOTICES } from "./file-report";
 import { resourcesIn } from "./formats/otlp";
 import { attributesOf } from "./formats/otlp/attributes";
 import { serviceOf } from "./formats/otlp/spans";
 import { gunzip, UnpackBudget } from "./framing/archive";
 import { type Bytes, readUpTo } from "./framing/bytes";
 import { Rejection } from "./parts/fields";
-import { withoutPaths } from "./private-names";
 import { readValues } from "./read-source";
-import { summarize } from "./summary";
-import type { ImportHeading, LoggedCopy } from "./types";
 
 export interface ExportForm {
   isProtobuf: boolean;
@@ -39,18 +36,6 @@ async function decodeExport(body: Bytes, { isProtobuf, isGzipped }: ExportForm):
 const senderOf = ({ resource }: JsonObject) =>
   shortName.safeParse(serviceOf(attributesOf(resource))).data ?? UNNAMED_SENDER;
 
-async function store(usage: UsageStore, heading: ImportHeading, copies: LoggedCopy[], report: FileReport) {
-  const { name } = heading;
-  const writer = await usage.beginImport(heading);
-  try {
-    await writer.write([{ serial: 1, name, copies, end: { bookmark: { stamp: null, report } } }]);
-    await writer.conclude?.(summarize([{ name, report }], await writer.counts()), "done");
-  } catch (error) {
-    await writer.interrupt?.(withoutPaths(describeError(error).message)).catch(() => {});
-    throw error;
-  }
-}
-
 /** Stores one OTLP export as a live batch of each service in it, and resolves once that is durable. */
 export async function importTelemetry(usage: UsageStore, body: Bytes, form: ExportForm, tokenUser?: string | null) {
   const defaults = tokenUser ? { token_user: tokenUser } : undefined;
@@ -64,7 +49,7 @@ export async function importTelemetry(usage: UsageStore, body: Bytes, form: Expo
     const copies = collector.take();
     // Most exports hold no response, and those need no write.
     if (copies.length > 0 || report.rejectedCount > 0)
-      await store(usage, { name: sender, via: "live", defaults }, copies, report);
+      await usage.receive({ heading: { name: sender, via: "live", defaults }, copies, report });
     addReport(total, report);
   }
   const warning = total.notices.includes("span_without_id") ? NOTICES.span_without_id : undefined;

@@ -24,12 +24,12 @@ export interface Bookmark {
   /** Size, times and inode. Null where the file changed too recently for its times to prove anything. */
   stamp: string | null;
   resume?: { offset: number; checksum: number } & ResumePoint;
-  /** For the whole file, earlier passes included. */
+  /** For the whole file, earlier reads included. */
   report: FileReport;
 }
 
-/** One pass over a file, or over what was appended to it since the pass before. Imports share them. */
-export interface EarlierPass {
+/** One reading of a file, or of what was appended to it since the one before. Imports share them. */
+export interface EarlierRead {
   id: number;
   bookmark: Bookmark;
 }
@@ -39,7 +39,7 @@ export interface FilePart {
   /** Tells this file from the import's others. */
   serial: number;
   name: string;
-  /** The earlier pass that this one adds to. */
+  /** The earlier read that this one adds to. */
   baseId?: number;
   copies: LoggedCopy[];
   end?: { cacheKey?: string; bookmark: Bookmark };
@@ -59,6 +59,8 @@ export interface ImportSummary extends Partial<ScoreCounts> {
   responses_known: number;
   /** Those of the known whose user, tags, model, time or conversation this import's defaults corrected. */
   responses_changed: number;
+  /** Those of the new that have no id, and equal earlier ones but for the time that this import gave them. */
+  responses_alike: number;
   /** Results of `claude -p` runs, whose totals can hold more than their responses. */
   runs: number;
   files_read: number;
@@ -69,18 +71,29 @@ export interface ImportSummary extends Partial<ScoreCounts> {
   notices: { code: string; message: string; files: string[]; file_count: number }[];
 }
 
-export type RecordCounts = Pick<ImportSummary, "responses_new" | "responses_known" | "responses_changed" | "runs">;
+export type RecordCounts = Pick<
+  ImportSummary,
+  "responses_new" | "responses_known" | "responses_changed" | "responses_alike" | "runs"
+>;
 
 /** Where an import's records go: this machine's store, or a server. */
 export interface Destination {
-  recall(cacheKey: string): Promise<EarlierPass | undefined>;
-  /** Counts earlier passes over unchanged files as this import's own. */
-  reuse?(passIds: number[]): Promise<void>;
+  copiesPerWrite?: number;
+  recall(cacheKey: string): Promise<EarlierRead | undefined>;
+  /** Counts earlier reads of unchanged files as this import's own. */
+  reuse?(readIds: number[]): Promise<void>;
   write(parts: FilePart[]): Promise<void>;
   counts(): Promise<RecordCounts>;
   /** Resolves once the summary, and all that was written before it, is durable. */
   conclude?(summary: ImportSummary, status: "running" | "done"): Promise<void>;
   interrupt?(reason: string): Promise<void>;
+}
+
+/** What a sender posted at once. */
+export interface LiveBatch {
+  heading: ImportHeading;
+  copies: LoggedCopy[];
+  report: FileReport;
 }
 
 export interface ScoreDestination {

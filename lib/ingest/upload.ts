@@ -4,18 +4,25 @@ import busboy from "busboy";
 import * as z from "zod";
 import { describeError, LedgerError } from "@/lib/errors";
 import { LIMITS } from "@/lib/limits";
-import { parseOptions, shortName } from "@/lib/options";
+import { onOrOff, parseOptions, shortName } from "@/lib/options";
 import type { UsageStore } from "@/lib/query/usage-store";
 import { overlaid } from "@/lib/usage/copy";
+import { Collector } from "./collector";
+import { containerOf } from "./framing/archive";
 import type { Bytes } from "./framing/bytes";
+import { peek } from "./framing/bytes";
 import { ImportRun } from "./import-run";
 import { defaultOptions, defaultsFrom } from "./options";
 import { fileNameOf } from "./private-names";
-import { holdsNoLogs } from "./read-source";
+import { holdsNoLogs, readSource } from "./read-source";
+import type { ImportHeading, LoggedCopy } from "./types";
+
+const LARGEST_BATCH_BYTES = 4 * 1024 * 1024;
 
 export const uploadOptions = defaultOptions.extend({
   name: z.string().max(LIMITS.labelLength).default("upload").describe("What the import is listed as."),
   sender: shortName.optional().describe("Makes this a live batch: a sender's batches of one UTC day are one import."),
+  token_user: onOrOff.default(true).describe("Whether records that name no person get that of the token."),
 });
 
 /** The files of a form, one after another. Those in the field "folder" are read as a folder's are. */
@@ -62,17 +69,26 @@ export async function importUpload(
   contentType: string,
   tokenUser?: string | null,
 ) {
-  const { name, sender, ...options } = parseOptions(uploadOptions, raw);
-  const defaults = overlaid(defaultsFrom(options), tokenUser ? { token_user: tokenUser } : undefined);
-  const writer = await usage.beginImport(
-    sender ? { name: sender, via: "live", defaults } : { name: fileNameOf(name), via: "upload", defaults },
-  );
-  const run = new ImportRun(writer);
+  const { name, sender, token_user, ...options } = parseOptions(uploadOptions, raw);
+  const defaults = overlaid(defaultsFrom(options), tokenUser && token_user ? { token_user: tokenUser } : undefined);
   const isForm = /^multipart\/form-data;.*boundary=/i.test(contentType);
+  const heading: ImportHeading = sender
+    ? { name: sender, via: "live", defaults }
+    : { name: fileNameOf(name), via: "upload", defaults };
+  // A batch that fits in memory shares a write with other senders'. A larger one is stored as it comes, like a file.
+  const { head, bytes } = await peek(body, sender && !isForm ? LARGEST_BATCH_BYTES : 0);
+  if (sender && !isForm && head.length < LARGEST_BATCH_BYTES && !containerOf(head)) {
+    const copies: LoggedCopy[] = [];
+    const collector = new Collector(async (some) => void copies.push(...some));
+    const { report } = await readSource(bytes, false, collector);
+    return usage.receive({ heading, copies: copies.concat(collector.take()), report });
+  }
+  const writer = await usage.beginImport(heading);
+  const run = new ImportRun(writer);
   return {
     id: writer.id,
     ...(await run.complete(() =>
-      isForm ? addForm(run, body, contentType) : run.addStream(fileNameOf(sender ?? name), body),
+      isForm ? addForm(run, bytes, contentType) : run.addStream(fileNameOf(sender ?? name), bytes),
     )),
   };
 }

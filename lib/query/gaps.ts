@@ -1,59 +1,347 @@
-import { counted, dollars } from "@/lib/format";
-import type { Total } from "./tally";
+// What a sum cannot know. Every total carries its gaps, and every verdict goes by them.
 
-const GAPS = [
-  {
-    kind: "unpriced",
-    field: "unpriced_responses",
-    noun: "unpriced response",
-    why: "a model has no price, so its cost is not in the total.",
-  },
-  {
-    kind: "unmetered",
-    field: "unmetered_calls",
-    noun: "unmetered call",
-    why: "the log shows a billed call but not its cost.",
-  },
-  {
-    kind: "executor_only",
-    field: "executor_only_responses",
-    noun: "executor-only response",
-    why: "sent by a way that drops the advisor's cost, such as plain spans. The recording proxy keeps it.",
-  },
-  {
-    kind: "unfinished",
-    field: "unfinished_responses",
-    noun: "unfinished response",
-    why: "logged before the end, so the output is understated.",
-  },
-  {
-    kind: "undated",
-    field: "undated_responses",
-    noun: "undated response",
-    why: "in the total, but in no period or chart.",
-  },
-] as const;
+import { utcDay } from "@/lib/calendar";
+import { sumOf } from "@/lib/collections";
+import { counted, dayName, dollars, sentenceCase } from "@/lib/format";
+import type { Selection } from "@/lib/query/selection";
+import { dimensionOf } from "@/lib/usage/dimensions";
+import { ASSUMED } from "@/lib/usage/pricing/assumptions";
+import { namesAModel } from "@/lib/usage/pricing/model-id";
+import type { Money } from "@/lib/usage/pricing/money";
+import { parseUsd, sumMoney, usd } from "@/lib/usage/pricing/money";
+import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import type { RepeatCause, Role, RowKind } from "@/lib/usage/row";
+import { countsAsResponse, isUnmetered, mayRepeatAnyLog } from "@/lib/usage/row";
+import type { Entry } from "./entries";
+import { entriesIn } from "./entries";
+import type { Ledger } from "./ledger";
+import { endOfToday } from "./ledger";
+import type { TimeRange } from "./selection";
+import { DATED, EVERYTHING, overlap, UNDATED } from "./selection";
+import { tally } from "./tally";
 
-/** What a total lacks or cannot place, to stand beside it. */
-export function gapsIn(total: Total) {
-  const counts = GAPS.filter(({ field }) => total[field] > 0).map(({ kind, field, noun, why }) => ({
-    kind,
-    what: counted(total[field], noun),
-    why,
-  }));
-  const repeated = {
-    kind: "may_repeat",
-    what: `${dollars(total.may_repeat_usd)} may count twice`,
-    why: "a run's totals include earlier runs that its output does not name. Import its transcript to settle it.",
-  } as const;
-  const reported = {
-    kind: "reported",
-    what: `${dollars(total.reported_usd)} unattributed`,
-    why: "Claude Code's events hold this cost, mostly the advisor's, without its tokens. It is in the total, but in the advisor's share only once the transcripts are imported.",
-  } as const;
+export type GapKind =
+  | "unpriced"
+  | "unmetered"
+  | "executor_only"
+  | "unfinished"
+  | "missing_subagents"
+  | "lost"
+  | "pruned"
+  | "undated"
+  | "future"
+  | "reported"
+  | "unattributed"
+  | "may_repeat";
+
+export interface Gap {
+  kind: GapKind;
+  what: string;
+  why: string;
+  count: number;
+  /** The priced spend that it is about, where there is some. */
+  cost?: Money;
+  /** The most that it could add to the total. Null means any amount. */
+  adds: Money | null;
+  /** The part of that which is stored and priced, and only lacks its day, role or model. */
+  stored?: Money;
+  /** The most advisor calls that it could hide. */
+  calls: number;
+}
+
+export interface Assessment {
+  responses: number;
+  /** Those of them that have no time. */
+  undatedResponses: number;
+  gaps: Gap[];
+}
+
+export const mostAddedBy = (gaps: Gap[]) =>
+  gaps.some(({ adds }) => adds === null) ? null : sumMoney(gaps, ({ adds }) => adds);
+
+/** A row whose cost is not all in the total, for folds that go over rows and not over sums. */
+export const hidesCost = (kind: RowKind, isPriced: boolean) =>
+  (!isPriced && !kind.tokenless) ||
+  Boolean(kind.lost || kind.opens?.missingSubagents) ||
+  (!kind.covered && Boolean(isUnmetered(kind) || kind.opens?.unfinished || kind.opens?.dropsAdvisor));
+
+/** What is missing has no role, model or agent of its own, so a filter on one of these cannot rule it out. */
+const UNSEEN_DIMENSIONS = ["role", "model", "advisor_model", "agent"];
+export const isUnseenDimension = (name: string) => UNSEEN_DIMENSIONS.includes(name);
+
+/** A long weekend without logs passes. After that, the silent days could hold any spend. */
+export const LONGEST_SILENCE_DAYS = 4;
+
+const ANY_NUMBER = Number.POSITIVE_INFINITY;
+const MOST_FOR_ONE = parseUsd(ASSUMED.mostForOneRequest);
+
+const REPEAT_CAUSES: Record<RepeatCause, string> = {
+  earlier_run: "a run's totals include earlier runs that its output does not name. Import its transcript to settle it.",
+  plain_output:
+    "a run's plain output does not name its responses, and a fork's transcript may hold them too. Import its own transcript to settle it.",
+  no_shared_id:
+    "some logs have no response id, so another log of the same requests would count them again. Send those requests one way only.",
+  other_time:
+    "records without an id were imported under two times. If one was a correction, import them again with --correct-time.",
+};
+
+/** Whether something of a role and model could be selected. What is undefined could be anything. */
+function matcher({ where }: Selection, book: PriceBook) {
+  const wanted = new Map(
+    where.map(({ dimension, values }) => [
+      dimension,
+      values.map((value) => (dimensionOf(dimension).isModel ? book.canonical(value) : value)),
+    ]),
+  );
+  const admits = (dimension: string, value: string | null | undefined) =>
+    value === undefined || (wanted.get(dimension)?.includes(value) ?? true);
+  return (unseen: Record<string, string | null | undefined>) =>
+    Object.entries(unseen).every(([dimension, value]) => admits(dimension, value));
+}
+
+/** The gaps in the selected period itself. `entries` are those selected, and `wide` those without the filters that cannot rule a gap out. */
+async function gapsWithin(ledger: Ledger, selection: Selection, entries: Entry[], wide: Entry[]): Promise<Assessment> {
+  const { book } = ledger;
+  const couldBe = matcher(selection, book);
+  const isFiltered = wide !== entries;
+  const hasKindFilter = selection.where.some(({ dimension }) => dimension === "role" || dimension === "model");
+  /** An id such as a profile's ARN could stand for any model. */
+  const modelOrAny = (logged: string | null) => (namesAModel(logged) ? book.canonical(logged) : undefined);
+  const setupOf = ({ by }: Entry) => ({ agent: by.agent, advisor_model: by.advisor_model });
+  /** A log that hides the advisor may not name it either. */
+  const openSetupOf = ({ by }: Entry) => ({ agent: by.agent, advisor_model: by.advisor_model ?? undefined });
+  const isSelected = (entry: Entry, role: Role, model: string | null) =>
+    couldBe({ ...setupOf(entry), role, model: book.canonical(model) });
+  const hasSelectedPart = (entry: Entry) =>
+    hasKindFilter
+      ? Boolean(entry.kind.opens?.parts.some(([role, model]) => isSelected(entry, role, model)))
+      : couldBe(setupOf(entry));
+  const rowsIn = (some: Entry[]) => sumOf(some, ({ rows }) => rows);
+  const costOf = (some: Entry[]) => sumMoney(some, ({ cost }) => cost);
+  const uncovered = (some: Entry[]) => rowsIn(some.filter(({ kind }) => !kind.covered));
+
+  const unpriced = wide.filter((entry) =>
+    entry.kind.opens?.parts.some(
+      ([role, model, fast]) =>
+        !book.ratesOf({ role, model, fast }, entry.time) &&
+        couldBe(role === "unattributed" ? openSetupOf(entry) : { ...setupOf(entry), role, model: modelOrAny(model) }),
+    ),
+  );
+  const unmetered = wide.filter(
+    (entry) =>
+      isUnmetered(entry.kind) &&
+      couldBe({ ...openSetupOf(entry), role: entry.kind.role, model: modelOrAny(entry.kind.model) }),
+  );
+  const executorOnly = wide.filter(
+    (entry) => entry.kind.opens?.dropsAdvisor && couldBe({ ...openSetupOf(entry), role: "advisor" }),
+  );
+  const unfinished = wide.filter((entry) => entry.kind.opens?.unfinished && couldBe(openSetupOf(entry)));
+  const subagents = sumOf(wide, ({ kind, rows }) =>
+    couldBe({ agent: "subagent" }) ? rows * (kind.opens?.missingSubagents ?? 0) : 0,
+  );
+
+  const unattributed = wide.filter(({ kind }) => kind.role === "unattributed" && !kind.tokenless);
+  const isOutside = (entry: Entry) => isFiltered && !isSelected(entry, "unattributed", entry.kind.model);
+  // An event's tokens are all the executor's, so what its dollars hold beyond them is mostly an advisor's, of any model.
+  const reported = unattributed.filter(
+    (entry) => entry.kind.reported && (!isOutside(entry) || couldBe({ ...openSetupOf(entry), role: "advisor" })),
+  );
+  const remainders = unattributed.filter(
+    (entry) => !entry.kind.reported && isOutside(entry) && couldBe({ model: modelOrAny(entry.kind.model) }),
+  );
+  const reportedOutside = costOf(reported.filter(isOutside));
+
+  const repeats = entries.filter(({ kind, cost }) => cost && kind.mayRepeat);
+  // Only a transcript or a run's full output gives a project.
+  const hasTranscripts =
+    repeats.some(({ kind }) => !mayRepeatAnyLog(kind)) &&
+    (await ledger.usage.values("project", { limit: 1 })).length > 0;
+  const repeated = repeats.filter(({ kind }) => hasTranscripts || mayRepeatAnyLog(kind));
+  const causes = [...new Set(repeated.map(({ kind }) => kind.mayRepeat as RepeatCause))].sort();
+
+  const counting = (
+    kind: GapKind,
+    count: number,
+    noun: string,
+    why: string,
+    adds: Money | null,
+    calls: number,
+  ): Gap[] => (count > 0 ? [{ kind, count, what: counted(count, noun), why, adds, calls }] : []);
+  const priced = (kind: GapKind, cost: Money, what: string, why: string, stored: Money, calls: number): Gap[] =>
+    cost > 0n
+      ? [{ kind, count: 0, cost, what: `${dollars(usd(cost))} ${what}`, why, adds: stored, stored, calls }]
+      : [];
+  const responses = wide.filter((entry) => countsAsResponse(entry.kind) && hasSelectedPart(entry));
+  return {
+    responses: rowsIn(responses),
+    undatedResponses: rowsIn(responses.filter(({ time }) => time === null)),
+    gaps: [
+      ...counting(
+        "unpriced",
+        rowsIn(unpriced),
+        "unpriced response",
+        "a model has no price, so its cost is not in the total.",
+        null,
+        0,
+      ),
+      ...counting(
+        "unmetered",
+        rowsIn(unmetered),
+        "unmetered call",
+        "the log shows a billed call but not its cost.",
+        BigInt(uncovered(unmetered)) * MOST_FOR_ONE,
+        0,
+      ),
+      ...counting(
+        "executor_only",
+        rowsIn(executorOnly),
+        "executor-only response",
+        "sent by a way that drops the advisor's cost, such as plain spans. The recording proxy keeps it.",
+        uncovered(executorOnly) > 0 ? null : 0n,
+        ANY_NUMBER,
+      ),
+      ...counting(
+        "unfinished",
+        rowsIn(unfinished),
+        "unfinished response",
+        "logged before the end, so the output is understated.",
+        BigInt(uncovered(unfinished)) * MOST_FOR_ONE,
+        rowsIn(unfinished),
+      ),
+      ...counting(
+        "missing_subagents",
+        subagents,
+        "missing subagent",
+        "a session started them, but their transcripts were not imported. Import the session's whole folder.",
+        null,
+        ANY_NUMBER,
+      ),
+      ...priced(
+        "reported",
+        costOf(reported),
+        "unattributed",
+        `Claude Code's events hold this cost, mostly the advisor's, without its tokens. ${reportedOutside > 0n ? "This filter leaves it out until" : "It is in the total, but in the advisor's share only once"} the transcripts are imported.`,
+        reportedOutside,
+        ANY_NUMBER,
+      ),
+      ...priced(
+        "unattributed",
+        costOf(remainders),
+        "of running totals",
+        "no logged response explains it, so this filter leaves it out, though it may belong here. Import the runs' transcripts.",
+        costOf(remainders),
+        0,
+      ),
+      ...priced(
+        "may_repeat",
+        costOf(repeated),
+        "may count twice",
+        causes.map((cause, index) => (index ? sentenceCase(REPEAT_CAUSES[cause]) : REPEAT_CAUSES[cause])).join(" "),
+        0n,
+        0,
+      ),
+    ],
+  };
+}
+
+async function assessWithin(ledger: Ledger, selection: Selection, tz: string, entries: Entry[]) {
+  const unseen = selection.where.filter(({ dimension }) => isUnseenDimension(dimension));
+  const where = selection.where.filter((one) => !unseen.includes(one));
+  const by = unseen.map(({ dimension }) => dimension);
+  return gapsWithin(
+    ledger,
+    selection,
+    entries,
+    unseen.length > 0 ? await entriesIn(ledger, { ...selection, where }, tz, { by }) : entries,
+  );
+}
+
+/** Spend whose day is unknown or cannot be right. Where the period leaves it out, it may belong there all the same. */
+async function strayGap(
+  ledger: Ledger,
+  selection: Selection,
+  tz: string,
+  kind: "undated" | "future",
+  range: TimeRange,
+): Promise<Gap[]> {
+  const own = { ...selection, ranges: [range], isAllTime: false };
+  const entries = await entriesIn(ledger, own, tz);
+  const { responses, gaps } = await assessWithin(ledger, own, tz, entries);
+  const { cost, calls } = tally(entries);
+  const more = mostAddedBy(gaps);
+  if (responses === 0 && !cost && more === 0n) return [];
+  const count = Math.max(1, responses);
+  const what =
+    kind === "undated" ? counted(count, "undated response") : `${counted(count, "response")} dated after today`;
+  const isInside = selection.ranges.some(([start, end]) => start <= range[0] && end >= range[1]);
+  if (isInside) {
+    const why =
+      kind === "undated"
+        ? "in the total, but in no period or chart."
+        : "in the total, but past the end of every chart. Check the sender's clock.";
+    return [{ kind, count, what, why, adds: 0n, calls: 0 }];
+  }
+  const stored = (cost ?? 0n) + sumMoney(gaps, (gap) => gap.stored ?? null);
+  const amount =
+    more === null ? (stored ? `at least ${dollars(usd(stored))}` : "an unknown amount") : dollars(usd(stored));
+  const remedy = kind === "undated" ? "Import it again with a time." : "Check the sender's clock.";
+  const why = `${amount} ${kind === "undated" ? "is in no period" : "counts on days that have not come"}, and may belong to this one. ${remedy}`;
   return [
-    ...counts,
-    ...(Number(total.reported_usd) > 0 ? [reported] : []),
-    ...(Number(total.may_repeat_usd) > 0 ? [repeated] : []),
+    {
+      kind,
+      count,
+      what,
+      why,
+      cost: cost ?? undefined,
+      stored,
+      adds: more === null ? null : (cost ?? 0n) + more,
+      calls: calls + sumOf(gaps, (gap) => gap.calls),
+    },
   ];
+}
+
+/** Counts the responses of a selection whose `entries` are at hand, and finds its gaps. */
+export async function assess(ledger: Ledger, selection: Selection, tz: string, entries: Entry[]): Promise<Assessment> {
+  const { usage } = ledger;
+  const future: TimeRange = [endOfToday(tz), DATED[1]];
+  // One look at the sums of all labels shows whether anything is undated, dated ahead or lost, which is rare.
+  const ranges = [UNDATED, ...overlap(selection.ranges, [[DATED[0], future[0]]]), future];
+  const [within, anywhere, keptFrom] = await Promise.all([
+    assessWithin(ledger, selection, tz, entries),
+    usage.sum({ ...EVERYTHING, ranges, isAllTime: false }, []),
+    usage.keptFrom(),
+  ]);
+  const { gaps } = within;
+  const isPast = (range: number) => range > 0 && range < ranges.length - 1;
+
+  // A sender knows only how many responses it lost and when, so a loss can touch a total under any filter.
+  const lost = sumOf(anywhere, ({ kind, rows, range }) => (isPast(range) ? (kind.lost ?? 0) * rows : 0));
+  if (lost > 0) {
+    const why = "a proxy or middleware could not deliver them, so their cost is in no total.";
+    gaps.push({
+      kind: "lost",
+      count: lost,
+      what: counted(lost, "lost response"),
+      why,
+      adds: BigInt(lost) * MOST_FOR_ONE,
+      calls: lost,
+    });
+  }
+  const start = selection.ranges.find(([time]) => time > 0)?.[0] ?? DATED[1];
+  if (keptFrom && start < keptFrom && start > DATED[0]) {
+    const what = `pruned days before ${dayName(utcDay(keptFrom), true)}`;
+    gaps.push({
+      kind: "pruned",
+      count: 0,
+      what,
+      why: "their usage has been deleted, and is not in the total.",
+      adds: null,
+      calls: ANY_NUMBER,
+    });
+  }
+  if (anywhere.some(({ range }) => range === 0))
+    gaps.push(...(await strayGap(ledger, selection, tz, "undated", UNDATED)));
+  if (anywhere.some(({ range }) => range === ranges.length - 1))
+    gaps.push(...(await strayGap(ledger, selection, tz, "future", future)));
+  return within;
 }

@@ -1,7 +1,8 @@
-import { dayAt } from "@/lib/calendar";
+import { addDays, dayAt, startOfDay } from "@/lib/calendar";
 import type { DataSet } from "@/lib/paths";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { TeamRule } from "@/lib/usage/teams";
+import { DATED } from "./selection";
 import type { SettingsStore } from "./settings-store";
 import type { UsageStore } from "./usage-store";
 
@@ -12,8 +13,6 @@ export interface Stores {
   settings: SettingsStore;
   /** A consistent copy in a new file, also while other processes write. */
   backup(file: string): Promise<void>;
-  /** After a value has been forgotten: rewrites the files, so that no free page or log still holds it. */
-  eraseDeletedText(): Promise<void>;
   close(): void;
 }
 
@@ -31,8 +30,14 @@ export const ledgerOn = async (stores: Stores): Promise<Ledger> => ({
   teamRules: await stores.settings.listTeamRules(),
 });
 
-/** The first and last day with data, in a zone. */
-export async function datedDays({ usage }: Ledger, tz: string): Promise<{ from: string; to: string } | null> {
-  const extent = await usage.datedExtent();
+export const endOfToday = (tz: string, now = Date.now()) => startOfDay(addDays(dayAt(now, tz), 1), tz);
+
+/** The first and last day with data, in a zone. What is dated after today is never the last day of the logs. */
+export async function datedDays(
+  { usage }: Ledger,
+  tz: string,
+  now?: number,
+): Promise<{ from: string; to: string } | null> {
+  const extent = await usage.datedExtent([DATED[0], endOfToday(tz, now)]);
   return extent && { from: dayAt(extent[0], tz), to: dayAt(extent[1] - 1, tz) };
 }

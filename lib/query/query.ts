@@ -11,11 +11,11 @@ export interface Filter {
 
 const unknownDimension = (name: string) => `"${name}" is not a dimension. Use one of ${DIMENSION_NAMES.join(", ")}.`;
 
-function readFilter(text: string): Filter | string {
+function readFilter(text: string, isAllowed: (internal: string) => boolean): Filter | string {
   const [, name, given] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (!name) return `"${text}" is not DIMENSION=VALUE.`;
   const dimension = dimensionNamed(name);
-  if (!dimension || dimension.internal) return unknownDimension(name);
+  if (!dimension || (dimension.internal && !isAllowed(name))) return unknownDimension(name);
   const value = given?.normalize("NFC") || null;
   if (dimension.values && !dimension.values.includes(value ?? "")) {
     return `"${given}" is no ${name}. Use one of ${dimension.values.join(", ")}.`;
@@ -26,14 +26,18 @@ function readFilter(text: string): Filter | string {
   return { name: name.normalize("NFC"), value };
 }
 
-export const filters = manyTexts.transform((texts, context) =>
-  texts.flatMap((text) => {
-    const filter = readFilter(text);
-    if (typeof filter !== "string") return filter;
-    context.addIssue(filter);
-    return [];
-  }),
-);
+/** `isAllowed` lets in dimensions that users are not offered. */
+export const filtersWhere = (isAllowed: (internal: string) => boolean) =>
+  manyTexts.transform((texts, context) =>
+    texts.flatMap((text) => {
+      const filter = readFilter(text, isAllowed);
+      if (typeof filter !== "string") return filter;
+      context.addIssue(filter);
+      return [];
+    }),
+  );
+
+export const filters = filtersWhere(() => false);
 
 export const dimensionOption = z
   .string("It is missing.")

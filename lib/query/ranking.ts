@@ -2,14 +2,15 @@ import { firstDayOf } from "@/lib/calendar";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { weightsByField } from "@/lib/usage/pricing/sort-weights";
 import type { RowKind } from "@/lib/usage/row";
+import { loadEntries } from "./entries";
 import type { Ledger } from "./ledger";
 import { narrowed, type Query } from "./query";
 import { selectionOf } from "./selection";
 import type { Sides } from "./sides";
 import { type Span, spansOf } from "./spans";
-import { loadSpend } from "./spend";
 import { tally, tallyBy } from "./tally";
 import type { Grouping, Ranking, Values, Weigher } from "./usage-store";
+import { FEW_VALUES } from "./usage-store";
 
 export const ORDERS = [
   "cost",
@@ -107,7 +108,7 @@ const keepingTo = (query: Query, by: string[], groups: Values[]) =>
 /** The priced sums of just those groups, in their order. */
 export async function tallyGroups(ledger: Ledger, query: Query, by: string[], groups: Values[]) {
   if (groups.length === 0) return [];
-  const { entries } = await loadSpend(ledger, keepingTo(query, by, groups), { by });
+  const entries = await loadEntries(ledger, keepingTo(query, by, groups), { by });
   const found = new Map(
     tallyBy(entries, (entry) => by.map((name) => entry.by[name] ?? null)).map((one) => [one.text, one]),
   );
@@ -118,7 +119,7 @@ export async function tallyGroups(ledger: Ledger, query: Query, by: string[], gr
 export async function conversationsIn(ledger: Ledger, query: Query, by: string[], groups: Values[]) {
   if (groups.length === 0) return [];
   // Keeping to the groups saves work only where they are a few of very many.
-  const many = (await ledger.usage.dimensions()).filter((one) => one.hasManyValues).map((one) => one.name);
+  const many = (await ledger.usage.dimensions()).filter((one) => one.values > FEW_VALUES).map((one) => one.name);
   const isFew = by.some((name) => name === "conversation" || many.includes(name));
   const { selection, groupings } = await planOf(ledger, [isFew ? keepingTo(query, by, groups) : query], by);
   const counts = await ledger.usage.countConversations(selection, groupings);

@@ -12,7 +12,7 @@ export type TimeRange = [start: number, end: number];
 
 /** Undated rows lie at time 0. */
 export const UNDATED: TimeRange = [0, DAY_MS];
-const DATED: TimeRange = [EARLIEST_TIME, LATEST_TIME + DAY_MS];
+export const DATED: TimeRange = [EARLIEST_TIME, LATEST_TIME + DAY_MS];
 
 /** A row must have one of the values, as logged. Null stands for none. */
 export interface Condition {
@@ -31,6 +31,8 @@ export interface Selection {
   teamRules: TimedRule[];
 }
 
+export const EVERYTHING: Selection = { ranges: [UNDATED, DATED], isAllTime: true, where: [], teamRules: [] };
+
 export function overlap(some: TimeRange[], others: TimeRange[]): TimeRange[] {
   return some
     .flatMap(([start, end]) => others.map((other): TimeRange => [Math.max(start, other[0]), Math.min(end, other[1])]))
@@ -40,12 +42,7 @@ export function overlap(some: TimeRange[], others: TimeRange[]): TimeRange[] {
 
 /** Different dimensions must all match; the values of one are alternatives. */
 export async function selectionOf(ledger: Ledger, { from, to, tz, filter }: Query): Promise<Selection> {
-  const selection: Selection = {
-    ranges: [UNDATED, DATED],
-    isAllTime: true,
-    where: [],
-    teamRules: timedRules(ledger.teamRules, tz),
-  };
+  const selection: Selection = { ...EVERYTHING, where: [], teamRules: timedRules(ledger.teamRules, tz) };
   function keepTo(ranges: TimeRange[]) {
     selection.ranges = overlap(selection.ranges, ranges);
     selection.isAllTime = false;
@@ -78,13 +75,9 @@ function rangeOf(value: string | null, grain: Grain, tz: string): TimeRange {
 
 export type Selectable = Pick<UsageRow, "labels" | "kind" | "time"> & { conversation: { name: string } };
 
-const teamFinders = new WeakMap<TimedRule[], TeamFinder>();
-
 /** The team of a row that a store has handed over. */
 export function teamOf({ teamRules }: Selection, row: Parameters<TeamFinder>[0]): string | null {
-  const find = teamFinders.get(teamRules) ?? teamFinder(teamRules);
-  teamFinders.set(teamRules, find);
-  return find(row);
+  return teamFinder(teamRules)(row);
 }
 
 /** The same selection, for the rows of a conversation that a store has handed over whole. */

@@ -1,6 +1,5 @@
 import type { Weekday } from "@/lib/calendar";
 import type { Scope } from "@/lib/scope";
-import type { Forgotten } from "@/lib/usage/forgotten";
 import type { Discount, OwnPrice, PriceBook } from "@/lib/usage/pricing/price-book";
 import type { TeamRule } from "@/lib/usage/teams";
 
@@ -53,17 +52,21 @@ export interface AccessSettings {
   isClosed(): Promise<boolean>;
   close(): Promise<void>;
   findToken(hash: string): Promise<StoredToken | undefined>;
+  changeToken(hash: string, changes: Pick<StoredToken, "name" | "user">): Promise<unknown>;
   removeToken(name: string, keepAnAdmin: boolean): Promise<boolean | "last_admin">;
   addSession(session: { hash: string; token_hash: string; expires_at: number }): Promise<void>;
   findSessionToken(hash: string): Promise<StoredToken | undefined>;
   addPersonSession(session: Person & { hash: string; expires_at: number }): Promise<void>;
   findSessionPerson(hash: string): Promise<Person | undefined>;
+  /** The address of everyone who has a session through the provider. */
+  listSignedIn(): Promise<string[]>;
+  signOutPerson(email: string): Promise<unknown>;
   removeSession(hash: string): Promise<unknown>;
 }
 
 export interface BudgetSettings {
   listBudgets(): Promise<Budget[]>;
-  saveBudget(budget: Budget): Promise<void>;
+  saveBudget(budget: Budget, formerName?: string): Promise<void>;
   removeBudget(name: string): Promise<boolean>;
 }
 
@@ -81,6 +84,8 @@ export interface WebhookSettings {
   readWebhook(): Promise<string | undefined>;
   saveWebhook(url: string | undefined): Promise<void>;
   findDelivery(key: string): Promise<Delivery | undefined>;
+  listDeliveryKeys(keyStart: string): Promise<string[]>;
+  renameDelivery(key: string, newKey: string): Promise<unknown>;
   listFailedDeliveries(): Promise<Delivery[]>;
   /** Marks a message as sent, unless it is not due. True for the one process that is to send it. */
   claimDelivery(key: string, now: number): Promise<boolean>;
@@ -100,6 +105,8 @@ export interface BillSettings {
    */
   replaceBilled(rows: BilledRow[], quietDays: BilledRow[]): Promise<void>;
   listBilled(from?: string, to?: string): Promise<BilledRow[]>;
+  listWorkspaces(): Promise<string[]>;
+  renameWorkspace(name: string, newName: string): Promise<unknown>;
   removeBilled(): Promise<boolean>;
 }
 
@@ -120,13 +127,10 @@ export interface TeamSettings {
   removeTeamRule(rule: Omit<TeamRule, "team">): Promise<boolean>;
 }
 
-export interface ForgettingSettings {
-  /** Resolves to how many rules had the value, the tokens that were made for it, and how many budgets went with it. */
-  forget(
-    dimension: string,
-    value: string,
-    forgotten: Forgotten,
-  ): Promise<{ rules: number; tokens: string[]; budgets: number }>;
+export interface RetentionSettings {
+  /** For how many days usage is kept. Undefined means for ever. */
+  readRetention(): Promise<number | undefined>;
+  saveRetention(days: number | undefined): Promise<void>;
 }
 
 /** What users set, as against what their logs said. */
@@ -136,4 +140,4 @@ export type SettingsStore = AccessSettings &
   BillSettings &
   PriceSettings &
   TeamSettings &
-  ForgettingSettings;
+  RetentionSettings;

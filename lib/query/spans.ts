@@ -1,5 +1,6 @@
-import { dayAt, firstDayAfter, firstDaysIn, type Grain, hoursOf, startOfDay } from "@/lib/calendar";
-import { datedDays, type Ledger } from "./ledger";
+import { dayAt, firstDayAfter, firstDayOf, firstDaysIn, type Grain, hoursOf, startOfDay } from "@/lib/calendar";
+import { getOrCreate } from "@/lib/collections";
+import { datedDays, endOfToday, type Ledger } from "./ledger";
 import { overlap, type Selection, type TimeRange, UNDATED } from "./selection";
 
 /** A stretch of time in which no rate changes. */
@@ -29,12 +30,21 @@ export async function spansOf(
 
   const spans: Span[] = overlap(ranges, [UNDATED]).map((range) => ({ range, day: null }));
   const dated = await datedDays(ledger, tz);
-  let start: number | undefined;
-  for (const day of dated ? firstDaysIn(dated.from, dated.to, grain) : []) {
-    start ??= startOfDay(day, tz);
-    const end = startOfDay(firstDayAfter(day, grain), tz);
-    for (const range of overlap(ranges, [[start, end]])) spans.push({ range, day });
-    start = end;
+  const days = dated ? firstDaysIn(dated.from, dated.to, grain) : [];
+  // A wrong clock can date a record decades ahead, so after today only the days that have data are visited.
+  const end = ranges.at(-1)?.[1] ?? 0;
+  for (let start = endOfToday(tz); start < end; ) {
+    const [next] = (await ledger.usage.datedExtent([start, end])) ?? [];
+    if (!next) break;
+    const day = firstDayOf(dayAt(next, tz), grain);
+    if (day !== days.at(-1)) days.push(day);
+    start = startOfDay(firstDayAfter(day, grain), tz);
+  }
+  const starts = new Map<string, number>();
+  const startOf = (day: string) => getOrCreate(starts, day, () => startOfDay(day, tz));
+  for (const day of days) {
+    const whole: TimeRange = [startOf(day), startOf(firstDayAfter(day, grain))];
+    for (const range of overlap(ranges, [whole])) spans.push({ range, day });
   }
   return spans;
 }

@@ -1,155 +1,67 @@
-import { firstDayOf, type Grain } from "@/lib/calendar";
-import { getOrCreate } from "@/lib/collections";
-import { dimensionOf, valueIn } from "@/lib/usage/dimensions";
-import type { Money } from "@/lib/usage/pricing/money";
-import { type PriceBook, priceRow, type Rates, wasteOf } from "@/lib/usage/pricing/price-book";
-import type { Labels, RowKind } from "@/lib/usage/row";
-import { missedTokenCount, type Tokens } from "@/lib/usage/tokens";
+import { listed } from "@/lib/format";
+import { usd, usdOrNull } from "@/lib/usage/pricing/money";
+import type { Breakdown, Entry } from "./entries";
+import { entriesIn } from "./entries";
+import type { Assessment, GapKind } from "./gaps";
+import { assess, mostAddedBy } from "./gaps";
 import type { Ledger } from "./ledger";
 import type { Query } from "./query";
-import { type Condition, selectionOf } from "./selection";
-import { type Span, spansOf } from "./spans";
-import type { TokenSum } from "./usage-store";
+import { selectionOf } from "./selection";
+import { splitFields, tally, truncationRate } from "./tally";
 
-/** A sum of rows, priced. */
-export interface Entry {
-  /** The value of each dimension that was asked for. Models have their canonical ids. */
-  by: Record<string, string | null>;
-  kind: RowKind;
-  rows: number;
-  /** The responses that open with these rows, and how many of those are unfinished. */
-  responses: number;
-  unfinished: number;
-  tokens: Tokens;
-  /** The first day of its day, week or month. Null when undated, or when no grain was asked for. */
-  day: string | null;
-  /** A moment at which its rates held. Null when undated. */
-  time: number | null;
-  rates: Rates | null;
-  /** Null where it is unpriced, or has no tokens. */
-  cost: Money | null;
-  /** Where `kind.miss` is set: the tokens that missed the cache, and what they cost beyond a read. */
-  missedTokens: number;
-  wasted: Money | null;
-}
-
-export interface ResponseCounts {
-  responses: number;
-  unpriced_responses: number;
-  unfinished_responses: number;
-  undated_responses: number;
-  /** Those that came only by a way that leaves the advisor's cost out. */
-  executor_only_responses: number;
-}
-
-export interface Spend {
+export interface Spend extends Assessment {
   entries: Entry[];
-  counts: ResponseCounts;
 }
 
-/** The dimensions of a kind do not look at the labels. */
-const NO_LABELS: Labels = { source: "api" };
-
-const isOnKind = ({ dimension }: Condition) => dimensionOf(dimension).on === "kind";
-
-/** Sums tokens in the store over stretches in which no rate changes, and prices the sums. */
-export async function loadSpend(
-  ledger: Ledger,
-  query: Query,
-  { by = [], grain = grainFor(by) }: { by?: string[]; grain?: Grain | "hour" } = {},
-): Promise<Spend> {
-  const { usage, book } = ledger;
+/** A query's priced sums, with its responses counted and all that their total cannot know. */
+export async function loadSpend(ledger: Ledger, query: Query, breakdown?: Breakdown): Promise<Spend> {
   const selection = await selectionOf(ledger, query);
-  const spans = await spansOf(ledger, selection, query.tz, grain);
-  const inSpans = { ...selection, ranges: spans.map((span) => span.range) };
-  const grouped = by.filter((name) => !["kind", "time"].includes(dimensionOf(name).on));
-  const sums = await usage.sum(inSpans, grouped);
+  const entries = await entriesIn(ledger, selection, query.tz, breakdown);
+  return { entries, ...(await assess(ledger, selection, query.tz, entries)) };
+}
 
-  // A response is counted on its first row, which a filter on role or model may have left out.
-  const onKind = selection.where.filter(isOnKind);
-  const whole =
-    onKind.length > 0
-      ? await usage.sum({ ...inSpans, where: selection.where.filter((one) => !isOnKind(one)) }, [])
-      : sums;
-  const readers = by.map((name) => [name, valueReader(name, grouped.indexOf(name), book)] as const);
+export const loadTotal = async (ledger: Ledger, query: Query) => totalOf(await loadSpend(ledger, query));
+
+export function totalOf({ entries, responses, undatedResponses, gaps }: Spend) {
+  const sum = tally(entries);
+  const cost = sum.cost ?? 0n;
+  const gap = (kind: GapKind) => gaps.find((one) => one.kind === kind);
+  const most = mostAddedBy(gaps);
   return {
-    entries: sums.map((sum) => {
-      const span = spans[sum.range] as Span;
-      const values: Entry["by"] = {};
-      for (const [name, read] of readers) values[name] = read(sum, span);
-      return entryOf(sum, span, values, book);
-    }),
-    counts: countResponses(whole, spans, onKind, book),
-  };
-}
-
-function grainFor(by: string[]): Grain | undefined {
-  const grains = new Set(by.map(dimensionOf).flatMap((dimension) => (dimension.on === "time" ? dimension.grain : [])));
-  return grains.size > 1 ? "day" : [...grains][0];
-}
-
-function valueReader(name: string, column: number, book: PriceBook): (sum: TokenSum, span: Span) => string | null {
-  const dimension = dimensionOf(name);
-  if (dimension.on === "time") {
-    const names = new Map<string, string>();
-    return (_, { day }) =>
-      day &&
-      getOrCreate(names, day, () => firstDayOf(day, dimension.grain).slice(0, dimension.grain === "month" ? 7 : 10));
-  }
-  return ({ kind, values }) => {
-    const logged = column < 0 ? valueIn({ kind, labels: NO_LABELS }, name) : (values[column] ?? null);
-    return dimension.isModel ? book.canonical(logged) : logged;
-  };
-}
-
-function entryOf(
-  { kind, rows, tokens, missed }: TokenSum,
-  { day, range }: Span,
-  by: Entry["by"],
-  book: PriceBook,
-): Entry {
-  const time = range[0] || null;
-  const { rates, cost } = priceRow({ kind, tokens, time }, book);
-  const responses = kind.opens && !kind.opens.remainderOnly ? rows : 0;
-  return {
-    by,
-    kind,
-    rows,
+    ...splitFields(sum),
+    cost_usd: usd(cost),
+    /** The true cost lies between these two. The second is null where a gap could hide any amount. */
+    cost_low_usd: usd(cost - (gap("may_repeat")?.cost ?? 0n)),
+    cost_high_usd: most === null ? null : usd(cost + most),
     responses,
-    unfinished: kind.opens?.unfinished ? responses : 0,
-    tokens,
-    day,
-    time,
-    rates,
-    cost,
-    missedTokens: kind.miss ? missedTokenCount(missed) : 0,
-    wasted: kind.miss && rates ? wasteOf(missed, rates) : null,
+    unpriced_responses: gap("unpriced")?.count ?? 0,
+    unfinished_responses: gap("unfinished")?.count ?? 0,
+    undated_responses: undatedResponses,
+    /** Those that came only by a way that leaves the advisor's cost out. */
+    executor_only_responses: gap("executor_only")?.count ?? 0,
+    lost_responses: gap("lost")?.count ?? 0,
+    missing_subagents: gap("missing_subagents")?.count ?? 0,
+    truncated_calls: sum.outcomes.truncated,
+    failed_calls: sum.outcomes.failed,
+    unanswered_calls: sum.outcomes.unanswered,
+    unknown_calls: sum.outcomes.unknown,
+    unmetered_calls: gap("unmetered")?.count ?? 0,
+    truncation_rate: truncationRate(sum),
+    may_repeat_usd: usd(gap("may_repeat")?.cost ?? 0n),
+    reported_usd: usd(gap("reported")?.cost ?? 0n),
+    unpriced_tokens: sum.unpricedTokens,
+    gaps: gaps.map(({ kind, what, why, adds }) => ({ kind, what, why, most_usd: usdOrNull(adds) })),
   };
 }
 
-function countResponses(sums: TokenSum[], spans: Span[], onKind: Condition[], book: PriceBook): ResponseCounts {
-  const counts = {
-    responses: 0,
-    unpriced_responses: 0,
-    unfinished_responses: 0,
-    undated_responses: 0,
-    executor_only_responses: 0,
-  };
-  for (const { kind, range, rows } of sums) {
-    if (!kind.opens) continue;
-    const time = (spans[range] as Span).range[0] || null;
-    const parts = kind.opens.parts.filter(([role, model]) =>
-      onKind.every(({ dimension, values }) =>
-        values.includes(valueIn({ kind: { role, model }, labels: NO_LABELS }, dimension)),
-      ),
-    );
-    if (onKind.length > 0 && parts.length === 0) continue;
-    if (parts.some(([, model]) => !book.priceOf(model, time))) counts.unpriced_responses += rows;
-    if (kind.opens.remainderOnly) continue;
-    counts.responses += rows;
-    if (kind.opens.unfinished) counts.unfinished_responses += rows;
-    if (kind.opens.dropsAdvisor) counts.executor_only_responses += rows;
-    if (time === null) counts.undated_responses += rows;
-  }
-  return counts;
-}
+export type Total = ReturnType<typeof totalOf>;
+
+/** The gaps that could make the true cost higher. No verdict may say that all is well without getting past these. */
+export const openGaps = ({ gaps }: Pick<Total, "gaps">) => gaps.filter(({ most_usd }) => most_usd !== "0");
+
+/** As in "3 unpriced responses and 1 lost response". */
+export const gapList = (gaps: { what: string }[]) => listed(gaps.map(({ what }) => what));
+
+/** It had traffic, and none of it has a known cost. */
+export const isCostUnknown = (total: Total) =>
+  total.cost_usd === "0" && total.unpriced_tokens + total.unmetered_calls + total.lost_responses > 0;

@@ -1,10 +1,9 @@
 import { daysFromTo } from "@/lib/calendar";
 import { counted, dayName, periodName } from "@/lib/format";
-import { gapsIn } from "./gaps";
 import { datedDays, type Ledger } from "./ledger";
 import type { Query } from "./query";
-import { loadSpend } from "./spend";
-import type { Total } from "./tally";
+import type { Total } from "./spend";
+import { isCostUnknown } from "./spend";
 
 interface Side {
   query: Query;
@@ -13,21 +12,12 @@ interface Side {
 
 type Days = { from: string; to: string };
 
-/** It had traffic, and none of it has a known cost. */
-export const isCostUnknown = (total: Total) =>
-  total.cost_usd === "0" && total.unpriced_tokens + total.unmetered_calls > 0;
-
 /** How many of a period's days lie between the logs' first and last. */
 function coverageOf({ from, to }: Query, dated: Days | null) {
   if (!from || !to) return undefined;
   const [first, last] = dated ? [from > dated.from ? from : dated.from, to < dated.to ? to : dated.to] : [];
   const covered = first && last ? Math.max(0, daysFromTo(first, last)) : 0;
   return { days: daysFromTo(from, to), covered, name: periodName(from, to), isCutAtStart: first !== from };
-}
-
-async function undatedUnder(ledger: Ledger, { tz, filter }: Query) {
-  const undated = { tz, filter: [...filter, { name: "day", value: null }] };
-  return (await loadSpend(ledger, undated)).counts.undated_responses;
 }
 
 /** Whether two totals can be set against each other, and all that must be said beside their difference. */
@@ -51,7 +41,8 @@ export async function standingOf(ledger: Ledger, baseline: Side, current: Side) 
     return `The logs ${edge}, so they cover only ${coverage.covered} of the ${coverage.days} days of ${coverage.name}.`;
   });
   const [before, after] = sides.map(({ coverage }) => coverage?.days);
-  const undated = current.query.from || current.query.to ? await undatedUnder(ledger, current.query) : 0;
+  const isOfNeither = ({ kind, most_usd }: Total["gaps"][number]) =>
+    (kind === "undated" || kind === "future") && most_usd !== "0";
   return {
     /** Null where the two can be compared. */
     no_comparison: obstacles[0] ?? null,
@@ -59,8 +50,12 @@ export async function standingOf(ledger: Ledger, baseline: Side, current: Side) 
     caveats: [
       ...partial,
       ...(before && after && before !== after ? [`This sets ${counted(after, "day")} against ${before}.`] : []),
-      ...sides.flatMap((side) => gapsIn(side.total).map(({ what, why }) => `In ${nameOf(side)}, ${what}: ${why}`)),
-      ...(undated > 0 ? [`Neither side counts ${counted(undated, "undated response")}.`] : []),
+      ...sides.flatMap((side) =>
+        side.total.gaps
+          .filter((gap) => !isOfNeither(gap))
+          .map(({ what, why }) => `In ${nameOf(side)}, ${what}: ${why}`),
+      ),
+      ...current.total.gaps.filter(isOfNeither).map(({ what }) => `Neither side counts ${what}.`),
     ],
   };
 }

@@ -1,8 +1,8 @@
 import { ascending, groupBy, ratio, sumOf } from "@/lib/collections";
 import { type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
-import { isUnmetered, type Outcome, type RowKind } from "@/lib/usage/row";
+import { isUnmetered, mayRepeatAnyLog, type Outcome, type RowKind } from "@/lib/usage/row";
 import { addTokens, noTokens, promptOf, type Tokens, writesOf } from "@/lib/usage/tokens";
-import type { Entry, Spend } from "./spend";
+import type { Entry } from "./entries";
 
 /** A priced row, or a sum of `rows` like it. */
 export interface Tallied {
@@ -24,6 +24,8 @@ export interface Tally {
   calls: number;
   outcomes: Record<Outcome, number>;
   unmetered: number;
+  /** Responses that a sender could not deliver. */
+  lost: number;
   mayRepeat: Money;
   /** What clients reported as a cost, with no tokens behind it. */
   reported: Money;
@@ -44,6 +46,7 @@ export function tally(items: Iterable<Tallied>): Tally {
     calls: 0,
     outcomes,
     unmetered: 0,
+    lost: 0,
     mayRepeat: 0n,
     reported: 0n,
     dropsAdvisor: false,
@@ -56,7 +59,8 @@ export function tally(items: Iterable<Tallied>): Tally {
       if (kind.role === "advisor") sum.advisorCost += cost;
       else if (kind.role === "executor") sum.executorCost += cost;
     }
-    if (kind.mayRepeat) sum.mayRepeat += cost ?? 0n;
+    if (kind.lost) sum.lost += kind.lost * rows;
+    if (mayRepeatAnyLog(kind)) sum.mayRepeat += cost ?? 0n;
     if (kind.reported) sum.reported += cost ?? 0n;
     if (kind.opens?.dropsAdvisor) sum.dropsAdvisor = true;
     if (isUnmetered(kind)) sum.unmetered += rows;
@@ -126,23 +130,3 @@ export function changeFields(before: Tally | undefined, after: Tally | undefined
   const isKnown = from !== null && to !== null;
   return { change_usd: isKnown ? usd(to - from) : null, change_share: isKnown ? shareOf(to - from, from) : null };
 }
-
-export function totalOf({ entries, counts }: Spend) {
-  const sum = tally(entries);
-  return {
-    ...splitFields(sum),
-    cost_usd: usd(sum.cost ?? 0n),
-    ...counts,
-    truncated_calls: sum.outcomes.truncated,
-    failed_calls: sum.outcomes.failed,
-    unanswered_calls: sum.outcomes.unanswered,
-    unknown_calls: sum.outcomes.unknown,
-    unmetered_calls: sum.unmetered,
-    truncation_rate: truncationRate(sum),
-    may_repeat_usd: usd(sum.mayRepeat),
-    reported_usd: usd(sum.reported),
-    unpriced_tokens: sum.unpricedTokens,
-  };
-}
-
-export type Total = ReturnType<typeof totalOf>;

@@ -3,6 +3,7 @@ import type {
   ImportHeading,
   ImportStatus,
   ImportSummary,
+  LiveBatch,
   ScoreDestination,
   Via,
 } from "@/lib/ingest/types";
@@ -88,23 +89,26 @@ export interface StoredImport {
   given: ImportDefaults | null;
   summary: ImportSummary | null;
   error: string | null;
+  /** The logged id of the newest response that a sender sent. */
+  lastResponseId?: string | null;
 }
 
 /** A program that sends live batches. */
-export interface Sender {
+export interface SenderSpan {
   name: string;
   firstHeardAt: number;
   lastHeardAt: number;
   /** Its batches of the last UTC day on which it was heard. */
-  latestImport: StoredImport;
-  /** As logged, from that import. */
-  lastResponseId: string | undefined;
+  latestImportId: number;
 }
+
+/** A dimension with more values than this is no way to split a headline, such as a request's id. */
+export const FEW_VALUES = 200;
 
 export interface DimensionInUse {
   name: string;
-  /** It has so many values that a sum by it reads the rows, so a page should not wait for one. */
-  hasManyValues: boolean;
+  /** How many values it has, counted no further than one past FEW_VALUES. */
+  values: number;
 }
 
 export interface ScoreName {
@@ -114,29 +118,17 @@ export interface ScoreName {
   unmatched: number;
 }
 
-export interface Forgetting {
-  /** Knows the one value, by this store's salt. */
-  forgotten: Forgotten;
-  /** Some row had the value. */
-  wasLogged: boolean;
-  /** The other dimensions that still have the same text in a value. */
-  alsoIn: string[];
+export interface ValueToForget {
+  dimension: string;
+  value: string;
+  /** Longer names that hold the value and are someone else's. They stay as they are. */
+  spared: string[];
 }
 
-/** All that the logs said, and what follows from it. It speaks of tokens only: money is worked out above it. */
-export interface UsageStore {
-  /** The same records again add nothing. */
-  beginImport(heading: ImportHeading): Promise<Destination & ScoreDestination & { id: number }>;
-  /** Newest first. */
-  imports(page: Page): Promise<Paged<StoredImport>[]>;
-  findImport(id: number): Promise<StoredImport | undefined>;
+/** The questions that a store answers in its own SQL. It speaks of tokens only: money is worked out above it. */
+export interface UsageReader {
   /** The one heard last comes first. */
-  senders(): Promise<Sender[]>;
-  /** Takes back all that only this import said, at once or not at all. */
-  retract(importId: number): Promise<void>;
-  /** Puts a marker in the place of one value of a label, in all that is stored and all that will be. Ids and sums stay. */
-  forget(dimension: string, value: string): Promise<Forgetting>;
-
+  senderSpans(): Promise<SenderSpan[]>;
   /** The ranges must start and end on quarter hours. Kinds are always kept apart, so `groupBy` has none of theirs. */
   sum(selection: Selection, groupBy: string[]): Promise<TokenSum[]>;
   /** One page of the groups in an order, and how many groups there are. */
@@ -147,8 +139,8 @@ export interface UsageStore {
   values(dimension: string, options?: { search?: string; limit?: number }): Promise<string[]>;
   /** The dimensions that some row has a value of, times and conversations apart. */
   dimensions(): Promise<DimensionInUse[]>;
-  /** From the first to the last quarter hour with data. Null where nothing is dated. */
-  datedExtent(): Promise<TimeRange | null>;
+  /** From the first to the last quarter hour with data in a range. Null where it has none. */
+  datedExtent(within?: TimeRange): Promise<TimeRange | null>;
   hasData(): Promise<boolean>;
 
   /** Advisor calls, newest first and undated last. */
@@ -159,8 +151,6 @@ export interface UsageStore {
     page: Page & { order: ConversationOrder; search?: string },
   ): Promise<Paged<StoredConversation>[]>;
   findConversation(name: string): Promise<StoredConversation | undefined>;
-  /** By its own id, or by the one under which a copy of it was logged. */
-  findResponse(id: string): Promise<FoundResponse | undefined>;
   /** Whole conversations that have a selected row, one at a time. `advised` keeps to those that offered or consulted the advisor. */
   scan(selection: Selection, only?: "advised"): AsyncIterable<StoredConversation>;
 
@@ -171,6 +161,37 @@ export interface UsageStore {
 
   /** Changes whenever a figure might. */
   revision(): Promise<string>;
-  /** Brings what is derived up to this version's rules and the prices in force. It can be killed and called again. */
-  catchUp(onProgress?: (share: number) => void): Promise<void>;
+}
+
+/** All that the logs said, and what follows from it. `lib/ledger` adds these to a store's own answers. */
+export interface UsageStore extends UsageReader {
+  /** The same records again add nothing. */
+  beginImport(heading: ImportHeading): Promise<Destination & ScoreDestination & { id: number }>;
+  /** Resolves once a sender's batch is on disk. */
+  receive(batch: LiveBatch): Promise<ImportSummary & { id: number }>;
+  /** Newest first. */
+  imports(page: Page): Promise<Paged<StoredImport>[]>;
+  findImports(ids: number[]): Promise<StoredImport[]>;
+  /** By its own id, or by the one under which a copy of it was logged. */
+  findResponse(id: string): Promise<FoundResponse | undefined>;
+
+  /** Takes back all that only this import said. */
+  retract(importId: number): Promise<void>;
+  /** Where the value stands, and what forgetting it would do to the settings. */
+  previewForget(value: ValueToForget): Promise<{ changes: string[]; isInSettings: boolean; isInLogs: boolean }>;
+  /** Puts a marker in the place of one value, in all that is stored and all that will be. Ids and sums stay. */
+  forget(value: ValueToForget): Promise<void>;
+  forgotten(): Promise<Forgotten>;
+  /** The conversations that `prune` would delete. */
+  prunable(before: number): AsyncIterable<StoredConversation>;
+  prune(before: number): Promise<void>;
+  /** The moment before which all has been pruned, if any. */
+  keptFrom(): Promise<number | null>;
+
+  /** The jobs that are under way or have broken off. Figures may show a part of their work. */
+  unfinishedJobs(): Promise<{ kind: string; name: string; error: string | null }[]>;
+  /** Derives all again if another version's rules made the rows. It can be killed and called again. */
+  deriveIfOutdated(onProgress?: (share: number) => void): Promise<void>;
+  /** That, and all else that is due: new prices, retention, jobs that broke off, and large groups that wait. */
+  catchUp(): Promise<void>;
 }

@@ -1,19 +1,18 @@
 import { ascending } from "@/lib/collections";
 import { TEAM_TAG } from "@/lib/usage/dimensions";
-import { dimensionsBehindTeam, timedRules } from "@/lib/usage/teams";
 import type { Ledger } from "./ledger";
 import type { DimensionInUse } from "./usage-store";
+import { FEW_VALUES } from "./usage-store";
 
 // A store knows only what was logged. These add the teams that rules give.
 
 /** The dimensions to offer. `team` takes the place of its tag. */
-export async function dimensionsInUse({ usage, teamRules }: Ledger): Promise<DimensionInUse[]> {
+export async function dimensionsInUse(ledger: Ledger): Promise<DimensionInUse[]> {
+  const { usage, teamRules } = ledger;
   const logged = await usage.dimensions();
-  const sources = dimensionsBehindTeam(timedRules(teamRules, "UTC"));
-  const behind = logged.filter(({ name }) => sources.includes(name));
   const others = logged.filter(({ name }) => name !== TEAM_TAG);
   if (!teamRules.some(({ team }) => team) && others.length === logged.length) return others;
-  return [{ name: "team", hasManyValues: behind.some(({ hasManyValues }) => hasManyValues) }, ...others];
+  return [{ name: "team", values: (await valuesInUse(ledger, "team", { limit: FEW_VALUES + 1 })).length }, ...others];
 }
 
 /** In alphabetical order. */

@@ -4,17 +4,18 @@ import { driverName } from "@/lib/analysis/compare/wording";
 import { isoTime } from "@/lib/calendar";
 import { ratio } from "@/lib/collections";
 import { oneOf, onOrOff, wholeNumber } from "@/lib/options";
+import type { Entry } from "@/lib/query/entries";
 import { pageOf, pagingOptions } from "@/lib/query/paging";
 import { filterText, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
 import { loadSeries, stepFields } from "@/lib/query/series";
-import { type Entry, loadSpend } from "@/lib/query/spend";
+import { loadSpend } from "@/lib/query/spend";
 import { type Tally, tally, tallyBy, truncationRate } from "@/lib/query/tally";
 import { sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
 import { isUnmetered, OUTCOMES, type UsageRow } from "@/lib/usage/row";
 import { promptOf } from "@/lib/usage/tokens";
-import { quickLabels } from "./drivers";
+import { fewValuedLabels } from "./drivers";
 import { defineReport } from "./report";
 
 const REMEDIES = new Map([
@@ -119,8 +120,8 @@ export const outcomes = defineReport({
   tables: ["by_model", "by_team", "by_cap", "errors", "series"],
   async run(ledger, query) {
     const series = await loadSeries(ledger, query);
-    const owners = [...(await quickLabels(ledger)).filter((name) => OWNER_DIMENSIONS.includes(name)), "source"];
-    const { entries, counts } = await loadSpend(ledger, query, { by: ["requested_cap", ...owners] });
+    const owners = [...(await fewValuedLabels(ledger)).filter((name) => OWNER_DIMENSIONS.includes(name)), "source"];
+    const { entries, responses } = await loadSpend(ledger, query, { by: ["requested_cap", ...owners] });
     const calls = entries.filter((entry) => entry.kind.outcome);
     const sum = tally(calls);
     const truncated = calls.filter((entry) => entry.kind.outcome === "truncated");
@@ -129,7 +130,7 @@ export const outcomes = defineReport({
       ...scopeOf(query),
       total: {
         ...rates(sum),
-        responses: counts.responses,
+        responses,
         answered_calls: sum.outcomes.answered,
         unanswered_calls: sum.outcomes.unanswered,
         unmetered_calls: sum.unmetered,

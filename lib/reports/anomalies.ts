@@ -1,16 +1,20 @@
 import { BASELINE_DAYS, isActive, LEAST_DAYS } from "@/lib/analysis/anomalies/days";
 import { type Anomaly, canBeJudged, detect } from "@/lib/analysis/anomalies/detect";
+import { causeOfRunaway } from "@/lib/analysis/anomalies/runaway";
 import type { Sender } from "@/lib/analysis/anomalies/silence";
-import { addDays, dayAt, startOfDay } from "@/lib/calendar";
-import { groupBy } from "@/lib/collections";
-import { counted } from "@/lib/format";
+import { addDays, dayAt, daysFromTo, startOfDay } from "@/lib/calendar";
+import { groupBy, sumOf } from "@/lib/collections";
+import { counted, dayName, sentenceCase, sentences } from "@/lib/format";
 import { pathTo } from "@/lib/message";
+import { loadEntries } from "@/lib/query/entries";
+import { LONGEST_SILENCE_DAYS } from "@/lib/query/gaps";
 import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { filterText, type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { overlap, selectionOf } from "@/lib/query/selection";
+import { gapList, loadTotal, openGaps } from "@/lib/query/spend";
 import type { Paged, StoredImport } from "@/lib/query/usage-store";
 import { dimensionOf } from "@/lib/usage/dimensions";
-import { usdOrNull } from "@/lib/usage/pricing/money";
+import { sumMoney, usdOrNull } from "@/lib/usage/pricing/money";
 import { defineReport } from "./report";
 import { loadWorkloads } from "./workload-days";
 
@@ -75,28 +79,56 @@ function isRegrouping({ teamRules }: Ledger, { signal, day, filter }: Anomaly): 
   return signal === "spike" && begun.some(({ team }) => filter.includes(`team=${team}`));
 }
 
-function verdictOn(found: number, judged: number, unjudged: number): string {
+/** A day lists only its costliest conversations, so a runaway's small parts on other days are looked up here. */
+async function withWholeCost(ledger: Ledger, tz: string, anomaly: Anomaly): Promise<Anomaly> {
+  const { runaway, value, workload } = anomaly;
+  if (!runaway) return anomaly;
+  const entries = await loadEntries(ledger, { tz, filter: [{ name: "conversation", value }] }, { grain: "day" });
+  const whole = {
+    cost: sumMoney(entries, ({ cost }) => cost),
+    responses: sumOf(entries, ({ responses }) => responses),
+  };
+  const listedDays = new Set(runaway.parts.map(({ day }) => day.day));
+  const excess =
+    (anomaly.excess ?? 0n) + sumMoney(entries, ({ day, cost }) => (listedDays.has(day ?? "") ? null : cost));
+  return { ...anomaly, excess, cause: `${workload} ${causeOfRunaway(runaway, whole)}` };
+}
+
+/** `blindSpots` are what could hide an anomaly, each as the end of a sentence. */
+function verdictOn(found: number, judged: number, unjudged: number, blindSpots: string[]): string {
   const needs = `traffic on ${LEAST_DAYS} of the ${BASELINE_DAYS} days before`;
+  const [first, ...others] = blindSpots.map((text) => `${text}.`);
+  const unseen = sentences(first && sentenceCase(first), ...others.map(sentenceCase));
   if (found + judged === 0)
-    return unjudged
-      ? `It is too early to look for anomalies: a workload needs ${needs}.`
-      : "There is no dated traffic here to look for anomalies in.";
+    return sentences(
+      unjudged
+        ? `It is too early to look for anomalies: a workload needs ${needs}.`
+        : "There is no dated traffic here to look for anomalies in.",
+      unseen,
+    );
   const news = found
-    ? `Found ${counted(found, "anomaly", "anomalies")}.`
-    : `Nothing unusual in ${counted(judged, "workload")}.`;
+    ? sentences(`Found ${counted(found, "anomaly", "anomalies")}.`, unseen)
+    : first
+      ? sentences(`Cannot tell whether all is usual: ${first}`, ...others.map(sentenceCase))
+      : `Nothing unusual in ${counted(judged, "workload")}.`;
   return unjudged ? `${news} ${counted(unjudged, "workload")} had too little history to judge.` : news;
 }
 
 /** Those that touch the period. The weeks around it are read too, so that an anomaly is the same in every period. */
 export async function loadAnomalies(ledger: Ledger, scope: Scope, now: number) {
   const { tz } = scope;
-  const dated = await datedDays(ledger, tz);
+  const dated = await datedDays(ledger, tz, now);
+  const keptFrom = await ledger.usage.keptFrom();
   const [from, to] = [scope.from ?? dated?.from ?? dayAt(now, tz), scope.to ?? dated?.to ?? dayAt(now, tz)];
   const filter = scope.filter.filter(({ name }) => dimensionOf(name).on !== "time");
   const judgedFrom = addDays(from, -2 * BASELINE_DAYS);
   const read = {
-    from: addDays(judgedFrom, -BASELINE_DAYS),
-    to: [addDays(to, BASELINE_DAYS), dated?.to ?? to].sort()[0] as string,
+    // The few conversations that outlast pruning are no measure of their days.
+    from: [
+      addDays(judgedFrom, -BASELINE_DAYS),
+      keptFrom ? addDays(dayAt(keptFrom - 1, tz), 1) : "",
+    ].sort()[1] as string,
+    to: [addDays(to, BASELINE_DAYS), dated?.to ?? dayAt(now, tz)].sort()[0] as string,
   };
   const workloads = read.from <= read.to ? await loadWorkloads(ledger, { ...read, tz, filter }) : [];
   // No filter can say which sender its traffic came from.
@@ -105,13 +137,27 @@ export async function loadAnomalies(ledger: Ledger, scope: Scope, now: number) {
   const { ranges } = await selectionOf(ledger, scope);
   const touches = (first: string, last: string) =>
     overlap(ranges, [[startOfDay(first, tz), startOfDay(addDays(last, 1), tz)]]).length > 0;
-  const anomalies = detect({ workloads, senders, from: judgedFrom, now, tz })
-    .filter((one) => touches(one.day, one.lastDay) && !isRegrouping(ledger, one))
-    .map((one) => listed(one, { ...scope, filter }));
+  const anomalies = [];
+  for (const one of detect({ workloads, senders, from: judgedFrom, now, tz }))
+    if (touches(one.day, one.lastDay) && !isRegrouping(ledger, one))
+      anomalies.push(listed(await withWholeCost(ledger, tz, one), { ...scope, filter }));
+
+  const gaps = openGaps(await loadTotal(ledger, { ...scope, from, to }));
+  const end = [scope.to ?? dayAt(now, tz), dayAt(now, tz)].sort()[0] as string;
+  const silentDays = dated ? daysFromTo(dated.to, end) - 1 : 0;
+  const blindSpots = [
+    ...(gaps.length > 0 ? [`${gapList(gaps)} could hide an anomaly`] : []),
+    ...(dated && silentDays > LONGEST_SILENCE_DAYS
+      ? [`nothing has been logged in the ${silentDays} days since ${dayName(dated.to)}`]
+      : []),
+  ];
   const inPeriod = workloads.filter(({ days }) => days.some((one) => isActive(one) && touches(one.day, one.day)));
   const unjudged = inPeriod.filter((one) => !canBeJudged(one, from, to)).map(({ team }) => team.name);
   return {
-    verdict: verdictOn(anomalies.length, inPeriod.length - unjudged.length, unjudged.length),
+    verdict: verdictOn(anomalies.length, inPeriod.length - unjudged.length, unjudged.length, blindSpots),
+    /** Every workload was judged, nothing was found, and no gap could hide anything. */
+    all_clear: anomalies.length + unjudged.length + blindSpots.length === 0 && inPeriod.length > 0,
+    gaps,
     anomalies,
     unjudged_workloads: unjudged,
   };

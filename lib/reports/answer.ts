@@ -1,4 +1,4 @@
-import { parseOptions } from "@/lib/options";
+import { parseOptions, refuseUnknown } from "@/lib/options";
 import type { DataSet } from "@/lib/paths";
 import type { OpenLedger } from "@/lib/query/ledger";
 import { type Answer, type Ask, REPORTS } from "./index";
@@ -9,7 +9,7 @@ export const answeringFrom =
   (openLedger: OpenLedger): Ask =>
   async (name, given) => {
     const report: Report = REPORTS[name];
-    const options = parseOptions(report.options, given);
+    const options = parseOptions(report.options, refuseUnknown(report.options, given));
     const data = options.data as DataSet | undefined;
     const result = (await report.run(await openLedger(data), options)) as object;
     return (data === "sample" ? { synthetic: true, ...result } : result) as Answer<typeof name>;

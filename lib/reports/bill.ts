@@ -1,12 +1,14 @@
 import { billedModelId } from "@/lib/admin/bill/charges";
+import { utcDay } from "@/lib/calendar";
 import { ascending, groupBy, sumOf } from "@/lib/collections";
 import { counted, dollars, percent } from "@/lib/format";
 import { day } from "@/lib/options";
-import { gapsIn } from "@/lib/query/gaps";
+import type { Entry } from "@/lib/query/entries";
 import { dataOptions, filters } from "@/lib/query/query";
 import type { BilledRow } from "@/lib/query/settings-store";
-import { type Entry, loadSpend } from "@/lib/query/spend";
-import { tally, totalOf } from "@/lib/query/tally";
+import type { Total } from "@/lib/query/spend";
+import { gapList, loadSpend, openGaps, totalOf } from "@/lib/query/spend";
+import { tally } from "@/lib/query/tally";
 import { type Money, parseUsd, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { defineReport } from "./report";
 
@@ -43,16 +45,40 @@ function cellsOf(entry: Entry): Cell[] {
   ];
 }
 
-/** Where both amounts read the same, a share such as 99.9% would only show the bill's rounding. */
-function verdictOf({ logged_usd, billed_usd, coverage }: ReturnType<typeof figuresOf>): string {
+/** Totals can agree by chance, so the logs match only where they do on each day and model, and have no gap. */
+function verdictOf(cells: Cell[], gaps: Total["gaps"]): string {
+  const { logged_usd, billed_usd, coverage } = figuresOf(cells);
   const [logged, billed] = [dollars(logged_usd), dollars(billed_usd)];
   if (logged_usd === null)
     return `${billed} was billed at list price, and nothing in the logs of those days has a price.`;
-  if (logged === billed) return `The logs match the ${billed} billed at list price.`;
-  if (coverage === null || coverage > 1)
+  const differences = byDayAndModel(cells).map((same) =>
+    sumMoney(same, (cell) => cell.billed - (tally(cell.entries).cost ?? 0n)),
+  );
+  // The bill rounds each row, so a share such as 99.9% would only show that.
+  if (logged === billed && differences.every((one) => one <= ROUNDING && -one <= ROUNDING)) {
+    return gaps.length > 0
+      ? `The known spend matches the ${billed} billed at list price, but the logs also have ${gapList(gaps)}.`
+      : `The logs match the ${billed} billed at list price.`;
+  }
+  const beyond = sumMoney(differences, (one) => (one < 0n ? -one : 0n));
+  if (coverage === null || (coverage >= 0.9995 && beyond > 0n))
     return `The logs show ${logged}, which is more than the ${billed} billed at list price.`;
-  return `The logs show ${logged} of the ${billed} billed at list price, which is ${percent(coverage)}.`;
+  if (beyond <= ROUNDING)
+    return `The logs show ${logged} of the ${billed} billed at list price, which is ${percent(coverage)}.`;
+  return `The logs explain ${percent(coverage)} of the ${billed} billed at list price. Another ${dollars(usd(beyond))} of them was not billed on its day and model.`;
 }
+
+const byDayAndModel = (cells: Cell[]) => [...groupBy(cells, ({ day, model }) => `${day} ${model}`).values()];
+
+/** Logged spend explains the bill only on its own day and model. */
+const explainedIn = (cells: Cell[]) =>
+  sumMoney(byDayAndModel(cells), (same) => {
+    const [billed, logged] = [
+      sumMoney(same, (cell) => cell.billed),
+      sumMoney(same, (cell) => tally(cell.entries).cost),
+    ];
+    return logged < billed ? logged : billed;
+  });
 
 function reasonsFor(entries: Entry[], difference: Money, hasModel: boolean): string[] {
   const sum = tally(entries);
@@ -83,7 +109,7 @@ function figuresOf(cells: Cell[]) {
     billed_usd: usd(billed),
     logged_usd: usdOrNull(logged),
     difference_usd: logged === null ? null : usd(billed - logged),
-    coverage: logged === null ? null : shareOf(logged, billed),
+    coverage: logged === null ? null : shareOf(explainedIn(cells), billed),
   };
 }
 
@@ -111,21 +137,23 @@ export const bill = defineReport({
   tables: ["rows", "by_model", "by_day"],
   async run(ledger, { from, to }) {
     const { settings, book } = ledger;
-    const billed = withoutOverlap(await settings.listBilled(from, to));
+    const today = utcDay(Date.now());
+    const stored = withoutOverlap(await settings.listBilled(from, to));
+    const billed = stored.filter((row) => to || row.day <= today);
+    const ahead = sumMoney(stored, (row) => (row.day > today ? listed(row) : null));
     const days = new Set(billed.map((row) => row.day));
     const query = { from: billed[0]?.day, to: billed.at(-1)?.day, tz: "UTC" };
     const atListPrices = { ...ledger, book: book.atListPrices() };
     const on = (someDays: string[]) => filters.parse(someDays.map((one) => `day=${one}`));
-    // The day "" selects what is undated, which may belong to any of these days.
     const logged = await loadSpend(
       atListPrices,
-      { tz: "UTC", filter: on([...days, ""]) },
+      { tz: "UTC", filter: on([...days]) },
       { grain: "day", by: ["source"] },
     );
-    const undated = tally(logged.entries.filter((entry) => entry.day === null)).cost;
+    const { gaps } = totalOf(logged);
     const parts: Cell[] = [
       ...billed.map((row) => ({ day: row.day, model: row.model, billed: listed(row), entries: [] })),
-      ...logged.entries.filter((entry) => entry.day !== null).flatMap(cellsOf),
+      ...logged.entries.filter(({ kind }) => days.size > 0 && !kind.lost).flatMap(cellsOf),
     ].sort((a, b) => ascending(a.day, b.day) || ascending(a.model, b.model));
     const groups = (keyOf: (cell: Cell) => string) => [...groupBy(parts, keyOf).values()];
     const saysSomething = (cells: Cell[]) => cells.some((cell) => cell.model || cell.billed || cell.entries.length);
@@ -135,18 +163,20 @@ export const bill = defineReport({
       from: query.from ?? null,
       to: query.to ?? null,
       tz: "UTC",
-      verdict: billed.length ? verdictOf(total) : "No bill is stored for these days.",
-      gaps:
-        billed.length === 0
-          ? []
-          : gapsIn(totalOf(logged)).map(({ kind, what, why }) => ({
-              kind,
-              what,
-              why:
-                kind === "undated"
-                  ? `${undated === null ? "their cost" : dollars(usd(undated))} is not in the logged figure, and may belong to these days.`
-                  : why,
-            })),
+      verdict: billed.length ? verdictOf(parts, openGaps({ gaps })) : "No bill is stored for these days.",
+      gaps: [
+        ...(billed.length > 0 ? gaps : []),
+        ...(ahead > 0n && !to
+          ? [
+              {
+                kind: "future" as const,
+                what: `${dollars(usd(ahead))} billed after today`,
+                why: "left out here. Check the dates in the cost report.",
+                most_usd: "0",
+              },
+            ]
+          : []),
+      ],
       total: {
         ...total,
         charged_usd: isChargeKnown ? usd(sumMoney(billed, (row) => parseUsd(row.charged_usd as string))) : null,
@@ -157,7 +187,7 @@ export const bill = defineReport({
         .map(rowOf)
         .sort((a, b) => Number(b.billed_usd) - Number(a.billed_usd)),
       by_day: groups((cell) => cell.day).map((cells) => ({ day: cells[0].day, ...figuresOf(cells) })),
-      rows: groups((cell) => `${cell.day} ${cell.model}`)
+      rows: byDayAndModel(parts)
         .filter(saysSomething)
         .map((cells) => ({ day: cells[0].day, ...rowOf(cells) })),
     };

@@ -2,12 +2,13 @@ import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
 import { TEAM_DIMENSIONS, teamIn, type WorkloadId, workloadName } from "@/lib/analysis/simulate/workload";
 import { groupBy, sumOf } from "@/lib/collections";
 import { counted, dollars, percent } from "@/lib/format";
+import type { Entry } from "@/lib/query/entries";
+import { loadEntries } from "@/lib/query/entries";
 import type { Ledger } from "@/lib/query/ledger";
 import { filters, type Query } from "@/lib/query/query";
 import { loadSeries } from "@/lib/query/series";
-import { type Entry, loadSpend } from "@/lib/query/spend";
 import { cacheFields } from "@/lib/query/tally";
-import { type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { type Money, parseUsd, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { promptOf } from "@/lib/usage/tokens";
 import { replayOf } from "./cache-replay";
 import { loadBasis, planOptions } from "./replay";
@@ -68,7 +69,7 @@ function workloadsOf(entries: Entry[]) {
 
 async function seriesOf(ledger: Ledger, query: Query) {
   const { grain, steps } = await loadSeries(ledger, query);
-  const byDay = groupBy(ofExecutor((await loadSpend(ledger, query, { grain })).entries), (entry) => entry.day);
+  const byDay = groupBy(ofExecutor(await loadEntries(ledger, query, { grain })), (entry) => entry.day);
   const days = steps.map((step) => step.day);
   const used = days.slice(
     days.findIndex((day) => byDay.has(day)),
@@ -77,9 +78,10 @@ async function seriesOf(ledger: Ledger, query: Query) {
   return { grain, series: used.map((day) => ({ day, ...figuresOf(byDay.get(day) ?? []) })) };
 }
 
-function verdictOn(total: ReturnType<typeof figuresOf>, [main]: ReturnType<typeof causesOf>): string {
+function verdictOn(total: ReturnType<typeof figuresOf>, [main]: ReturnType<typeof causesOf>, saving: Money): string {
   if (total.hit_rate === null) return "There are no executor requests here.";
   const hits = `The executor read ${percent(total.hit_rate)} of its prompts from the cache`;
+  if (!main && saving > 0n) return `${hits}. Another setting of its cache would have saved ${dollars(usd(saving))}.`;
   if (!main) return `${hits}, and missed nothing that an earlier request had left there.`;
   if (total.wasted_usd === null) return `${hits}. It missed ${counted(total.misses, "time")}, on models with no price.`;
   return `${hits}. Misses cost ${dollars(total.wasted_usd)}, or ${percent(total.wasted_share)} of its spend, most of all because ${CAUSES[main.cause].name.toLowerCase()}.`;
@@ -99,14 +101,17 @@ export const cache = defineReport({
   async run(ledger, options) {
     const { traffic, basis, fields, workload } = await loadBasis(ledger, { ...options, settings: "logged" });
     const query = workload ? narrowedTo(options, workload) : options;
-    const entries = ofExecutor(
-      (await loadSpend(ledger, query, { by: [...TEAM_DIMENSIONS, "executor_model"] })).entries,
-    );
+    const entries = ofExecutor(await loadEntries(ledger, query, { by: [...TEAM_DIMENSIONS, "executor_model"] }));
     const [total, causes] = [figuresOf(entries), causesOf(entries)];
     const { replaced_calls: _, ...scope } = fields;
+    const replayed = replayOf(basis, options.data === "sample");
     return {
       ...scope,
-      verdict: verdictOn(total, causes),
+      verdict: verdictOn(
+        total,
+        causes,
+        sumMoney(replayed.settings, (row) => parseUsd(row.saving_usd)),
+      ),
       ...total,
       unpriced_misses: sumOf(entries, (entry) => (entry.kind.miss && !entry.rates ? entry.rows : 0)),
       causes,
@@ -120,7 +125,7 @@ export const cache = defineReport({
           misses,
           wasted_usd: usd(wasted),
         })),
-      ...replayOf(basis, options.data === "sample"),
+      ...replayed,
     };
   },
 });

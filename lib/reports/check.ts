@@ -5,17 +5,16 @@ import { LedgerError } from "@/lib/errors";
 import type { Ledger } from "@/lib/query/ledger";
 import type { Query } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
-import { loadSpend } from "@/lib/query/spend";
-import { totalOf } from "@/lib/query/tally";
+import { loadTotal } from "@/lib/query/spend";
 
 /** Each side has a store of its own, since two runs of the same tasks may use the same ids. */
-export type CheckedStores = Record<Side, { ledger: Ledger; rejected: number }>;
+export type CheckedStores = Record<Side, { ledger: Ledger; unread: string[] }>;
 
-const EVERYTHING: Query = { tz: "UTC", filter: [] };
+const ALL_DATA: Query = { tz: "UTC", filter: [] };
 
-async function loadLogs({ ledger, rejected }: CheckedStores[Side]): Promise<CheckedLogs> {
-  const logs = { total: totalOf(await loadSpend(ledger, EVERYTHING)), conversations: 0, unnamed: 0, rejected };
-  for await (const { known, records } of ledger.usage.scan(await selectionOf(ledger, EVERYTHING))) {
+async function loadLogs({ ledger, unread }: CheckedStores[Side]): Promise<CheckedLogs> {
+  const logs = { total: await loadTotal(ledger, ALL_DATA), conversations: 0, unnamed: 0, unread };
+  for await (const { known, records } of ledger.usage.scan(await selectionOf(ledger, ALL_DATA))) {
     if (records.every(({ rows }) => rows.length === 0)) continue;
     logs.conversations++;
     if (!known) logs.unnamed++;
@@ -29,7 +28,7 @@ async function loadTrial(stores: CheckedStores, name: string) {
   const streams = await Promise.all(
     SIDES.map(async (side) => {
       const { ledger } = stores[side];
-      const rest = ledger.usage.scanScores(await selectionOf(ledger, EVERYTHING), name)[Symbol.asyncIterator]();
+      const rest = ledger.usage.scanScores(await selectionOf(ledger, ALL_DATA), name)[Symbol.asyncIterator]();
       return { side, rest, next: await rest.next() };
     }),
   );

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { utcDay } from "@/lib/calendar";
 import { ascending } from "@/lib/collections";
 import { timeZone } from "@/lib/options";
 import { datedDays, type Ledger } from "@/lib/query/ledger";
@@ -10,9 +11,24 @@ import { defineReport } from "./report";
 const MOST_VALUES = 200;
 
 export const contents = defineReport({
-  summary: "Whether the store has data, and its first and last day.",
+  summary: "Whether the store has data, its first and last day, and any work on it that is unfinished.",
   options: dataOptions.extend({ tz: timeZone.default("UTC").describe("The time zone of the days.") }),
-  run: async (ledger, { tz }) => ({ tz, has_data: await ledger.usage.hasData(), dated: await datedDays(ledger, tz) }),
+  async run(ledger, { tz }) {
+    const { usage, settings } = ledger;
+    const keptFrom = await usage.keptFrom();
+    const failed = (await settings.listFailedDeliveries()).length > 0 && (await settings.readWebhook()) !== undefined;
+    return {
+      tz,
+      has_data: await usage.hasData(),
+      dated: await datedDays(ledger, tz),
+      /** The UTC day before which all has been pruned. */
+      kept_from: keptFrom === null ? null : utcDay(keptFrom),
+      retention_days: (await settings.readRetention()) ?? null,
+      unfinished_jobs: await usage.unfinishedJobs(),
+      /** The webhook did not take its latest message. */
+      alerts_failing: failed,
+    };
+  },
 });
 
 /** The dimensions in use. The team comes first, and then tags, which are not in the table's list. */

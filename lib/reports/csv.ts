@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import { LedgerError } from "@/lib/errors";
+import { takenBy } from "@/lib/options";
 import { MAX_PAGE_ROWS } from "@/lib/query/paging";
 import { type Ask, type RawOptions, REPORTS, type ReportName } from "./index";
 import type { Report } from "./report";
@@ -44,7 +45,7 @@ function columnsOfEmpty(name: ReportName, table: string, { by, synthetic }: Row)
 
 /** One page of one table of an answer. The first page has the header. */
 export async function csvPage(ask: Ask, name: ReportName, table: string, given: RawOptions) {
-  const page: Row = await ask(name, { ...given, limit: MAX_PAGE_ROWS });
+  const page: Row = await ask(name, takenBy(REPORTS[name].options, { ...given, limit: MAX_PAGE_ROWS }));
   const rows = (page[table] as Row[]).map((row) => (page.synthetic ? { ...row, synthetic: true } : row));
   const columns = rows[0] ? Object.keys(rows[0]) : columnsOfEmpty(name, table, page);
   return { text: csvOf(rows, columns, !given.cursor), next: page.next_cursor };

@@ -9,9 +9,7 @@ import { asMarkdown, type Line, pathTo } from "@/lib/message";
 import { forecastOf, monthAt } from "@/lib/query/forecast";
 import type { Ledger } from "@/lib/query/ledger";
 import { periodBefore, queryOptions, scopeOf } from "@/lib/query/query";
-import { loadSpend } from "@/lib/query/spend";
-import { isCostUnknown } from "@/lib/query/standing";
-import { totalOf } from "@/lib/query/tally";
+import { gapList, isCostUnknown, loadSpend, openGaps, totalOf } from "@/lib/query/spend";
 import { parseUsd, shareOf, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { loadAnomalies, type Scope, sampleParam } from "./anomalies";
 import { explain, withCause } from "./drivers";
@@ -58,7 +56,10 @@ export async function loadDigest(ledger: Ledger, week: Week, now: number) {
   const change = await explain(ledger, { baseline: periodBefore(week, week.from, week.to), current: week });
   const found = await loadAnomalies(ledger, week, now);
   const planFrom = addDays(week.to, 1 - PLAN_DAYS);
-  const { plans, recommendations, verdict } = recommend(await loadTraffic(ledger, { ...week, from: planFrom }));
+  const { plans, recommendations, verdict } = recommend(
+    await loadTraffic(ledger, { ...week, from: planFrom }),
+    gapList(openGaps(change.after.total)),
+  );
   const plansLink = linkTo("/plans", { ...scope, from: planFrom });
   const about = [tz, ...filter, ...(sampleParam(week) ? ["synthetic sample data"] : [])];
   return {
@@ -117,7 +118,7 @@ export function digestLines(digest: Digest): Line[] {
   const urgency = Object.keys(BUDGET_STATES);
   const budgets = digest.budgets.toSorted((a, b) => urgency.indexOf(a.state) - urgency.indexOf(b.state));
   const advisor =
-    total.advisor_calls === 0
+    total.advisor_calls === 0 && total.advisor_usd === "0" && openGaps(total).length === 0
       ? "The advisor was not consulted."
       : total.advisor_share === null
         ? "The advisor's share is unknown."

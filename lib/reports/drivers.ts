@@ -15,13 +15,16 @@ import { daysFromTo, firstDaysIn } from "@/lib/calendar";
 import { groupBy, ratio } from "@/lib/collections";
 import { dayName } from "@/lib/format";
 import { day } from "@/lib/options";
+import type { Entry } from "@/lib/query/entries";
+import { loadEntries } from "@/lib/query/entries";
 import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { filters, filterText, narrowed, type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { loadSeries, stepFields } from "@/lib/query/series";
 import { latestAgainst, periodAndBefore, type Sides } from "@/lib/query/sides";
-import { type Entry, loadSpend } from "@/lib/query/spend";
+import { loadSpend, totalOf } from "@/lib/query/spend";
 import { standingOf } from "@/lib/query/standing";
-import { cacheFields, tally, totalOf } from "@/lib/query/tally";
+import { cacheFields, tally } from "@/lib/query/tally";
+import { FEW_VALUES } from "@/lib/query/usage-store";
 import { dimensionsInUse } from "@/lib/query/values";
 import { dimensionOf, TEAM_TAG } from "@/lib/usage/dimensions";
 import { average, type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
@@ -57,11 +60,11 @@ export async function sidesOf(ledger: Ledger, { vs_from, vs_to, vs_filter, ...qu
   return query.from || query.to ? { baseline, current: query } : latestAgainst(ledger, query, baseline, DEFAULT_DAYS);
 }
 
-/** The labels that a page can sum by without reading the rows. */
-export async function quickLabels(ledger: Ledger): Promise<string[]> {
+/** The labels that can explain a change. One with very many values, such as a request's id, explains nothing. */
+export async function fewValuedLabels(ledger: Ledger): Promise<string[]> {
   return (await dimensionsInUse(ledger))
     .filter(({ name }) => dimensionOf(name).on === "names" || OWNER_DIMENSIONS.includes(name))
-    .flatMap(({ name, hasManyValues }) => (hasManyValues || name === "source" ? [] : name));
+    .flatMap(({ name, values }) => (values > FEW_VALUES || name === "source" ? [] : name));
 }
 
 const filterOn = ({ filter }: Query, name: string) =>
@@ -93,7 +96,7 @@ async function onsetFor(ledger: Ledger, { baseline, current }: Sides, driver: Dr
   const from = baseline.from > dated.from ? baseline.from : dated.from;
   const to = current.to < dated.to ? current.to : dated.to;
   if (from >= to || daysFromTo(from, to) > MOST_DAYS_SEARCHED) return null;
-  const { entries } = await loadSpend(ledger, { ...narrowed(current, driver.filter), from, to }, { grain: "day" });
+  const entries = await loadEntries(ledger, { ...narrowed(current, driver.filter), from, to }, { grain: "day" });
   const byDay = groupBy(entries, (entry) => entry.day);
   const days = firstDaysIn(from, to, "day").map((one) => ({ day: one, usage: usageOf(byDay.get(one) ?? []) }));
   const since = onsetOf(days, driver.factor, driver.change > 0n);
@@ -146,9 +149,9 @@ async function causeOf(ledger: Ledger, sides: Sides, drivers: Driver[], split: S
 export const withCause = (opening: string, cause: { text: string; is_event: boolean } | null) =>
   cause ? `${opening}${cause.is_event ? ":" : ","} ${cause.text}.` : `${opening}.`;
 
-/** The change in total spend between two sides, and whose it is. It reads only the store's sums. */
+/** The change in total spend between two sides, and whose it is. */
 export async function explain(ledger: Ledger, sides: Sides) {
-  const labels = await quickLabels(ledger);
+  const labels = await fewValuedLabels(ledger);
   const by = [...labels, "source", "executor_model", "advisor_model", "model"];
   async function load(query: Query) {
     const spend = await loadSpend(ledger, query, { by });

@@ -7,9 +7,9 @@ import { dimensionList, narrowed, type Query, queryOptions, scopeOf } from "@/li
 import { conversationsIn, ORDERS, rankGroups, tallyGroups } from "@/lib/query/ranking";
 import { loadSeries, stepFields } from "@/lib/query/series";
 import { NEWS_DAYS, periodAndBefore } from "@/lib/query/sides";
-import { loadSpend } from "@/lib/query/spend";
+import { loadTotal } from "@/lib/query/spend";
 import { standingOf } from "@/lib/query/standing";
-import { cacheFields, changeFields, splitFields, tally, totalOf, truncationRate } from "@/lib/query/tally";
+import { cacheFields, changeFields, splitFields, tally, truncationRate } from "@/lib/query/tally";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { average, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { dimensionsToOffer } from "./contents";
@@ -45,7 +45,7 @@ async function stacksOf(ledger: Ledger, query: Query, name: string | undefined, 
 /** Each side's total, and whether the two can be compared. */
 async function comparisonFor(ledger: Ledger, query: Query) {
   const sides = await periodAndBefore(ledger, query, NEWS_DAYS);
-  const load = async (side: Query) => ({ query: side, total: totalOf(await loadSpend(ledger, side)) });
+  const load = async (side: Query) => ({ query: side, total: await loadTotal(ledger, side) });
   return { sides, standing: await standingOf(ledger, await load(sides.baseline), await load(sides.current)) };
 }
 
@@ -99,7 +99,7 @@ export const explore = defineReport({
       sort,
       order,
       dimensions,
-      total: totalOf(await loadSpend(ledger, query)),
+      total: await loadTotal(ledger, query),
       comparison: comparison
         ? {
             current: scopeOf(comparison.sides.current),

@@ -5,7 +5,7 @@ import { queryOptions } from "@/lib/query/query";
 import { selectionOf, selects, teamOf } from "@/lib/query/selection";
 import { usdOrNull } from "@/lib/usage/pricing/money";
 import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
-import { isUnmetered, type UsageRow } from "@/lib/usage/row";
+import { isUnmetered, mayRepeatAnyLog, type UsageRow } from "@/lib/usage/row";
 import type { StoredRecord } from "@/lib/usage/stored";
 import { csvOf } from "./csv";
 
@@ -60,8 +60,9 @@ const COLUMNS = {
   searches: tokens("searches"),
   cost_usd: ({ row }, { book }) => usdOrNull(priceRow(row, book).cost),
   unmetered: ({ row }) => isUnmetered(row.kind),
+  lost_responses: ({ row }) => row.kind.lost ?? 0,
   unfinished: ({ record }) => record.rows[0]?.kind.opens?.unfinished ?? false,
-  may_repeat: ({ row }) => row.kind.mayRepeat ?? false,
+  may_repeat: ({ row }) => mayRepeatAnyLog(row.kind),
   tags: ({ row }) => row.labels.tags ?? {},
 } satisfies Record<string, Read>;
 

@@ -17,7 +17,7 @@ import { dollarRange, dollars, modelName, percent } from "@/lib/format";
 import { onOrOff } from "@/lib/options";
 import type { Ledger } from "@/lib/query/ledger";
 import type { Query } from "@/lib/query/query";
-import { loadSpend } from "@/lib/query/spend";
+import { loadSpend, totalOf } from "@/lib/query/spend";
 import { type Money, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
 import type { PairStatus } from "@/lib/usage/pricing/pairs";
 import { hasAdvisorOptions } from "@/lib/usage/row";
@@ -29,9 +29,9 @@ const TOKENIZER_WARNING =
 
 /** All the spend selected, by the pair that each response names. */
 async function loadParts(ledger: Ledger, query: Query) {
-  const { entries, counts } = await loadSpend(ledger, query, { by: ["source", "executor_model", "advisor_model"] });
+  const spend = await loadSpend(ledger, query, { by: ["source", "executor_model", "advisor_model"] });
   const tariffOf = tariffFinder(ledger.book);
-  const parts = [...groupBy(entries, (entry) => JSON.stringify(entry.by)).values()].map((own) => {
+  const parts = [...groupBy(spend.entries, (entry) => JSON.stringify(entry.by)).values()].map((own) => {
     const [{ by }] = own;
     const sums = new Sums();
     for (const { kind, time, tokens, rows } of own)
@@ -42,7 +42,8 @@ async function loadParts(ledger: Ledger, query: Query) {
     const pair = { executor: by.executor_model ?? null, advisor: by.advisor_model ?? null };
     return { pair, sums, pricing, isApi: by.source === "api" };
   });
-  return { parts, ...counts };
+  const { responses, unpriced_responses } = totalOf(spend);
+  return { parts, responses, unpriced_responses };
 }
 
 const responsesIn = (parts: SwapPart[]) =>

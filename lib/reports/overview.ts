@@ -1,23 +1,14 @@
 import { daysFromTo, startOfDay } from "@/lib/calendar";
 import { sumOf } from "@/lib/collections";
 import { dayName, dollars, percent, periodName } from "@/lib/format";
+import type { Entry } from "@/lib/query/entries";
 import { forecastOf, monthAt } from "@/lib/query/forecast";
 import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { loadHours, loadSeries, stepFields } from "@/lib/query/series";
 import { NEWS_DAYS, periodAndBefore } from "@/lib/query/sides";
-import { type Entry, loadSpend } from "@/lib/query/spend";
-import { isCostUnknown } from "@/lib/query/standing";
-import {
-  cacheFields,
-  changeFields,
-  splitFields,
-  tally,
-  tallyBy,
-  tokenFields,
-  totalOf,
-  truncationRate,
-} from "@/lib/query/tally";
+import { isCostUnknown, loadSpend, loadTotal, totalOf } from "@/lib/query/spend";
+import { cacheFields, changeFields, splitFields, tally, tallyBy, tokenFields, truncationRate } from "@/lib/query/tally";
 import { isTag } from "@/lib/usage/dimensions";
 import { average, type Money, parseUsd, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import type { TokenField } from "@/lib/usage/tokens";
@@ -123,7 +114,7 @@ function newsOf(found: Explained, isChosen: boolean): string | null {
 /** This month under the same filters, whatever the period. Until it can be forecast, last month is the best guide. */
 async function forecastFor(ledger: Ledger, query: Query) {
   async function spentIn(month: { from: string; to: string }) {
-    const total = totalOf(await loadSpend(ledger, { ...query, ...month }));
+    const total = await loadTotal(ledger, { ...query, ...month });
     return isCostUnknown(total) ? null : total.cost_usd;
   }
   const now = Date.now();

@@ -10,7 +10,7 @@ import { workloadName } from "@/lib/analysis/simulate/workload";
 import { addDays } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { oneOf } from "@/lib/options";
-import { datedDays, type Ledger } from "@/lib/query/ledger";
+import { datedDays, endOfToday, type Ledger } from "@/lib/query/ledger";
 import { type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf, selects, teamOf } from "@/lib/query/selection";
 import { usd } from "@/lib/usage/pricing/money";
@@ -37,7 +37,7 @@ export async function loadTraffic(ledger: Ledger, query: Query, maxUses?: number
     await usage.revision(),
     book.ownPrices,
     book.discounts,
-    ledger.teamRules,
+    endOfToday(query.tz),
     scopeOf(query),
     tried,
   ]);
@@ -58,7 +58,12 @@ const LATEST_DAYS = 7;
 
 async function foldTraffic(ledger: Ledger, query: Query, maxUsesTried: number[]) {
   const [traffic, later] = [new Traffic(ledger.book, maxUsesTried), new Traffic(ledger.book, [])];
-  await replay(ledger, query, (counted) => traffic.add(counted));
+  // A record that is dated after today would stretch the days that a month's saving is worked out from.
+  const end = query.to ? Number.POSITIVE_INFINITY : endOfToday(query.tz);
+  const isPast = ({ time }: Row) => (time ?? 0) < end;
+  await replay(ledger, query, ({ conversation, calls, passes }) =>
+    traffic.add({ conversation, calls: calls.filter(isPast), passes: passes.filter(isPast) }),
+  );
   const lastDay = query.to && (await datedDays(ledger, query.tz))?.to;
   if (query.to && lastDay && lastDay > query.to) {
     const from = [addDays(query.to, 1), addDays(lastDay, 1 - LATEST_DAYS)].sort()[1];

@@ -5,6 +5,7 @@ import { dataOptions } from "@/lib/query/query";
 import { splitFields, tally } from "@/lib/query/tally";
 import { usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { priceRow, type Rates } from "@/lib/usage/pricing/price-book";
+import { isUnmetered } from "@/lib/usage/row";
 import { TOKEN_FIELDS, type Tokens } from "@/lib/usage/tokens";
 import { callFields } from "./advice";
 import { defineReport } from "./report";
@@ -51,6 +52,8 @@ export const response = defineReport({
       time: isoTime(found.time),
       time_source: found.timeSource,
       ...splitFields(tally(rows)),
+      /** Some part of it has no price or no usage, so that the cost is that of the rest. */
+      is_partly_priced: rows.some(({ kind, cost }) => (cost === null && !kind.tokenless) || isUnmetered(kind)),
       conversation: found.conversation,
       thread: found.thread,
       source: record.source ?? "api",

@@ -7,17 +7,23 @@ export const senders = defineReport({
   options: dataOptions,
   tables: ["senders"],
   async run({ usage }) {
-    const heard = await usage.senders();
+    const heard = await usage.senderSpans();
+    const imports = new Map(
+      (await usage.findImports(heard.map((one) => one.latestImportId))).map((one) => [one.id, one]),
+    );
     return {
-      senders: heard.map(({ name, firstHeardAt, lastHeardAt, latestImport, lastResponseId }) => ({
-        name,
-        first_heard_at: isoTime(firstHeardAt),
-        last_heard_at: isoTime(lastHeardAt),
-        last_response_id: lastResponseId ?? null,
-        import_id: latestImport.id,
-        responses_new: latestImport.summary?.responses_new ?? null,
-        rejected_count: latestImport.summary?.rejected_count ?? null,
-      })),
+      senders: heard.map(({ name, firstHeardAt, lastHeardAt, latestImportId }) => {
+        const { lastResponseId, summary } = imports.get(latestImportId) ?? {};
+        return {
+          name,
+          first_heard_at: isoTime(firstHeardAt),
+          last_heard_at: isoTime(lastHeardAt),
+          last_response_id: lastResponseId ?? null,
+          import_id: latestImportId,
+          responses_new: summary?.responses_new ?? null,
+          rejected_count: summary?.rejected_count ?? null,
+        };
+      }),
     };
   },
 });

@@ -9,6 +9,7 @@ import { simulateUses } from "@/lib/analysis/simulate/uses";
 import { groupBy } from "@/lib/collections";
 import { wholeNumber } from "@/lib/options";
 import { dataOptions, queryOptions, scopeOf } from "@/lib/query/query";
+import { gapList, loadTotal, openGaps } from "@/lib/query/spend";
 import type { Rates } from "@/lib/usage/pricing/price-book";
 import { hasAdvisorOptions, SIZE_STEPS } from "@/lib/usage/row";
 import { loadBasis, loadTraffic, pricedModel, simulatorOptions } from "./replay";
@@ -103,6 +104,10 @@ export const recommendations = defineReport({
   thread: () => "replay",
   run: async (ledger, query) => ({
     ...scopeOf(query),
-    ...recommend(await loadTraffic(ledger, query), await loadTradeOffScorer(ledger, query)),
+    ...recommend(
+      await loadTraffic(ledger, query),
+      gapList(openGaps(await loadTotal(ledger, query))),
+      await loadTradeOffScorer(ledger, query),
+    ),
   }),
 });

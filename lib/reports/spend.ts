@@ -1,7 +1,7 @@
 import { ascending } from "@/lib/collections";
 import { dimensionList, queryOptions, scopeOf } from "@/lib/query/query";
-import { loadSpend } from "@/lib/query/spend";
-import { splitFields, tallyBy, tokenFields, totalOf } from "@/lib/query/tally";
+import { loadSpend, totalOf } from "@/lib/query/spend";
+import { splitFields, tallyBy, tokenFields } from "@/lib/query/tally";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { usdOrNull } from "@/lib/usage/pricing/money";
 import { defineReport } from "./report";

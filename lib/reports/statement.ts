@@ -1,11 +1,15 @@
 import * as z from "zod";
-import { addDays, dayAt, firstDayAfter, firstDayOf, firstDaysIn } from "@/lib/calendar";
+import { addDays, dayAt, firstDayAfter, firstDayOf, firstDaysIn, startOfDay } from "@/lib/calendar";
 import { sumOf } from "@/lib/collections";
 import { day } from "@/lib/options";
+import type { Entry } from "@/lib/query/entries";
 import { datedDays } from "@/lib/query/ledger";
+import type { Filter } from "@/lib/query/query";
 import { queryOptions, scopeOf } from "@/lib/query/query";
-import { type Entry, loadSpend } from "@/lib/query/spend";
-import { splitFields, tally, tallyBy, totalOf } from "@/lib/query/tally";
+import { selectionOf } from "@/lib/query/selection";
+import { loadSpend, totalOf } from "@/lib/query/spend";
+import { splitFields, tally, tallyBy } from "@/lib/query/tally";
+import { dimensionOf } from "@/lib/usage/dimensions";
 import { apportionCents, type Money, toCents, usd, usdInCents, usdOrNull } from "@/lib/usage/pricing/money";
 import { defineReport } from "./report";
 
@@ -23,7 +27,7 @@ function lineOf(team: string | null, entries: Entry[], amount: Money, undated: E
   const parts = [sum.executorCost, sum.advisorCost, (sum.cost ?? 0n) - sum.executorCost - sum.advisorCost];
   const [executor, advisor, other] = apportionCents(parts, amount).map(usdInCents) as [string, string, string];
   const exact = splitFields(sum);
-  const isUnknown = sum.cost === null && sum.unpricedTokens + sum.unmetered > 0;
+  const isUnknown = sum.cost === null && sum.unpricedTokens + sum.unmetered + sum.lost > 0;
   const ownUndated = undated.filter((entry) => entry.by.team === team);
   return {
     line: team === null ? ("unassigned" as const) : ("team" as const),
@@ -61,10 +65,13 @@ export const statement = defineReport({
     const today = dayAt(Date.now(), asked.tz);
     const dated = await datedDays(ledger, asked.tz);
     const months = dated ? firstDaysIn(dated.from, dated.to, "month") : [];
+    const isOfTime = ({ name }: Filter) => dimensionOf(name).on === "time";
     const query =
-      asked.from || asked.to ? asked : { ...asked, ...periodOf(month ? `${month}-01` : usualMonth(months, today)) };
+      asked.from || asked.to || (!month && asked.filter.some(isOfTime))
+        ? asked
+        : { ...asked, ...periodOf(month ? `${month}-01` : usualMonth(months, today)) };
     const spend = await loadSpend(ledger, query, { by: ["team"] });
-    const undatedFilter = [...query.filter.filter(({ name }) => name !== "day"), { name: "day", value: null }];
+    const undatedFilter = [...query.filter.filter((one) => !isOfTime(one)), { name: "day", value: null }];
     const undated = await loadSpend(ledger, { tz: query.tz, filter: undatedFilter }, { by: ["team"] });
 
     const groups = tallyBy(spend.entries, (entry) => [entry.by.team ?? null]).map(({ key: [team], items }) => ({
@@ -88,11 +95,11 @@ export const statement = defineReport({
     return {
       ...scope,
       /** The period has not ended, so more spend may come. */
-      is_open: !query.to || query.to >= today,
+      is_open: ((await selectionOf(ledger, query)).ranges.at(-1)?.[1] ?? 0) > startOfDay(today, query.tz),
       amount_usd: usdInCents(total),
       total: totalOf(spend),
       undated: {
-        responses: undated.counts.responses,
+        responses: undated.responses,
         cost_usd: undated.entries.length > 0 ? usdOrNull(tally(undated.entries).cost) : "0",
       },
       lines,

@@ -5,6 +5,7 @@ import { scoreName } from "@/lib/ingest/scores/import-scores";
 import type { Ledger } from "@/lib/query/ledger";
 import { dimensionOption, type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
+import { loadTotal } from "@/lib/query/spend";
 import { teamFinder } from "@/lib/usage/teams";
 import { defineReport } from "./report";
 
@@ -38,7 +39,13 @@ export const success = defineReport({
     // Teams measure different things, so under a filter the commonest name may have no scores.
     for (const candidate of names) if (!name && (await hasScores(candidate.name))) name = candidate.name;
     const { Experiment } = await analysis();
-    const experiment = new Experiment(book, teamFinder(selection.teamRules), by, query.tz);
+    const experiment = new Experiment(
+      book,
+      teamFinder(selection.teamRules),
+      by,
+      query.tz,
+      names.length > 0 && (await loadTotal(ledger, query)).lost_responses > 0,
+    );
     if (name) for await (const one of usage.scanScores(selection, name, "unscored")) experiment.add(one);
     name ??= names[0]?.name;
     const { verdict, ...result } = experiment.result();

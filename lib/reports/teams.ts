@@ -1,10 +1,11 @@
+import { loadEntries } from "@/lib/query/entries";
 import type { Ledger } from "@/lib/query/ledger";
 import { type Filter, filterText, type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { rankGroups, tallyGroups } from "@/lib/query/ranking";
-import { loadSpend } from "@/lib/query/spend";
 import { tally } from "@/lib/query/tally";
+import { FEW_VALUES } from "@/lib/query/usage-store";
 import { dimensionsInUse, valuesInUse } from "@/lib/query/values";
-import { isForgotten, isTag, labelOf } from "@/lib/usage/dimensions";
+import { forgottenUnder, isForgotten, isTag, labelOf } from "@/lib/usage/dimensions";
 import { usdOrNull } from "@/lib/usage/pricing/money";
 import { inRisingPrecedence } from "@/lib/usage/teams";
 import { defineReport } from "./report";
@@ -17,11 +18,11 @@ const without = (name: string): Filter => ({ name, value: null });
 /** People first, then the projects of what has no person, then tags, so that no spend is listed twice. */
 async function unassignedIn(ledger: Ledger, query: Query) {
   const inUse = await dimensionsInUse(ledger);
-  const tags = inUse.filter(({ name, hasManyValues }) => isTag(name) && !hasManyValues).map(({ name }) => name);
+  const tags = inUse.filter(({ name, values }) => isTag(name) && values <= FEW_VALUES).map(({ name }) => name);
   const filter = [...query.filter.filter(({ name }) => name !== "team"), without("team")];
   const rows = [];
   let [hasMore, tagsListed] = [false, 0];
-  for (const dimension of ["user", "project", ...tags]) {
+  for (const dimension of ["user", forgottenUnder("user"), "project", ...tags]) {
     if (tagsListed === MOST_TAGS) break;
     const rest = { ...query, filter };
     const { groups } = await rankGroups(ledger, rest, [dimension], { limit: MOST_VALUES + 2 });
@@ -31,7 +32,10 @@ async function unassignedIn(ledger: Ledger, query: Query) {
     const tallied = await tallyGroups(ledger, rest, [dimension], named.slice(0, MOST_VALUES));
     for (const [index, { sum }] of tallied.entries()) {
       const value = named[index]?.[0] as string;
-      const own = [...others, { name: dimension, value }].map(filterText);
+      // No page can be filtered by a forgotten name, so its link shows the spend without a person.
+      const own = [...others, ...(isForgotten(dimension) ? [] : [{ name: dimension, value }])]
+        .filter(({ name }) => !isForgotten(name))
+        .map(filterText);
       rows.push({ dimension, value, cost_usd: usdOrNull(sum.cost), filter: own });
     }
     hasMore ||= named.length > MOST_VALUES;
@@ -67,7 +71,7 @@ export const teams = defineReport({
   tables: ["rules", "unassigned"],
   thread: () => "scan",
   async run(ledger, query) {
-    const { entries } = await loadSpend(ledger, query, { by: ["team"] });
+    const entries = await loadEntries(ledger, query, { by: ["team"] });
     const teamless = entries.filter((entry) => entry.by.team === null);
     const { rows, hasMore } = await unassignedIn(ledger, query);
     return {

@@ -1,29 +1,32 @@
 import { createHash } from "node:crypto";
-import type { Day, Workload } from "@/lib/analysis/anomalies/days";
+import type { Day, Peak, Workload } from "@/lib/analysis/anomalies/days";
 import { usageOf } from "@/lib/analysis/compare/factors";
 import { TEAM_DIMENSIONS, teamIn } from "@/lib/analysis/simulate/workload";
 import { firstDaysIn } from "@/lib/calendar";
 import { ascending, getOrCreate, groupBy, sumOf } from "@/lib/collections";
+import type { Entry } from "@/lib/query/entries";
+import { loadEntries } from "@/lib/query/entries";
 import type { Ledger } from "@/lib/query/ledger";
 import { narrowed, type Query } from "@/lib/query/query";
 import { rankGroups } from "@/lib/query/ranking";
-import { type Entry, loadSpend } from "@/lib/query/spend";
 import { tally } from "@/lib/query/tally";
 import { sumMoney } from "@/lib/usage/pricing/money";
 
 /** A conversation's day that is not among so many of the costliest is too cheap to matter. */
 const MOST_RANKED = 50_000;
+/** Beyond so many runaways in one workload and day, the rest show as a spike. */
+const PEAKS_A_DAY = 8;
 const MOST_DAYS_KEPT = 2000;
 
 type Period = Query & { from: string; to: string };
-/** Each workload's costliest conversation of one day. */
-type Peaks = Map<string, Day["peak"]>;
+/** Each workload's costliest conversations of one day. */
+type Peaks = Map<string, Peak[]>;
 
 const workloadKey = (values: Entry["by"]) => JSON.stringify(teamIn(values).filter);
 
 const responsesIn = (entries: Entry[]) => sumOf(entries, (entry) => entry.responses);
 
-function dayOf(day: string, entries: Entry[], peak: Day["peak"]): Day {
+function dayOf(day: string, entries: Entry[], peaks: Peak[]): Day {
   const { answered, truncated } = tally(entries).outcomes;
   const [misses, failures]: [Day["misses"], Day["failures"]] = [new Map(), new Map()];
   for (const { kind, rows, wasted } of entries) {
@@ -47,29 +50,32 @@ function dayOf(day: string, entries: Entry[], peak: Day["peak"]): Day {
     truncated,
     truncatedCost,
     failures,
-    peak,
+    peaks,
   };
 }
 
-/** The store ranks the conversations, and only the first of each day and workload is priced. */
+/** The store ranks the conversations, and only the first few of each day and workload is priced. */
 async function loadPeaks(ledger: Ledger, query: Period): Promise<Map<string, Peaks>> {
   const by = ["day", "conversation", ...TEAM_DIMENSIONS];
-  const first = new Map<string, string | null>();
+  const first = new Map<string, string[]>();
   for (const values of (await rankGroups(ledger, query, by, { limit: MOST_RANKED })).groups) {
     const named = Object.fromEntries(by.map((name, index) => [name, values[index] ?? null]));
-    getOrCreate(first, named.day + workloadKey(named), () => named.conversation ?? null);
+    const own = getOrCreate(first, named.day + workloadKey(named), () => []);
+    if (own.length < PEAKS_A_DAY && named.conversation && !own.includes(named.conversation))
+      own.push(named.conversation);
   }
   const peaks = new Map<string, Peaks>();
   if (first.size === 0) return peaks;
-  const conversations = [...new Set(first.values())].map((value) => ({ name: "conversation", value }));
-  const { entries } = await loadSpend(ledger, narrowed(query, conversations), { by });
+  const conversations = [...new Set([...first.values()].flat())].map((value) => ({ name: "conversation", value }));
+  const entries = await loadEntries(ledger, narrowed(query, conversations), { by });
   for (const [key, same] of groupBy(entries, (entry) => entry.day + workloadKey(entry.by))) {
-    const conversation = first.get(key);
-    if (!conversation) continue;
-    const own = same.filter((entry) => entry.by.conversation === conversation);
-    const { cost, requests } = usageOf(own);
-    const ofDay = getOrCreate(peaks, same[0].day as string, (): Peaks => new Map());
-    ofDay.set(workloadKey(same[0].by), { conversation, cost, requests: Number(requests), responses: responsesIn(own) });
+    const byConversation = groupBy(same, (entry) => entry.by.conversation);
+    const own = (first.get(key) ?? []).map((conversation) => {
+      const parts = byConversation.get(conversation) ?? [];
+      const { cost, requests } = usageOf(parts);
+      return { conversation, cost, requests: Number(requests), responses: responsesIn(parts) };
+    });
+    getOrCreate(peaks, same[0].day as string, (): Peaks => new Map()).set(workloadKey(same[0].by), own);
   }
   return peaks;
 }
@@ -97,14 +103,16 @@ async function peaksFor(ledger: Ledger, query: Period, entries: Entry[]): Promis
 }
 
 export async function loadWorkloads(ledger: Ledger, query: Period): Promise<Workload[]> {
-  const { entries } = await loadSpend(ledger, query, { by: TEAM_DIMENSIONS, grain: "day" });
+  const entries = (await loadEntries(ledger, query, { by: TEAM_DIMENSIONS, grain: "day" })).filter(
+    ({ kind }) => !kind.lost,
+  );
   const peaks = await peaksFor(ledger, query, entries);
   return [...groupBy(entries, (entry) => workloadKey(entry.by))].map(([key, own]) => {
     const byDay = groupBy(own, (entry) => entry.day as string);
     const days = firstDaysIn([...byDay.keys()].sort()[0] as string, query.to, "day");
     return {
       team: teamIn(own[0].by),
-      days: days.map((day) => dayOf(day, byDay.get(day) ?? [], peaks.get(day)?.get(key))),
+      days: days.map((day) => dayOf(day, byDay.get(day) ?? [], peaks.get(day)?.get(key) ?? [])),
     };
   });
 }

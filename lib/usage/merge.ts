@@ -1,6 +1,6 @@
 import { ascending, groupBy, isSameData, sumOf } from "@/lib/collections";
 import { blankRecord } from "./blank-record";
-import { readerOf } from "./copy";
+import { isEvent, readerOf } from "./copy";
 import { LOGGED_LABELS } from "./dimensions";
 import type { Advice, Fallback, LogRecord, Tags, Usage } from "./record";
 import { promptOf } from "./tokens";
@@ -25,6 +25,9 @@ const SCALAR_FIELDS = [
   "thinking",
   "clear_thinking",
   "consultation",
+  "compacts",
+  "lost",
+  "session_key",
   "reported_nanodollars",
   "cache_miss_reason",
   "reader",
@@ -44,7 +47,8 @@ export function mergeRecords(copies: [LogRecord, ...LogRecord[]]): LogRecord {
 /** A newer reader's word replaces an older one's. What only the older copy has came from a fuller log, and stays. */
 function replaceOlder(older: LogRecord, newer: LogRecord): LogRecord {
   const both = mergeEquals([older, newer]);
-  const isAsFull = newer.usage && (!older.usage || fullnessOf(newer.usage) >= fullnessOf(older.usage));
+  const isOnlyASum = isEvent(newer) && newer.usage?.summed && older.usage?.final && !older.usage.summed;
+  const isAsFull = newer.usage && !isOnlyASum && (!older.usage || fullnessOf(newer.usage) >= fullnessOf(older.usage));
   const { service_tier, inference_geo, speed, usage } = isAsFull ? newer : both;
   return {
     ...both,
@@ -78,6 +82,8 @@ function mergeEquals(copies: [LogRecord, ...LogRecord[]]): LogRecord {
   merged.tool_calls = present(copies, "tool_calls")?.reduce(longerAsJson);
   merged.run = present(copies, "run")?.reduce(longerAsJson);
   merged.former_ids = unite(present(copies, "former_ids"), String, ([id]) => id);
+  merged.launches = unite(present(copies, "launches"), String, ([id]) => id);
+  if (copies.every((copy) => copy.unmatchable)) merged.unmatchable = true;
   merged.advice = unite(present(copies, "advice"), (advice) => advice.id, mergeAdvice);
   merged.fallbacks = unite(present(copies, "fallbacks"), (fallback) => fallback.from, mergeFallback);
   merged.run_responses = unite(present(copies, "run_responses"), String, ([id]) => id);
@@ -124,12 +130,18 @@ function longerAsJson<Value>(a: Value, b: Value): Value {
 /** Iterations count for most, then a stop reason, and then being Anthropic's own counts. */
 const fullnessOf = (usage: Usage) => (usage.itemised ? 4 : 0) + (usage.final ? 2 : 0) + (usage.drops_advisor ? 0 : 1);
 
+export const showsCache = ({ iterations }: Usage) => iterations.some((pass) => promptOf(pass) > pass.input);
+
 function fullerUsage(a: Usage, b: Usage): Usage {
   const lead =
     fullnessOf(a) - fullnessOf(b) ||
+    // Of two spans for one response, one may have no cache counts at all.
+    (a.drops_advisor ? Number(showsCache(a)) - Number(showsCache(b)) : 0) ||
     sumOf(a.iterations, (pass) => pass.output) - sumOf(b.iterations, (pass) => pass.output) ||
     sumOf(a.iterations, promptOf) - sumOf(b.iterations, promptOf) ||
-    sumOf(a.iterations, (pass) => pass.searches) - sumOf(b.iterations, (pass) => pass.searches);
+    sumOf(a.iterations, (pass) => pass.searches) - sumOf(b.iterations, (pass) => pass.searches) ||
+    // An event has the same counts as its transcript, but neither the prompt's size nor the life of its writes.
+    Number(!a.summed) - Number(!b.summed);
   return lead === 0 ? smallerAsJson(a, b) : lead > 0 ? a : b;
 }
 

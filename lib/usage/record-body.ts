@@ -1,5 +1,6 @@
 import type { Copy } from "./copy";
 import type { Iteration, LogRecord } from "./record";
+import { RECORD_KINDS } from "./record";
 
 // How a record crosses between threads and lies in a store: as a JSON list, which is half the size of the object and
 // twice as quick to write and parse. Stores hold these lists, so a place never changes. A new field needs none.
@@ -41,11 +42,10 @@ type Listed = [
   others: Partial<LogRecord> | 0,
 ];
 
-const KINDS: LogRecord["kind"][] = ["response", "run", "compaction"];
 const SOURCES: LogRecord["source"][] = [undefined, "claude_code", "managed_agents"];
 
 /** How the body of every run begins, for a store that counts them without parsing. */
-export const RUN_OPENING = `[${KINDS.indexOf("run")},`;
+export const RUN_OPENING = `[${RECORD_KINDS.indexOf("run")},`;
 
 const listIteration = (pass: Iteration): ListedIteration => [
   pass.type === "message" ? 0 : pass.type,
@@ -85,7 +85,7 @@ export function bodyOf(record: Copy["record"]): string {
   const usage = isPlain ? record.usage : undefined;
   const others = othersOf(record, PLACED);
   const listed: Listed = [
-    KINDS.indexOf(record.kind),
+    RECORD_KINDS.indexOf(record.kind),
     record.id,
     record.reader ?? null,
     SOURCES.indexOf(record.source),
@@ -112,7 +112,7 @@ export function bodyOf(record: Copy["record"]): string {
 export function recordIn(body: string): Copy["record"] {
   const listed = JSON.parse(body) as Listed;
   const record: LogRecord = {
-    kind: KINDS[listed[0]] as LogRecord["kind"],
+    kind: RECORD_KINDS[listed[0]] as LogRecord["kind"],
     id: listed[1],
     reader: listed[2] ?? undefined,
     source: SOURCES[listed[3]],

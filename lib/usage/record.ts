@@ -2,6 +2,12 @@ import * as z from "zod/mini";
 import { EARLIEST_TIME, LATEST_TIME, LIMITS } from "@/lib/limits";
 import { LOGGED_LABELS, type LoggedLabel } from "./dimensions";
 
+/**
+ * A loss is a sender's note of responses that it could not deliver, and a tombstone holds the last totals of a pruned
+ * session. Stores keep a kind by its place in this list.
+ */
+export const RECORD_KINDS = ["response", "run", "compaction", "loss", "tombstone"] as const;
+
 const label = z.string().check(z.minLength(1), z.maxLength(LIMITS.labelLength));
 const maybeLabel = z.optional(label);
 const count = z.int().check(z.gte(0), z.lte(LIMITS.summedTokens));
@@ -91,7 +97,7 @@ const loggedLabels = Object.fromEntries(LOGGED_LABELS.map((name) => [name, maybe
  * It is what the store keeps and what senders post, so a change here must still read the old shape.
  */
 export const logRecordSchema = z.object({
-  kind: z.enum(["response", "run", "compaction"]),
+  kind: z.enum(RECORD_KINDS),
   id: label,
   /** The READER_VERSION that read it. Absent means 1. */
   reader: z.optional(count),
@@ -130,6 +136,16 @@ export const logRecordSchema = z.object({
   clear_thinking: z.optional(z.enum(["all", "some"])),
   /** A Managed Agents thread that is itself an advisor call. */
   consultation: flag,
+  /** The request was made to summarise its conversation. */
+  compacts: flag,
+  /** The ids of the tool calls by which it started subagents. */
+  launches: z.optional(listOf(label)),
+  /** Its log has none of the ids by which another log's copy of it could be recognised. */
+  unmatchable: flag,
+  /** For a loss: how many responses, made in the quarter hour of its time. */
+  lost: z.optional(count),
+  /** For a tombstone: the link key of its session, in place of the name. */
+  session_key: z.optional(z.int()),
   usage: z.optional(usageSchema),
   /** The cost that a client reported for the request. It can include an advisor that its tokens leave out. */
   reported_nanodollars: z.optional(z.int().check(z.gte(0), z.lte(LIMITS.reportedDollars * 1e9))),
@@ -142,7 +158,15 @@ export const logRecordSchema = z.object({
   run_responses: z.optional(z.array(label)),
   /** The defaults of the import that sent it. A store keeps them beside the copy, not in it. */
   given: z.optional(
-    z.object({ time: maybeTime, model: maybeLabel, conversation: maybeLabel, user: maybeLabel, tags: maybeTags }),
+    z.object({
+      time: maybeTime,
+      /** The time takes the place of those that earlier imports gave to equal records without an id. */
+      corrects_time: flag,
+      model: maybeLabel,
+      conversation: maybeLabel,
+      user: maybeLabel,
+      tags: maybeTags,
+    }),
   ),
 });
 

@@ -38,14 +38,26 @@ export interface RateKey {
 
 /** What the first row of a record says of all of it, so that a sum of rows can count responses. */
 export interface Opening {
-  /** The role and model of each of its priced rows. */
-  parts: [Role, string | null][];
+  /** The role and model of each of its rows that has tokens, and whether it ran in fast mode. */
+  parts: [role: Role, model: string | null, fast?: true][];
   unfinished?: true;
   /** It came only by a way that leaves the advisor's cost out. */
   dropsAdvisor?: true;
+  /** How many of the subagents that it started are in no log. */
+  missingSubagents?: number;
   /** It is what a run used beyond responses that are counted already, so it is no further response. */
   remainderOnly?: true;
 }
+
+export type RepeatCause =
+  /** It is part of a running total whose earlier runs cannot be found. */
+  | "earlier_run"
+  /** It is a run's plain output, and a fork's transcript would hold its responses with nothing to show that. */
+  | "plain_output"
+  /** Its log has no id that another log of the same response would have. */
+  | "no_shared_id"
+  /** It has no id or time, and equals a record that another import gave another time. */
+  | "other_time";
 
 /** What sort of row this is. Rows of one kind are summed together. */
 export interface RowKind extends RateKey {
@@ -55,8 +67,12 @@ export interface RowKind extends RateKey {
   tokenless?: true;
   /** It sums several passes, so the size of a prompt is unknown. */
   summed?: true;
-  /** Part of a running total whose earlier runs cannot be found, and may be stored too. */
-  mayRepeat?: true;
+  /** Why the same spend may be stored a second time. */
+  mayRepeat?: RepeatCause;
+  /** What its log leaves out is in the total all the same, through a run's totals or a client's own figure. */
+  covered?: true;
+  /** It stands for so many responses that a sender lost. */
+  lost?: number;
   /** A cost that a client reported beyond the tokens that it showed. */
   reported?: true;
   outcome?: Outcome;
@@ -108,7 +124,10 @@ export const countsAsResponse = (kind: RowKind | undefined) => kind?.opens !== u
 
 /** A call that cost something the log does not show. */
 export const isUnmetered = (kind: RowKind) =>
-  Boolean(kind.tokenless) && kind.outcome !== "failed" && kind.outcome !== "unanswered";
+  Boolean(kind.tokenless) && !kind.lost && kind.outcome !== "failed" && kind.outcome !== "unanswered";
+
+/** A plain output repeats only a transcript, so a total marks it only where the store has some. */
+export const mayRepeatAnyLog = ({ mayRepeat }: RowKind) => mayRepeat !== undefined && mayRepeat !== "plain_output";
 
 /** Only API callers can set the advisor's cap, caching and `max_uses`. */
 export const hasAdvisorOptions = ({ source }: { source: Source }) => source === "api";

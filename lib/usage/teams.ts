@@ -1,6 +1,6 @@
 import { startOfDay } from "@/lib/calendar";
-import { ascending, groupBy } from "@/lib/collections";
-import { labelOf, nameIn, TEAM_TAG } from "./dimensions";
+import { ascending, getOrCreate, groupBy, memoized } from "@/lib/collections";
+import { isTag, labelOf, nameIn, TEAM_TAG } from "./dimensions";
 import type { Names } from "./row";
 
 /** Gives a team to the rows that have one value of a label, and no logged team. */
@@ -30,18 +30,27 @@ export const inRisingPrecedence = (rules: TeamRule[]) =>
       ascending(b.value, a.value),
   );
 
+const timedByZone = memoized((_: TeamRule[]) => new Map<string, TimedRule[]>());
+
+/** A fleet has a rule for each person, so the same rules and zone give the very same list, which others can cache by. */
 export const timedRules = (rules: TeamRule[], tz: string): TimedRule[] =>
-  inRisingPrecedence(rules).map(({ from, ...rule }) => ({ ...rule, since: from ? startOfDay(from, tz) : 0 }));
+  getOrCreate(timedByZone(rules), tz, () => {
+    const starts = new Map<string, number>();
+    return inRisingPrecedence(rules).map(({ from, ...rule }) => ({
+      ...rule,
+      since: from ? getOrCreate(starts, from, () => startOfDay(from, tz)) : 0,
+    }));
+  });
 
 /** The dimensions that a row's team follows from. */
-export const dimensionsBehindTeam = (rules: TimedRule[]) => [
+export const dimensionsBehindTeam = memoized((rules: TimedRule[]) => [
   ...new Set([TEAM_TAG, ...rules.map(({ dimension }) => dimension)]),
-];
+]);
 
 export type TeamFinder = (row: { labels: Names; time: number | null }) => string | null;
 
 /** A row's team: as logged, or else by the latest rule that matches. */
-export function teamFinder(rules: TimedRule[]): TeamFinder {
+export const teamFinder = memoized((rules: TimedRule[]): TeamFinder => {
   const ranked = rules.map((rule, rank) => ({ ...rule, rank }));
   const lookups = [...groupBy(ranked, ({ dimension }) => dimension)].map(
     ([dimension, own]) => [dimension, groupBy(own, ({ value }): string | undefined => value)] as const,
@@ -56,4 +65,7 @@ export function teamFinder(rules: TimedRule[]): TeamFinder {
     }
     return rules[strongest]?.team ?? null;
   };
-}
+});
+
+export const canHaveRule = (name: string) =>
+  name === "user" || name === "project" || (isTag(name) && name !== TEAM_TAG);

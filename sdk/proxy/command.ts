@@ -6,7 +6,8 @@ import { LedgerError } from "@/lib/errors";
 import { DEFAULT_PROXY_PORT } from "@/lib/ingest/connect/snippets";
 import { defaultOptions } from "@/lib/ingest/options";
 import { parseOptions, serverUrl, shortName, wholeNumber } from "@/lib/options";
-import type { Send } from "../outbox";
+import type { Destination } from "@/sdk/destinations";
+import { onExit } from "@/sdk/exit";
 
 /** With the ten seconds that the last batch gets, this fits the thirty that Kubernetes gives a pod to stop. */
 const GRACE_MS = 15_000;
@@ -20,29 +21,33 @@ const options = defaultOptions.pick({ tag: true, conversation: true }).extend({
   server: serverUrl.optional(),
   file: z.string().min(1).optional(),
   sender: shortName.default(() => `proxy on ${hostname()}`),
+  spool: z.string().min(1).optional(),
+  maxSpoolMb: wholeNumber(1, 1_000_000).optional(),
   json: z.boolean().optional(),
 });
 
 type Options = z.output<typeof options>;
 
-interface Destination {
+interface NamedDestination extends Destination {
   name: string;
-  send: Send;
   stop?(): unknown;
 }
 
 /** Only the full package has a store of its own. */
-export type OpenLocalStore = (sender: string) => Promise<Destination>;
+export type OpenLocalStore = (sender: string) => Promise<NamedDestination>;
 
-async function destinationOf({ server, file, sender }: Options, openLocalStore?: OpenLocalStore): Promise<Destination> {
+async function destinationOf(
+  { server, file, sender }: Options,
+  openLocalStore?: OpenLocalStore,
+): Promise<NamedDestination> {
   const { toFile, toServer } = await import("../destinations");
   if (server && !file)
-    return { name: server, send: toServer({ url: server, sender, token: process.env.ADVISOR_LEDGER_TOKEN }) };
+    return { name: server, ...toServer({ url: server, sender, token: process.env.ADVISOR_LEDGER_TOKEN }) };
   if (file && !server) {
-    const send = toFile(file);
+    const destination = toFile(file);
     // A file that cannot be written is an error now, before any response depends on it.
-    await send("", new AbortController().signal);
-    return { name: file, send };
+    await destination.send("", new AbortController().signal);
+    return { name: file, ...destination };
   }
   if (!file && openLocalStore) return openLocalStore(sender);
   throw new LedgerError("invalid_request", "Give either --server or --file.");
@@ -52,16 +57,19 @@ async function run(given: Options, openLocalStore?: OpenLocalStore) {
   // Loaded here, so that the other commands start without them.
   const [{ Recorder }, { startProxy }] = await Promise.all([import("../recorder"), import("./server")]);
   const destination = await destinationOf(given, openLocalStore);
-  const recorder = new Recorder(destination.send);
+  const recorder = new Recorder(destination, { spool: given.spool, maxSpoolMb: given.maxSpoolMb });
+  onExit({ idle() {}, exit: () => recorder.saveAtExit() });
   const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
   const { url, stop } = await startProxy({ ...given, tags: given.tag }, recorder);
   const greeting = `Set ANTHROPIC_BASE_URL=${url}\nIt forwards to ${given.upstream} and records to ${destination.name}`;
   process.stdout.write(`${given.json ? JSON.stringify({ url }) : greeting}\n`);
   await stopped;
   await stop(GRACE_MS);
-  const { sent, dropped } = await recorder.close();
+  const { sent, queued, dropped } = await recorder.close();
   await destination.stop?.();
-  process.stderr.write(`Responses recorded: ${sent}. Dropped: ${dropped}.\n`);
+  process.stderr.write(
+    `Responses recorded: ${sent}. ${queued > 0 ? `Kept for the next start: ${queued}. ` : ""}Dropped: ${dropped}.\n`,
+  );
   if (dropped > 0) process.exitCode = 1;
 }
 
@@ -75,6 +83,8 @@ export function asProxy(command: Command, openLocalStore?: OpenLocalStore): Comm
     .option("--server <url>", "Record to this server. The token is ADVISOR_LEDGER_TOKEN.")
     .option("--file <path>", "Record to this file, to import later.")
     .option("--sender <name>", 'Its name among the imports. By default "proxy on" and the host name.')
+    .option("--spool <folder>", "Where records wait until they are sent. By default your folder for state.")
+    .option("--max-spool-mb <size>", "The most that the spool may hold. By default 256.")
     .option("--tag <key=value>", "A tag for every request. Repeatable.", (tag, tags: string[] = []) => [...tags, tag])
     .option("--conversation <name>", "The conversation, for requests that name none.")
     .option("--json", "Print its address as JSON.")

@@ -73,10 +73,10 @@ test.each(ORDERS)("Explore sorts by %s as on SQLite", async (sort) => {
 test.each([
   ["advice", {}],
   ["advice", { outcome: "truncated", filter: "team=support" }],
-  ["conversations", { order: "cost" }],
-  ["conversations", { order: "advisor_share", from: day(7) }],
-  ["conversations", { order: "calls", search: "SUPP" }],
-  ["conversations", { order: "flags", filter: "role=advisor" }],
+  ["conversations", { sort: "cost" }],
+  ["conversations", { sort: "advisor_share", from: day(7) }],
+  ["conversations", { sort: "calls", search: "SUPP" }],
+  ["conversations", { sort: "flags", filter: "role=advisor" }],
 ])("pages of %s %o follow one another as on SQLite", async (name, options) => {
   const firsts = await expectAlike(name, { ...options, limit: 7 });
   const seconds = await Promise.all(

@@ -9,6 +9,7 @@ export default defineConfig({
   resolve: { alias: await compileProductForTests() },
   test: {
     include: ["tests/clickhouse/*.clickhouse.ts", ...OF_ANY_STORE.map((name) => `tests/**/${name}.test.ts`)],
+    setupFiles: ["tests/support/scratch-spool.ts"],
     maxWorkers: 2,
     testTimeout: 600_000,
     hookTimeout: 300_000,

@@ -7,6 +7,7 @@ export default defineConfig({
     include: ["tests/clients/*.clients.ts"],
     globalSetup: join(import.meta.dirname, "install.ts"),
     env: { ADVISOR_LEDGER_CLICKHOUSE_URL: "" },
+    setupFiles: ["tests/support/scratch-spool.ts"],
     testTimeout: 180_000,
     hookTimeout: 180_000,
   },

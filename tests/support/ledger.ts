@@ -1,9 +1,8 @@
 import { openStoresAt } from "@/db/open";
-import { ACTIONS } from "@/lib/admin";
+import { actingOn } from "@/lib/admin";
 import { ImportRun } from "@/lib/ingest/import-run";
-import { parseOptions } from "@/lib/options";
 import { ledgerOn } from "@/lib/query/ledger";
-import { REPORTS } from "@/lib/reports";
+import { answeringFrom } from "@/lib/reports/answer";
 import { clickHouse, storesOnClickHouse } from "./clickhouse";
 import { jsonLines } from "./logs";
 
@@ -22,16 +21,12 @@ export function testLedgerOn(stores) {
     return { id: writer.id, ...(await run.complete(() => work(run))) };
   }
   const ledger = () => ledgerOn(stores);
-  const ask = async (name, options = {}) =>
-    REPORTS[name].run(await ledger(), parseOptions(REPORTS[name].options, options));
+  const ask = (name, options = {}) => answeringFrom(ledger)(name, options);
   return {
     ...stores,
     ledger,
     ask,
-    act(name, options = {}) {
-      const parsed = parseOptions(ACTIONS[name].options, options);
-      return ledger().then((opened) => ACTIONS[name].run(opened, parsed));
-    },
+    act: (name, options = {}) => actingOn(ledger)(name, options),
     /** Takes records, text or bytes. */
     add: (log, { defaults = undefined, chunkSize = 65_536 } = {}) =>
       importing(defaults, (run) => run.addStream("log", chunksOf(log, chunkSize))),

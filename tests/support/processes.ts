@@ -28,6 +28,7 @@ export function createSandbox({ now = undefined } = {}) {
     TZ: "UTC",
     CLOCK_SHIFT_MS: String(clockShift),
     ADVISOR_LEDGER_DATA: data,
+    ADVISOR_LEDGER_SPOOL: join(folder, "spool"),
     CLAUDE_CONFIG_DIR: join(folder, ".claude"),
   };
 

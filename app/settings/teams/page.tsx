@@ -68,7 +68,9 @@ export default definePage({ path: "/settings/teams" }, async (view) => {
             title="Forget a person or a customer"
             about="The name is erased from the store and dropped from later imports. The spend stays, with its team."
           >
-            <ForgetForm kinds={choices(["user", ...tags, "project", "branch", "team"])} />
+            <ForgetForm
+              kinds={choices(["user", ...tags, "project", "branch", "team", "conversation", "score", "workspace"])}
+            />
           </Card>
         </>
       ) : (

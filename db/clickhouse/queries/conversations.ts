@@ -1,7 +1,7 @@
 import type { Database } from "@/db/clickhouse/database";
-import { unpackTimeline } from "@/db/clickhouse/derived/timeline";
 import { numbers, Parameters } from "@/db/clickhouse/parameters";
 import type { Server } from "@/db/clickhouse/server";
+import { unpackTimeline } from "@/db/clickhouse/timeline";
 import { QUARTER_HOUR_MS } from "@/lib/calendar";
 import { type Selection, UNDATED } from "@/lib/query/selection";
 import type { ConversationOrder, Page, Paged } from "@/lib/query/usage-store";
@@ -13,14 +13,14 @@ import { byStartSql, hasSelectedRowSql } from "./selection-sql";
 import { WEIGHED, weightSql } from "./weights";
 
 // Conversations are chosen by their small columns, and only then read.
-export const KEYS_AT_ONCE = 20_000;
+export const KEYS_AT_ONCE = 200_000;
 const CONVERSATIONS_AT_ONCE = 2000;
 
 type Keyed = [groupId: number, id: number, ...unknown[]];
 
 async function conversationsWhere(server: Server, condition: string, parameters?: Parameters) {
   const rows = await server.select<[id: number, name: string, known: number, body: string]>(
-    `select id, name, known, body from conversations final where ${condition}`,
+    `select id, name, known, body from timelines final where ${condition}`,
     parameters,
   );
   return new Map(
@@ -63,7 +63,7 @@ export async function findConversation(server: Server, name: string) {
 export async function* scanWhere(server: Server, condition: string, parameters: Parameters) {
   for (let after: Keyed | undefined = [0, 0]; after; ) {
     const keys: Keyed[] = await server.select<Keyed>(
-      `select group_id, id from conversations final where group_id >= ${after[0]} and (group_id, id) > (${after[0]}, ${after[1]})
+      `select group_id, id from timelines final where group_id >= ${after[0]} and (group_id, id) > (${after[0]}, ${after[1]})
       and ${condition} order by group_id, id limit ${KEYS_AT_ONCE}`,
       parameters,
     );
@@ -106,14 +106,14 @@ export async function listConversations(
     flags: "flags",
   }[order];
   const isFound = search
-    ? `arrayExists(text -> position(lower(text), lower(${parameters.text(search)})) > 0, arrayPushBack(label_values, name))`
+    ? `arrayExists(text -> ${parameters.isIn("text", search)}, arrayPushBack(label_values, name))`
     : "true";
   const [lastRank = 0, lastId = 0] = after ?? [];
   const isLater = after
     ? `(rank, id) < (${numbers([lastRank], "Float64")}[1], ${numbers([lastId], "Float64")}[1])`
     : "true";
   const keys = await server.select<[groupId: number, id: number, rank: number]>(
-    `select group_id, id, toFloat64(${rank}) as rank from conversations final
+    `select group_id, id, toFloat64(${rank}) as rank from timelines final
     where ${isFound} and ${hasSelectedRowSql(selection, parameters)} and ${isLater} order by rank desc, id desc limit ${limit}`,
     parameters,
   );

@@ -2,19 +2,19 @@ import type { Database } from "@/db/clickhouse/database";
 import { Parameters } from "@/db/clickhouse/parameters";
 import type { Server } from "@/db/clickhouse/server";
 import type { State } from "@/db/clickhouse/state";
-import { columnsOf, dimensionsOf } from "@/db/common/summary";
+import { columnsOf, dimensionsOf } from "@/db/common/rollup";
 import type { Selection } from "@/lib/query/selection";
 import type { Grouping, Ranking, Values, Weigher } from "@/lib/query/usage-store";
-import { valueSql } from "./selection-sql";
-import { fromConversationsSql, selectedSql } from "./sums";
+import type { Selected } from "./sums";
+import { selectedRows, selectedSums } from "./sums";
 import { WEIGHED, weightSql } from "./weights";
 
 const withNones = (values: string[]): Values => values.map((value) => value || null);
 
-function valuesSql(groupings: Grouping[], selection: Selection, parameters: Parameters): string[] {
+function valuesSql(groupings: Grouping[], { valueOf }: Selected, parameters: Parameters): string[] {
   return groupings.map((grouping, index) => {
     if ("ofRange" in grouping) return `${parameters.texts(grouping.ofRange)}[range + 1] as v${index}`;
-    const logged = valueSql(grouping.dimension, selection, parameters);
+    const logged = valueOf(grouping.dimension);
     if (!grouping.rename) return `${logged} as v${index}`;
     const [from, to] = [Object.keys(grouping.rename), Object.values(grouping.rename)];
     return `transform(${logged}, ${parameters.texts(["", ...from])}, ${parameters.texts(["", ...to])}, '') as v${index}`;
@@ -24,9 +24,10 @@ function valuesSql(groupings: Grouping[], selection: Selection, parameters: Para
 export async function countConversations(server: Server, selection: Selection, groupings: Grouping[]) {
   if (selection.ranges.length === 0) return [];
   const parameters = new Parameters();
+  const selected = selectedRows(selection, parameters);
   const rows = await server.select<[number, ...string[]]>(
-    `select uniqExact(conversation_id), ${valuesSql(groupings, selection, parameters)}
-    from ${fromConversationsSql(selection, parameters)} group by ${columnsOf(groupings)}`,
+    `select uniqExact(conversation_id), ${valuesSql(groupings, selected, parameters)}
+    from ${selected.from} group by ${columnsOf(groupings)}`,
     parameters,
   );
   return rows.map(([conversations, ...values]) => ({ values: withNones(values), conversations }));
@@ -44,25 +45,24 @@ export async function rank(
   const kinds = await database.kinds.all();
   const columns = columnsOf(groupings);
   const isPerConversation = per === "conversation";
-  const selected = selectedSql(
+  const selected = selectedSums(
     state,
     selection,
     [...dimensionsOf(groupings), ...(isPerConversation ? [per] : [])],
     parameters,
   );
   // Counts are added up before they are weighed, so that rows which were taken back cancel exactly.
-  const byKind = `select ${valuesSql(groupings, selection, parameters)}, kind_id, range,
+  const byKind = `select ${valuesSql(groupings, selected, parameters)}, kind_id, range,
       ${WEIGHED.map((name) => `sum(selected.${name}) as ${name}`)}
       ${isPerConversation ? ", uniqExactState(conversation_id) as conversations" : ""}
-    from ${selected} as selected group by ${columns}, kind_id, range`;
+    from ${selected.from} as selected group by ${columns}, kind_id, range`;
   const total = (weigh: Weigher) => `sum(${weightSql(weigh, kinds, selection.ranges.length)})`;
   const divisor = per && ` / nullIf(${isPerConversation ? "uniqExactMerge(conversations)" : total(per)}, 0)`;
   const direction = isAscending ? "asc" : "desc";
   const order = score
     ? [`${total(score)}${divisor ?? ""} ${direction} nulls last`, ...columns]
     : columns.map((column) => `${column} = '', ${column} ${direction}`);
-  const matches =
-    search && columns.map((column) => `position(lower(${column}), lower(${parameters.text(search)})) > 0`);
+  const matches = search && columns.map((column) => parameters.isIn(column, search));
   const rows = await database.server.select<[number, ...string[]]>(
     `select count() over (), ${columns} from (${byKind}) where rows != 0 and (${matches ? matches.join(" or ") : "true"})
     group by ${columns} order by ${order} limit ${limit} offset ${offset}`,

@@ -1,25 +1,30 @@
 import type { Database } from "@/db/clickhouse/database";
-import { SUM_COLUMNS } from "@/db/clickhouse/derived/sums";
-import { BUCKETS_PER_WIDTH, bucketAt, ofWidthSql } from "@/db/clickhouse/derived/totals";
 import { numbers, Parameters } from "@/db/clickhouse/parameters";
 import type { Server } from "@/db/clickhouse/server";
 import type { State } from "@/db/clickhouse/state";
-import { bucketRunsOf, isSummarised, tokenSumOf } from "@/db/common/summary";
+import { BUCKETS_PER_WIDTH, bucketAt } from "@/db/clickhouse/totals";
+import { bucketRunsOf, isSummarised, tokenSumOf } from "@/db/common/rollup";
 import { SUMMED } from "@/db/common/timeline";
 import { QUARTER_HOUR_MS } from "@/lib/calendar";
 import type { Selection, TimeRange } from "@/lib/query/selection";
+import { DATED } from "@/lib/query/selection";
 import type { TokenSum } from "@/lib/query/usage-store";
 import type { RowKind } from "@/lib/usage/row";
-import { byStartSql, mayBeSelectedSql, slotsOf, timeSql, valueSql, whereSql } from "./selection-sql";
+import { byStartSql, inRollup, slotsOf, timeSql, valueSql, whereSql } from "./selection-sql";
 
-/** SQL for the selected sums of every conversation, each with the index of its range. */
-export function fromConversationsSql(selection: Selection, parameters: Parameters): string {
-  const inRanges = { ...selection, isAllTime: false };
+/** Some selected sums, each with the index of its range, and how to get a dimension's value from one. */
+export interface Selected {
+  from: string;
+  valueOf(dimension: string): string;
+}
+
+export function selectedRows(selection: Selection, parameters: Parameters): Selected {
   const starts = selection.ranges.map((range) => slotsOf(range)[0]);
-  return `(select id as conversation_id, name as conversation, ${SUM_COLUMNS},
-      ${byStartSql("slot", starts, [...starts.keys()])} as range
-    from conversations final array join ${SUM_COLUMNS.map((name) => `sums.${name} as ${name}`)}
-    where ${mayBeSelectedSql(inRanges, parameters)} and ${timeSql(inRanges)} and ${whereSql(selection, parameters)})`;
+  return {
+    from: `(select *, ${byStartSql("slot", starts, [...starts.keys()])} as range from usage_rows final
+      where ${timeSql({ ...selection, isAllTime: false })} and ${whereSql(selection, parameters)})`,
+    valueOf: (dimension) => valueSql(dimension, selection, parameters),
+  };
 }
 
 function fromTotalsSql(selection: Selection, groupBy: string[], parameters: Parameters): string {
@@ -36,23 +41,32 @@ function fromTotalsSql(selection: Selection, groupBy: string[], parameters: Para
     ${numbers(column("start"))}, ${numbers(column("width"))}, ${numbers(column("count"))})))`;
   return `(select bucket % ${BUCKETS_PER_WIDTH} as slot, kind_id, labels, ${SUMMED},
       ${byStartSql("bucket", column("start"), column("range"))} as range
-    from totals where bucket in (${buckets}) and ${whereSql(selection, parameters)})`;
+    from totals where bucket in (${buckets}) and ${whereSql(selection, parameters, inRollup)})`;
 }
 
-/** SQL for the selected sums. It reads `totals` where that can answer. There a group is gone if its `rows` add up to 0. */
-export const selectedSql = ({ manyValued }: State, selection: Selection, groupBy: string[], parameters: Parameters) =>
+/** It reads `totals` where that can answer. There a group is gone if its `rows` add up to 0. */
+export const selectedSums = (
+  { manyValued }: State,
+  selection: Selection,
+  groupBy: string[],
+  parameters: Parameters,
+): Selected =>
   isSummarised(selection, groupBy, manyValued)
-    ? fromTotalsSql(selection, groupBy, parameters)
-    : fromConversationsSql(selection, parameters);
+    ? {
+        from: fromTotalsSql(selection, groupBy, parameters),
+        valueOf: (dimension) => valueSql(dimension, selection, parameters, inRollup),
+      }
+    : selectedRows(selection, parameters);
 
 export async function sum({ server, kinds }: Database, state: State, selection: Selection, groupBy: string[]) {
   if (selection.ranges.length === 0) return [];
   const parameters = new Parameters();
-  const values = groupBy.map((dimension, index) => `, ${valueSql(dimension, selection, parameters)} as v${index}`);
+  const { from, valueOf } = selectedSums(state, selection, groupBy, parameters);
+  const values = groupBy.map((dimension, index) => `, ${valueOf(dimension)} as v${index}`);
   const keys = ["range", "kind_id", ...groupBy.map((_, index) => `v${index}`)];
   const rows = await server.select<[range: number, kindId: number, ...unknown[]]>(
     `select range, kind_id, ${SUMMED.map((name) => `sum(${name})`)}${values.join("")}
-    from ${selectedSql(state, selection, groupBy, parameters)} group by ${keys} having sum(rows) != 0 order by ${keys}`,
+    from ${from} group by ${keys} having sum(rows) != 0 order by ${keys}`,
     parameters,
   );
   const byId = await kinds.including(rows.map(([, kindId]) => kindId));
@@ -62,9 +76,10 @@ export async function sum({ server, kinds }: Database, state: State, selection: 
   });
 }
 
-export async function datedExtent(server: Server): Promise<TimeRange | null> {
+export async function datedExtent(server: Server, within: TimeRange = DATED): Promise<TimeRange | null> {
+  const [start, end] = slotsOf(within).map((slot) => bucketAt(1, slot));
   const edge = (direction: string) =>
-    server.column<number>(`select bucket from totals where ${ofWidthSql(1)} and bucket > ${bucketAt(1, 0)}
+    server.column<number>(`select bucket from totals where bucket >= ${start} and bucket < ${end}
       group by bucket having sum(rows) != 0 order by bucket ${direction} limit 1`);
   const [[first], [last]] = await Promise.all([edge("asc"), edge("desc")]);
   const timeOf = (bucket: number) => (bucket % BUCKETS_PER_WIDTH) * QUARTER_HOUR_MS;

@@ -1,41 +1,48 @@
-import { callCountsOf } from "@/db/common/derived";
-import { MEASURES, measuresOf, type PackedRecord, packRecord, packRow } from "@/db/common/timeline";
+import { callCountsOf, MEASURES, measuresOf, type PackedRecord, packRecord, packRow } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
 import { currentPrices } from "@/db/settings/price-book";
 import { Catalog } from "@/db/sqlite/catalog";
 import { RowBuffer } from "@/db/sqlite/row-buffer";
 import { isSameData } from "@/lib/collections";
+import type { NumberedConversation, WrittenConversation } from "@/lib/ledger/store";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
-import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
+import type { StoredRecord } from "@/lib/usage/stored";
 import { Interner } from "./interner";
 import { ranksOf } from "./ranks";
 import { TotalsDelta } from "./totals-delta";
 import { TotalsKey } from "./totals-key";
 
-export interface Written {
-  id: number;
-  name: string;
-  records: PackedRecord[];
+/** A conversation as this store hands it out, and gets it back with its changes. */
+export interface Written extends WrittenConversation {
+  packed: PackedRecord[];
 }
 
-const HEADING = ["known", "advised", "calls", "flags", "cost_rank", "advisor_rank"];
+const HEADING = [
+  "group_id",
+  "first_time",
+  "last_time",
+  "known",
+  "advised",
+  "calls",
+  "flags",
+  "cost_rank",
+  "advisor_rank",
+];
 
 /** The only writer of conversations and their rows, so that `totals` always equals the rows that it sums. */
 export class ConversationWriter {
-  readonly catalog: Catalog;
+  private readonly catalog: Catalog;
   private readonly interner: Interner;
   private readonly book: PriceBook;
   private readonly totals = new TotalsDelta();
   private readonly buffers: Record<"conversations" | "timelines" | "rows" | "calls", RowBuffer>;
-  private lastId: number;
 
   constructor(private readonly connection: Connection) {
     this.catalog = new Catalog(connection);
     this.interner = new Interner(connection);
     this.book = currentPrices(connection).book;
-    this.lastId = connection.statement("select coalesce(max(id), 0) from conversations").pluck().get() as number;
     this.buffers = {
-      conversations: new RowBuffer(connection, "conversations", ["id", "name", "group_id", ...HEADING]),
+      conversations: new RowBuffer(connection, "conversations", ["id", "name", ...HEADING]),
       timelines: new RowBuffer(connection, "timelines", ["conversation_id", "body"]),
       rows: new RowBuffer(connection, "usage_rows", [
         "names_id",
@@ -59,38 +66,35 @@ export class ConversationWriter {
     };
   }
 
-  /** What is stored for a group now. Each group may be written once in a writer's life. */
-  writtenFor(groupId: number): Written[] {
-    const rows = this.connection
-      .statement("select id, name, body from conversations join timelines on conversation_id = id where group_id = ?")
-      .raw()
-      .all(groupId);
-    return (rows as [number, string, string][]).map(([id, name, body]) => ({ id, name, records: JSON.parse(body) }));
-  }
-
   /** Only the rows from the first changed record on are written again, which for a growing conversation are few. */
-  write(groupId: number, { name, known, records }: StoredConversation, before: Written | undefined) {
+  write({ id, groupId, name, known, records }: NumberedConversation, before: Written | undefined) {
     const packed = records.map((record) => this.pack(record));
-    const id = before?.id ?? ++this.lastId;
     let same = 0;
-    while (before && same < packed.length && isSameData(before.records[same], packed[same])) same++;
+    while (before && same < packed.length && isSameData(before.packed[same], packed[same])) same++;
     if (before) this.removeRows(before, same);
     let position = 0;
     for (const [index, record] of packed.entries()) {
       if (index >= same) this.addRows(id, position, record, records[index] as StoredRecord);
       position += record[6].length;
     }
-    const heading = [Number(known), ...callCountsOf(records), ...ranksOf(packed, this.catalog, this.book)];
+    const times = [packed[0]?.[3] ?? 0, packed.at(-1)?.[3] ?? 0];
+    const heading = [
+      groupId,
+      ...times,
+      Number(known),
+      ...callCountsOf(records),
+      ...ranksOf(packed, this.catalog, this.book),
+    ];
     if (before) {
       this.connection
         .statement(`update conversations set (${HEADING}) = (${HEADING.map(() => "?")}) where id = ?`)
         .run(...heading, id);
-      if (same < Math.max(packed.length, before.records.length))
+      if (same < Math.max(packed.length, before.packed.length))
         this.connection
           .statement("update timelines set body = ? where conversation_id = ?")
           .run(JSON.stringify(packed), id);
     } else {
-      this.buffers.conversations.add(id, name, groupId, ...heading);
+      this.buffers.conversations.add(id, name, ...heading);
       this.buffers.timelines.add(id, JSON.stringify(packed));
     }
   }
@@ -136,7 +140,7 @@ export class ConversationWriter {
     }
   }
 
-  private removeRows({ id, records }: Written, firstRecord: number) {
+  private removeRows({ id, packed: records }: Written, firstRecord: number) {
     const remove = this.connection.statement(
       "delete from usage_rows where names_id = ? and kind_id = ? and time = ? and conversation_id = ? and position = ?",
     );

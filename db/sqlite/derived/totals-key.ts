@@ -1,4 +1,4 @@
-import { dimensionsToLeaveOut, MOST_COMBINATIONS } from "@/db/common/many-values";
+import { dimensionsToLeaveOut, MOST_COMBINATIONS } from "@/db/common/cardinality";
 import { SUMMED } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
 import { putSetting, readSetting } from "@/db/settings/values";

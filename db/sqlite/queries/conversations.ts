@@ -7,8 +7,9 @@ import type { Selection } from "@/lib/query/selection";
 import type { ConversationOrder, Page } from "@/lib/query/usage-store";
 import { dimensionOf, isForgotten } from "@/lib/usage/dimensions";
 import type { StoredConversation } from "@/lib/usage/stored";
-import { Parameters } from "./parameters";
-import { timeSql, whereSql } from "./selection-sql";
+import { holdsTextSql, Parameters } from "./parameters";
+import { mayBeInPeriodSql, timeSql, whereSql } from "./selection-sql";
+import { loadTeamRules } from "./team-sql";
 
 const RANK_COLUMNS = { cost: "cost_rank", advisor_share: "share_rank", calls: "calls", flags: "flags" } as const;
 const CONVERSATIONS_AT_ONCE = 100;
@@ -35,11 +36,11 @@ export function hasSelectedRowSql(connection: Connection, selection: Selection, 
   const matches = `${timeSql(selection, parameters)} and ${whereSql(selection, parameters, (dimension) => isRare && rare.includes(dimension))}`;
   return isRare
     ? `id in (select conversation_id from usage_rows where ${matches})`
-    : `exists (select 1 from usage_rows where conversation_id = conversations.id and ${matches})`;
+    : `${mayBeInPeriodSql(selection, "+")} and exists (select 1 from usage_rows where conversation_id = conversations.id and ${matches})`;
 }
 
-function holdsTextSql(connection: Connection, text: string, parameters: Parameters): string {
-  const holds = (column: string) => `instr(lower(${column}), lower(${parameters.add(text)}))`;
+function isFoundSql(connection: Connection, text: string, parameters: Parameters): string {
+  const holds = (column: string) => holdsTextSql(column, text, parameters);
   const labels = parameters.list(
     storedDimensions(connection).filter((name) => dimensionOf(name).on === "names" && !isForgotten(name)),
   );
@@ -55,7 +56,7 @@ export function listConversations(
 ) {
   const column = RANK_COLUMNS[order];
   const parameters = new Parameters();
-  const isFound = search ? holdsTextSql(connection, search, parameters) : "true";
+  const isFound = search ? isFoundSql(connection, search, parameters) : "true";
   const isSelected = `${isFound} and ${hasSelectedRowSql(connection, selection, parameters)}`;
   const [rank, id, most] = [after?.[0] ?? Number.MAX_SAFE_INTEGER, after?.[1] ?? 0, limit].map((value) =>
     parameters.add(value),
@@ -83,12 +84,22 @@ export async function* scanConversations(
   const parameters = new Parameters();
   const isEverything = selection.isAllTime && selection.where.length === 0;
   const isSelected = isEverything ? "true" : hasSelectedRowSql(connection, selection, parameters);
+  // Ids mostly rise with time, so the history before and after a period is passed over by two seeks.
+  const [first, last] = connection.sqlite
+    .prepare(
+      `select min(id), max(id) from conversations ${selection.isAllTime ? "" : `indexed by conversations_by_time where ${mayBeInPeriodSql(selection)}`}`,
+    )
+    .raw()
+    .get() as [number | null, number | null];
+  loadTeamRules(connection, selection.teamRules);
   const page = connection.sqlite
     .prepare(
-      `${SELECT} where id > :after ${only ? "and advised = 1" : ""} and ${isSelected} order by id limit ${CONVERSATIONS_AT_ONCE}`,
+      `${SELECT} where id > :after and id <= ${Number(last)} ${only ? "and advised = 1" : ""} and ${isSelected} order by id limit ${CONVERSATIONS_AT_ONCE}`,
     )
     .raw();
-  for (let after: number | undefined = 0; after !== undefined; ) {
+  for (let after: number | undefined = Number(first) - 1; after !== undefined; ) {
+    // Another query may have loaded other rules since the last page.
+    loadTeamRules(connection, selection.teamRules);
     const conversations = connection.read(() => {
       const rows = page.all({ ...parameters.values, after }) as Row[];
       after = rows.at(-1)?.[0];

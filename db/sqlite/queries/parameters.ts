@@ -13,3 +13,7 @@ export class Parameters {
     return `(select value from json_each(${this.add(JSON.stringify(values))}))`;
   }
 }
+
+/** SQL for whether a column holds some text, in any case. A call into JavaScript is slow, so ASCII does without. */
+export const holdsTextSql = (column: string, text: string, parameters: Parameters) =>
+  `instr(${/^[ -~]*$/.test(text) ? "lower" : "lower_unicode"}(${column}), ${parameters.add(text.toLowerCase())})`;

@@ -1,11 +1,11 @@
-import { columnsOf, dimensionsOf, isSummarised } from "@/db/common/summary";
+import { columnsOf, dimensionsOf, isSummarised } from "@/db/common/rollup";
 import type { Connection } from "@/db/connection";
 import type { Catalog } from "@/db/sqlite/catalog";
 import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
 import type { Selection } from "@/lib/query/selection";
 import type { Grouping, Ranking, Values, Weigher } from "@/lib/query/usage-store";
 import { WEIGHTED_FIELDS } from "@/lib/usage/pricing/sort-weights";
-import { Parameters } from "./parameters";
+import { holdsTextSql, Parameters } from "./parameters";
 import { ownerColumn } from "./selection-sql";
 import { rowsSql, sumsByOwners, valueSql } from "./sums";
 
@@ -99,7 +99,7 @@ export function rank(
     per === "conversation"
       ? `union all select ${columns}, 0, conversations from (${conversationsSql(connection, selection, groupings, parameters)})`
       : "";
-  const matches = search && columns.map((column) => `instr(lower(${column}), lower(${parameters.add(search)}))`);
+  const matches = search && columns.map((column) => holdsTextSql(column, search, parameters));
   const direction = `${isAscending ? "asc" : "desc"} nulls last`;
   const order = score
     ? [`total(score) ${per ? "/ total(divisor)" : ""} ${direction}`, ...columns]

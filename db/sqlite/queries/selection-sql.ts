@@ -66,3 +66,10 @@ export function rangeIndexSql(ranges: [index: number, range: TimeRange][]): stri
   const middle = ranges.length >> 1;
   return `iif(time < ${ranges[middle]?.[1][0]}, ${rangeIndexSql(ranges.slice(0, middle))}, ${rangeIndexSql(ranges.slice(middle))})`;
 }
+
+/** What a conversation with a row in the period must meet. The bounds are our own whole numbers. */
+export function mayBeInPeriodSql({ ranges, isAllTime }: Selection, prefix = ""): string {
+  return isAllTime
+    ? "true"
+    : `${prefix}last_time >= ${ranges[0]?.[0] ?? 0} and ${prefix}first_time < ${ranges.at(-1)?.[1] ?? 0}`;
+}

@@ -1,14 +1,17 @@
-import { bucketRunsOf, dimensionsRead, isSummarised, stretchesOf, tokenSumOf } from "@/db/common/summary";
+import { BUCKET_WIDTHS, coverWithBuckets } from "@/db/common/buckets";
+import { bucketRunsOf, dimensionsRead, isSummarised, stretchesOf, tokenSumOf } from "@/db/common/rollup";
 import { MEASURES, SUMMED } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
 import type { Catalog } from "@/db/sqlite/catalog";
 import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
 import { QUARTER_HOUR_MS } from "@/lib/calendar";
+import { sumOf } from "@/lib/collections";
 import type { Selection, TimeRange } from "@/lib/query/selection";
+import { DATED } from "@/lib/query/selection";
 import type { TokenSum } from "@/lib/query/usage-store";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { Parameters } from "./parameters";
-import { ownerColumn, rangeIndexSql, whereSql } from "./selection-sql";
+import { mayBeInPeriodSql, ownerColumn, rangeIndexSql, whereSql } from "./selection-sql";
 import { teamSql } from "./team-sql";
 
 const sumsOf = (columns: readonly string[]) => columns.map((column) => `sum(${column}) as ${column}`).join();
@@ -50,8 +53,33 @@ export function rowsSql(connection: Connection, selection: Selection, parameters
   const inUse = [...selection.ranges.entries()].filter(([, range]) => hasRowsIn(connection, range));
   const range = rangeIndexSql(inUse);
   const isSelective = (dimension: string) => ["names", "rules", "conversation"].includes(dimensionOf(dimension).on);
-  const rows = `usage_rows where ${whereSql(selection, parameters, isSelective)} and ${range} is not null`;
+  const seeks = selection.where.some(({ dimension, values }) => isSelective(dimension) && !values.includes(null));
+  const ofPeriod =
+    !seeks &&
+    isSmallPart(connection, selection) &&
+    `conversation_id in (
+    select id from conversations indexed by conversations_by_time where ${mayBeInPeriodSql({ ...selection, isAllTime: false })})`;
+  const from = ofPeriod ? `usage_rows indexed by rows_by_conversation where ${ofPeriod} and` : "usage_rows where";
+  const rows = `${from} ${whereSql(selection, parameters, isSelective)} and ${range} is not null`;
   return { range, rangeCount: inUse.length, rows };
+}
+
+/** Rows are sorted by names, so a period's lie all over. Fetching one costs as much as passing over this many. */
+const COST_OF_A_SEEK = 12;
+
+function isSmallPart(connection: Connection, { ranges }: Selection): boolean {
+  const [width] = BUCKET_WIDTHS;
+  const count = connection
+    .statement(`select total(rows) from totals where by_labels = 0 and width = ? and bucket >= ? and bucket < ?`)
+    .pluck();
+  const [start, end] = [ranges[0]?.[0] ?? 0, ranges.at(-1)?.[1] ?? 0].map(
+    (time) => time / QUARTER_HOUR_MS,
+  ) as TimeRange;
+  const inPeriod = sumOf(
+    coverWithBuckets(start, end),
+    ([size, first, last]) => count.get(size, first, last + 1) as number,
+  );
+  return inPeriod * COST_OF_A_SEEK < (count.get(width, 0, Number.MAX_SAFE_INTEGER) as number);
 }
 
 function hasRowsIn(connection: Connection, [start, end]: TimeRange): boolean {
@@ -81,12 +109,12 @@ export function sum(connection: Connection, catalog: Catalog, selection: Selecti
   return rows.map((row) => tokenSumOf(row, catalog.kind(row[1] as number)));
 }
 
-export function datedExtent(connection: Connection): TimeRange | null {
+export function datedExtent(connection: Connection, [start, end]: TimeRange = DATED): TimeRange | null {
   const edge = (pick: string) =>
     connection
-      .statement(`select ${pick}(bucket) from totals where by_labels = 0 and width = 1 and bucket > 0`)
+      .statement(`select ${pick}(bucket) from totals where by_labels = 0 and width = 1 and bucket >= ? and bucket < ?`)
       .pluck()
-      .get() as number | null;
+      .get(start / QUARTER_HOUR_MS, end / QUARTER_HOUR_MS) as number | null;
   const [first, last] = [edge("min"), edge("max")];
   return first && last ? [first * QUARTER_HOUR_MS, (last + 1) * QUARTER_HOUR_MS] : null;
 }

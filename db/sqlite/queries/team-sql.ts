@@ -1,36 +1,40 @@
-import { groupBy } from "@/lib/collections";
+import type { Connection } from "@/db/connection";
 import { TEAM_TAG } from "@/lib/usage/dimensions";
 import type { TimedRule } from "@/lib/usage/teams";
+import { dimensionsBehindTeam } from "@/lib/usage/teams";
 import type { Parameters } from "./parameters";
 
-const ofNames = (selected: string, dimension: string, parameters: Parameters) =>
-  `(select ${selected} from dimension_values where dimension = ${parameters.add(dimension)} and owner_id = names_id)`;
+const loaded = new WeakMap<Connection, TimedRule[]>();
 
-/**
- * What `teamFinder` does, for a row with `names_id` and `time`. Each dimension gives the rank of its strongest rule
- * that matches, or 0, and the highest rank picks the team. Ranks and times are our own whole numbers.
- */
-export function teamSql(rules: TimedRule[], parameters: Parameters): string {
-  const logged = ofNames("value", TEAM_TAG, parameters);
-  if (rules.length === 0) return logged;
-  const ranked = rules.map((rule, index) => ({ ...rule, rank: index + 1 })).reverse();
-  const ranks = [...groupBy(ranked, ({ dimension }) => dimension)].map(([dimension, own]) => {
-    const cases = [...groupBy(own, ({ value }) => value)].map(
-      ([value, same]) =>
-        `when ${parameters.add(value)} then case ${same.map(({ since, rank }) => `when time >= ${since} then ${rank}`).join(" ")} end`,
-    );
-    return `coalesce(${ofNames(`case value ${cases.join(" ")} end`, dimension, parameters)}, 0)`;
+/** The SQL below finds a query's rules in a table of this connection's own, so that it is as short for 20,000 as for one. */
+export function loadTeamRules(connection: Connection, rules: TimedRule[]) {
+  if (rules.length === 0 || (loaded.get(connection) === rules && !connection.sqlite.inTransaction)) return;
+  connection.read(() => {
+    connection.sqlite.exec(`create temp table if not exists timed_rules (dimension text, value text, rank integer, since integer, team text,
+        primary key (dimension, value, rank)) without rowid;
+      create index if not exists temp.rules_by_team on timed_rules (team); delete from timed_rules`);
+    const insert = connection.statement("insert into timed_rules values (?, ?, ?, ?, ?)");
+    for (const [rank, { dimension, value, since, team }] of rules.entries())
+      insert.run(dimension, value, rank, since, team);
   });
-  const teams = parameters.add(JSON.stringify([null, ...rules.map(({ team }) => team)]));
-  return `coalesce(${logged}, ${teams} ->> max(0, ${ranks}))`;
+  // What is written inside another's transaction can be rolled back with it.
+  loaded.set(connection, connection.sqlite.inTransaction ? [] : rules);
+}
+
+/** What `teamFinder` does, for a row with `names_id` and `time`: the logged team, or that of the strongest rule. */
+export function teamSql(rules: TimedRule[], parameters: Parameters): string {
+  const logged = `(select value from dimension_values where dimension = ${parameters.add(TEAM_TAG)} and owner_id = names_id)`;
+  if (rules.length === 0) return logged;
+  return `coalesce(${logged}, (select team from dimension_values owned cross join timed_rules using (dimension, value)
+    where owned.dimension in (${dimensionsBehindTeam(rules)
+      .slice(1)
+      .map((name) => parameters.add(name))}) and owner_id = names_id and since <= time
+    order by rank desc limit 1))`;
 }
 
 /** The ids of all names that can ever be in one of some teams. Most rows fail this, and it can be sought in an index. */
 export function namesOfTeamsSql(teams: string[], rules: TimedRule[], parameters: Parameters): string {
-  const pairs = [
-    ...teams.map((team) => [TEAM_TAG, team]),
-    ...rules.filter(({ team }) => team && teams.includes(team)).map(({ dimension, value }) => [dimension, value]),
-  ];
-  return `(select owner_id from json_each(${parameters.add(JSON.stringify(pairs))}) pair cross join dimension_values owned
-    on owned.dimension = pair.value ->> 0 and owned.value = pair.value ->> 1)`;
+  const wanted = parameters.list(teams);
+  const byRule = `union all select owner_id from timed_rules cross join dimension_values using (dimension, value) where team in ${wanted}`;
+  return `(select owner_id from dimension_values where dimension = ${parameters.add(TEAM_TAG)} and value in ${wanted} ${rules.length > 0 ? byRule : ""})`;
 }

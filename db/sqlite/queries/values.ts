@@ -1,9 +1,11 @@
 import { BUCKET_WIDTHS } from "@/db/common/buckets";
 import type { Connection } from "@/db/connection";
 import { storedDimensions } from "@/db/sqlite/derived/interner";
-import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
+import { Parameters } from "@/db/sqlite/queries/parameters";
 import type { DimensionInUse } from "@/lib/query/usage-store";
+import { FEW_VALUES } from "@/lib/query/usage-store";
 import { dimensionOf } from "@/lib/usage/dimensions";
+import { holdsTextSql } from "./parameters";
 import { ownerColumn } from "./selection-sql";
 
 const NO_LIMIT = -1;
@@ -16,7 +18,8 @@ function isInUseSql(dimension: string): string {
 }
 
 export function valuesOf(connection: Connection, dimension: string, { search = "", limit = NO_LIMIT } = {}): string[] {
-  const matches = "instr(lower(value), lower(:search))";
+  const parameters = new Parameters();
+  const matches = holdsTextSql("value", search, parameters);
   // A value can have a million owners, so the search jumps from each value to the next, and stops at the limit.
   const after = (previous: string) => `(select value from dimension_values indexed by owners_by_value
     where dimension = :dimension and value > ${previous} and ${matches} and ${isInUseSql(dimension)} order by value limit 1)`;
@@ -25,12 +28,15 @@ export function valuesOf(connection: Connection, dimension: string, { search = "
       ? `select name as value from conversations where ${matches} order by value limit :limit`
       : `with recursive found(one) as (select ${after("''")} union all select ${after("one")} from found where one is not null limit :limit)
         select one from found where one is not null`;
-  return connection.statement(sql).pluck().all({ dimension, search, limit }) as string[];
+  return connection
+    .statement(sql)
+    .pluck()
+    .all({ ...parameters.values, dimension, limit }) as string[];
 }
 
 export function dimensionsInUse(connection: Connection): DimensionInUse[] {
-  const manyValued = manyValuedDimensions(connection);
   return storedDimensions(connection)
-    .filter((name) => !dimensionOf(name).internal && valuesOf(connection, name, { limit: 1 }).length > 0)
-    .map((name) => ({ name, hasManyValues: manyValued.includes(name) }));
+    .filter((name) => !dimensionOf(name).internal)
+    .map((name) => ({ name, values: valuesOf(connection, name, { limit: FEW_VALUES + 1 }).length }))
+    .filter(({ values }) => values > 0);
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { defineAction, removed } from "@/lib/admin/action";
-import { firstDaysIn, utcDay } from "@/lib/calendar";
+import { addDays, firstDaysIn, utcDay } from "@/lib/calendar";
+import { dayName } from "@/lib/format";
 import { day } from "@/lib/options";
 import { noCharge, storeCharges } from "./charges";
 import { fetchCharges } from "./cost-api";
@@ -21,12 +22,20 @@ export const fetchBill = defineAction({
       to: day.describe("The last UTC day, included."),
     })
     .refine(({ from, to }) => from <= to, { path: ["to"], error: "It is before the first day." }),
-  async run({ settings }, { from, to }) {
+  async run(ledger, { from, to }) {
     const today = utcDay(Date.now());
     const last = to < today ? to : today;
-    const charges = await fetchCharges(from, last);
-    const quiet = firstDaysIn(from, last, "day").filter((one) => !charges.some((charge) => charge.day === one));
-    return storeCharges(settings, [...charges, ...quiet.map((one) => noCharge(one, ""))]);
+    const { charges, unbilledFrom } = await fetchCharges(from, last);
+    const note = `Anthropic has not finished billing the days from ${dayName(unbilledFrom < from ? from : unbilledFrom, true)}, so fetch those later.`;
+    if (unbilledFrom <= from) return { message: note, from: null, to: null, days: 0, billed_usd: null, rows: [] };
+    const quiet = firstDaysIn(from, addDays(unbilledFrom, -1), "day").filter(
+      (one) => !charges.some((charge) => charge.day === one),
+    );
+    return storeCharges(
+      ledger,
+      [...charges, ...quiet.map((one) => noCharge(one, ""))],
+      unbilledFrom <= last ? note : undefined,
+    );
   },
 });
 

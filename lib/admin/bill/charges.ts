@@ -1,7 +1,8 @@
-import { firstDaysIn } from "@/lib/calendar";
+import { firstDaysIn, utcDay } from "@/lib/calendar";
 import { groupBy } from "@/lib/collections";
-import { counted, dollars, periodName } from "@/lib/format";
-import type { BilledRow, SettingsStore } from "@/lib/query/settings-store";
+import { counted, dayName, dollars, periodName, sentences } from "@/lib/format";
+import type { Ledger } from "@/lib/query/ledger";
+import type { BilledRow } from "@/lib/query/settings-store";
 import { normalizeModelId } from "@/lib/usage/pricing/model-id";
 import { type Money, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 
@@ -55,17 +56,26 @@ function rowsOf(charges: Charge[]): BilledRow[] {
   );
 }
 
-/** A report covers every day from its first to its last. */
-export async function storeCharges(settings: SettingsStore, charges: Charge[]) {
+/** A report covers every day from its first to its last. A row dated after today covers only its own. */
+export async function storeCharges({ settings, usage }: Ledger, given: Charge[], note?: string) {
+  const forgotten = await usage.forgotten();
+  const charges = given.map((charge) => ({ ...charge, workspace: forgotten.aliased("workspace", charge.workspace) }));
   const rows = rowsOf(charges);
-  const listed = new Set(rows.map((row) => row.day).sort());
-  const [from, to] = [[...listed][0] as string, [...listed].at(-1) as string];
+  const all = [...new Set(rows.map((row) => row.day))].sort();
+  const ahead = all.filter((day) => day > utcDay(Date.now()));
+  const listed = ahead.length < all.length ? all.slice(0, all.length - ahead.length) : all.slice(0, 1);
+  const [from, to] = [listed[0] as string, listed.at(-1) as string];
   const days = firstDaysIn(from, to, "day");
-  const quiet = days.filter((day) => !listed.has(day)).map((day) => noCharge(day, charges[0]?.workspace ?? ""));
+  const quiet = days.filter((day) => !listed.includes(day)).map((day) => noCharge(day, charges[0]?.workspace ?? ""));
   await settings.replaceBilled(rows, rowsOf(quiet));
   const billed_usd = usd(sumMoney(charges, (charge) => charge.list ?? charge.charged));
   return {
-    message: `Stored ${dollars(billed_usd)} billed over ${counted(days.length, "day")}, ${periodName(from, to)}.`,
+    message: sentences(
+      `Stored ${dollars(billed_usd)} billed over ${counted(days.length, "day")}, ${periodName(from, to)}.`,
+      ahead.length > 0 &&
+        `Some rows are dated after today, from ${dayName(ahead[0] as string, true)}. Check their dates.`,
+      note,
+    ),
     from,
     to,
     days: days.length,

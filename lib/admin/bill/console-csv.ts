@@ -5,7 +5,7 @@ import { LedgerError } from "@/lib/errors";
 import { BY_BYTE_ORDER_MARK, type Bytes, readUpTo } from "@/lib/ingest/framing/bytes";
 import { columnName, findTable } from "@/lib/ingest/sheet";
 import { LIMITS } from "@/lib/limits";
-import type { SettingsStore } from "@/lib/query/settings-store";
+import type { Ledger } from "@/lib/query/ledger";
 import { amountReader, BadCell, type billFileOptions, type DateOrder, dayReader } from "./cells";
 import { type Charge, storeCharges } from "./charges";
 
@@ -81,11 +81,7 @@ export function readConsoleCsv(bytes: Buffer, dateOrder?: DateOrder): Charge[] {
   });
 }
 
-export async function importConsoleCsv(
-  settings: SettingsStore,
-  bytes: Bytes,
-  { date_order }: z.output<typeof billFileOptions>,
-) {
+export async function importConsoleCsv(ledger: Ledger, bytes: Bytes, { date_order }: z.output<typeof billFileOptions>) {
   const charges = readConsoleCsv(await readUpTo(bytes, LIMITS.billBytes, "The file"), date_order);
-  return storeCharges(settings, charges);
+  return storeCharges(ledger, charges);
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { addDays } from "@/lib/calendar";
+import { addDays, utcDay } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { parseUsd } from "@/lib/usage/pricing/money";
 import type { Charge } from "./charges";
@@ -23,6 +23,8 @@ const reportPage = z
         cost: z.object({ amount: cents, list_amount: cents.nullish() }),
       }),
     ),
+    /** Null while Anthropic has no figures yet. */
+    data_refreshed_at: z.iso.datetime({ offset: true }).nullish(),
     has_more: z.boolean(),
     next_page: z.string().nullish(),
   })
@@ -34,7 +36,7 @@ const notStored = (what: string, more = "") =>
   new LedgerError("upstream", `Anthropic's cost report ${what}, so nothing was stored.${more}`);
 
 /** Anthropic's cost report for some UTC days, both included. The key is read here, and goes nowhere else. */
-export async function fetchCharges(from: string, to: string): Promise<Charge[]> {
+export async function fetchCharges(from: string, to: string) {
   const apiKey = process.env.ANTHROPIC_ADMIN_KEY;
   if (!apiKey)
     throw new LedgerError(
@@ -44,6 +46,8 @@ export async function fetchCharges(from: string, to: string): Promise<Charge[]> 
   const { default: Anthropic } = await import("@anthropic-ai/sdk");
   const client = new Anthropic({ apiKey, authToken: null, maxRetries: RETRIES, logLevel: "off" });
   const charges: Charge[] = [];
+  /** The days from this one on are not billed yet, or only in part. */
+  let unbilledFrom = addDays(to, 1);
   try {
     for (const window of queryWindows(from, to)) {
       let page: string | undefined;
@@ -60,6 +64,9 @@ export async function fetchCharges(from: string, to: string): Promise<Charge[]> 
           .asResponse();
         const answer = reportPage.safeParse(await response.json().catch(() => undefined)).data;
         if (!answer) throw notStored("came back as something else", " Check any proxy, and ANTHROPIC_BASE_URL.");
+        const refreshed = answer.data_refreshed_at;
+        const firstOpen = refreshed === null ? window.from : refreshed && utcDay(Date.parse(refreshed));
+        if (firstOpen && firstOpen < unbilledFrom) unbilledFrom = firstOpen;
         for (const { starting_at, group, cost } of answer.data) {
           charges.push({
             day: starting_at.slice(0, 10),
@@ -81,5 +88,5 @@ export async function fetchCharges(from: string, to: string): Promise<Charge[]> 
       hint + (said ? ` It said: ${said}` : ""),
     );
   }
-  return charges;
+  return { charges: charges.filter(({ day }) => day < unbilledFrom), unbilledFrom };
 }

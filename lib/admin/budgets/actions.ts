@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { defineAction, removed } from "@/lib/admin/action";
 import { LedgerError } from "@/lib/errors";
-import { decimal, manyTexts, shortName, timeZone } from "@/lib/options";
+import { decimal, manyTexts, onOrOff, shortName, timeZone } from "@/lib/options";
 import { filters, filterText } from "@/lib/query/query";
 import { alertKey } from "./alerts";
 
@@ -28,10 +28,16 @@ export const setBudget = defineAction({
       .pipe(filters)
       .optional()
       .describe("DIMENSION=VALUE, or none. Repeatable."),
+    only_new: onOrOff.optional().describe("Refuse a name that is in use, instead of changing that budget."),
     tz: timeZone.optional().describe("The time zone in which its month starts and ends."),
   }),
   async run({ settings }, given) {
     const earlier = (await settings.listBudgets()).find((budget) => budget.name === given.name);
+    if (earlier && given.only_new)
+      throw new LedgerError(
+        "conflict",
+        `There is a budget named "${given.name}" already. Change that one, or choose another name.`,
+      );
     const budget = {
       name: given.name,
       monthly_usd: changed(given.monthly_usd, earlier?.monthly_usd ?? null),
@@ -46,7 +52,8 @@ export const setBudget = defineAction({
     // A threshold that has moved may alert again.
     const coversOther = budget.tz !== earlier?.tz || String(budget.filter) !== String(earlier.filter);
     if (coversOther || budget.monthly_usd !== earlier?.monthly_usd) {
-      for (const threshold of ["near", "over"]) await settings.forgetDeliveries(alertKey(budget.name, threshold));
+      for (const threshold of ["near", "maybe", "over"])
+        await settings.forgetDeliveries(alertKey(budget.name, threshold));
     }
     if (coversOther || budget.max_truncation_percent !== earlier?.max_truncation_percent)
       await settings.forgetDeliveries(alertKey(budget.name, "truncation"));

@@ -1,9 +1,8 @@
 import type { Notice } from "@/lib/admin/webhook/deliver";
 import { dollars, percent } from "@/lib/format";
 import type { Ledger } from "@/lib/query/ledger";
+import { WARNING_SHARE } from "./states";
 import { type BudgetStatus, budgetStatuses } from "./status";
-
-const WARNING_SHARE = 0.8;
 
 /** Given a threshold and a month it is one alert's key, and given less the start of several. */
 export const alertKey = (name: string, ...parts: string[]) => ["budget", JSON.stringify(name), ...parts].join(":");
@@ -17,6 +16,8 @@ function alertsOf(budget: BudgetStatus): Notice[] {
   ].join(" ");
   const alerts: Notice[] = [];
   if (budget.over_spend) alerts.push({ key: key("over"), text: `${subject} is over its limit: ${spent}` });
+  else if (budget.may_exceed)
+    alerts.push({ key: key("maybe"), text: `${subject} may be over its limit: ${spent}`, unlessSent: key("over") });
   else if ((budget.spent_share ?? 0) >= WARNING_SHARE) {
     const text = `${subject} has reached ${percent(WARNING_SHARE)} of its limit: ${spent}`;
     alerts.push({ key: key("near"), text, unlessSent: key("over") });

@@ -3,7 +3,9 @@ export const BUDGET_STATES = {
   over_budget: { name: "Over budget", tone: "bad" },
   over_ceiling: { name: "Too much truncation", tone: "bad" },
   may_be_over: { name: "May be over", tone: "warn" },
+  used_up: { name: "Used up", tone: "warn" },
   heading_over: { name: "Heading over", tone: "warn" },
+  nearly_spent: { name: "Nearly spent", tone: "warn" },
   matches_nothing: { name: "Matches nothing", tone: "warn" },
   no_spend: { name: "Nothing logged this month", tone: "unsure" },
   cannot_tell: { name: "Cannot tell", tone: "unsure" },
@@ -14,5 +16,8 @@ export const BUDGET_STATES = {
 export type BudgetState = keyof typeof BUDGET_STATES;
 
 /** Null where all that was spent has an unknown cost. */
-export const knownSpend = (budget: { spent_usd: string; unpriced_responses: number; unmetered_calls: number }) =>
-  budget.spent_usd === "0" && budget.unpriced_responses + budget.unmetered_calls > 0 ? null : budget.spent_usd;
+export const knownSpend = (budget: { spent_usd: string; is_spend_unknown: boolean }) =>
+  budget.is_spend_unknown ? null : budget.spent_usd;
+
+/** The share of its limit at which a budget is nearly spent, and sends its first alert. */
+export const WARNING_SHARE = 0.8;

@@ -1,54 +1,83 @@
-import { dollars } from "@/lib/format";
+import { dayAt, daysFromTo } from "@/lib/calendar";
+import { sumOf } from "@/lib/collections";
+import { count, counted, dayName } from "@/lib/format";
+import { loadEntries } from "@/lib/query/entries";
 import { forecastOf, monthAt } from "@/lib/query/forecast";
-import { gapsIn } from "@/lib/query/gaps";
+import { isUnseenDimension, LONGEST_SILENCE_DAYS } from "@/lib/query/gaps";
 import type { Ledger } from "@/lib/query/ledger";
+import type { Query } from "@/lib/query/query";
 import { filters } from "@/lib/query/query";
 import type { Budget } from "@/lib/query/settings-store";
-import { loadSpend } from "@/lib/query/spend";
-import { totalOf } from "@/lib/query/tally";
-import { parseUsd, shareOf, usd } from "@/lib/usage/pricing/money";
-import { BUDGET_STATES, type BudgetState } from "./states";
+import { isCostUnknown, loadSpend, openGaps, totalOf } from "@/lib/query/spend";
+import { parseUsd, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
+import { BUDGET_STATES, type BudgetState, WARNING_SHARE } from "./states";
+
+/** The last day of the month with logs that could be a budget's, where that is too long ago. */
+async function silentSince(ledger: Ledger, month: Query & { from: string }, today: string) {
+  const filter = month.filter.filter(({ name }) => !isUnseenDimension(name));
+  const days = (await loadEntries(ledger, { ...month, to: today, filter }, { grain: "day" })).map(
+    ({ day }) => day as string,
+  );
+  const last = days.sort().at(-1);
+  return last && daysFromTo(last, today) - 1 > LONGEST_SILENCE_DAYS ? last : undefined;
+}
 
 async function statusOf(ledger: Ledger, budget: Budget, now: number) {
-  const { tz, monthly_usd, max_truncation_percent } = budget;
+  const { tz, monthly_usd, max_truncation_percent: ceiling } = budget;
   const { from, to } = monthAt(now, tz);
   const filter = filters.parse(budget.filter);
   const month = await loadSpend(ledger, { from, to, tz, filter });
   const total = totalOf(month);
-  const undatedSpend = await loadSpend(ledger, { tz, filter: [...filter, ...filters.parse("day=")] });
-  const undated = totalOf(undatedSpend);
   const spent = parseUsd(total.cost_usd);
   const limit = monthly_usd === null ? null : parseUsd(monthly_usd);
   const forecast = forecastOf(spent, now, tz);
+  const spentShare = limit === null ? null : shareOf(spent, limit);
   const judged = total.advisor_calls - total.failed_calls - total.unanswered_calls - total.unknown_calls;
   const over_spend = limit !== null && spent > limit;
-  const over_truncation =
-    max_truncation_percent !== null && total.truncated_calls * 100 > max_truncation_percent * judged;
-  const may_exceed = limit !== null && !over_spend && spent + parseUsd(undated.cost_usd) > limit;
+  const over_truncation = ceiling !== null && total.truncated_calls * 100 > ceiling * judged;
+  const may_exceed = limit !== null && !over_spend && spent + sumMoney(month.gaps, (gap) => gap.stored ?? null) > limit;
   const forecast_over = limit !== null && forecast !== null && forecast > limit;
-  const isEmpty = month.entries.length === 0;
-  const lacksRate = max_truncation_percent !== null && judged === 0;
-  const lacksCost =
-    total.unpriced_responses + undated.unpriced_responses > 0 || (spent === 0n && total.unmetered_calls > 0);
+  const isEmpty = month.entries.length === 0 && openGaps(total).length === 0;
+  const lastLogged = await silentSince(ledger, { from, tz, filter }, dayAt(now, tz));
+
+  // A budget is on track only if it still would be with every gap at its worst.
+  const high = total.cost_high_usd === null ? null : parseUsd(total.cost_high_usd);
+  const mayHideSpend =
+    limit !== null && (high === null || isCostUnknown(total) || (forecastOf(high, now, tz) ?? high) > limit);
+  const unseenCalls = total.unknown_calls + sumOf(month.gaps, (gap) => gap.calls);
+  const mayHideTruncation =
+    ceiling !== null &&
+    (judged === 0 ||
+      unseenCalls === Infinity ||
+      (total.truncated_calls + unseenCalls) * 100 > ceiling * (judged + unseenCalls));
+  const cannotTell = mayHideSpend || mayHideTruncation || lastLogged !== undefined;
+
   const holds: Record<BudgetState, boolean> = {
     over_budget: over_spend,
     over_ceiling: over_truncation,
     may_be_over: may_exceed,
+    used_up: spent === limit,
     heading_over: forecast_over,
-    matches_nothing: isEmpty && filter.length > 0 && (await loadSpend(ledger, { tz, filter })).entries.length === 0,
+    nearly_spent: (spentShare ?? 0) >= WARNING_SHARE && (forecast === null || cannotTell),
+    matches_nothing: isEmpty && filter.length > 0 && (await loadEntries(ledger, { tz, filter })).length === 0,
     no_spend: isEmpty,
-    cannot_tell: lacksRate || (limit !== null && lacksCost),
+    cannot_tell: cannotTell,
     too_early: limit !== null && forecast === null,
     on_track: true,
   };
-  const atLeast = undated.cost_usd === "0" ? "An unknown amount" : `At least ${dollars(undated.cost_usd)}`;
-  const undatedAmount = undated.unpriced_responses > 0 ? atLeast : dollars(undated.cost_usd);
   const notes = [
     holds.matches_nothing && "No logged response has ever matched its filter.",
-    lacksRate && !isEmpty && "It covers no advisor call with a known ending, so it has no truncation rate.",
-    ...gapsIn(total).map(({ what, why }) => `${what}: ${why}`),
-    undatedSpend.entries.length > 0 &&
-      `${undatedAmount} of undated spend is not counted, and may belong to this month. Import it again with a time to settle it.`,
+    lastLogged !== undefined &&
+      `Its logs end on ${dayName(lastLogged)}, so the days since may hold spend that it cannot see.`,
+    ceiling !== null &&
+      judged === 0 &&
+      !isEmpty &&
+      "It covers no advisor call with a known ending, so it has no truncation rate.",
+    mayHideTruncation &&
+      judged > 0 &&
+      total.unknown_calls > 0 &&
+      `The logs do not show how ${count(total.unknown_calls)} of its ${counted(judged + total.unknown_calls, "advisor call")} ended.`,
+    ...total.gaps.map(({ what, why }) => `${what}: ${why}`),
   ];
   return {
     ...budget,
@@ -57,14 +86,16 @@ async function statusOf(ledger: Ledger, budget: Budget, now: number) {
     from,
     to,
     spent_usd: total.cost_usd,
-    spent_share: limit === null ? null : shareOf(spent, limit),
+    spent_share: spentShare,
     forecast_usd: forecast === null ? null : usd(forecast),
     forecast_over,
     truncation_rate: total.truncation_rate,
     unpriced_responses: total.unpriced_responses,
     unmetered_calls: total.unmetered_calls,
     unfinished_responses: total.unfinished_responses,
-    undated_usd: undated.cost_usd,
+    undated_usd: usd(month.gaps.find(({ kind }) => kind === "undated")?.cost ?? 0n),
+    is_spend_unknown: isCostUnknown(total),
+    gaps: total.gaps,
     notes: notes.filter((note) => note !== false),
     may_exceed,
     over_spend,

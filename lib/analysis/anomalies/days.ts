@@ -27,8 +27,16 @@ export interface Day {
   truncatedCost: Money;
   /** Failed advisor calls, by their error code. */
   failures: Map<string, number>;
-  /** The conversation that cost most on that day. */
-  peak?: { conversation: string; cost: Money; requests: number; responses: number };
+  /** The conversations that cost most on that day, the costliest first. */
+  peaks: Peak[];
+}
+
+/** One conversation's part of one day. */
+export interface Peak {
+  conversation: string;
+  cost: Money;
+  requests: number;
+  responses: number;
 }
 
 export interface Workload {

@@ -1,10 +1,11 @@
 import { addDays } from "@/lib/calendar";
-import { ascending, countOf } from "@/lib/collections";
+import { ascending, countOf, sumOf } from "@/lib/collections";
 import { type Money, sumMoney } from "@/lib/usage/pricing/money";
 import { CACHE_BREAKS } from "./cache-break";
 import { BASELINE_DAYS, type Day, isActive, LEAST_DAYS, type Workload } from "./days";
 import { LOST_ADVICE } from "./lost-advice";
-import { runaway } from "./runaway";
+import type { Runaway } from "./runaway";
+import { causeOfRunaway, runawaysOf } from "./runaway";
 import type { Judge, Kind, Signal, Verdict } from "./signal";
 import { isHoliday, type Sender, silencesOf, stopped } from "./silence";
 import { spike } from "./spike";
@@ -24,6 +25,7 @@ export interface Anomaly {
   /** As it stood on its first day. */
   cause: string;
   page: string;
+  runaway?: Runaway;
 }
 
 /** The days of one anomaly. */
@@ -47,7 +49,7 @@ function episodesOf(days: Day[], signal: Signal, from: string): Episode[] {
     if (open && index < open.until) {
       const verdict = open.judge(day);
       if (verdict === "cannot_tell") continue;
-      if (verdict !== "usual" && verdict.conversation === open.episode[0].verdict.conversation) {
+      if (verdict !== "usual") {
         open.episode.push({ day, verdict });
         continue;
       }
@@ -69,13 +71,13 @@ function anomalyOf({ team }: Workload, signal: Signal, episode: Episode): Anomal
     string,
     string,
   ];
-  const { conversation } = verdict;
   return {
     kind: signal.kind,
     signal: signal.name,
     day: day.day,
     lastDay: episode.at(-1)?.day.day as string,
-    ...(conversation ? { dimension: "conversation", value: conversation } : { dimension, value }),
+    dimension,
+    value,
     workload: team.name,
     filter: team.filter,
     excess: verdict.excess === null ? null : sumMoney(episode, (one) => one.verdict.excess),
@@ -84,7 +86,27 @@ function anomalyOf({ team }: Workload, signal: Signal, episode: Episode): Anomal
   };
 }
 
-function anomaliesOf(workload: Workload, all: Workload[], from: string): Anomaly[] {
+function anomalyOfRunaway({ team }: Workload, runaway: Runaway): Anomaly {
+  const { conversation, parts, usual } = runaway;
+  const peaks = parts.flatMap(({ day }) => day.peaks.filter((peak) => peak.conversation === conversation));
+  const whole = { cost: sumMoney(peaks, ({ cost }) => cost), responses: sumOf(peaks, ({ responses }) => responses) };
+  return {
+    kind: "runaway",
+    signal: "runaway",
+    day: parts[0]?.day.day as string,
+    lastDay: parts.at(-1)?.day.day as string,
+    dimension: "conversation",
+    value: conversation,
+    workload: team.name,
+    filter: team.filter,
+    excess: sumMoney(parts, ({ cost }) => cost) - usual,
+    cause: `${team.name} ${causeOfRunaway(runaway, whole)}`,
+    page: "/conversation",
+    runaway,
+  };
+}
+
+function anomaliesOf(workload: Workload, all: Workload[], company: Day[], from: string): Anomaly[] {
   const { days, team } = workload;
   const explained = new Map<Day, Money>();
   const found: Anomaly[] = [];
@@ -97,7 +119,12 @@ function anomaliesOf(workload: Workload, all: Workload[], from: string): Anomaly
   }
   // Each of these is judged on what those before it leave unexplained, so that one fault is one anomaly.
   const explainedOn = (day: Day) => explained.get(day) ?? 0n;
-  for (const signal of [...CACHE_BREAKS, runaway(explainedOn)]) look(signal, true);
+  for (const signal of CACHE_BREAKS) look(signal, true);
+  for (const runaway of runawaysOf(workload, company, from, explainedOn)) {
+    found.push(anomalyOfRunaway(workload, runaway));
+    for (const { day, cost } of runaway.parts)
+      explained.set(day, explainedOn(day) + (cost > runaway.usual ? cost - runaway.usual : 0n));
+  }
   for (const signal of [spike(explainedOn), ...LOST_ADVICE]) look(signal);
   const isFullDay = (day: string) => day !== days.at(-1)?.day && !isHoliday(all, day);
   // Claude Code is used by people, who take days off.
@@ -117,10 +144,11 @@ interface Watched {
 /** Newest first. */
 export function detect({ workloads, senders, from, now, tz }: Watched): Anomaly[] {
   const silences = senders.flatMap((sender) => silencesOf(sender, from, now, tz));
+  const company = workloads.flatMap(({ days }) => days);
   const followsSilence = ({ signal, day }: Anomaly) =>
     signal === "stopped" && silences.some((one) => day >= one.day && day <= addDays(one.day, 1));
   return [
     ...silences,
-    ...workloads.flatMap((one) => anomaliesOf(one, workloads, from)).filter((one) => !followsSilence(one)),
+    ...workloads.flatMap((one) => anomaliesOf(one, workloads, company, from)).filter((one) => !followsSilence(one)),
   ].sort((a, b) => ascending(b.day, a.day) || ascending(b.excess ?? 0n, a.excess ?? 0n) || ascending(a.cause, b.cause));
 }

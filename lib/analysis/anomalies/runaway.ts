@@ -1,9 +1,10 @@
 import { scaled } from "@/lib/analysis/compare/factors";
-import { ascending } from "@/lib/collections";
+import { addDays } from "@/lib/calendar";
+import { ascending, sumOf } from "@/lib/collections";
 import { counted, dollars } from "@/lib/format";
-import { type Money, shareOf, usd } from "@/lib/usage/pricing/money";
-import { type Day, DOLLAR, LEAST_DAYS, median } from "./days";
-import type { Signal } from "./signal";
+import { type Money, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
+import type { Peak, Workload } from "./days";
+import { BASELINE_DAYS, type Day, DOLLAR, LEAST_DAYS, median } from "./days";
 
 const LEAST_COST = 3n * DOLLAR;
 const LEAST_REQUESTS = 20;
@@ -13,26 +14,85 @@ const TIMES_LARGE = { many: 3n, few: 5n };
 /** Where one conversation is usually this much of a day, four weeks have shown few, and so say less of the next. */
 const FEW_FROM_SHARE = 0.2;
 
-/** `explained` is what a broken cache added to a day, since that makes every conversation costly. */
-export const runaway = (explained: (day: Day) => Money): Signal => ({
-  name: "runaway",
-  kind: "runaway",
-  page: "/conversation",
-  learn(history) {
-    const peaks = history.flatMap(({ peak }) => (peak?.cost ? peak.cost : [])).sort(ascending);
-    if (peaks.length < LEAST_DAYS) return undefined;
-    const [usual, large] = [0.5, 0.9].map((share) => peaks[Math.floor(share * peaks.length)]) as [bigint, bigint];
-    const shares = history.flatMap(({ peak, usage }) => (peak?.cost ? (shareOf(peak.cost, usage.cost) ?? []) : []));
-    const least = large * TIMES_LARGE[median(shares) >= FEW_FROM_SHARE ? "few" : "many"];
-    return (day) => {
-      if (!day.peak) return "usual";
-      const { conversation, cost, requests, responses } = day.peak;
-      const own = scaled(cost, day.usage.cost - explained(day), day.usage.cost);
-      if (own < TIMES_USUAL * usual) return "usual";
-      const isAlarming = own >= LEAST_COST && own >= least && requests >= LEAST_REQUESTS;
-      const cause = () =>
-        `had one conversation make ${counted(responses, "request")} for ${dollars(usd(cost))} in a day. Its costliest of a day is usually ${dollars(usd(usual))}.`;
-      return { level: isAlarming ? "alarming" : "raised", excess: own - usual, cause, conversation };
-    };
-  },
-});
+export interface Runaway {
+  conversation: string;
+  /** Its part of each day on which it was among the costliest. */
+  parts: { day: Day; cost: Money }[];
+  usual: Money;
+  /** The workload had too little history, so the usual is that of all workloads. */
+  isAgainstCompany: boolean;
+}
+
+const within = (days: Day[], day: string, before: number, after: number) =>
+  days.filter((one) => one.day >= addDays(day, -before) && one.day <= addDays(day, after));
+const costliestOf = (days: Day[]) => days.flatMap(({ peaks: [peak] }) => (peak?.cost ? peak.cost : []));
+
+/**
+ * The costs to set a conversation against: the workload's costliest of each earlier day. A new workload has those of
+ * the company, and in the logs' first week there are only the other large conversations of that week.
+ */
+function usualFor(workload: Workload, company: Day[], day: string) {
+  const history = within(workload.days, day, BASELINE_DAYS, -1);
+  const shares = history.flatMap(({ peaks: [peak], usage }) =>
+    peak?.cost ? (shareOf(peak.cost, usage.cost) ?? []) : [],
+  );
+  const candidates = [
+    () => costliestOf(history),
+    () => costliestOf(within(company, day, BASELINE_DAYS, -1)),
+    () => within(company, day, LEAST_DAYS, LEAST_DAYS).flatMap(({ peaks }) => peaks.flatMap(({ cost }) => cost || [])),
+  ];
+  for (const [index, load] of candidates.entries()) {
+    const costs = load().sort(ascending);
+    if (costs.length < LEAST_DAYS) continue;
+    // A runaway is among the first week's own conversations, so there a lower rank stands for the large ones.
+    const [usual, large] = [0.5, index === 2 ? 0.75 : 0.9].map((share) => costs[Math.floor(share * costs.length)]) as [
+      Money,
+      Money,
+    ];
+    const hasFew = index > 0 || median(shares) >= FEW_FROM_SHARE;
+    return { usual, least: large * TIMES_LARGE[hasFew ? "few" : "many"], isAgainstCompany: index > 0 };
+  }
+  return undefined;
+}
+
+/** Each is found once. `explained` is what a broken cache added to a day, since that makes every conversation costly. */
+export function runawaysOf(
+  workload: Workload,
+  company: Day[],
+  from: string,
+  explained: (day: Day) => Money,
+): Runaway[] {
+  const { days } = workload;
+  const ownCost = (day: Day, { cost }: Peak) =>
+    cost ? scaled(cost, day.usage.cost - explained(day), day.usage.cost) : 0n;
+  const partsOf = (conversation: string, some: Day[]) =>
+    some.flatMap((day) =>
+      day.peaks.flatMap((peak) => (peak.conversation === conversation ? { day, peak, cost: ownCost(day, peak) } : [])),
+    );
+  const found = new Map<string, Runaway>();
+  for (const [index, day] of days.entries()) {
+    for (const { conversation } of day.day < from ? [] : day.peaks) {
+      // A conversation that runs across midnight is judged on both of its days.
+      const parts = partsOf(conversation, days.slice(index, index + 2));
+      const cost = sumMoney(parts, (part) => part.cost);
+      if (found.has(conversation) || cost < LEAST_COST || sumOf(parts, ({ peak }) => peak.requests) < LEAST_REQUESTS)
+        continue;
+      const baseline = usualFor(workload, company, day.day);
+      if (!baseline || cost < TIMES_USUAL * baseline.usual || cost < baseline.least) continue;
+      // A new workload whose conversations are all that large is only a heavy one.
+      const cheapest = day.peaks.length > 2 ? (day.peaks.at(-1)?.cost as Money) : 0n;
+      if (baseline.isAgainstCompany && cost < TIMES_USUAL * cheapest) continue;
+      found.set(conversation, { conversation, parts: partsOf(conversation, days.slice(index)), ...baseline });
+    }
+  }
+  return [...found.values()];
+}
+
+/** `whole` is all of the conversation, on however many days. */
+export function causeOfRunaway(
+  { usual, isAgainstCompany }: Runaway,
+  whole: { cost: Money; responses: number },
+): string {
+  const against = isAgainstCompany ? "A large one across all workloads" : "Its costliest of a day";
+  return `had one conversation make ${counted(whole.responses, "request")} for ${dollars(usd(whole.cost))}. ${against} is usually ${dollars(usd(usual))}.`;
+}

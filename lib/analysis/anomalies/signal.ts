@@ -10,7 +10,6 @@ export interface Verdict {
   excess: Money | null;
   /** What happened, to follow the workload's name. */
   cause(): string;
-  conversation?: string;
 }
 
 /** A day with too little traffic to tell neither ends an anomaly nor adds to it. */

@@ -85,7 +85,7 @@ export const stopped = (canTell: (day: string) => boolean): Signal => ({
     const alike = history.filter((one) => weekdayOf(one.day) === weekday);
     const requests = alike.map(({ usage }) => Number(usage.requests));
     // Few conversations can make many requests, and a day without any of them is then no surprise.
-    const conversations = alike.map(({ usage, peak }) => Number(usage.requests) / (peak?.requests || 1));
+    const conversations = alike.map(({ usage, peaks: [peak] }) => Number(usage.requests) / (peak?.requests || 1));
     const isRegular =
       requests.length >= REGULAR.weeks &&
       Math.min(...requests) >= REGULAR.requests &&

@@ -47,7 +47,7 @@ export const spike = (explained: (day: Day) => Money): Signal => ({
     // Chance moves a large day by more dollars than a small one, but their square roots by about as much.
     const deviationOf = (cost: number, usual: number) => Math.sqrt(cost) - Math.sqrt(usual);
     const spread = spreadOf(costs.map(({ weekday, cost }) => deviationOf(cost, usuals.get(weekday)?.cost ?? 0)));
-    const largeConversation = median(history.flatMap(({ peak }) => (peak ? roughDollars(peak.cost) : [])));
+    const largeConversation = median(history.flatMap(({ peaks: [peak] }) => (peak ? roughDollars(peak.cost) : [])));
     const busiest = Math.max(...levels.values());
 
     return (day) => {
@@ -60,7 +60,7 @@ export const spike = (explained: (day: Day) => Money): Signal => ({
       const isAlarming =
         excess >= LEAST_EXCESS &&
         // An excess that is mostly one conversation's is left to be found as a runaway, so that it is told once.
-        (explained(day) > 0n || excess >= 2n * (day.peak?.cost ?? 0n)) &&
+        (explained(day) > 0n || excess >= 2n * (day.peaks[0]?.cost ?? 0n)) &&
         cost >= TIMES_USUAL.alarming * usual.cost &&
         cost >= TIMES_BUSY * usual.busy &&
         cost - usual.cost >= LARGE_CONVERSATIONS * largeConversation &&

@@ -1,6 +1,6 @@
 import { ascending, groupBy, sumOf } from "@/lib/collections";
+import type { Entry } from "@/lib/query/entries";
 import type { Filter } from "@/lib/query/query";
-import type { Entry } from "@/lib/query/spend";
 import { type Money, sumMoney } from "@/lib/usage/pricing/money";
 import { type Factor, mainFactor, type Split, splitChange, splitWith, totalOfSplit, usageOf } from "./factors";
 

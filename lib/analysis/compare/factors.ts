@@ -1,4 +1,4 @@
-import type { Entry } from "@/lib/query/spend";
+import type { Entry } from "@/lib/query/entries";
 import { divide, type Money } from "@/lib/usage/pricing/money";
 import { promptOf, writesOf } from "@/lib/usage/tokens";
 

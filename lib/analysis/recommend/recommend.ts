@@ -118,7 +118,7 @@ function describePlan(plan: Plan) {
   };
 }
 
-function verdictOn(plans: Plan[]): string {
+function verdictOn(plans: Plan[], gaps: string | undefined): string {
   const steps = plans.flatMap((plan) => plan.steps.map((step) => ({ ...step, team: plan.workload.team.name })));
   const [wins, faults, tradeOffs] = TYPE_ORDER.map((type) => steps.filter((step) => step.type === type));
   const sentences: string[] = [];
@@ -134,6 +134,7 @@ function verdictOn(plans: Plan[]): string {
   if (worst?.isUrgent) sentences.unshift(`Advisor calls are failing in ${worst.team}.`);
   else if (worst) sentences.push(`Some of ${worst.team}'s advisor calls fail.`);
   if (sentences.length > 0) return sentences.join(" ");
+  if (gaps) return `Cannot judge this traffic: ${gaps} could hide a saving or a fault.`;
   return plans.some((plan) => plan.hasEnough)
     ? "Nothing to change: this traffic shows no saving and no fault."
     : `Too few requests to advise on: a workload needs ${MIN_CALLS} with a known cost under today's settings.`;
@@ -145,7 +146,8 @@ const byRank = (a: Step, b: Step) =>
   ascending(rankOf(b), rankOf(a)) ||
   b.observations - a.observations;
 
-export function recommend(traffic: Traffic, scorer?: TradeOffScorer) {
+/** `gaps` names what the traffic's total cannot know, if anything. */
+export function recommend(traffic: Traffic, gaps: string | undefined, scorer?: TradeOffScorer) {
   const plans = traffic.workloads
     .filter((sums) => !sums.isReplaced)
     .map((sums) => withScores(planFor(sums, traffic), scorer))
@@ -157,7 +159,7 @@ export function recommend(traffic: Traffic, scorer?: TradeOffScorer) {
     .sort((a, b) => isUrgent(b.plan) - isUrgent(a.plan) || ascending(b.free, a.free) || ascending(b.all, a.all));
   const { period, month } = savingOf(plans.flatMap(freeWins));
   return {
-    verdict: verdictOn(plans),
+    verdict: verdictOn(plans, gaps),
     saving_usd: usd(period),
     monthly_saving_usd: usdOrNull(month),
     plans: advised.map(({ plan }) => describePlan(plan)),

@@ -1,11 +1,12 @@
 import { tariffFinder } from "@/lib/analysis/simulate/tariff";
 import { TEAM_DIMENSIONS, type Team, teamIn } from "@/lib/analysis/simulate/workload";
 import { count, modelName } from "@/lib/format";
+import { hidesCost } from "@/lib/query/gaps";
 import { valueIn } from "@/lib/usage/dimensions";
 import type { Money } from "@/lib/usage/pricing/money";
 import { costOf, type PriceBook } from "@/lib/usage/pricing/price-book";
 import type { AdvisorOptions } from "@/lib/usage/record";
-import { isUnmetered, type Labels, type UsageRow } from "@/lib/usage/row";
+import type { Labels, UsageRow } from "@/lib/usage/row";
 import type { StoredConversation } from "@/lib/usage/stored";
 import type { TeamFinder } from "@/lib/usage/teams";
 
@@ -13,7 +14,7 @@ import type { TeamFinder } from "@/lib/usage/teams";
 export interface Attempt {
   /** Null where none of it is priced. */
   cost: Money | null;
-  /** Some of its cost is unpriced or unmetered. */
+  /** Some of its cost is not in the logs, or has no price. */
   isIncomplete: boolean;
   calls: number;
   answered: number;
@@ -41,7 +42,8 @@ export function attemptOf({ records }: StoredConversation, book: PriceBook): Att
         const cost = costOf(tokens, rates);
         own += cost;
         attempt.cost = (attempt.cost ?? 0n) + cost;
-      } else if (!kind.tokenless || isUnmetered(kind)) attempt.isIncomplete = true;
+      }
+      if (hidesCost(kind, rates !== null)) attempt.isIncomplete = true;
       if (kind.outcome) attempt.calls++;
       if (kind.outcome === "answered" || kind.outcome === "truncated") attempt[kind.outcome]++;
     }

@@ -37,10 +37,14 @@ export class Experiment {
     private readonly teamOf: TeamFinder,
     private readonly by: string | undefined,
     private readonly tz: string,
+    /** A sender lost responses, which could be any conversation's. */
+    private readonly hasLoss = false,
   ) {}
 
   add(conversation: ScoredConversation) {
     const attempt = attemptOf(conversation, this.book);
+    if (attempt.parts[0]?.row.kind.lost) return;
+    attempt.isIncomplete ||= this.hasLoss;
     const offer = offerOf(attempt, this.book);
     const setup = JSON.stringify(offer);
     const value = this.by ? this.valueOf(this.by, conversation.name, attempt, offer) : setup;
@@ -183,7 +187,7 @@ export class Experiment {
       judged.some(({ isPaired }) => !isPaired) &&
         "Some arms are not known to have run the same tasks. Unless tasks were assigned at random, they may differ for other reasons. Give each score a task to compare like with like.",
       arms.some(({ incomplete }) => incomplete > 0) &&
-        "Some scored conversations have unpriced responses or unmetered calls, so the costs of their arms are too low.",
+        "Some scored conversations have a cost that the logs show only in part, or that has no price, so the costs of their arms are too low.",
     ].filter((line) => line !== false);
   }
 }

@@ -17,7 +17,7 @@ export function describeArm(arm: Arm<unknown>) {
     cost_usd: usdOrNull(arm.cost),
     cost_per_task_usd: usdOrNull(arm.costPerTask),
     cost_per_success_usd: usdOrNull(arm.costPerSuccess),
-    /** Scored conversations with an unpriced response or an unmetered call. */
+    /** Scored conversations whose cost is not all known. */
     incomplete_costs: arm.incomplete,
     consult_rate: arm.consulted / scores.count,
     turns_per_task: counts.responses ? counts.turns / scores.count : null,

@@ -42,6 +42,19 @@ function sentenceOn(comparison: Comparison, subject: string, other?: string): st
     : `${gain} for ${amount(extraCost as Money)} a task: ${amount(each)} for each extra success.`;
 }
 
+/** Conversations without a score could all have gone one way. This names them where that would undo the finding. */
+function unscoredClause(
+  { arm, against, verdict, difference, moreTasks }: Comparison,
+  nameOf: (arm: ShownArm) => string,
+) {
+  if (verdict === "cannot_tell" && moreTasks !== null) return "";
+  const shareOf = ({ unscored, scores }: ShownArm) => unscored / (unscored + scores.count);
+  const margin = verdict === "cannot_tell" ? NOTABLE_DIFFERENCE : Math.abs(difference);
+  if (shareOf(arm) + shareOf(against) < margin) return "";
+  const most = shareOf(arm) >= shareOf(against) ? arm : against;
+  return ` This rests on part of the work: ${count(most.unscored)} of the ${count(most.unscored + most.scores.count)} conversations of “${nameOf(most)}” have no score.`;
+}
+
 /** The same executor alone: at the same effort if there is such an arm, and in the same team. */
 function executorAlone(pair: ShownArm, arms: ShownArm[]): ShownArm | undefined {
   const { executor, effort } = pair.about.offer as Offer;
@@ -78,14 +91,27 @@ export function findingsOn(
     const other = baseline.about.offer?.effort === pair.about.offer?.effort ? undefined : nameOf(baseline);
     const rival = rivalOf(pair, baseline);
     const text = sentenceOn(comparison, other ? "the pair" : "the advisor", other);
-    return { comparison, text: text + (rival && `${comparison.verdict === "better" ? " But" : ""}${rival}`) };
+    return {
+      comparison,
+      text:
+        text +
+        (rival && `${comparison.verdict === "better" ? " But" : ""}${rival}`) +
+        unscoredClause(comparison, nameOf),
+    };
   });
   if (onAdvisors.length > 0 || arms.length < 2) return onAdvisors;
 
   // The question is then what the best arm buys over the cheapest, or over the next best where it is both.
   const [best, second] = arms.toSorted((a, b) => b.scores.rate - a.scores.rate) as [ShownArm, ShownArm];
   const comparison = compare(best, arms[0] === best ? second : (arms[0] as ShownArm));
-  return [{ comparison, text: sentenceOn(comparison, `“${nameOf(best)}”`, `“${nameOf(comparison.against)}”`) }];
+  return [
+    {
+      comparison,
+      text:
+        sentenceOn(comparison, `“${nameOf(best)}”`, `“${nameOf(comparison.against)}”`) +
+        unscoredClause(comparison, nameOf),
+    },
+  ];
 }
 
 export function sentenceOnLoneArm({ scores, costPerSuccess, incomplete }: ShownArm, name: string): string {

@@ -1,7 +1,8 @@
-import { counted, percent } from "@/lib/format";
-import { gapsIn } from "@/lib/query/gaps";
-import type { Total } from "@/lib/query/tally";
-import { average, type Money, parseUsd, shareOf, usdOrNull } from "@/lib/usage/pricing/money";
+import { ratio } from "@/lib/collections";
+import { count, counted, dollars, percent } from "@/lib/format";
+import type { Total } from "@/lib/query/spend";
+import { openGaps } from "@/lib/query/spend";
+import { average, type Money, parseUsd, shareOf, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { describeArm, describeDifference } from "./figures";
 import { judge } from "./statistics";
 import type { Trial } from "./trial";
@@ -16,31 +17,42 @@ export interface CheckedLogs {
   conversations: number;
   /** Conversations that are one response each, since the logs name none. */
   unnamed: number;
-  /** Lines of logs and rows of scores. */
-  rejected: number;
+  /** What could not be read of the logs and scores, such as "2 lines that could not be read". */
+  unread: string[];
 }
 
 const SIDE_NAMES = { baseline: "The baseline's logs", current: "The new logs" };
 const HUNDRED = parseUsd("100");
 
+/** Two sides that differ by more than this in their share of something are not measured alike. */
+const LARGEST_IMBALANCE = 0.1;
+
 /** A cost that is only partly known could hide any rise. */
-function faultsIn({ total, conversations, rejected }: CheckedLogs, name: string): string[] {
+function faultsIn({ total, conversations, unread }: CheckedLogs, name: string): string[] {
   return [
     conversations === 0 && `${name} hold no response.`,
-    rejected > 0 && `${name} or their scores have ${counted(rejected, "line")} that could not be read.`,
-    ...gapsIn(total).map(
-      ({ kind, what, why }) => /^un(?:priced|metered)$/.test(kind) && `${name} have ${what}: ${why}`,
-    ),
+    ...unread.map((what) => `${name} or their scores have ${what}.`),
+    ...openGaps(total).map(({ what, why }) => `${name} have ${what}: ${why}`),
   ].filter((fault) => fault !== false);
 }
 
 function notesOn({ total, unnamed }: CheckedLogs, name: string): string[] {
   return [
     unnamed > 0 && `${name} have ${counted(unnamed, "response")} with no conversation, and each counts as one.`,
-    ...gapsIn(total).map(
-      ({ kind, what, why }) => /^(?:unfinished|may_repeat)$/.test(kind) && `${name}: ${what}: ${why}`,
+    ...total.gaps.map(
+      ({ kind, what, why, most_usd }) => most_usd === "0" && kind !== "undated" && `${name}: ${what}: ${why}`,
     ),
   ].filter((note) => note !== false);
+}
+
+/** A response with no conversation counts as a whole one, which makes its side look cheap. */
+function imbalanceOfNames(logs: Record<Side, CheckedLogs>): string[] {
+  const [was = 0, now = 0] = SIDES.map((side) => ratio(logs[side].unnamed, logs[side].total.responses) ?? 0);
+  if (Math.abs(now - was) <= LARGEST_IMBALANCE || SIDES.some((side) => logs[side].conversations === 0)) return [];
+  const [less, more] = now > was ? ["the new logs", "the baseline's"] : ["the baseline's logs", "the new ones"];
+  return [
+    `More responses have no conversation in ${less} than in ${more}, so their costs per conversation cannot be compared. Log conversation_id on both sides.`,
+  ];
 }
 
 /** Takes two costs as fractions, and compares them exactly. What divides by zero is infinite. */
@@ -55,6 +67,7 @@ function riseOf([was, wasOver]: [Money, bigint], [now, nowOver]: [Money, bigint]
 /** Judges new logs against a baseline. `trial` holds the scores of each side, where some were given. */
 export function judgeCheck(logs: Record<Side, CheckedLogs>, limit: string, trial?: Trial<Side>) {
   const failures = SIDES.flatMap((side) => faultsIn(logs[side], SIDE_NAMES[side]));
+  if (!trial) failures.push(...imbalanceOfNames(logs));
   const notes = SIDES.flatMap((side) => notesOn(logs[side], SIDE_NAMES[side]));
   const [was, now] = SIDES.map((side) => trial?.find(side));
   for (const side of trial ? SIDES : []) {
@@ -62,7 +75,11 @@ export function judgeCheck(logs: Record<Side, CheckedLogs>, limit: string, trial
     const arm = trial?.find(side);
     if (arm) arm.unscored = unscored;
     if (unscored === 0) continue;
-    if (arm)
+    if (arm && unscored > LARGEST_IMBALANCE * logs[side].conversations)
+      failures.push(
+        `${SIDE_NAMES[side]} have no score for ${count(unscored)} of their ${counted(logs[side].conversations, "conversation")}, which could hide any fall in success.`,
+      );
+    else if (arm)
       notes.push(
         `${SIDE_NAMES[side]} have ${counted(unscored, "conversation")} with no score, left out of the cost per success.`,
       );
@@ -76,6 +93,16 @@ export function judgeCheck(logs: Record<Side, CheckedLogs>, limit: string, trial
   const onCost = rise && sentenceOnCost(trial ? "Cost per success" : "Cost per conversation", rise, limit);
   if (rise?.isTooHigh)
     failures.push(now?.costPerSuccess === null ? "No task succeeded in the new logs." : (onCost as string));
+  // Spend that counts twice in the baseline would hide a rise. Where all of it is marked, no other log is there to repeat.
+  const [baselineCost, baselineCount] = costOf("baseline");
+  const repeated = parseUsd(logs.baseline.total.cost_low_usd) > 0n ? parseUsd(logs.baseline.total.may_repeat_usd) : 0n;
+  if (
+    rise &&
+    !rise.isTooHigh &&
+    repeated > 0n &&
+    riseOf([baselineCost - repeated, baselineCount], costOf("current"), limit).isTooHigh
+  )
+    failures.push(`${dollars(usd(repeated))} of the baseline may count twice, which could hide a rise past the limit.`);
   const [success] = trial && was && now ? judge([trial.contrast(now, was)]) : [];
   if (success?.verdict === "worse") failures.push(`Success fell by ${sizeOfDifference(success)}.`);
 

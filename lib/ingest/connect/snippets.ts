@@ -72,7 +72,11 @@ export const STACKS = {
     name: "TypeScript",
     about: "The middleware reports each response's usage here, without any text. It never delays or fails a request.",
     steps: ({ serverUrl, token }): Step[] => [
-      { instruction: "Add the middleware to your client.", language: "js", code: middlewareCode(serverUrl) },
+      {
+        instruction: "Add the middleware to your client. It needs @anthropic-ai/sdk 0.101 or later.",
+        language: "js",
+        code: middlewareCode(serverUrl),
+      },
       ...tokenLines(token).map((line) => inShell("Start your service with this variable.", line)),
     ],
   },

@@ -4,8 +4,8 @@ import { applyRequestId, timeIn } from "@/lib/ingest/parts/context";
 import { readLabel } from "@/lib/ingest/parts/fields";
 import { isMessage, isSynthetic, readMessage } from "@/lib/ingest/parts/message";
 import { OpenStream } from "@/lib/ingest/parts/stream";
-import { applyModifiers, readIteration, readIterations } from "@/lib/ingest/parts/usage";
-import { isObject, type JsonObject, objectOf, textOf } from "@/lib/json";
+import { applyModifiers, hasCounts, readIteration, readIterations } from "@/lib/ingest/parts/usage";
+import { isObject, type JsonObject, objectOf, objectsOf, textOf } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
 import { NO_ID } from "@/lib/usage/copy";
 import type { Iteration, LogRecord } from "@/lib/usage/record";
@@ -130,13 +130,39 @@ class Session {
   }
 }
 
-/** The output of `claude -p` and of the Agent SDK. */
+/** Python's blocks have no type, but only the server's tools have ids that begin so. */
+function typedBlock(block: JsonObject): JsonObject {
+  if ("name" in block)
+    return { type: textOf(block.id).startsWith("srvtoolu_") ? "server_tool_use" : "tool_use", ...block };
+  return textOf(objectOf(block.content).type).startsWith("advisor_")
+    ? { type: "advisor_tool_result", ...block }
+    : block;
+}
+
+/** The Python SDK's messages, as `dataclasses.asdict` writes them, have no type and rename some fields. */
+function asClaudeCodeLine(logged: JsonObject): JsonObject {
+  if ("type" in logged) return logged;
+  if ("subtype" in logged && objectOf(logged.data).type === "system") return objectOf(logged.data);
+  if ("num_turns" in logged && "subtype" in logged)
+    return { ...logged, type: "result", modelUsage: logged.model_usage };
+  if (!("parent_tool_use_id" in logged)) return logged;
+  if (isObject(logged.event)) return { ...logged, type: "stream_event" };
+  if (!hasCounts(logged.usage)) return logged;
+  const { message_id: id, model, usage, stop_reason, content } = logged;
+  const message = { type: "message", id, model, usage, stop_reason, content: objectsOf(content).map(typedBlock) };
+  return { session_id: undefined, ...logged, type: "assistant", message };
+}
+
+/** The output of `claude -p`, of the Agent SDKs, and of Cowork's audit log. */
 export const agentSdkReader: ReaderFactory = (context) => {
+  let latestId: string | undefined;
   const sessions = new Map<string | undefined, Session>();
   return {
-    read(line, envelopes) {
+    read(logged, envelopes) {
+      const line = asClaudeCodeLine(logged);
       if (!("session_id" in line) || typeof line.type !== "string" || !LINE_TYPES.test(line.type)) return false;
-      const id = readLabel(line.session_id, "session_id");
+      const id = readLabel(line.session_id, "session_id") ?? latestId;
+      latestId = id;
       getOrCreate(sessions, id, () => new Session(id, context)).read(line, envelopes);
       return true;
     },

@@ -20,7 +20,12 @@ function readCounts(log: JsonObject, body: unknown): Body {
   if (input_tokens === undefined) throw new Rejection("The invocation has no token counts, so its cost is unknown.");
   const stopReason = parts.map((part) => part.stopReason ?? objectOf(part.messageStop).stopReason).find(Boolean);
   const longWrites = objectsOf(usage.cacheDetails).filter(({ ttl }) => ttl === "1h");
-  const record: LogRecord = { kind: "response", id: "", stop_reason: readLabel(stopReason, "stopReason") };
+  const record: LogRecord = {
+    kind: "response",
+    id: "",
+    stop_reason: readLabel(stopReason, "stopReason"),
+    unmatchable: true,
+  };
   applyUsage(record, {
     input_tokens,
     output_tokens: usage.outputTokens ?? output.outputTokenCount,

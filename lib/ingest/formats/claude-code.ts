@@ -3,20 +3,27 @@ import { digestOf } from "@/lib/ingest/made-up-ids";
 import { applyRequestId } from "@/lib/ingest/parts/context";
 import { readLabel } from "@/lib/ingest/parts/fields";
 import { type CallOrder, isMessage, isSynthetic, readMessage } from "@/lib/ingest/parts/message";
-import { type JsonObject, objectOf, textOf } from "@/lib/json";
+import { hasCounts } from "@/lib/ingest/parts/usage";
+import { isObject, type JsonObject, objectOf, textOf } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
 import type { ReaderFactory, SessionSoFar } from "./reader";
 import { readModelUsage } from "./run-totals";
 
 const WORKTREE = /[/\\]\.claude[/\\]worktrees(?:[/\\].*)?$/s;
-const HOME_FOLDER = /^(?:[A-Za-z]:|\/mnt\/[a-z]|\/var)?[/\\](?:(?:home|Users)[/\\][^/\\]+|root)[/\\]*$/i;
+/** A machine that is joined to a directory puts homes under its domain, as in /home/corp.example/NAME or /home/CORP/NAME. */
+const DOMAIN = String.raw`users|[A-Z\d-]{2,}|[\w-]+(?:\.[\w-]+){2,}|[\w.-]+\.(?:com|net|org|edu|gov|io|local|lan|corp|internal|intra|int|ad|example|test|de|fr|uk|nl|eu)`;
+const HOME_FOLDER = new RegExp(
+  String.raw`(?:/(?:homes?\d*(?:/(?:${DOMAIN}))?|Users)/[^/]+|^(?:[A-Za-z]:)?/(?:users|u)/[^/]+|^(?:/var)?/root)/*$`,
+);
 const LINE_TYPES = /^(?:assistant|user|system|progress|cost-state)$/;
 
 /** The last part of a working directory. The rest can name a person, as a home folder does, and is not kept. */
 export function projectOf(cwd: unknown): string | undefined {
   if (typeof cwd !== "string") return undefined;
   const folder = cwd.replace(WORKTREE, "");
-  return HOME_FOLDER.test(folder) ? "~" : readLabel(folder.split(/[/\\]/).findLast(Boolean), "cwd");
+  return HOME_FOLDER.test(folder.replaceAll("\\", "/"))
+    ? "~"
+    : readLabel(folder.split(/[/\\]/).findLast(Boolean), "cwd");
 }
 
 export function compactionAt(time: number, conversation: string | undefined, thread: string | undefined): LogRecord {
@@ -38,6 +45,30 @@ function unwrapped(line: JsonObject): JsonObject {
 /** Claude Code's transcripts, which write a response as one line per content block. */
 export const claudeCodeReader: ReaderFactory = (context) => {
   let latest = { id: undefined as unknown, order: [] as CallOrder };
+
+  /** The request of a call that is logged apart from the conversation, until its answer comes. */
+  let sent: JsonObject | undefined;
+
+  /** Claude Code logs its own calls, such as a compaction, as a request and an answer in `calls.jsonl.record`. */
+  function readModelCall(line: JsonObject, call: JsonObject, conversation: string | undefined, session: SessionSoFar) {
+    if (isObject(call.sent)) sent = { model: call.sent.model, timestamp: line.timestamp };
+    const came = objectOf(call.came);
+    const request_id = readLabel(came.requestId, "requestId");
+    if (!request_id || !hasCounts(came.usage)) return context.skip();
+    const compacts = call.source === "compact" || undefined;
+    context.emit({
+      ...readMessage({ model: sent?.model, ...came, id: request_id }),
+      source: "claude_code",
+      request_id,
+      time: context.time(sent?.timestamp ?? line.timestamp, "timestamp"),
+      conversation,
+      thread: compacts ? undefined : threadOf(line),
+      project: session.project,
+      branch: readLabel(line.gitBranch, "gitBranch"),
+      compacts,
+    });
+    sent = undefined;
+  }
 
   function readAssistant(
     line: JsonObject,
@@ -89,12 +120,14 @@ export const claudeCodeReader: ReaderFactory = (context) => {
       const isCompaction = line.type === "system" && line.subtype === "compact_boundary";
       const compactedAt = isCompaction && context.time(line.timestamp, "timestamp");
       if (compactedAt) context.emit(compactionAt(compactedAt, conversation, threadOf(line)));
+      else if (objectOf(line.attachment).type === "model_call")
+        readModelCall(line, objectOf(line.attachment), conversation, session);
       else if (line.type === "cost-state") readCostState(line, conversation, session);
       else if (line.type === "assistant" && isMessage(line.message) && !isSynthetic(objectOf(line.message))) {
         readAssistant(line, line.message, conversation, session);
       } else context.skip();
       return true;
     },
-    remembers: () => latest.order.length > 0,
+    remembers: () => latest.order.length > 0 || sent !== undefined,
   };
 };

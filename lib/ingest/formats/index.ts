@@ -9,6 +9,7 @@ import { langChainReader } from "./langchain";
 import { ledgerRecordReader } from "./ledger-record";
 import { managedAgentsReader } from "./managed-agents";
 import { otlpReader } from "./otlp";
+import { piReader } from "./pi";
 import type { ReaderFactory } from "./reader";
 import { streamEventsReader } from "./stream-events";
 import { openAiShapeReader } from "./unusable";
@@ -20,6 +21,7 @@ export const READERS: ReaderFactory[] = [
   agentSdkReader,
   streamEventsReader,
   managedAgentsReader,
+  piReader,
   openAiShapeReader,
   apiResponseReader,
   loneUsageReader,

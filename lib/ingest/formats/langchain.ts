@@ -26,7 +26,9 @@ function readFields(fields: JsonObject, envelopes: JsonObject[], context: Reader
   if (maker && !namesClaude(maker) && metadata.model_provider !== "anthropic") return skipOtherMaker(context);
   const counts = objectOf(fields.usage_metadata);
   const details = objectOf(counts.input_token_details);
-  const longWrites = details.ephemeral_1h_input_tokens;
+  // LangChain.js once added a stream's cache counts twice, so Anthropic's own come first wherever it kept them.
+  const own = objectOf(metadata.usage);
+  const longWrites = objectOf(own.cache_creation).ephemeral_1h_input_tokens ?? details.ephemeral_1h_input_tokens;
   const record = readReworded({
     id: metadata.id ?? fields.id,
     model,
@@ -37,9 +39,11 @@ function readFields(fields: JsonObject, envelopes: JsonObject[], context: Reader
     counts: {
       input: counts.input_tokens,
       output: counts.output_tokens,
-      cacheRead: details.cache_read,
+      cacheRead: own.cache_read_input_tokens ?? details.cache_read,
       // Python gives the writes either as one count or by their lifetimes.
-      cacheWrite: details.cache_creation || Number(details.ephemeral_5m_input_tokens ?? 0) + Number(longWrites ?? 0),
+      cacheWrite:
+        own.cache_creation_input_tokens ??
+        (details.cache_creation || Number(details.ephemeral_5m_input_tokens ?? 0) + Number(longWrites ?? 0)),
       longWrites,
     },
   });

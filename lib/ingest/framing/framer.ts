@@ -9,6 +9,8 @@ export type Breakage = "invalid" | "torn" | "too_large" | "too_deep" | "cut_off"
 
 /** `prefix` is the text before a value on its line, such as a logger's time or the "data:" of a stream. */
 export interface FrameSink {
+  /** Sees each line that starts with a digit. Returns true where it has taken the line as a container runtime's. */
+  claimsLine(bytes: Buffer, line: number): boolean;
   /** Returns true where it has dealt with a whole line by a quicker way than parsing all of it. */
   skims(bytes: Buffer, line: number): boolean;
   value(value: unknown, line: number, prefix: string): void;
@@ -25,6 +27,8 @@ const LIST_START = /^\[\s*(?:[{["\]]|null|$)/;
 
 /** Blanks, commas between items, a byte-order mark (also mid-file, after `cat`), and the NULs that a crash leaves. */
 const isGap = (byte: number) => byte <= 0x20 || byte === COMMA || byte === 0xef || byte === 0xbb || byte === 0xbf;
+
+const isDigit = (byte: number) => byte >= 0x30 && byte <= 0x39;
 
 function skipGaps(piece: Buffer, from: number): number {
   let at = from;
@@ -84,6 +88,8 @@ export class Framer {
     const start = skipGaps(piece, 0);
     const firstByte = piece[start];
     if (firstByte === undefined) return 0;
+    if (!this.value && isDigit(firstByte) && this.sink.claimsLine(piece.subarray(start), this.line))
+      return piece.length;
     // A byte-order mark is no indentation.
     this.indent = piece[0] === 0xef ? start - 3 : start;
     if (this.value && !this.value.isContinuedBy(firstByte, this.indent)) this.abandon(this.value, "invalid");

@@ -13,7 +13,9 @@ const { root } = protobuf.parse(`syntax = "proto3";
     fixed64 time_unix_nano = 1; Value body = 5; repeated Pair attributes = 6;
     fixed64 observed_time_unix_nano = 11; string event_name = 12;
   }
-  message Span { string name = 5; fixed64 start_time_unix_nano = 7; repeated Pair attributes = 9; }
+  message Span {
+    bytes trace_id = 1; bytes span_id = 2; string name = 5; fixed64 start_time_unix_nano = 7; repeated Pair attributes = 9;
+  }
   message Pair { string key = 1; Value value = 2; }
   message Values { repeated Value values = 1; }
   message Pairs { repeated Pair values = 1; }
@@ -29,7 +31,10 @@ const { root } = protobuf.parse(`syntax = "proto3";
 
 function decode<Shape = JsonObject>(name: string, bytes: Uint8Array): Shape {
   const type = root.lookupType(name);
-  return type.toObject(type.decode(bytes), { longs: String, arrays: true }) as Shape;
+  const decoded = type.toObject(type.decode(bytes), { longs: String, arrays: true });
+  // OTLP's JSON writes ids in hexadecimal, and a span must have one id in both forms.
+  for (const id of ["traceId", "spanId"]) decoded[id] &&= Buffer.from(decoded[id]).toString("hex");
+  return decoded as Shape;
 }
 
 export function encodeProtobuf(name: "Answer" | "Status", value: object): Uint8Array {

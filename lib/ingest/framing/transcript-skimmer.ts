@@ -4,7 +4,7 @@ const EDGE_BYTES = 400;
 
 /** Messages are chained by `parentUuid`. These kinds of them hold no response. */
 const SILENT_HEAD =
-  /^\{"parentUuid":[^{]*?"(?:type":"user","message":\{"role":"user",|attachment":\{|type":"system","subtype":"(?!compact))/;
+  /^\{"parentUuid":[^{]*?"(?:type":"user","message":\{"role":"user",|attachment":\{(?!"type":"model_call")|type":"system","subtype":"(?!compact))/;
 const SESSION_LAST = new RegExp(String.raw`,"sessionId":"([\w-]+)","version":${STRING}(?:,"\w+":${STRING})*\}\r?$`);
 /** Older versions name the session before the message. */
 const SESSION_FIRST = /^\{[^{]*,"sessionId":"([\w-]+)"/;
@@ -22,7 +22,7 @@ const SNAPSHOT_HEAD = '{"type":"file-history-snapshot",';
 const SNAPSHOT_TAIL = /\},"isSnapshotUpdate":(?:true|false)\}\r?$/;
 
 const ASSISTANT_HEAD =
-  /^\{"parentUuid":(?:null|"[\w-]*"),([^{]*"message":\{[^{[]*"id":"msg_[^{[]*"content":\[)\{"type":"(?:text|thinking|tool_use)",/;
+  /^\{"parentUuid":(?:null|"[\w-]*"),([^{]*"message":\{[^{[]*"id":"msg_[^{[]*"content":\[)\{"type":"(?:text|thinking|tool_use)",(?!"id":"[\w-]*","name":"(?:Agent|Task)")/;
 const CONTENT_END = '}],"stop_reason":';
 const NEXT_BLOCK = '},{"';
 const STAMP = /,"uuid":"[\w-]*","timestamp":"([\d-]{10}T\d\d:[0-5]\d:[0-5]\d\.\d{3}Z)"/;

@@ -1,10 +1,20 @@
 import type { ReaderContext } from "@/lib/ingest/formats/reader";
 import { isObject, type JsonObject, objectOf, textOf, unquoted } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
-import { readLabel, readTags } from "./fields";
+import { readLabel, readTags, readTagsThatFit } from "./fields";
 import { applyRequest, type RequestFacts, readRequest } from "./request";
 
-const TIME_KEYS = ["timestamp", "@timestamp", "@t", "time", "ts", "asctime", "datetime", "logged_at"];
+const TIME_KEYS = [
+  "timestamp",
+  "@timestamp",
+  "@t",
+  "time",
+  "ts",
+  "asctime",
+  "datetime",
+  "logged_at",
+  "_audit_timestamp",
+];
 /** These may be about something else in the line, such as a ticket. */
 const WEAKER_TIME_KEYS = ["created_at", "createdAt", "date"];
 const CONVERSATION_KEYS = ["conversation_id", "conversationId", "session_id", "sessionId"];
@@ -71,7 +81,10 @@ export function applyContext(record: LogRecord, envelopes: JsonObject[], context
   record.time = timeIn(envelopes, context);
   record.conversation = conversationIn(envelopes);
   record.user = find(envelopes, USER_KEYS, labelUnder);
-  record.tags = find(envelopes, ["tags"], readTags);
+  // Tags beside the response are the user's own, and a fault in them is theirs to mend. Others are a log service's.
+  record.tags = find(envelopes, ["tags"], (tags, _, envelope) =>
+    ("response" in envelope && !Array.isArray(tags) ? readTags : readTagsThatFit)(tags),
+  );
   if (!record.request_id) applyRequestId(record, find(envelopes, REQUEST_ID_KEYS, labelUnder));
   const request = requestIn(envelopes);
   if (request) applyRequest(record, request, blocks);

@@ -29,11 +29,24 @@ export function readCount(value: unknown, field: string, max: number = LIMITS.re
   return count;
 }
 
-/** An object of plain values, or a list of "key:value" and "key=value". */
-export function readTags(value: unknown): Tags | undefined {
-  const pairs = Array.isArray(value)
+/** Tags come as an object of plain values, or as a list of "key:value" and "key=value". */
+const tagPairsIn = (value: unknown): unknown[][] =>
+  Array.isArray(value)
     ? value.map((item) => /^([^:=]+)[:=](.+)$/.exec(typeof item === "string" ? item : "")?.slice(1) ?? [])
     : Object.entries(isObject(value) ? value : {});
+
+/** For the tags that a platform adds to all that it carries. One that is past a limit must not cost every response. */
+export function readTagsThatFit(value: unknown): Tags | undefined {
+  const fitting = tagPairsIn(value).filter(
+    ([key, tag]) =>
+      tag !== undefined && String(key).length <= LIMITS.tagKeyLength && String(tag).length <= LIMITS.labelLength,
+  );
+  const teamFirst = fitting.sort(([a], [b]) => Number(b === "team") - Number(a === "team"));
+  return readTags(Object.fromEntries(teamFirst.slice(0, LIMITS.tags)));
+}
+
+export function readTags(value: unknown): Tags | undefined {
+  const pairs = tagPairsIn(value);
   const entries = pairs.flatMap(([rawKey, rawValue]) => {
     const key = readLabel(rawKey, "A tag's key", LIMITS.tagKeyLength);
     const label = readLabel(rawValue, "A tag's value");

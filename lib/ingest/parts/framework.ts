@@ -16,13 +16,14 @@ export function skipOtherMaker(context: ReaderContext): true {
   return true;
 }
 
-/** A framework's own counts, whose input has the cache added in. */
+/** A framework's own counts. Most add the cache into the input. */
 export interface FrameworkCounts {
   input: unknown;
   output: unknown;
   cacheRead: unknown;
   cacheWrite: unknown;
   longWrites?: unknown;
+  leavesCacheOut?: boolean;
 }
 
 export interface Reworded {
@@ -75,7 +76,7 @@ function executorIn(counts: FrameworkCounts) {
   const cached = cacheRead + cacheWrite;
   const usage = {
     // A count that is smaller than the cache cannot include it.
-    input_tokens: input < cached ? input : input - cached,
+    input_tokens: counts.leavesCacheOut || input < cached ? input : input - cached,
     output_tokens: counts.output,
     cache_read_input_tokens: cacheRead,
     cache_creation_input_tokens: cacheWrite,

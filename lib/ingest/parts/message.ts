@@ -55,6 +55,11 @@ export function applyBlock(record: LogRecord, block: JsonObject, order: CallOrde
         Object.assign(adviceOf(record, block.id, order), { called: true, called_at: lineTime });
       }
       return;
+    case "tool_use": {
+      const id = (block.name === "Agent" || block.name === "Task") && readLabel(block.id, "A tool call's id");
+      if (id) record.launches = [...(record.launches ?? []), id].slice(0, LIMITS.iterations);
+      return;
+    }
     case "advisor_tool_result":
       Object.assign(adviceOf(record, block.tool_use_id, order), readResult(objectOf(block.content), lineTime));
       return;

@@ -6,6 +6,8 @@ import { applyUsage } from "./usage";
 
 const EVENT_TYPES = /^(?:message_(?:start|delta|stop)|content_block_(?:start|delta|stop)|ping)$/;
 
+const PROMPT_COUNTS = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+
 export const isStreamEvent = (value: JsonObject) => typeof value.type === "string" && EVENT_TYPES.test(value.type);
 
 /** A response between its first event and its last. Each event gives a partial record, and merging makes them one. */
@@ -23,7 +25,11 @@ export class OpenStream {
   read(event: JsonObject, lineTime?: number): LogRecord | undefined {
     const record: LogRecord = { kind: "response", id: this.id };
     if (event.type === "message_delta") {
-      const counted = Object.entries(objectOf(event.usage)).filter(([, count]) => count !== null);
+      const usage = objectOf(event.usage);
+      // Some gateways repeat the prompt as zeros. No prompt is empty, so the opening counts then stand.
+      const hasPrompt = PROMPT_COUNTS.some((field) => Number(usage[field]) !== 0 && usage[field] !== undefined);
+      const isFinal = (field: string) => hasPrompt || !(PROMPT_COUNTS.includes(field) || field === "cache_creation");
+      const counted = Object.entries(usage).filter(([field, count]) => count !== null && isFinal(field));
       this.usage = { ...this.usage, ...Object.fromEntries(counted) };
       applyStop(record, objectOf(event.delta));
       applyUsage(record, this.usage);
@@ -37,6 +43,6 @@ export class OpenStream {
       this.toolCalls.push({ type: block.type, id: block.id });
       applyRequest(record, this.request, this.toolCalls);
     }
-    return record.advice || record.fallbacks || record.tool_calls ? record : undefined;
+    return record.advice || record.fallbacks || record.launches || record.tool_calls ? record : undefined;
   }
 }

@@ -9,11 +9,13 @@ export interface LedgerServer {
   sender: string;
   /** Where its lines go. By default they are records of logs. */
   route?: "imports" | "scores";
+  /** Present where the records were made under another token, so that they do not take this one's person. */
+  inherited?: { user?: string };
 }
 
 const TIMEOUT_MS = 60_000;
 
-/** A failure that sending again cannot mend, such as a revoked token. */
+/** A failure that lasts until someone mends it, such as a revoked token. */
 export class Refusal extends LedgerError {}
 
 /** Throws for an address that no request could go to. "localhost:3000" is a URL too, with the scheme "localhost". */
@@ -29,9 +31,11 @@ export function apiUrl(url: string, route: string): URL {
   return target;
 }
 
-export function importsUrl({ url, sender, route = "imports" }: LedgerServer): URL {
+export function importsUrl({ url, sender, route = "imports", inherited }: LedgerServer): URL {
   const target = apiUrl(url, `/${route}`);
   target.search = new URLSearchParams({ sender }).toString();
+  if (inherited && route === "imports") target.searchParams.set("token_user", "false");
+  if (inherited?.user && route === "imports") target.searchParams.set("user", inherited.user);
   return target;
 }
 
@@ -51,7 +55,9 @@ async function post(
     throw new LedgerError("upstream", `${target.origin} could not be reached.`);
   });
   const answer = await response.json().catch(() => undefined);
-  if (response.ok && typeof (answer?.responses_new ?? answer?.scores_stored) === "number") return answer;
+  // A batch of which nothing could be used is answered 422, with the reasons. Sending it again would not help.
+  if ((response.ok || response.status === 422) && typeof (answer?.responses_new ?? answer?.scores_stored) === "number")
+    return answer;
   const message = `${target.origin} answered ${response.status}: ${answer?.error?.message ?? "it does not look like Advisor Ledger."}`;
   const mayPass = response.status >= 500 || response.status === 408 || response.status === 429;
   throw mayPass ? new LedgerError("upstream", message) : new AbortError(new Refusal("upstream", message));

@@ -1,5 +1,5 @@
 import { LedgerError } from "@/lib/errors";
-import type { Destination, EarlierPass, FilePart, RecordCounts } from "@/lib/ingest/types";
+import type { Destination, EarlierRead, FilePart, RecordCounts } from "@/lib/ingest/types";
 import { overlaid } from "@/lib/usage/copy";
 import type { ImportDefaults } from "@/lib/usage/record";
 import { recordLine } from "@/lib/usage/record-format";
@@ -7,8 +7,14 @@ import { type LedgerServer, postRecords } from "./post";
 
 /** An import that is read here and stored by a server. Only text-free records leave this machine. */
 export class RemoteImport implements Destination {
-  private readonly bookmarks = new Map<string, EarlierPass>();
-  private readonly total: RecordCounts = { responses_new: 0, responses_known: 0, responses_changed: 0, runs: 0 };
+  private readonly bookmarks = new Map<string, EarlierRead>();
+  private readonly total: RecordCounts = {
+    responses_new: 0,
+    responses_known: 0,
+    responses_changed: 0,
+    responses_alike: 0,
+    runs: 0,
+  };
 
   constructor(
     private readonly server: LedgerServer,
@@ -16,7 +22,7 @@ export class RemoteImport implements Destination {
     private readonly patience: Parameters<typeof postRecords>[2],
   ) {}
 
-  /** Only this process's own passes: the server may since have removed what an earlier one sent. */
+  /** Only this process's own reads: the server may since have removed what an earlier one sent. */
   async recall(cacheKey: string) {
     return this.bookmarks.get(cacheKey);
   }
@@ -29,7 +35,7 @@ export class RemoteImport implements Destination {
       const stored = await postRecords(this.server, lines.join(""), this.patience);
       if (stored.rejected_count > 0)
         throw new LedgerError("upstream", `The server rejected records: ${stored.rejected[0]?.reason}`);
-      for (const count of ["responses_new", "responses_known", "responses_changed", "runs"] as const)
+      for (const count of ["responses_new", "responses_known", "responses_changed", "responses_alike", "runs"] as const)
         this.total[count] += stored[count];
     }
     for (const { serial, end } of parts)

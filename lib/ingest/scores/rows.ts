@@ -95,6 +95,7 @@ async function* jsonRows(bytes: Bytes): AsyncGenerator<Row[]> {
   const reject = (line: number, problem: string) => void rows.push({ line, problem });
   const framer: Framer = new Framer({
     skims: () => false,
+    claimsLine: () => false,
     claimsText: () => false,
     plainLine: () => reject(framer.line, "It is not JSON."),
     broken: (_breakage, _text, line) => reject(line, "It starts as JSON and does not parse."),

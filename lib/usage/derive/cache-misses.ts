@@ -16,7 +16,7 @@ interface Chain {
 }
 
 /** Sets each executor pass against the one before it in its thread, and marks what it failed to read from the cache. */
-export function markCacheMisses(recordsInOrder: DerivedRecord[], listPrices: PriceBook) {
+export function markCacheMisses(recordsInOrder: DerivedRecord[], book: PriceBook) {
   const chains = new Map<string | null, Chain>();
   for (const { kind, thread, rows, merged } of recordsInOrder) {
     const chain = getOrCreate(chains, thread, (): Chain => ({ lifeMs: LIFE_MS.short }));
@@ -25,7 +25,7 @@ export function markCacheMisses(recordsInOrder: DerivedRecord[], listPrices: Pri
     for (const row of rows) {
       if (row.kind.role === "compaction") chain.previous = undefined;
       if (row.kind.role !== "executor" || row.kind.summed || promptOf(row.tokens) === 0) continue;
-      if (chain.previous) markMiss(row, chain.previous, chain.lifeMs, apiReason, listPrices);
+      if (chain.previous) markMiss(row, chain.previous, chain.lifeMs, apiReason, book);
       if (row.tokens.write_1h > 0) chain.lifeMs = LIFE_MS.long;
       chain.previous = row;
       // The API's reason is about the request, and so about its first pass.

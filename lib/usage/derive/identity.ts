@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { ascending, groupBy, isSameData, sumOf } from "@/lib/collections";
 import { type Copy, NO_ID, readerOf } from "@/lib/usage/copy";
+import { showsCache } from "@/lib/usage/merge";
 import type { LogRecord } from "@/lib/usage/record";
 import { promptOf } from "@/lib/usage/tokens";
 import { type Merged, merge } from "./merged";
@@ -58,11 +59,21 @@ function promptsOf({ usage }: LogRecord) {
   const passes = usage?.iterations.filter(({ type }) => type === "message" || type === "fallback_message") ?? [];
   const afterFallback = passes.filter(({ type }) => type === "fallback_message");
   const whole = usage?.final && !usage.summed ? sumOf(passes, promptOf) : 0;
-  return { whole, possible: [whole, sumOf(afterFallback, promptOf), ...passes.map(promptOf)] };
+  return {
+    whole,
+    possible: [whole, sumOf(afterFallback, promptOf), ...passes.map(promptOf)],
+    uncached: sumOf(passes, (pass) => pass.input),
+    output: usage?.final ? sumOf(passes, (pass) => pass.output) : undefined,
+  };
 }
 
 function areDifferent(a: LogRecord, b: LogRecord): boolean {
   const [one, other] = [promptsOf(a), promptsOf(b)];
+  const differ = (x: unknown, y: unknown) => x !== undefined && y !== undefined && x !== y;
+  if (differ(a.request_id, b.request_id) && differ(one.output, other.output)) return true;
+  // A span without cache counts may have left the cache out of its input too.
+  if (one.uncached === other.uncached && [a, b].some(({ usage }) => usage?.drops_advisor && !showsCache(usage)))
+    return false;
   if (one.whole === 0 || other.whole === 0 || one.whole === other.whole) return false;
   if (Boolean(a.usage?.itemised) !== Boolean(b.usage?.itemised)) {
     return a.usage?.itemised ? !one.possible.includes(other.whole) : !other.possible.includes(one.whole);
@@ -71,9 +82,12 @@ function areDifferent(a: LogRecord, b: LogRecord): boolean {
   return readerOf(a) === readerOf(b) || (a.time !== undefined && b.time !== undefined && a.time !== b.time);
 }
 
-/** Some gateways give every response one id. Finished copies whose prompts differ give that away. */
+/** Some gateways give every response one id. Finished copies give that away by their prompts, or by their requests and outputs. */
 function isShared(copies: Copy[]): boolean {
-  const likeness = ({ record }: Copy) => `${promptsOf(record).whole} ${record.usage?.itemised} ${readerOf(record)}`;
+  function likeness({ record }: Copy) {
+    const { whole, output } = promptsOf(record);
+    return `${whole} ${record.request_id && output} ${record.usage?.itemised} ${readerOf(record)}`;
+  }
   const unlike = [...groupBy(copies, likeness).values()].map(
     (alike) =>
       alike.reduce((latest, next) => ((next.record.time ?? 0) > (latest.record.time ?? 0) ? next : latest)).record,
@@ -118,7 +132,9 @@ function tellApart(id: string, copies: Copy[], factsOf: (record: LogRecord) => s
   for (const [facts, same] of groups) {
     const ownId = groups.size > 1 ? (keptIdOf(same) ?? apart(id, facts)) : id;
     for (const [index, { time, dated }] of byGivenTime(same).entries())
-      records.push(merge(index === 0 ? ownId : apart(ownId, time), dated));
+      records.push(
+        index === 0 ? merge(ownId, dated) : { ...merge(apart(ownId, time), dated), mayRepeat: "other_time" },
+      );
   }
 }
 
@@ -126,11 +142,13 @@ const keptIdOf = (copies: Copy[]) => copies.flatMap(({ record }) => record.told_
 
 /**
  * Changes the labels of some copies, one value for another, so that every record keeps its id. The id of one that was
- * told apart is made from its tags, so its copies are given it to keep. A copy that does not change keeps its record.
+ * told apart is made from its tags and conversation, so its copies are given it to keep. A copy that does not change keeps its record.
  */
 export function keepingIds<Stored extends Copy>(copies: Stored[], relabel: (record: LogRecord) => LogRecord): Stored[] {
   const relabelled = copies.map((copy) => ({ ...copy, record: relabel(copy.record) }));
-  if (relabelled.every(({ record }, index) => record.tags === copies[index]?.record.tags)) return relabelled;
+  const hasSameOwner = ({ record }: Copy, index: number) =>
+    record.tags === copies[index]?.record.tags && record.conversation === copies[index]?.record.conversation;
+  if (relabelled.every(hasSameOwner)) return relabelled;
   const [before, after] = [firstIdsOf(copies), firstIdsOf(relabelled)];
   return relabelled.map((copy, index) => {
     const id = before.get(copies[index]?.record);
@@ -146,16 +164,23 @@ function firstIdsOf(copies: Copy[]) {
   return ids;
 }
 
-/** Undated copies given different times are different responses, and one given none is the earliest of them. */
+/** Undated copies given different times are different responses, unless an import corrected them. One given none is the earliest. */
 function byGivenTime(copies: [Copy, ...Copy[]]): { time?: number; dated: Copy[] }[] {
-  const times = new Set(copies.flatMap((copy) => copy.defaults.flatMap(({ values }) => values.time ?? [])));
+  const given = copies.flatMap((copy) => copy.defaults);
+  const correctedAt = given.reduce(
+    (latest, { rank, values }) => (values.corrects_time ? Math.max(latest, rank) : latest),
+    0,
+  );
+  const times = new Set(given.flatMap(({ rank, values }) => (rank >= correctedAt && values.time) || []));
   if (copies[0].record.time || times.size < 2) return [{ dated: copies }];
   const sorted = [...times].sort(ascending);
   return sorted.map((time) => ({
     time,
     dated: copies.map((copy) => ({
       ...copy,
-      defaults: copy.defaults.filter(({ values }) => (values.time ?? sorted[0]) === time),
+      defaults: copy.defaults.filter(
+        ({ values }) => (values.time && times.has(values.time) ? values.time : sorted[0]) === time,
+      ),
     })),
   }));
 }

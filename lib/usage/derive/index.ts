@@ -1,9 +1,20 @@
-import { ascending, getOrCreate } from "@/lib/collections";
+import { crc32 } from "node:zlib";
+import { ascending, getOrCreate, groupBy } from "@/lib/collections";
 import type { Copy } from "@/lib/usage/copy";
+import { ASSUMED } from "@/lib/usage/pricing/assumptions";
+import {
+  DECLINED_BILLING,
+  FACTORS,
+  FAST_MODE_FLAT_FROM,
+  LISTED_BY_ID,
+  REGIONAL_FROM_VERSION,
+  USD_PER_SEARCH,
+} from "@/lib/usage/pricing/list-prices";
 import { normalizeModelId } from "@/lib/usage/pricing/model-id";
-import { PriceBook } from "@/lib/usage/pricing/price-book";
+import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { LogRecord } from "@/lib/usage/record";
 import type { UsageRow } from "@/lib/usage/row";
+import { isUnmetered } from "@/lib/usage/row";
 import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
 import { promptOf } from "@/lib/usage/tokens";
 import { halvesIn } from "./advisor-calls";
@@ -11,14 +22,17 @@ import { markCacheMisses } from "./cache-misses";
 import { joinConversations, settleProjects } from "./conversations";
 import { identify } from "./identity";
 import type { Merged } from "./merged";
-import { open, remainderRows, reportedRows, responseRows, traitsOf } from "./rows";
+import { remaindersOfEvents } from "./reported";
+import { lossRows, open, remainderRows, reportedRow, responseRows, traitsOf } from "./rows";
 import { settleRuns } from "./runs";
+import { reconcileAskedIds } from "./runs/asked-ids";
+import { tombstonesAsRuns } from "./runs/tombstones";
+import { markUnmatchedEvents, missingSubagents } from "./unseen";
 
 /** Raise this whenever the same copies would give other rows, links or dimensions. Every store then derives again. */
-export const DERIVE_VERSION = 1;
+export const DERIVE_VERSION = 2;
 
 const TURN_GOES_ON = new Set<LogRecord["stop_reason"]>(["pause_turn", "tool_use", "server_timeout"]);
-const LIST_PRICES = new PriceBook();
 
 export interface DerivedRecord extends StoredRecord {
   merged: LogRecord;
@@ -27,15 +41,21 @@ export interface DerivedRecord extends StoredRecord {
 
 /**
  * All that follows from what the logs said. It must get every copy that `linksOf` ties to another that it gets.
- * The result does not depend on their order or repetition, nor on any unrelated copies among them.
+ * The result does not depend on their order or repetition, nor on any unrelated copies among them. Of the prices, it reads
+ * only what `derivationPrices` lists.
  */
-export function derive(copies: Copy[]): StoredConversation<DerivedRecord>[] {
-  const identified = identify(copies);
-  const runs = settleRuns(identified);
+export function derive(copies: Copy[], book: PriceBook): StoredConversation<DerivedRecord>[] {
+  const all = identify(copies);
+  const identified = all.filter(({ record }) => record.kind !== "tombstone");
+  const halves = halvesIn(identified.map(({ record }) => record));
+  reconcileAskedIds(identified);
+  markUnmatchedEvents(identified);
+  const reported = remaindersOfEvents(identified, (merged) => responseRows(merged, halves), book);
+  const runs = settleRuns(identified.concat(tombstonesAsRuns(all)));
+  const missing = missingSubagents(identified, runs.covered);
   const records = identified.concat(runs.lastRequests);
   settleProjects(records, copies);
   const memberships = joinConversations(records);
-  const halves = halvesIn(records.map(({ record }) => record));
 
   function rowsOf(merged: Merged): UsageRow[] {
     const remainder = runs.remainders.get(merged);
@@ -48,10 +68,18 @@ export function derive(copies: Copy[]): StoredConversation<DerivedRecord>[] {
       open(rows, remainder.responseModels.size > 0 ? { remainderOnly: true } : {}, ofOtherModels);
       return rows;
     }
+    if (merged.record.kind === "loss") return lossRows(merged);
     if (merged.record.kind !== "response") return [];
     const rows = responseRows(merged, halves);
-    if (!runs.covered.has(merged)) rows.push(...reportedRows(merged, rows, LIST_PRICES));
-    open(rows, traitsOf(merged.record));
+    const isInRun = runs.covered.has(merged);
+    const nanodollars = !isInRun && reported.get(merged);
+    if (nanodollars && rows[0]) rows.push(reportedRow(rows[0], nanodollars));
+    open(rows, { ...traitsOf(merged.record), missingSubagents: missing.get(merged) || undefined });
+    for (const { kind } of rows) {
+      if (merged.mayRepeat) kind.mayRepeat = merged.mayRepeat;
+      const lacksSome = isUnmetered(kind) || kind.opens?.unfinished || kind.opens?.dropsAdvisor;
+      if (lacksSome && (isInRun || nanodollars)) kind.covered = true;
+    }
     return rows;
   }
 
@@ -72,7 +100,7 @@ export function derive(copies: Copy[]): StoredConversation<DerivedRecord>[] {
       copies: merged.copies,
     });
   }
-  for (const conversation of conversations.values()) markCacheMisses(conversation.records.sort(inOrder), LIST_PRICES);
+  for (const conversation of conversations.values()) markCacheMisses(conversation.records.sort(inOrder), book);
   return [...conversations.values()];
 }
 
@@ -82,3 +110,11 @@ const sizeOf = ({ kind, rows }: StoredRecord) =>
 
 const inOrder = (a: StoredRecord, b: StoredRecord) =>
   (a.time ?? 0) - (b.time ?? 0) || sizeOf(a) - sizeOf(b) || ascending(a.id, b.id);
+
+/** For each model, all that `derive` reads of its prices. A store derives a model's rows again when its entry changes. */
+export function derivationPrices(book: PriceBook): Record<string, string> {
+  const own = groupBy(book.atListPrices().ownPrices, ({ model }) => normalizeModelId(model));
+  const shared = [FACTORS, ASSUMED, DECLINED_BILLING, FAST_MODE_FLAT_FROM, REGIONAL_FROM_VERSION, USD_PER_SEARCH];
+  const entryOf = (id: string) => JSON.stringify([LISTED_BY_ID.get(id), own.get(id), book.minCachedPrompt(id), shared]);
+  return Object.fromEntries([...LISTED_BY_ID.keys(), ...own.keys()].map((id) => [id, crc32(entryOf(id)).toString(36)]));
+}

@@ -3,7 +3,7 @@ import { type Copy, isEvent, overlaid } from "@/lib/usage/copy";
 import { forgottenUnder, LOGGED_LABELS, MARKER, namesFrom, valuesOfNames } from "@/lib/usage/dimensions";
 import { mergeRecords } from "@/lib/usage/merge";
 import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
-import type { Names } from "@/lib/usage/row";
+import type { Names, RepeatCause } from "@/lib/usage/row";
 import type { TimeSource } from "@/lib/usage/stored";
 import { timeInId } from "./id-time";
 
@@ -15,6 +15,7 @@ export interface Merged {
   defaults: ImportDefaults;
   time: number | null;
   timeSource: TimeSource | null;
+  mayRepeat?: RepeatCause;
 }
 
 const NO_DEFAULTS: ImportDefaults = {};
@@ -39,7 +40,7 @@ export function merge(id: string, copies: Copy[]): Merged {
     const makers = copies.flatMap(({ record: one }) => (isEvent(one) ? (one.conversation ?? []) : []));
     record.conversation = makers.sort(ascending)[0] ?? record.conversation;
   }
-  return { record, copies, defaults, time, timeSource };
+  return { record, copies, defaults, time, timeSource, mayRepeat: record.unmatchable && "no_shared_id" };
 }
 
 const isMarker = (value: string | undefined) => value?.startsWith(MARKER);

@@ -1,7 +1,5 @@
 import { isEvent } from "@/lib/usage/copy";
 import { isFastId, normalizeModelId, regionInId } from "@/lib/usage/pricing/model-id";
-import { NANODOLLAR } from "@/lib/usage/pricing/money";
-import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
 import type { ImportDefaults, Iteration, LogRecord } from "@/lib/usage/record";
 import { type Labels, type Opening, type Role, type RowKind, SIZE_STEPS, type UsageRow } from "@/lib/usage/row";
 import { noTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
@@ -17,9 +15,6 @@ const ROLE_BY_TYPE = new Map<string, Role>([
 ]);
 
 const UNKNOWN_CATEGORY = "unknown";
-/** Clients round the cost that they report to the micro-dollar. */
-const ROUNDING_NANODOLLARS = 1000;
-
 /** A response's rows: its iterations in order, then the calls that have none. */
 export function responseRows(merged: Merged, others: OtherHalves): UsageRow[] {
   const { record, defaults, time } = merged;
@@ -47,15 +42,25 @@ export function responseRows(merged: Merged, others: OtherHalves): UsageRow[] {
   return rows;
 }
 
-/** What a client's own figure for a request holds beyond its tokens at list price, such as an advisor's cost. */
-export function reportedRows({ record }: Merged, rows: UsageRow[], listPrices: PriceBook): UsageRow[] {
-  const [first] = rows;
-  if (!first || !record.reported_nanodollars || record.usage?.itemised) return [];
-  const { cost } = priceRow(first, listPrices);
-  const nanodollars = cost === null ? 0 : record.reported_nanodollars - Number(cost / NANODOLLAR);
-  if (nanodollars <= ROUNDING_NANODOLLARS) return [];
-  const kind: RowKind = { role: "unattributed", model: first.kind.model, hidden: true, summed: true, reported: true };
-  return [rowOf(first.labels, kind, { ...noTokens(), nanodollars }, first.time)];
+/** The row for what a client's own figure holds beyond a response's tokens, such as an advisor's cost. */
+export function reportedRow({ labels, kind: { model, fast }, time }: UsageRow, nanodollars: number): UsageRow {
+  const kind: RowKind = { role: "unattributed", model, fast, hidden: true, summed: true, reported: true };
+  return rowOf(labels, kind, { ...noTokens(), nanodollars }, time);
+}
+
+/** Stores count rows, so a loss of 13 responses is three rows, which stand for 8, 4 and 1. That keeps the kinds few. */
+export function lossRows({ record, time }: Merged): UsageRow[] {
+  const bits = [...(record.lost ?? 0).toString(2)].reverse();
+  return bits.flatMap((bit, power) =>
+    bit === "1"
+      ? rowOf(
+          { source: "api" },
+          { role: "unattributed", model: null, tokenless: true, lost: 2 ** power },
+          noTokens(),
+          time,
+        )
+      : [],
+  );
 }
 
 /** The rows of what a run used beyond its responses. */
@@ -69,16 +74,17 @@ export function remainderRows(merged: Merged, { parts, mainModel }: Remainder): 
       summed: true,
     });
     if (normalizeModelId(tokens.model ?? "") !== normalizeModelId(mainModel ?? "")) kind.fast = undefined;
-    if (mayRepeat) kind.mayRepeat = true;
+    if (mayRepeat) kind.mayRepeat = mayRepeat;
     return rowOf(labels, kind, tokens, merged.time);
   });
 }
 
 /** What a response's first row says of it. A client's own figure includes the advisor, whatever its counts do. */
 export function traitsOf(record: LogRecord): Omit<Opening, "parts"> {
+  const lacksAdvisor = record.usage?.drops_advisor || (isEvent(record) && record.usage?.summed && !record.stop_reason);
   return {
     ...(record.stop_reason === null && { unfinished: true }),
-    ...(record.usage?.drops_advisor && !isEvent(record) && { dropsAdvisor: true }),
+    ...(lacksAdvisor && !record.reported_nanodollars && { dropsAdvisor: true }),
   };
 }
 
@@ -87,7 +93,7 @@ export function open(rows: UsageRow[], traits: Omit<Opening, "parts">, counted =
   const parts: Opening["parts"] = [];
   for (const { kind } of counted) {
     if (!kind.tokenless && !parts.some(([role, model]) => role === kind.role && model === kind.model))
-      parts.push([kind.role, kind.model]);
+      parts.push(kind.fast ? [kind.role, kind.model, true] : [kind.role, kind.model]);
   }
   if (rows[0]) rows[0].kind.opens = { parts, ...traits };
 }
@@ -105,9 +111,6 @@ function rowOf(labels: Labels, kind: RowKind, tokens: Tokens, time: number | nul
     waitMs: call?.waitMs ?? null,
   };
 }
-
-/** An event gives one sum for a request that may have consulted, and so have had several passes. */
-const isSummed = (record: LogRecord) => record.usage?.summed || (isEvent(record) && !record.usage?.itemised);
 
 /** Claude Code's setting can be an alias such as "opus", which names no one model. */
 const offeredModelOf = ({ advisor_model }: LogRecord) => (/\d/.test(advisor_model ?? "") ? advisor_model : undefined);
@@ -128,9 +131,9 @@ function classify(record: LogRecord, iteration: Iteration, index: number, execut
     role === "executor" && iterations.findLastIndex((later) => later.type === "fallback_message") > index;
   const inherited = role === "advisor" ? advisor : (precedesFallback && record.fallbacks?.[0]?.from) || executor;
   const model = (role === "compaction" ? (executor ?? iteration.model) : (iteration.model ?? inherited)) ?? null;
-  const rowKind = withModifiers(record, { role, model });
+  const rowKind = withModifiers(record, { role: record.compacts && role === "executor" ? "compaction" : role, model });
 
-  if (isSummed(record)) rowKind.summed = true;
+  if (record.usage?.summed) rowKind.summed = true;
   else rowKind.promptOver = SIZE_STEPS.find((step) => promptOf(iteration) > step);
   const isReplaced = precedesFallback && isLastAttempt(iterations, index);
   if (isReplaced || (role !== "executor" && !record.consultation)) rowKind.hidden = true;

@@ -8,4 +8,8 @@ export const ASSUMED = {
   mythosPreviewCacheRead: "2.50",
   /** Without iterations, a response that searched or fetched sums several passes, so no size tier applies. */
   webToolsHidePromptSize: true,
+  /** A Bedrock id with no prefix, such as anthropic.claude-sonnet-4-6, is called in its own region. */
+  bedrockIdWithoutPrefix: "in-region" as string,
+  /** The most that a response or call of unknown cost is taken to have cost, in USD: a full context on a dear model. */
+  mostForOneRequest: "25",
 } as const;

@@ -1,6 +1,8 @@
+import { ASSUMED } from "./assumptions";
+
 const BEDROCK_ARN = /^arn:.*:(?:inference-profile|foundation-model)\//;
 const BEDROCK_ID = /^(?:[a-z-]+\.)?anthropic\.(.+?)(?:-v\d+(?::\d+)?)?$/;
-const BEDROCK_REGION = /(?:^|\/)(us-gov|us|eu|jp|au|in|apac)\.anthropic\./;
+const BEDROCK_REGION = /(?:^|\/)(?:([a-z-]+)\.)?anthropic\.claude/;
 const FAST_SUFFIX = /-fast(?=$|[-@]\d{8}$|\[1m\]$)/i;
 const WITHOUT_MAKER = /^(?:(?:opus|sonnet|haiku|fable|mythos)-(?:\d|preview)|\d[\d.-]*-(?:opus|sonnet|haiku))/i;
 
@@ -27,9 +29,18 @@ export const withMaker = (typed: string) => (WITHOUT_MAKER.test(typed) ? `claude
 
 /** Takes a Bedrock id, or an ARN or URL that holds one. */
 export function regionInId(logged: string | null | undefined): Region | undefined {
-  const prefix = logged?.includes(".anthropic.") && BEDROCK_REGION.exec(logged)?.[1];
-  return prefix ? (prefix === "us-gov" ? "government" : "regional") : undefined;
+  const match = logged?.includes("anthropic.") && BEDROCK_REGION.exec(logged);
+  if (!match) return undefined;
+  const prefix = match[1] ?? ASSUMED.bedrockIdWithoutPrefix;
+  if (prefix === "global") return undefined;
+  return prefix === "us-gov" || logged?.startsWith("arn:aws-us-gov:") ? "government" : "regional";
 }
+
+/** False for an id that only stands for a model, such as an application inference profile or a gateway's alias. */
+export const namesAModel = (logged: string | null | undefined) => /^claude-/.test(normalizeModelId(logged ?? ""));
+
+/** The id under which a user prices a model's fast mode. */
+export const fastIdOf = (id: string) => `${id}-fast`;
 
 /** Gateways write fast mode into the model's id. */
 export const isFastId = (logged: string | null | undefined) => Boolean(logged && FAST_SUFFIX.test(logged));

@@ -19,7 +19,7 @@ import {
   REGIONAL_FROM_VERSION,
   USD_PER_SEARCH,
 } from "./list-prices";
-import { normalizeModelId } from "./model-id";
+import { fastIdOf, normalizeModelId } from "./model-id";
 import { divide, type Money, NANODOLLAR, parseUsd, times, usd } from "./money";
 
 /** A model that a user added, or their own rates for a listed one. */
@@ -73,6 +73,7 @@ export class PriceBook {
   readonly discounts: Discount[];
   /** Every moment at which some rate changes, ascending. Between two of them a class has one set of rates. */
   readonly changes: number[];
+  private listed: PriceBook | undefined;
   private readonly names = new Map<string, string>();
   private readonly ratesByKey = new WeakMap<RateKey, Map<number, Rates | null>>();
 
@@ -89,7 +90,8 @@ export class PriceBook {
 
   /** Without the discount and the overrides. A model that only the user has priced keeps their rates. */
   atListPrices(): PriceBook {
-    return new PriceBook(this.ownPrices.filter((price) => !LISTED_BY_ID.has(price.model)));
+    this.listed ??= new PriceBook(this.ownPrices.filter((price) => !LISTED_BY_ID.has(normalizeModelId(price.model))));
+    return this.listed;
   }
 
   /** The id of a known model, and any other as logged. */
@@ -97,7 +99,7 @@ export class PriceBook {
     if (!logged) return null;
     return getOrCreate(this.names, logged, () => {
       const id = normalizeModelId(logged);
-      return LISTED_BY_ID.has(id) || this.ownPrices.some((price) => price.model === id) ? id : logged;
+      return LISTED_BY_ID.has(id) || this.ownPrices.some((price) => normalizeModelId(price.model) === id) ? id : logged;
     });
   }
 
@@ -116,8 +118,7 @@ export class PriceBook {
   priceOf(logged: string | null, time: number | null): Price | undefined {
     const id = this.canonical(logged) ?? "";
     const period = this.periodOf(time);
-    const own = this.ownPrices.filter((price) => price.model === id);
-    return inForce<Price>(own, period) ?? inForce(LISTED_BY_ID.get(id)?.prices ?? [], period);
+    return inForce<Price>(this.ownPricesOf(id), period) ?? inForce(LISTED_BY_ID.get(id)?.prices ?? [], period);
   }
 
   /** Null for a model with no price: unknown, never free. */
@@ -131,10 +132,19 @@ export class PriceBook {
     return getOrCreate(byPeriod, period, () => this.computeRates(rateKey, period));
   }
 
+  private ownPricesOf(id: string) {
+    return this.ownPrices.filter((price) => price.model === id);
+  }
+
   private computeRates(rateKey: RateKey, time: number): Rates | null {
-    const price = this.priceOf(rateKey.model, time);
+    const id = this.canonical(rateKey.model) ?? "";
+    const listed = LISTED_BY_ID.get(id);
+    const isFast = rateKey.fast && reaches(rateKey, "fast");
+    const fastPrice = isFast ? inForce(this.ownPricesOf(fastIdOf(id)), time) : undefined;
+    // Only the list says what fast mode adds, so a user's standard price for any other model does not cover it.
+    const price = fastPrice ?? (isFast && !listed ? undefined : this.priceOf(id, time));
     if (!price) return null;
-    const modifiers = modifiersOf(rateKey, LISTED_BY_ID.get(this.canonical(rateKey.model) ?? ""), time);
+    const modifiers = modifiersOf(rateKey, listed, time).filter(({ name }) => !fastPrice || name !== FAST_MODE);
     const percent = inForce(this.discounts, time)?.percent ?? "0";
     const discountFactor = usd(parseUsd("1") - parseUsd(percent) / 100n);
     if (discountFactor !== "1") modifiers.push(uniform(`${percent}% discount`, discountFactor));
@@ -155,17 +165,19 @@ export class PriceBook {
   }
 }
 
+const FAST_MODE = "Fast mode";
+const reaches = ({ role }: RateKey, modifier: keyof typeof ASSUMED.reachesAdvisor) =>
+  role !== "advisor" || ASSUMED.reachesAdvisor[modifier];
+
 function modifiersOf(rateKey: RateKey, listed: ListedModel | undefined, time: number): Modifier[] {
-  const reaches = (name: keyof typeof ASSUMED.reachesAdvisor) =>
-    rateKey.role !== "advisor" || ASSUMED.reachesAdvisor[name];
   const modifiers: Modifier[] = [];
   if (rateKey.declined && inForce(DECLINED_BILLING, time)?.billedCategories.includes(rateKey.declined) === false) {
     modifiers.push(uniform("Declined before any output", "0"));
   }
-  if (rateKey.batch && reaches("batch")) modifiers.push(uniform("Batch", FACTORS.batch));
-  if (rateKey.usOnly && reaches("usOnly")) modifiers.push(uniform("US-only inference", FACTORS.usOnly));
-  const fastFactor = rateKey.fast && reaches("fast") && listed?.fastFactor;
-  if (fastFactor) modifiers.push(uniform("Fast mode", fastFactor));
+  if (rateKey.batch && reaches(rateKey, "batch")) modifiers.push(uniform("Batch", FACTORS.batch));
+  if (rateKey.usOnly && reaches(rateKey, "usOnly")) modifiers.push(uniform("US-only inference", FACTORS.usOnly));
+  const fastFactor = rateKey.fast && reaches(rateKey, "fast") && listed?.fastFactor;
+  if (fastFactor) modifiers.push(uniform(FAST_MODE, fastFactor));
   // A model that the list lacks is taken to be newer than those in it.
   if (rateKey.region && (!listed || listed.version >= REGIONAL_FROM_VERSION)) {
     modifiers.push(
@@ -174,7 +186,7 @@ function modifiersOf(rateKey: RateKey, listed: ListedModel | undefined, time: nu
   }
   const long = listed?.longPrompt;
   const isLong = long && (rateKey.promptOver ?? 0) >= long.over && (!long.before || time < startOf(long.before));
-  if (isLong && reaches("promptSize") && !(fastFactor && time >= startOf(FAST_MODE_FLAT_FROM))) {
+  if (isLong && reaches(rateKey, "promptSize") && !(fastFactor && time >= startOf(FAST_MODE_FLAT_FROM))) {
     const { over, promptFactor, outputFactor } = long;
     modifiers.push({ name: `Prompt over ${over / 1000}k tokens`, promptFactor, outputFactor });
   }

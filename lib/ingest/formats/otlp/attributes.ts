@@ -1,6 +1,5 @@
-import { readTags } from "@/lib/ingest/parts/fields";
+import { readTagsThatFit } from "@/lib/ingest/parts/fields";
 import { type JsonObject, objectOf, objectsOf, textOf } from "@/lib/json";
-import { LIMITS } from "@/lib/limits";
 import type { Tags } from "@/lib/usage/record";
 
 function plainValue(wrapped: unknown): unknown {
@@ -26,13 +25,5 @@ export const timeOrNothing = (nanoseconds: unknown) => (Number(nanoseconds) ? na
 /** Names with a dot are OpenTelemetry's own, and can hold a command line or a path. The plain ones are the user's labels. */
 export function tagsOf(resource: JsonObject, more: JsonObject = {}): Tags | undefined {
   const labels = { team: firstOf(resource, "team.name", "team.id"), ...more, ...resource };
-  // A whole fleet shares its resource, so a label past a limit must not cost it every response.
-  const fitting = Object.entries(labels).filter(
-    ([key, value]) =>
-      value !== undefined &&
-      !key.includes(".") &&
-      key.length <= LIMITS.tagKeyLength &&
-      String(value).length <= LIMITS.labelLength,
-  );
-  return readTags(Object.fromEntries(fitting.slice(0, LIMITS.tags)));
+  return readTagsThatFit(Object.fromEntries(Object.entries(labels).filter(([key]) => !key.includes("."))));
 }

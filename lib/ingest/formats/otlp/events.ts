@@ -4,6 +4,7 @@ import { isMessage, readMessage } from "@/lib/ingest/parts/message";
 import { readIteration } from "@/lib/ingest/parts/usage";
 import { type JsonObject, objectOf, parseJson, textOf } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
+import { namesAModel } from "@/lib/usage/pricing/model-id";
 import type { LogRecord } from "@/lib/usage/record";
 import { attributesOf, firstOf, tagsOf, timeOrNothing } from "./attributes";
 
@@ -17,6 +18,7 @@ function reportedCost({ cost_usd, cost_usd_micros }: JsonObject): number {
 /** The event has the executor's tokens alone, but its cost includes the advisor. */
 function readRequestEvent(event: JsonObject): LogRecord {
   if (event.input_tokens === undefined) throw new Rejection("The api_request event has no token counts.");
+  const asked = readLabel(event.model, "model");
   const counts = {
     input_tokens: event.input_tokens,
     output_tokens: event.output_tokens,
@@ -27,7 +29,8 @@ function readRequestEvent(event: JsonObject): LogRecord {
   return {
     kind: "response",
     id: "",
-    model: readLabel(event.model, "model"),
+    model: readLabel(namesAModel(asked) ? asked : (event.canonical_model ?? asked), "model"),
+    compacts: event.query_source === "compact" || undefined,
     effort: readLabel(event.effort, "effort"),
     speed: event.speed === "fast" ? "fast" : undefined,
     usage: { final: true, summed: true, iterations: [readIteration(counts, "message", undefined)] },

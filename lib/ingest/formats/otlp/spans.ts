@@ -12,6 +12,11 @@ import { attributesOf, firstOf, tagsOf, timeOrNothing } from "./attributes";
 
 const PARENT_OPERATION = /agent|workflow|chain|tool|step/i;
 const USAGE = "gen_ai.usage.";
+/** The instrumentations whose input count is Anthropic's own, without the cache. */
+const LEAVES_CACHE_OUT = ["opentelemetry.instrumentation.bedrock", "@traceloop/instrumentation-anthropic"];
+/** The instrumentations that give a request one span, and may leave out the response's id. */
+const MAY_LACK_ID =
+  /^(?:@traceloop\/instrumentation-(?:anthropic|bedrock)$|logfire\b|(?:@arizeai\/)?openinference[.-])/;
 const ADVISOR_DETAILS = `${USAGE}details.advisor_`;
 
 /** Each count under the names that instrumentations give it. A name that starts with a dot is under gen_ai.usage. */
@@ -40,10 +45,16 @@ const COUNT_NAMES = {
   ],
 };
 
-function countsIn(span: JsonObject): FrameworkCounts {
+function countsIn(span: JsonObject, scope: string): FrameworkCounts {
   const find = (names: string[]) => firstOf(span, ...names.map((name) => name.replace(/^\./, USAGE)));
   const { input, output, cacheRead, cacheWrite } = COUNT_NAMES;
-  return { input: find(input), output: find(output), cacheRead: find(cacheRead), cacheWrite: find(cacheWrite) };
+  return {
+    input: find(input),
+    output: find(output),
+    cacheRead: find(cacheRead),
+    cacheWrite: find(cacheWrite),
+    leavesCacheOut: LEAVES_CACHE_OUT.includes(scope),
+  };
 }
 
 /** An attribute holds structure either as it is or as JSON. */
@@ -71,20 +82,37 @@ function callsCountedIn(span: JsonObject): number {
   return readCount(span[`${ADVISOR_DETAILS}iterations`], "advisor_iterations", LIMITS.iterations) || Number(hasTokens);
 }
 
-function responseIn(span: JsonObject, context: ReaderContext): LogRecord | undefined {
+const MODEL_CALL = /^(?:chat|completion|text_completion|generate_content|LLM)$/;
+
+/** The span's own id stands in for the response's only where the span says that it is a call to a model. */
+function ownIdOf({ traceId, spanId }: JsonObject, span: JsonObject, scope: string): string | undefined {
+  const operation = firstOf(span, "openinference.span.kind", "gen_ai.operation.name", "llm.request.type");
+  const isModelCall = operation === undefined ? scope === "logfire.anthropic" : MODEL_CALL.test(textOf(operation));
+  return isModelCall && spanId && MAY_LACK_ID.test(scope) ? `span_${traceId ?? ""}${spanId}`.toLowerCase() : undefined;
+}
+
+function responseIn(
+  logged: JsonObject,
+  span: JsonObject,
+  scope: string,
+  context: ReaderContext,
+): LogRecord | undefined {
   const whole = structureOf(span["output.value"]);
   if (isMessage(whole) && whole.id && hasCounts(whole.usage) && namesClaude(whole.model)) return readMessage(whole);
   const model = firstOf(span, "gen_ai.response.model", "ai.response.model", "gen_ai.request.model", "llm.model_name");
-  const ownUsage = usageInMetadata(structureOf(span["ai.response.providerMetadata"]));
-  const counts = countsIn(span);
+  const ownUsage =
+    structureOf(span[`${USAGE}raw`]) ?? usageInMetadata(structureOf(span["ai.response.providerMetadata"]));
+  const counts = countsIn(span, scope);
   if (!namesClaude(model) || (!hasCounts(ownUsage) && counts.input === undefined)) return undefined;
-  const id = firstOf(span, "gen_ai.response.id", "ai.response.id");
+  const responseId = firstOf(span, "gen_ai.response.id", "ai.response.id");
+  const id = responseId ?? ownIdOf(logged, span, scope);
   if (!id) return void context.notice("span_without_id");
 
   const messages = structureOf(span["gen_ai.output.messages"]);
   const content = Array.isArray(messages) ? objectsOf(messages).flatMap(({ parts }) => parts) : undefined;
   const [stopReason] = [span["gen_ai.response.finish_reasons"]].flat();
   const record = readReworded({ id, model, stopReason, content, ownUsage, counts });
+  if (!responseId) record.unmatchable = true;
   const calls = callsCountedIn(span);
   if (calls > 0 && record.usage?.drops_advisor) Object.assign(record.usage, { advisor_calls: calls, summed: true });
   return record;
@@ -97,7 +125,7 @@ export function readSpan(logged: JsonObject, resource: JsonObject, scope: string
     return context.skip();
   }
   const span = attributesOf(logged);
-  const record = !isParent(span) && responseIn(span, context);
+  const record = !isParent(span) && responseIn(logged, span, scope, context);
   if (!record) return context.skip();
 
   const tools = advisorToolsIn(span);

@@ -4,6 +4,7 @@ import { apart } from "@/lib/usage/derive/identity";
 import type { Merged } from "@/lib/usage/derive/merged";
 import { normalizeModelId } from "@/lib/usage/pricing/model-id";
 import type { Iteration, LogRecord } from "@/lib/usage/record";
+import type { RepeatCause } from "@/lib/usage/row";
 import { addTokens, copyTokens, noTokens, type Tokens } from "@/lib/usage/tokens";
 import { type Addition, additionsOf, countsApart } from "./ancestry";
 import { areEqual, Balance, holds, sizeOf } from "./balance";
@@ -12,7 +13,7 @@ import { type RunningTotal, Sessions, type Spent, spentBy } from "./sessions";
 
 /** What a run used beyond its responses. */
 export interface Remainder {
-  parts: { tokens: Iteration; mayRepeat: boolean }[];
+  parts: { tokens: Iteration; mayRepeat?: RepeatCause }[];
   mainModel: string | undefined;
   /** The canonical models of the responses that were set against it. */
   responseModels: Set<string>;
@@ -50,7 +51,8 @@ export function settleRuns(records: Merged[]): SettledRuns {
     ([total, addition]): Account => ({
       ...addition,
       total,
-      left: addition.added.copy(),
+      // All that a tombstone counts has been pruned, so no response at hand is part of it.
+      left: total.merged.record.session_key ? new Balance() : addition.added.copy(),
       responses: [],
       siblings: new Set(),
     }),
@@ -69,11 +71,14 @@ export function settleRuns(records: Merged[]): SettledRuns {
     const mainModel = mainModelOf(account);
     date(account, sessions);
     restoreLongWrites(account, mainModel);
+    const { mainThread } = account.total;
+    // An output that names no response, and to which none was found, has nothing that ties it to a fork of its session.
+    const cause = mainThread && account.responses.length === 0 ? "plain_output" : undefined;
     const lastRequest = lastRequestOf(account, mainModel);
-    if (lastRequest) settled.lastRequests.push(lastRequest);
+    if (lastRequest) settled.lastRequests.push({ ...lastRequest, mayRepeat: cause });
     for (const { merged } of account.responses) settled.covered.add(merged);
     settled.remainders.set(account.total.merged, {
-      parts: partsOf(account, mainModel),
+      parts: partsOf(account, mainModel).map((part) => ({ mayRepeat: cause, ...part })),
       mainModel,
       responseModels: new Set(account.responses.flatMap(({ tokens }) => [...tokens.byModel.keys()])),
     });
@@ -92,7 +97,7 @@ const endOf = (total: RunningTotal | undefined) => total?.last?.merged.time ?? u
 function chargeUnshown(spent: Spent, accounts: Account[]) {
   const { time, record } = spent.merged;
   // Only the main thread keeps strictly within a run's first and last response.
-  const isAside = Boolean(record.thread) || isEvent(record);
+  const isAside = Boolean(record.thread || record.compacts) || isEvent(record);
   const started = accounts.filter(({ total, parent }) => {
     const start = total.share ? total.responses[0]?.merged.time : endOf(parent);
     // A side call can precede its own run's first response, but not the end of the run before.
@@ -216,7 +221,7 @@ function partsOf(
     ({ model = "" }) => !isSideModel(model) && ![mainId, ...advisors].includes(normalizeModelId(model)),
   );
   if (isSure || (grown && holds(mainThread, grown) && !hasOtherMainThread))
-    return remainders.map((tokens) => ({ tokens, mayRepeat: false }));
+    return remainders.map((tokens) => ({ tokens }));
 
   const unshown = responses.reduce<Tokens>(
     (own, spent) => addTokens(own, spent.executorTokens, -1),
@@ -229,6 +234,6 @@ const split = (left: Balance, doubtful: Balance): Remainder["parts"] => [
   ...left
     .beyond(doubtful)
     .remainders()
-    .map((tokens) => ({ tokens, mayRepeat: false })),
-  ...doubtful.remainders().map((tokens) => ({ tokens, mayRepeat: true })),
+    .map((tokens) => ({ tokens })),
+  ...doubtful.remainders().map((tokens) => ({ tokens, mayRepeat: "earlier_run" as const })),
 ];

@@ -1,0 +1,183 @@
+// Where a forgotten value can stand apart from the copies, and how it leaves. All of it goes by the value's hash.
+
+import { isSameData } from "@/lib/collections";
+import { counted, sentences } from "@/lib/format";
+import { maskedBookmark } from "@/lib/ingest/private-names";
+import type { SettingsStore } from "@/lib/query/settings-store";
+import { forgottenUnder, TEAM_TAG } from "@/lib/usage/dimensions";
+import type { Forgotten } from "@/lib/usage/forgotten";
+import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
+import { recordIn } from "@/lib/usage/record-body";
+import type { Score } from "@/lib/usage/score";
+import type { TeamRule } from "@/lib/usage/teams";
+import { maskedImport } from "./imports";
+import type { FileRead, ReadFilter, ScoreFilter } from "./store";
+import type { Write } from "./write";
+
+export const maskedRead = (read: FileRead, forgotten: Forgotten): FileRead => ({
+  ...read,
+  name: forgotten.scrubbed(read.name),
+  defaults: forgotten.masked(read.defaults),
+  bookmark: read.bookmark && maskedBookmark(read.bookmark, forgotten),
+});
+
+export const maskedScore = <One extends Score>(score: One, forgotten: Forgotten): One => ({
+  ...score,
+  conversation: forgotten.aliased("conversation", score.conversation),
+  name: forgotten.aliased("score", score.name),
+});
+
+export async function forgetInReads({ reader, changes, forgotten }: Write, filter: ReadFilter) {
+  const reads = await reader.findReads(filter);
+  changes.reads = reads.map((read) => maskedRead(read, forgotten)).filter((read, at) => !isSameData(read, reads[at]));
+  return reads;
+}
+
+export async function forgetInScores({ reader, changes, forgotten }: Write, filter: ScoreFilter) {
+  const scores = await reader.findScores(filter);
+  changes.droppedScores = scores.filter((score) => !isSameData(score, maskedScore(score, forgotten)));
+  changes.scores = changes.droppedScores.map((score) => maskedScore(score, forgotten));
+  return scores;
+}
+
+export async function forgetInImports({ reader, changes, forgotten }: Write) {
+  const rows = await reader.findImports({});
+  changes.imports = rows.map((row) => maskedImport(row, forgotten)).filter((row, at) => !isSameData(row, rows[at]));
+}
+
+/** A rule follows its value to the marker, so that no month's statement changes. */
+export function maskedRule(rule: TeamRule, forgotten: Forgotten): TeamRule {
+  const team = rule.team && forgotten.has(TEAM_TAG, rule.team) ? null : rule.team;
+  if (!forgotten.has(rule.dimension, rule.value)) return { ...rule, team };
+  return { ...rule, team, dimension: forgottenUnder(rule.dimension), value: forgotten.markerOf(rule.value) };
+}
+
+export async function addMarkerRules(settings: SettingsStore, forgotten: Forgotten) {
+  const rules = (await settings.listTeamRules()).filter(({ dimension, value }) => forgotten.has(dimension, value));
+  if (rules.length > 0) await settings.saveTeamRules(rules.map((rule) => maskedRule(rule, forgotten)));
+}
+
+/** A message's key names what it was about. It is made and rewritten in this one way, so that nothing is sent twice. */
+export const maskedKey = (key: string, forgotten: Forgotten) =>
+  key.replace(/"(?:[^"\\]|\\.)*"/g, (quoted) => JSON.stringify(forgotten.scrubbed(JSON.parse(quoted))));
+
+interface SettingChange {
+  /** For the list that is shown first. Absent where nobody would notice. */
+  text?: string;
+  /** The setting has the very value, and not only a name that holds it. */
+  isExact: boolean;
+  apply(): Promise<unknown>;
+}
+
+/** The new name for each of some unique names. Those that had the value in them may need a number. */
+function renamer(named: { name: string }[], forgotten: Forgotten) {
+  const taken = new Set(named.map(({ name }) => name));
+  return (name: string) => {
+    const scrubbed = forgotten.scrubbed(name);
+    if (scrubbed === name) return name;
+    let free = scrubbed;
+    for (let number = 2; taken.has(free); number++) free = `${scrubbed} ${number}`;
+    taken.add(free);
+    return free;
+  };
+}
+
+async function* inRules(settings: SettingsStore, forgotten: Forgotten): AsyncGenerator<SettingChange> {
+  const rules = (await settings.listTeamRules()).filter((rule) => !isSameData(rule, maskedRule(rule, forgotten)));
+  if (rules.length === 0) return;
+  yield {
+    text: `It leaves ${counted(rules.length, "team rule")}.`,
+    isExact: true,
+    async apply() {
+      await settings.saveTeamRules(rules.map((rule) => maskedRule(rule, forgotten)));
+      for (const rule of rules) if (forgotten.has(rule.dimension, rule.value)) await settings.removeTeamRule(rule);
+    },
+  };
+}
+
+/** A person's tokens go on working, so that no sender loses data. Another person's token keeps its name. */
+async function* inTokens(settings: SettingsStore, forgotten: Forgotten): AsyncGenerator<SettingChange> {
+  const tokens = await settings.listTokens();
+  const rename = renamer(tokens, forgotten);
+  for (const token of tokens) {
+    const isExact = token.user !== null && forgotten.has("user", token.user);
+    const name = isExact || token.user === null ? rename(token.name) : token.name;
+    if (!isExact && name === token.name) continue;
+    const which = name === token.name ? `The token "${name}"` : `A token that is now named "${name}"`;
+    yield {
+      text: `${which} ${isExact ? "was made for it" : "had it in its name"}, and works until you revoke it.`,
+      isExact,
+      apply: () => settings.changeToken(token.hash, { name, user: null }),
+    };
+  }
+}
+
+async function* inBudgets(settings: SettingsStore, forgotten: Forgotten): AsyncGenerator<SettingChange> {
+  const budgets = await settings.listBudgets();
+  const rename = renamer(budgets, forgotten);
+  const partsOf = (text: string) => text.split(/=(.*)/s) as [dimension: string, value: string];
+  const dimensionsOf = (filter: string[]) => new Set(filter.map((text) => partsOf(text)[0])).size;
+  for (const budget of budgets) {
+    const filter = budget.filter.map(partsOf).flatMap(([dimension, value]) => {
+      if (dimension === "conversation") return `${dimension}=${forgotten.aliased(dimension, value)}`;
+      return forgotten.has(dimension === "team" ? TEAM_TAG : dimension, value) ? [] : `${dimension}=${value}`;
+    });
+    const [name, isExact] = [rename(budget.name), !isSameData(filter, budget.filter)];
+    // Without its only filter on a dimension, a budget would cover everyone.
+    if (dimensionsOf(filter) < dimensionsOf(budget.filter)) {
+      yield {
+        text: `The budget "${name}" covers nothing else, and is removed.`,
+        isExact,
+        apply: () => settings.removeBudget(budget.name),
+      };
+    } else if (isExact || name !== budget.name) {
+      const text = sentences(
+        name !== budget.name && `A budget is renamed "${name}".`,
+        filter.length < budget.filter.length && `The budget "${name}" no longer counts its spend, and keeps its limit.`,
+      );
+      yield { text, isExact, apply: () => settings.saveBudget({ ...budget, name, filter }, budget.name) };
+    }
+  }
+}
+
+/** All that forgetting does to the settings. With the `value`, a sign-in is found whatever the case of its address. */
+export async function changesToSettings(settings: SettingsStore, forgotten: Forgotten, value?: string) {
+  const changes: SettingChange[] = [];
+  for (const find of [inRules, inTokens, inBudgets])
+    for await (const change of find(settings, forgotten)) changes.push(change);
+  const person = value && forgotten.has("user", value) ? value.toLowerCase() : undefined;
+  for (const email of await settings.listSignedIn())
+    if (email === person || forgotten.has("user", email))
+      changes.push({ text: "That person is signed out.", isExact: true, apply: () => settings.signOutPerson(email) });
+  for (const workspace of await settings.listWorkspaces()) {
+    const alias = forgotten.aliased("workspace", workspace);
+    if (alias !== workspace)
+      changes.push({
+        text: `The bill's workspace is renamed "${alias}".`,
+        isExact: true,
+        apply: () => settings.renameWorkspace(workspace, alias),
+      });
+  }
+  for (const key of await settings.listDeliveryKeys("")) {
+    const masked = maskedKey(key, forgotten);
+    if (masked !== key) changes.push({ isExact: false, apply: () => settings.renameDelivery(key, masked) });
+  }
+  return changes;
+}
+
+/** Whether a log or an import's options have the value anywhere, also where another copy outranks it. */
+export async function isInLogs({ reader }: Write, candidate: Forgotten, value: string): Promise<boolean> {
+  const text = JSON.stringify(value);
+  const holds = (holder?: ImportDefaults | LogRecord) => candidate.masked(holder) !== holder;
+  if ((await reader.findReads({ text })).some(({ defaults }) => holds(defaults))) return true;
+  for (
+    let ids = await reader.findGroups({ text }, 0, 100);
+    ids.length > 0;
+    ids = await reader.findGroups({ text }, ids.at(-1) as number, 100)
+  ) {
+    const { copies } = await reader.loadGroups(ids);
+    if (copies.some(({ body, occurrences }) => holds(recordIn(body)) || occurrences.some((one) => holds(one[3]))))
+      return true;
+  }
+  return false;
+}
