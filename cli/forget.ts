@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { ACTIONS } from "@/lib/admin";
 import { act } from "@/workers/in-thread";
-import { actionCommand } from "./command";
+import { actionCommand, confirm } from "./command";
 import { addOptions } from "./flags";
 import { printJson, say, warn } from "./print";
 

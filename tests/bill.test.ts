@@ -56,7 +56,7 @@ test("billed stands against logged at list price, with reasons, and never adds i
   const csv = Buffer.from(
     `${HEADER}\n${"2026-11-02,Claude Opus 5,0.25,0.50\n".repeat(2)}2026-11-02,Claude Sonnet 5,0.03,0.06\n2026-11-02,Claude Opus 9,1,2\n`,
   );
-  for (let round = 0; round < 2; round++) await importConsoleCsv(ledger.settings, [csv], {});
+  for (let round = 0; round < 2; round++) await importConsoleCsv(ledger, [csv], {});
   const { rows, total } = await ledger.ask("bill");
   expect(rows).toMatchObject([
     {
@@ -112,7 +112,7 @@ test("fetches in cents, 31 days at a time, through 429s and empty pages, and kee
 });
 
 const store = (ledger, ...rows) =>
-  importConsoleCsv(ledger.settings, [Buffer.from(`usage_date_utc,workspace,model,cost_usd\n${rows.join("\n")}\n`)], {});
+  importConsoleCsv(ledger, [Buffer.from(`usage_date_utc,workspace,model,cost_usd\n${rows.join("\n")}\n`)], {});
 
 test("an export replaces only its own workspaces, and never adds to a report of them all", async () => {
   const ledger = await ledgerWith();
@@ -124,7 +124,7 @@ test("an export replaces only its own workspaces, and never adds to a report of 
   expect(await billed()).toBe("17");
   await store(ledger, "2026-11-01,Search,Claude Opus 5,0", "2026-11-03,Search,Claude Opus 5,0");
   expect(await billed()).toBe("17");
-  await importConsoleCsv(ledger.settings, [Buffer.from(`${HEADER}\n2026-11-02,Claude Opus 5,16,16\n`)], {});
+  await importConsoleCsv(ledger, [Buffer.from(`${HEADER}\n2026-11-02,Claude Opus 5,16,16\n`)], {});
   await store(ledger, "2026-11-02,Search,Claude Opus 5,6");
   expect(await billed()).toBe("16");
 });
@@ -148,7 +148,7 @@ test("equal amounts match, and what the logs cannot know stands beside them", as
   ]);
   await store(ledger, "2026-11-02,A,Claude Opus 5,0.0811");
   expect(await ledger.ask("bill")).toMatchObject({
-    verdict: "The logs match the $0.08 billed at list price.",
+    verdict: expect.stringMatching(/^The known spend matches the \$0.08 .* but .*1 unpriced response/),
     gaps: [{ what: "1 unpriced response" }, { what: "1 undated response", why: expect.stringContaining("$0.08") }],
   });
 });

@@ -66,7 +66,7 @@ test("budget check exits 1 once a budget is passed, and a server tells the webho
 
 const statusOf = async (ledger, budget) => {
   await ledger.act("setBudget", { name: "b", ...budget });
-  return (await budgetStatuses(await ledger.ledger(), NOVEMBER_11))[0];
+  return (await budgetStatuses(await ledger.ledger(), Date.UTC(2026, 10, 6)))[0];
 };
 
 test.each([
@@ -85,7 +85,7 @@ test.each([
 
 test("a budget is not said to be on track before its month has a forecast", async () => {
   const ledger = await ledgerWith(calls(0, 2));
-  await ledger.act("setBudget", { name: "b", monthly_usd: 0.17 });
+  await ledger.act("setBudget", { name: "b", monthly_usd: 1.7 });
   const [status] = await budgetStatuses(await ledger.ledger(), Date.UTC(2026, 10, 2, 12));
   expect(status).toMatchObject({ state: "too_early", spent_usd: "0.162", forecast_usd: null });
 });
@@ -94,7 +94,7 @@ test("undated spend that could pass a limit is named, and fails the check", asyn
   const box = sandbox();
   await box.run(["import", box.write("log.jsonl", [advised("a")])]);
   await box.run(["budget", "set", "all", "--monthly-usd", "$1,000"]);
-  const undated = expect.stringContaining("$0.08 of undated spend");
+  const undated = expect.stringContaining("1 undated response: $0.08");
   expect(await box.run(["budget", "check"])).toMatchObject({ status: 0, stdout: undated });
   await box.run(["budget", "set", "all", "--monthly-usd", "0.05"]);
   expect(await box.run(["budget", "check"])).toMatchObject({ status: 1, stdout: undated });

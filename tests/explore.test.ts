@@ -12,7 +12,7 @@ const ledger = await ledgerWith([
   record(message("a0", counts(3_000_000)), 0, of("a", "a0")),
   record(message("d0", counts(500_000)), 0, of("gone", "d0")),
   record(message("a1", counts(1_000_000)), DAY, of("a", "a1", { customer: "Acme" })),
-  record(message("a2", counts(1_000_000), { model: "anthropic.claude-sonnet-5" }), DAY + 90, of("a", "a2")),
+  record(message("a2", counts(1_000_000), { model: "global.anthropic.claude-sonnet-5" }), DAY + 90, of("a", "a2")),
   record(message("b1", counts(1_500_000, 0, { cache_read_input_tokens: 1_000_000 })), DAY, of("b", "b1")),
   record(advised("c1"), DAY, { ...of("c", "c1"), request: requestWith({ max_tokens: 2048 }) }),
   record(advised("c2", { stop: "max_tokens" }), DAY, { ...of("c", "c2"), request: requestWith({ max_tokens: 2048 }) }),

@@ -46,7 +46,7 @@ test("an unchanged file is not read again, but reports the same and outlives the
 test("a file is read again after a removal, and one that is skipped still takes the import's options", async () => {
   const file = sandbox().write("log", [advised("a"), advised("b")]);
   const ledger = await openTestLedger();
-  await ledger.act("deleteImport", await ledger.addPaths([file]));
+  await ledger.act("deleteImport", { id: (await ledger.addPaths([file])).id });
   expect((await ledger.addPaths([file])).responses_new).toBe(2);
   const labelled = (team) => ledger.addPaths([file], { tags: { team }, conversation: team });
   const labels = async () => (await ledger.ask("spend", { by: "tag:team,conversation" })).rows;
@@ -55,7 +55,7 @@ test("a file is read again after a removal, and one that is skipped still takes 
   await labelled("y");
   const latest = await labelled("x");
   expect(await labels()).toMatchObject([{ "tag:team": "x", conversation: "x" }]);
-  await ledger.act("deleteImport", latest);
+  await ledger.act("deleteImport", { id: latest.id });
   expect(await labels()).toMatchObject([{ "tag:team": "y", conversation: "y" }]);
   expect(await storedCopies(ledger)).toBe(2);
 });

@@ -129,8 +129,8 @@ test("no other import's person or tag takes over the spend", async () => {
 test("an import that is under way does not bring back what is forgotten meanwhile", async () => {
   const ledger = await openTestLedger();
   const run = new ImportRun(await ledger.usage.beginImport({ name: "slow", via: "cli", defaults: { user: "leaver" } }));
-  await ledger.act("forget", { label: "user=leaver" });
-  await ledger.act("forget", { label: "tag:customer=gone" });
+  await ledger.act("forget", { label: "user=leaver", anyway: true });
+  await ledger.act("forget", { label: "tag:customer=gone", anyway: true });
   const log = jsonLines([record(message(1), 0, { tags: { customer: "gone" } })]);
   await run.complete(() => run.addStream("log.jsonl", Readable.from([Buffer.from(log)])));
   for (const by of ["user", "tag:customer"]) expect(await rowsBy(ledger, by)).toEqual([[null, "0.003"]]);
@@ -184,6 +184,6 @@ test("a forgotten team's people do not fall back to an older rule", async () => 
 test("a value that was never logged is said to be so, and what is no label is refused", async () => {
   const ledger = await openTestLedger();
   expect(await ledger.act("forget", { label: "user=nobody" })).toMatchObject({ was_logged: false });
-  for (const label of ["user=", "user", "model=claude-opus-5", "conversation=c1", "forgotten:user=x"])
+  for (const label of ["user=", "user", "model=claude-opus-5", "forgotten:user=x"])
     expect(() => ledger.act("forget", { label })).toThrow("label: ");
 });

@@ -73,7 +73,7 @@ test("undated records with no id are told apart by --at, and the import says whe
     { day: "2026-11-02", cost_usd: "0.004" },
     { day: "2026-11-03", cost_usd: "0.004" },
   ]);
-  await ledger.act("deleteImport", earlier);
+  await ledger.act("deleteImport", { id: earlier.id });
   expect((await ledger.total()).responses).toBe(2);
 });
 

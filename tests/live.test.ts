@@ -10,7 +10,7 @@ import { eventually, sandbox } from "./support/sandbox";
 
 const REQUEST = requestWith({ max_tokens: 1024 }, { max_tokens: 100, messages: [{ role: "user", content: SECRET }] });
 const AS_STREAM = { "content-type": "text/event-stream" };
-const STORED = { json: { responses_new: 1, rejected: [] } };
+const STORED = { json: { responses_new: 1, rejected: [], rejected_count: 0 } };
 
 function playBack({ body }, _, number) {
   const response = advised(number, { stop: "max_tokens" });
@@ -69,7 +69,7 @@ test("nothing that goes wrong in logging reaches the caller, and what is dropped
     drops.push([count, reason]);
     throw new Error("A faulty callback");
   };
-  const ledger = advisorLedger({ url: silent.url, maxQueue: 2, flushMs: 0, onDrop });
+  const ledger = advisorLedger({ url: silent.url, spool: false, maxQueue: 2, flushMs: 0, onDrop });
   const odd = advised("odd", { usage: counts(-1) });
   const client = await clientWith(box, ledger, (seen, response, number) =>
     number === 4 ? { json: odd } : number === 5 ? { status: 529 } : playBack(seen, response, number),
@@ -99,7 +99,7 @@ test("a label past a limit costs no response, and the last warning has every los
   warnings.mockRestore();
 });
 
-test("batches, retries what may pass, and gives up what cannot", async () => {
+test("batches, retries what may pass, and keeps what a server refuses for now", async () => {
   const box = sandbox();
   const server = await box.mock(
     (_, __, number) => [{ status: 503 }, STORED, { status: 401, json: { error: { message: "Revoked." } } }][number - 1],
@@ -118,7 +118,7 @@ test("batches, retries what may pass, and gives up what cannot", async () => {
     { sent: 3, queued: 0, dropped: 0 },
   ]);
   await client.beta.messages.create(REQUEST);
-  expect(await ledger.close()).toMatchObject({ dropped: 1 });
+  expect(await ledger.close(50)).toMatchObject({ queued: 1, dropped: 0 });
   expect(drops).toEqual([expect.stringContaining("Revoked.")]);
   expect(JSON.stringify(server.requests)).not.toContain(SECRET);
 });

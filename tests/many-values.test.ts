@@ -39,7 +39,7 @@ test("a tag that comes to have many values leaves the summary, and every figure 
     { value: "c989" },
   ]);
 
-  await ledger.act("deleteImport", later);
+  await ledger.act("deleteImport", { id: later.id });
   expect(await costUnder("tag:team=t1")).toBe(costOf(all.filter((id) => id < 100 && id % 3 === 1)));
   expect((await ledger.ask("filterValues", { search: "c99" })).dimensions).toEqual([
     { dimension: "tag:customer", values: ["c99"] },

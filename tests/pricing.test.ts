@@ -48,7 +48,7 @@ test.each([
   ["in.anthropic.claude-opus-5", "5.5"],
   ["us-gov.anthropic.claude-opus-5", "6"],
   ["arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-opus-5-v1", "5.5"],
-  ["arn:aws:bedrock:us-east-1::foundation-model/anthropic.claude-opus-5-v1:0", "5"],
+  ["arn:aws:bedrock:us-east-1::foundation-model/anthropic.claude-opus-5-v1:0", "5.5"],
   ["anthropic/claude-4.5-haiku-20251001", "1"],
   ["claude-3.5-haiku", "0.8"],
   ["anthropic/claude-opus-5-fast", "10"],

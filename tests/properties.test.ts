@@ -157,14 +157,14 @@ test("joined pages equal the whole list", () =>
     fc.constantFrom("cost", "advisor_share", "calls", "flags"),
     async (all, limit, sort) => {
       const ledger = await ledgerWith(all.map((one) => logged({ ...one, minutes: one.minutes % 3 })));
-      for (const [report, table] of [
-        ["advice", "calls"],
-        ["conversations", "conversations"],
+      for (const [report, table, order] of [
+        ["advice", "calls", {}],
+        ["conversations", "conversations", { sort }],
       ]) {
         const joined = [];
         for (let page = { next_cursor: undefined }; page.next_cursor !== null; joined.push(...page[table]))
-          page = await ledger.ask(report, { limit, sort, cursor: page.next_cursor });
-        expect(joined).toEqual((await ledger.ask(report, { sort }))[table]);
+          page = await ledger.ask(report, { limit, ...order, cursor: page.next_cursor });
+        expect(joined).toEqual((await ledger.ask(report, order))[table]);
       }
     },
   ));

@@ -200,7 +200,7 @@ test("it records to the local store, answers while that is locked, and finishes 
   expect((await box.json("report", "--filter", "tag:team=search")).total.cost_usd).toBe("40.662");
 });
 
-test("a ledger that refuses fails no request, and the proxy says what it dropped", async () => {
+test("a ledger that refuses fails no request, and the proxy keeps what it could not send", async () => {
   const box = sandbox();
   const ledger = await box.mock(() => ({ status: 401, json: { error: { message: "Revoked." } } }));
   const proxy = await startCommand(box, (await box.mock(playBack)).url, "--server", ledger.url);
@@ -208,8 +208,8 @@ test("a ledger that refuses fails no request, and the proxy says what it dropped
   expect(JSON.parse(await buffer(await send(proxy.url, { headers })))).toEqual(advised(1));
   proxy.child.kill("SIGTERM");
   const { status, stderr } = await proxy.ended;
-  expect([status, stderr]).toEqual([1, expect.stringContaining("Revoked.")]);
-  expect(stderr).toContain("Dropped: 1.");
+  expect([status, stderr]).toEqual([0, expect.stringContaining("Revoked.")]);
+  expect(stderr).toContain("Dropped: 0.");
   expect(JSON.stringify(ledger.requests)).not.toContain(SECRET);
 });
 

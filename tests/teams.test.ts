@@ -135,10 +135,10 @@ test.skipIf(clickHouse)("sums by team are answered from SQLite's summary", async
 
 test("rules on a tag with too many values for the summary still apply, up to the limit", async () => {
   const ledger = await ledgerWith(times(500, (id) => record(message(id), id, { tags: { customer: `c${id}` } })));
-  await ledger.act("assignTeam", { team: "big", filter: times(2000, (id) => `tag:customer=c${id + 400}`) });
+  await ledger.act("assignTeam", { team: "big", filter: times(50_000, (id) => `tag:customer=c${id + 400}`) });
   expect(await costsBy(ledger, "team")).toEqual({ big: "0.3", null: "1.2" });
   expect(await costsBy(ledger, "team", { filter: "team=big" })).toEqual({ big: "0.3" });
-  await expect(ledger.act("assignTeam", { team: "big", filter: "user=u1" })).rejects.toThrow("at most 2000");
+  await expect(ledger.act("assignTeam", { team: "big", filter: "user=u1" })).rejects.toThrow(/at most 50,?000/);
 });
 
 test("what is unassigned is listed once, and each line's filter gives its cost", async () => {
@@ -217,7 +217,7 @@ test("a statement says what it cannot know, and always has an unassigned line", 
     { line: "unassigned", amount_usd: "0.00" },
   ]);
   expect(statementNotes(statement).join()).toMatch(
-    /1 unpriced response.*1 undated response: \$0.003 is in no statement/,
+    /1 unpriced response.*1 undated response: \$0.003 is in no period/,
   );
   expect(statementTotal(await ledger.ask("statement", { filter: "team=lab" }))).toBeNull();
 });

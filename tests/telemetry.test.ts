@@ -1,7 +1,6 @@
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { gapsIn } from "@/lib/query/gaps";
 import { ledgerWith, openTestLedger, totalOf } from "./support/ledger";
 import { advised, counts, message, SECRET, transcriptLine } from "./support/logs";
 import { holds } from "./support/properties";
@@ -30,7 +29,7 @@ describe("Claude Code's events", () => {
     const ledger = await ledgerWith([logsExport([EVENT, event("user_prompt", { prompt: SECRET }), EVENT], resource)]);
     const total = await ledger.total({ filter: ["user=someone@example.com", "tag:team=search", "conversation=s1"] });
     expect(total).toMatchObject({ cost_usd: "0.081", responses: 1, executor_usd: "0.006", advisor_usd: null });
-    expect(gapsIn(total)).toMatchObject([{ kind: "reported", what: "$0.08 unattributed" }]);
+    expect(total.gaps).toMatchObject([{ kind: "reported", what: "$0.08 unattributed" }]);
     expect(await storedText(ledger)).not.toContain(SECRET);
   });
 
@@ -165,7 +164,7 @@ describe("spans", () => {
     const ledger = await ledgerWith([tracesExport([chatSpan(RESPONSE, shown)])]);
     const total = await ledger.total();
     expect(total).toMatchObject({ cost_usd: "0.006", unmetered_calls: calls, executor_only_responses: 1 });
-    expect(gapsIn(total).map(({ what }) => what)).toContain("1 executor-only response");
+    expect(total.gaps.map(({ what }) => what)).toContain("1 executor-only response");
     await ledger.add([RESPONSE]);
     expect(await ledger.total()).toMatchObject({ ...WHOLE, advisor_calls: 1, unmetered_calls: 0 });
   });

@@ -34,7 +34,12 @@ export function usageOnClickHouse(database: Database, settings: Connection, migr
     await usage.deriveIfOutdated();
     return database.stateToRead();
   });
-  const usage: UsageStore = usageOn(reader, groups, settingsOn(settings));
+  async function sweep(erase: boolean) {
+    await groups.sweep(erase);
+    // Rules, budgets and tokens hold names too, and they lie in SQLite.
+    if (erase) await settings.eraseDeletedText();
+  }
+  const usage: UsageStore = usageOn(reader, { ...groups, sweep }, settingsOn(settings));
   return { usage, groups };
 }
 

@@ -50,7 +50,7 @@ test("a team's rule can begin on a day whose midnight is not a quarter hour", as
 test("a default is forgotten even where ClickHouse would write it as other JSON than we do", async () => {
   const ledger = await onClickHouse();
   await ledger.add([record(advised(1))], { defaults: { user: "leaver\u2028two" } });
-  await ledger.usage.forget("user", "leaver\u2028two");
+  await ledger.usage.forget({ dimension: "user", value: "leaver\u2028two", spared: [] });
   expect(await rowsAsText(ledger.usageDatabase)).not.toContain("leaver");
 });
 
@@ -59,5 +59,5 @@ test("a sender is still listed when a file's name was cut in the middle of a cha
   const writer = await usage.beginImport({ name: "app", via: "live" });
   const rejected = [{ file: "😀.jsonl".slice(1), line: 1, reason: "It is not JSON." }];
   await writer.conclude({ ...emptySummary(), rejected, rejected_count: 1 }, "done");
-  expect(await usage.senders()).toMatchObject([{ name: "app" }]);
+  expect(await usage.senderSpans()).toMatchObject([{ name: "app" }]);
 });

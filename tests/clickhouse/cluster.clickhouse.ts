@@ -12,7 +12,7 @@ test("a cluster's tables are replicated, sharded by group, and in SQL that Click
     statements.push(await sql(`select formatQuerySingleLine($sql$${statement}$sql$) FORMAT TSVRaw`));
   const making = (table) =>
     statements.find((text) => text.startsWith(`CREATE TABLE IF NOT EXISTS ledger.${table} ON CLUSTER main`));
-  for (const table of ["copies", "conversations", "calls"]) {
+  for (const table of ["copies", "usage_rows", "timelines", "advisor_calls"]) {
     expect(making(`${table}_local`)).toContain(
       `ReplicatedReplacingMergeTree('/clickhouse/tables/{shard}/ledger/${table}', '{replica}', version, deleted)`,
     );

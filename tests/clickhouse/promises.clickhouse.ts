@@ -18,7 +18,7 @@ const LATER = turns(2, 4);
 const CHANGES = {
   "an import": (ledger) => ledger.add(LATER, { defaults: { tags: { team: "search" } } }),
   "a removal": (ledger) => ledger.usage.retract(1),
-  forgetting: (ledger) => ledger.usage.forget("tag:extra", "leaver"),
+  forgetting: (ledger) => ledger.usage.forget({ dimension: "tag:extra", value: "leaver", spared: [] }),
 };
 
 async function prepared(ledger) {
@@ -192,8 +192,8 @@ test("a database from another version of the rules is derived again, and one of 
     sql(
       `insert into ${database}.state select replaceRegexpOne(body, '${from}', '${to}'), version, 0 from ${database}.state final`,
     );
-  await sql(`truncate table ${database}.calls`);
-  await sql(`alter table ${database}.conversations update known = 0 where true settings mutations_sync = 1`);
+  await sql(`truncate table ${database}.advisor_calls`);
+  await sql(`alter table ${database}.timelines update known = 0 where true settings mutations_sync = 1`);
   await changeState('"deriveVersion":[0-9]+', '"deriveVersion":0');
   await sql(`optimize table ${database}.state final`);
   expect(await stateOf(await onClickHouse(path))).toEqual(expected);

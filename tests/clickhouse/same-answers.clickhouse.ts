@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from "vitest";
 import { addDays, utcDay } from "@/lib/calendar";
 import { ORDERS } from "@/lib/query/ranking";
 import { selectionOf } from "@/lib/query/selection";
+import { takenBy } from "@/lib/options";
 import { REPORTS } from "@/lib/reports";
 import { exportChunks } from "@/lib/reports/export";
 import { ensureSample } from "@/lib/sample/ensure";
@@ -60,7 +61,10 @@ const NEEDED = {
 const SCOPES = [{}, { from: day(9), to: day(2), tz: "Asia/Kathmandu" }, { filter: ["team=support", "team=odd"] }];
 
 test.each(Object.keys(REPORTS))("%s answers as on SQLite", async (name) => {
-  const scopes = SCOPES.filter((scope) => REPORTS[name].options.safeParse({ ...NEEDED[name], ...scope }).success);
+  const { options } = REPORTS[name];
+  const scopes = SCOPES.map((scope) => takenBy(options, scope)).filter(
+    (scope) => options.safeParse({ ...NEEDED[name], ...scope }).success,
+  );
   expect(scopes).not.toEqual([]);
   for (const scope of scopes) await expectAlike(name, { ...NEEDED[name], ...scope });
 });

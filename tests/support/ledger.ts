@@ -1,8 +1,9 @@
 import { openStoresAt } from "@/db/open";
-import { actingOn } from "@/lib/admin";
+import { ACTIONS } from "@/lib/admin";
 import { ImportRun } from "@/lib/ingest/import-run";
+import { parseOptions, refuseUnknown } from "@/lib/options";
 import { ledgerOn } from "@/lib/query/ledger";
-import { answeringFrom } from "@/lib/reports/answer";
+import { REPORTS } from "@/lib/reports";
 import { clickHouse, storesOnClickHouse } from "./clickhouse";
 import { jsonLines } from "./logs";
 
@@ -10,6 +11,8 @@ async function* chunksOf(log, size) {
   const bytes = Buffer.from(Array.isArray(log) ? jsonLines(log) : log);
   for (let start = 0; start < bytes.length; start += size) yield bytes.subarray(start, start + size);
 }
+
+const parsed = ({ options }, given) => parseOptions(options, refuseUnknown(options, given));
 
 export const openTestLedger = async (path = undefined) =>
   testLedgerOn(await (clickHouse ? storesOnClickHouse(path) : openStoresAt(path ?? ":memory:")));
@@ -21,12 +24,16 @@ export function testLedgerOn(stores) {
     return { id: writer.id, ...(await run.complete(() => work(run))) };
   }
   const ledger = () => ledgerOn(stores);
-  const ask = (name, options = {}) => answeringFrom(ledger)(name, options);
+  const ask = async (name, options = {}) =>
+    REPORTS[name].run(await ledger(), parsed(REPORTS[name], options));
   return {
     ...stores,
     ledger,
     ask,
-    act: (name, options = {}) => actingOn(ledger)(name, options),
+    act(name, options = {}) {
+      const checked = parsed(ACTIONS[name], options);
+      return ledger().then((opened) => ACTIONS[name].run(opened, checked));
+    },
     /** Takes records, text or bytes. */
     add: (log, { defaults = undefined, chunkSize = 65_536 } = {}) =>
       importing(defaults, (run) => run.addStream("log", chunksOf(log, chunkSize))),

@@ -27,7 +27,7 @@ export class OpenStream {
     if (event.type === "message_delta") {
       const usage = objectOf(event.usage);
       // Some gateways repeat the prompt as zeros. No prompt is empty, so the opening counts then stand.
-      const hasPrompt = PROMPT_COUNTS.some((field) => Number(usage[field]) !== 0 && usage[field] !== undefined);
+      const hasPrompt = PROMPT_COUNTS.some((field) => ![0, "0", null, undefined].includes(usage[field] as number));
       const isFinal = (field: string) => hasPrompt || !(PROMPT_COUNTS.includes(field) || field === "cache_creation");
       const counted = Object.entries(usage).filter(([field, count]) => count !== null && isFinal(field));
       this.usage = { ...this.usage, ...Object.fromEntries(counted) };
