@@ -9,6 +9,7 @@ import { openTestLedger } from "./support/ledger";
 import { jsonLines } from "./support/logs";
 import { TODAY } from "./support/processes";
 import { eventually, pretendItIs, sandbox } from "./support/sandbox";
+import { storedText } from "./support/stored";
 
 async function watched(answer = (_number) => ({})) {
   const box = sandbox();
@@ -116,4 +117,26 @@ test("a server sends today's runaway by itself, with a link to its own page, and
   const { stdout } = await box.run(["digest"]);
   expect(stdout).toMatch(/^# Advisor Ledger: /);
   expect(stdout).toContain(`(${server.url}/compare?from=`);
+});
+
+test.each(["team=search", "user=dana"])(
+  "an anomaly that was sent is not sent again once %s is forgotten",
+  async (label) => {
+    const { ledger, sentAt } = await watched();
+    const loop = traffic(21, { name: "dana/nightly", conversations: 1, responses: 90 });
+    await ledger.add([...weeks(22), ...loop], { defaults: { user: "dana" } });
+    expect(await sentAt(at(21, 5))).toEqual([expect.stringContaining("dana%2Fnightly")]);
+    await ledger.act("forget", { label });
+    expect(await sentAt(at(21, 6))).toEqual([]);
+    if (label === "team=search") expect(await storedText(ledger)).not.toMatch(/[^_a-z]search[^e]/);
+  },
+);
+
+test("the store's contents say when the webhook has stopped taking alerts", async () => {
+  const { ledger, sentAt } = await watched((number) => ({ status: number === 1 ? 410 : 200 }));
+  await ledger.add([...weeks(22), ...traffic(22, { isCached: false })]);
+  const failing = async () => (await ledger.ask("contents")).alerts_failing;
+  expect(await failing()).toBe(false);
+  await sentAt(at(22, 3));
+  expect(await failing()).toBe(true);
 });

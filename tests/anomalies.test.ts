@@ -24,7 +24,10 @@ test("seeded companies get at most one false alarm in six weeks, and 95% of thei
 test("a weekday's traffic is a spike on a Sunday, and a weekly job is none", async () => {
   const job = (index) => (index % 7 === 0 ? { conversations: 30 } : {});
   const ledger = await ledgerWith(weeks(34, job));
-  expect(await ledger.ask("anomalies", { to: dayOf(33) })).toMatchObject({ anomalies: [], verdict: "Nothing unusual in 1 workload." });
+  expect(await ledger.ask("anomalies", { to: dayOf(33) })).toMatchObject({
+    anomalies: [],
+    verdict: "Nothing unusual in 1 workload.",
+  });
   await ledger.add(traffic(34, { conversations: 8 }));
   expect((await ledger.ask("anomalies")).anomalies).toMatchObject([
     {

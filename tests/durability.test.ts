@@ -1,4 +1,4 @@
-import { appendFileSync, copyFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -165,4 +165,19 @@ test("a data folder that cannot be written is named, with a remedy", async () =>
     1,
     expect.stringMatching(new RegExp(`${folder} cannot be written.*ADVISOR_LEDGER_DATA`)),
   ]);
+});
+
+test("a forget that the disk has no room for says so, reports go on, and it finishes once there is room", async () => {
+  const box = sandbox();
+  await box.run(["import", box.write("log", responses(0, 8000)), "--user", "leaver7x"]);
+  await box.run(["team", "assign", "search", "--filter", "user=leaver7x"]);
+  box.limits.fileBlocks = 400;
+  const forgetting = ["forget", "user=leaver7x", "--yes"];
+  expect(await box.run(forgetting)).toMatchObject({ status: 1, stderr: expect.stringContaining("could not finish") });
+  const teamTotal = async () => (await box.json("report", "--filter", "team=search")).total;
+  expect(await teamTotal()).toMatchObject(wholeResponses(8000));
+  box.limits.fileBlocks = "unlimited";
+  expect((await box.run(forgetting)).status).toBe(0);
+  expect(await teamTotal()).toMatchObject(wholeResponses(8000));
+  expect(readFileSync(join(box.data, "ledger.db")).includes("leaver7x")).toBe(false);
 });

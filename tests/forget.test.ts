@@ -5,12 +5,15 @@ import Database from "better-sqlite3";
 import fc from "fast-check";
 import { zipSync } from "fflate";
 import { expect, test } from "vitest";
+import { importConsoleCsv } from "@/lib/admin/bill/console-csv";
 import { ImportRun } from "@/lib/ingest/import-run";
 import { selectionOf } from "@/lib/query/selection";
 import { openTestLedger } from "./support/ledger";
 import { counts, jsonLines, message, record, times, transcriptLine } from "./support/logs";
 import { runsOf } from "./support/properties";
 import { sandbox } from "./support/sandbox";
+import { addScores } from "./support/scores";
+import { storedText } from "./support/stored";
 
 const NAME = "zoë.x7@example.com";
 
@@ -186,4 +189,43 @@ test("a value that was never logged is said to be so, and what is no label is re
   expect(await ledger.act("forget", { label: "user=nobody" })).toMatchObject({ was_logged: false });
   for (const label of ["user=", "user", "model=claude-opus-5", "forgotten:user=x"])
     expect(() => ledger.act("forget", { label })).toThrow("label: ");
+});
+
+test("a name can be forgotten in conversations, scores and the bill too, and each place is named first", async () => {
+  const ledger = await openTestLedger();
+  await ledger.add([record(message(1), 0, { conversation_id: "zed7x" })], { defaults: { user: "zed7x" } });
+  await addScores(ledger, [{ conversation_id: "zed7x", name: "zed7x", passed: true }]);
+  await importConsoleCsv(
+    ledger,
+    [Buffer.from("usage_date_utc,workspace,model,cost_usd\n2026-11-02,zed7x,Claude Opus 5,1\n")],
+    {},
+  );
+  const { also_in } = await ledger.act("forget", { label: "user=zed7x" });
+  expect(also_in.toSorted()).toEqual(["conversation", "score", "workspace"]);
+  for (const kind of also_in) await ledger.act("forget", { label: `${kind}=zed7x` });
+  expect(await storedText(ledger)).not.toContain("zed7x");
+  expect([(await ledger.total()).cost_usd, (await ledger.ask("bill")).total.billed_usd]).toEqual(["0.003", "1"]);
+  expect((await ledger.ask("success")).unmatched_scores).toBe(0);
+});
+
+test("it lists what will change, spares other names, changes nothing for a misspelling, and leaves spend assignable", async () => {
+  const ledger = await openTestLedger();
+  for (const user of ["ann", "ann-marie", "bob"]) await ledger.add([record(message(user))], { defaults: { user } });
+  await ledger.act("setBudget", { name: "ann-marie and Bob", monthly_usd: 5, filter: ["user=ann-marie", "user=bob"] });
+  const budgets = async () => (await ledger.ask("budgets")).budgets.map(({ name, filter }) => [name, ...filter]);
+  const before = await budgets();
+  await ledger.act("forget", { label: "user=ann" });
+  expect(await ledger.act("forget", { label: "user=Bob" })).toMatchObject({
+    changes: [],
+    message: expect.stringContaining("user=bob"),
+  });
+  expect((await ledger.act("forget", { label: "user=bob", dry_run: true })).changes.join()).toContain("budget");
+  expect([await budgets(), (await rowsBy(ledger, "user")).map(([user]) => user).sort()]).toEqual([
+    before,
+    ["ann-marie", "bob", null],
+  ]);
+
+  const { dimension, value } = (await ledger.ask("teams")).unassigned.find((row) => row.dimension === "forgotten:user");
+  await ledger.act("assignTeam", { team: "search", filter: `${dimension}=${value}` });
+  expect(await rowsBy(ledger, "team")).toContainEqual(["search", "0.003"]);
 });

@@ -95,7 +95,9 @@ test("a store derives again by itself for a new version, says so, and survives a
   const report = ["report", "--by", "role,day,tag:team", "--json"];
   const before = (await box.run(report)).stdout;
   new Database(join(box.data, "ledger.db"))
-    .exec("update settings set value = json_set(value, '$.deriveVersion', 0) where key = 'ledger_state'; update totals set input = 1")
+    .exec(
+      "update settings set value = json_set(value, '$.deriveVersion', 0) where key = 'ledger_state'; update totals set input = 1",
+    )
     .close();
   const killed = box.start(report);
   await eventually(() => killed.output.stderr).toContain("up to date for this version");

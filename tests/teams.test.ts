@@ -216,9 +216,7 @@ test("a statement says what it cannot know, and always has an unassigned line", 
     { team: "lab", amount_usd: null, unpriced_tokens: 15 },
     { line: "unassigned", amount_usd: "0.00" },
   ]);
-  expect(statementNotes(statement).join()).toMatch(
-    /1 unpriced response.*1 undated response: \$0.003 is in no period/,
-  );
+  expect(statementNotes(statement).join()).toMatch(/1 unpriced response.*1 undated response: \$0.003 is in no period/);
   expect(statementTotal(await ledger.ask("statement", { filter: "team=lab" }))).toBeNull();
 });
 

@@ -3,7 +3,7 @@ import type { Selection } from "@/lib/query/selection";
 import { UNDATED } from "@/lib/query/selection";
 import type { DerivedRecord } from "@/lib/usage/derive";
 import { derive } from "@/lib/usage/derive";
-import { tombstonesFor } from "@/lib/usage/derive/runs/tombstones";
+import { isPrunedRun, tombstonesFor } from "@/lib/usage/derive/runs/tombstones";
 import { bodyOf, recordIn } from "@/lib/usage/record-body";
 import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
 import { withStatus } from "./imports";
@@ -26,8 +26,12 @@ export function isPrunedAt(derived: StoredConversation[], moment: number): boole
  */
 export function withoutPruned(write: Write, group: Group, derived: Derived): Derived {
   const { prunedBefore } = write.state;
-  const old = prunedBefore ? recordsOf(derived).filter((record) => isOlder(record, prunedBefore)) : [];
-  if (!prunedBefore || old.length === 0) return derived;
+  if (!prunedBefore) return derived;
+  const earlier = group.copies.filter(({ record }) => record.kind === "tombstone");
+  const tombstones = earlier.map(({ record }) => record);
+  const isBack = (record: DerivedRecord) => tombstones.length > 0 && isPrunedRun(record, tombstones);
+  const old = recordsOf(derived).filter((record) => isOlder(record, prunedBefore) || isBack(record));
+  if (old.length === 0) return derived;
   const copiesOf = (records: DerivedRecord[]) => records.flatMap(({ copies }) => copies as GroupCopy[]);
   const isWhole = isPrunedAt(derived, prunedBefore);
   const staysWhole = !isWhole && copiesOf(old).some(({ stored }) => stored?.response);
@@ -36,11 +40,10 @@ export function withoutPruned(write: Write, group: Group, derived: Derived): Der
   if (going.size === 0) return derived;
 
   if (!staysWhole) {
-    const earlier = group.copies.filter(({ record }) => record.kind === "tombstone");
     const bodies = new Set(
       tombstonesFor(
-        pruned,
-        earlier.map(({ record }) => record),
+        pruned.filter((record) => !isBack(record)),
+        tombstones,
       ).map(bodyOf),
     );
     for (const { id, body } of earlier) if (!bodies.delete(body)) going.add(id);

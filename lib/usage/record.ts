@@ -146,6 +146,8 @@ export const logRecordSchema = z.object({
   lost: z.optional(count),
   /** For a tombstone: the link key of its session, in place of the name. */
   session_key: z.optional(z.int()),
+  /** For a tombstone: the link keys of the pruned runs whose output has no time by which to know them again. */
+  pruned_runs: z.optional(z.array(z.int())),
   usage: z.optional(usageSchema),
   /** The cost that a client reported for the request. It can include an advisor that its tokens leave out. */
   reported_nanodollars: z.optional(z.int().check(z.gte(0), z.lte(LIMITS.reportedDollars * 1e9))),

@@ -138,6 +138,8 @@ test("a server that was left running on SQLite says that the usage has moved", a
   expect((await api("/spend")).body.total.responses).toBe(3);
   await moveToClickHouse(path, clickHouse);
   expect((await api("/spend")).body.error?.message).toContain("keeps its usage in ClickHouse");
-  await expect(ledger.usage.forget({ dimension: "user", value: "leaver", spared: [] })).rejects.toThrow("keeps its usage in ClickHouse");
+  await expect(ledger.usage.forget({ dimension: "user", value: "leaver", spared: [] })).rejects.toThrow(
+    "keeps its usage in ClickHouse",
+  );
   expect((await (await onClickHouse(path)).total()).responses).toBe(3);
 });

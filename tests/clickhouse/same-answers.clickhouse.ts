@@ -1,8 +1,8 @@
 import { beforeAll, expect, test } from "vitest";
 import { addDays, utcDay } from "@/lib/calendar";
+import { takenBy } from "@/lib/options";
 import { ORDERS } from "@/lib/query/ranking";
 import { selectionOf } from "@/lib/query/selection";
-import { takenBy } from "@/lib/options";
 import { REPORTS } from "@/lib/reports";
 import { exportChunks } from "@/lib/reports/export";
 import { ensureSample } from "@/lib/sample/ensure";

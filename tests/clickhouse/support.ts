@@ -22,11 +22,12 @@ export const comparable = (answer) =>
 
 /**
  * Stands between the ledger and ClickHouse. From the insert that `breakAt` counts down to, every connection is cut
- * until `mend`. With `isStored`, that insert gets through and only its answer is lost.
+ * until `mend`. With `isStored`, that insert gets through and only its answer is lost. `intercepts` can answer in its place.
  */
-export async function relay() {
+export async function relay(intercepts = (_request, _response) => false) {
   const state = { insertsLeft: Number.POSITIVE_INFINITY, isStored: false, isDown: false, table: "", refused: 0 };
   const server = createServer((request, response) => {
+    if (intercepts(request, response)) return;
     const isBreaking =
       !state.isDown &&
       new URL(request.url, "http://relay").searchParams.get("query")?.startsWith(`insert into ${state.table}`) &&

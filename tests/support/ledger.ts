@@ -24,8 +24,7 @@ export function testLedgerOn(stores) {
     return { id: writer.id, ...(await run.complete(() => work(run))) };
   }
   const ledger = () => ledgerOn(stores);
-  const ask = async (name, options = {}) =>
-    REPORTS[name].run(await ledger(), parsed(REPORTS[name], options));
+  const ask = async (name, options = {}) => REPORTS[name].run(await ledger(), parsed(REPORTS[name], options));
   return {
     ...stores,
     ledger,

@@ -26,6 +26,18 @@ interface Pruned {
   time: number | null;
 }
 
+const keysOfOutputs = ({ merged, copies }: Pruned) =>
+  merged.run?.main_thread ? copies.map(({ record }) => keyOf(record.id)) : [];
+
+/** Whether a record is the output of a run that some tombstone stands for. */
+export function isPrunedRun(one: Pruned, tombstones: LogRecord[]): boolean {
+  const [keys, totals] = [keysOfOutputs(one), new Balance(one.merged.run?.totals)];
+  return tombstones.some(({ pruned_runs, run }) => {
+    const last = new Balance(run?.totals);
+    return keys.some((key) => pruned_runs?.includes(key) || (last.covers(totals) && totals.covers(last)));
+  });
+}
+
 /** For each Claude Code session of some records: its latest total, or an earlier tombstone, plus the responses since. */
 export function tombstonesFor(pruned: Pruned[], earlier: LogRecord[]): LogRecord[] {
   const bySession = new Map<number, Pruned[]>();
@@ -48,6 +60,9 @@ export function tombstonesFor(pruned: Pruned[], earlier: LogRecord[]): LogRecord
       kind: "tombstone",
       id: `tombstone_${session_key}`,
       session_key,
+      pruned_runs: [...new Set(own.flatMap((one) => one.merged.pruned_runs ?? keysOfOutputs(one)))].sort(
+        (a, b) => a - b,
+      ),
       time: own.at(-1)?.time ?? undefined,
       run: { totals: new Balance([...totals, ...since]).remainders(), count_began },
     };
