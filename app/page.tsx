@@ -16,7 +16,7 @@ import { dollars, percent } from "@/lib/format";
 
 export const metadata = { title: "Overview · Advisor Ledger" };
 
-const PAGE = { path: "/", isScoped: true, takesRecentReplays: true, reopensPeriod: true } as const;
+const PAGE = { path: "/", isScoped: true, showsGaps: true, takesRecentReplays: true, reopensPeriod: true } as const;
 
 export default definePage(PAGE, async (view) => {
   const overview = await view.ask("overview");
@@ -38,6 +38,7 @@ export default definePage(PAGE, async (view) => {
     return (
       <>
         {passed}
+        <Gaps view={view} total={total} />
         <NothingSelected view={view} path="/" />
       </>
     );

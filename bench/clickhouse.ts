@@ -9,6 +9,10 @@ import { emptyFolder, figure, inTurn, keptFolder, ours, oursWith, printHeading, 
 import { ask } from "./queries";
 import { retagged, syntheticLogs } from "./stores";
 
+const PLAIN_GROUP_BY = `select names['tag:customer'] as customer, sum(input), sum(cache_read), sum(write_5m), sum(write_1h), sum(output)
+  from usage_rows group by customer order by 6 desc limit 25`;
+const LAST_WEEK = { from: "2026-11-24", to: "2026-11-30" };
+
 async function logOf(responses: number, seed: number) {
   const folder = await keptFolder(`log-${responses}-${seed}`, (made) =>
     pipeline(
@@ -30,8 +34,8 @@ export async function importOnBoth() {
 }
 
 export async function clickHouseQueries(runs: number) {
-  const smallFolder = await importedStore(1e7);
-  const [small, large] = [await ledgerIn(smallFolder), await ledgerIn(await timesTen(smallFolder))];
+  const smallFolder = await importedStore(1e6);
+  const [small, large] = [await ledgerIn(smallFolder), await ledgerIn(await timesTen(smallFolder, "same-days"))];
   const [few, many] = [small, large].map(({ folder }) =>
     oursWith(onClickHouse(), folder, "report", "--by", "team,day"),
   );
@@ -46,12 +50,19 @@ export async function clickHouseQueries(runs: number) {
   }
   printRatio("Peak memory of `report`", many.peakMb, few.peakMb, 1.5, "MB");
 
+  const explore = (ledger: typeof small, period = {}) =>
+    ask(ledger, "explore", { by: "tag:customer", limit: 25, ...period });
+  const whole = await inTurn(runs, { explore: () => explore(large), plain: () => large.server.select(PLAIN_GROUP_BY) });
+  printRatio("Explore by customer, against a plain GROUP BY of the same rows", whole.explore, whole.plain, 3);
+  const long = await ledgerIn(await timesTen(smallFolder, "earlier"));
+  const week = await inTurn(runs, { short: () => explore(small, LAST_WEEK), long: () => explore(long, LAST_WEEK) });
+  printRatio("One week of it, with ten times the history behind it", week.long, week.short, 1.5);
+
   console.log("\nWith no target, one run each:");
   const others: [string, ReportName, object][] = [
     ["25 rows of Advice", "advice", { limit: 25 }],
     ["25 rows of Conversations", "conversations", { limit: 25 }],
     ["Spend of one customer", "spend", { filter: "tag:customer=customer-7" }],
-    ["The top 25 customers", "explore", { by: "tag:customer", limit: 25 }],
   ];
   for (const [work, name, options] of others) {
     const [ofFew, ofMany] = [
@@ -70,5 +81,5 @@ export async function clickHouseQueries(runs: number) {
     `${count(more.answer.responses_new)} more went into the larger in ${figure(more.ms)} ms and ${figure(more.peakMb)} MB.`,
   );
   await large.usage.retract(more.answer.id);
-  for (const { server, close } of [small, large]) await server.close().then(close);
+  for (const { server, close } of [small, large, long]) await server.close().then(close);
 }

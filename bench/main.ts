@@ -3,11 +3,14 @@ import { Argument, Command } from "commander";
 import { againstCcusage, importAtTenTimes } from "./against-ccusage";
 import { measureAnomalies } from "./anomalies";
 import { clickHouseQueries, importOnBoth } from "./clickhouse";
+import { onClickHouse } from "./clickhouse-stores";
+import { fleet } from "./fleet";
 import { manyValues } from "./many-values";
 import { proxy } from "./proxy";
 import { queries } from "./queries";
 import { repeats } from "./repeats";
 import { replays } from "./replays";
+import { senders } from "./senders";
 import { underLoad } from "./under-load";
 
 const PARTS = {
@@ -18,6 +21,9 @@ const PARTS = {
   repeats,
   load: underLoad,
   proxy,
+  senders: () => senders(),
+  fleet,
+  "clickhouse-senders": () => senders(onClickHouse()),
   anomalies: async () => console.log(measureAnomalies(1001, 50)),
   "clickhouse-import": importOnBoth,
   "clickhouse-queries": clickHouseQueries,
@@ -37,7 +43,7 @@ await new Command("npm run bench --")
     );
     const usual = folder
       ? (["ccusage"] as const)
-      : (["ccusage", "queries", "many-values", "replays", "repeats", "load", "proxy"] as const);
+      : (["ccusage", "queries", "many-values", "replays", "repeats", "load", "proxy", "senders", "fleet"] as const);
     for (const part of asked.length ? asked : usual) await PARTS[part](runs, folder);
   })
   .parseAsync();

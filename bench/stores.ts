@@ -50,9 +50,9 @@ export const storeOf = (responses: number, extraTag?: ExtraTag) =>
     importInto(folder, retagged(syntheticLogs(responses, 1), extraTag)),
   );
 
-export async function serve(data: string) {
+export async function serve(data: string, env: Record<string, string> = {}) {
   const server = spawn(process.execPath, [BIN, "serve", "--port", "0"], {
-    env: { ...process.env, ...ON_SQLITE, ADVISOR_LEDGER_DATA: data },
+    env: { ...process.env, ...ON_SQLITE, ADVISOR_LEDGER_DATA: data, ...env },
     stdio: ["ignore", "pipe", 2],
   });
   let url: string | undefined;

@@ -42,10 +42,7 @@ test("dollars that are those of 1-hour writes are no advice, and an event withou
 
 test("a model's minimum cached prompt applies to what was imported before it was set", async () => {
   const turn = (id, usage) => record(message(id, usage), id, { conversation_id: "c" });
-  const ledger = await ledgerWith([
-    turn(0, counts(5, 10, { cache_creation_input_tokens: 3000 })),
-    turn(1, counts(3100, 10)),
-  ]);
+  const ledger = await ledgerWith([turn(0, counts(3000, 10)), turn(1, counts(3100, 10))]);
   const misses = async () => (await ledger.ask("cache")).misses;
   expect(await misses()).toBe(1);
   await ledger.act("setPrice", {

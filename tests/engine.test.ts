@@ -157,10 +157,12 @@ test("a sender's write does not load a huge conversation, which is derived apart
   const turn = (id) => record(message(id), id, { conversation_id: "huge" });
   await ledger.add(times(1200, turn));
   const { write } = ledger.store;
-  let loaded = 0;
+  const loaded = [];
   ledger.store.write = (work) =>
-    write((reader) => work({ ...reader, loadGroups: (ids) => ((loaded += ids.length), reader.loadGroups(ids)) }));
+    write((reader) =>
+      work({ ...reader, loadGroups: (ids) => reader.loadGroups(ids).finally(() => loaded.push(...ids)) }),
+    );
   expect(await send(ledger, "app", [turn(1199), turn(1200)])).toMatchObject({ responses_new: 1, responses_known: 1 });
   await ledger.usage.catchUp();
-  expect([loaded, ledger.derived().huge.length]).toEqual([0, 1201]);
+  expect([loaded, ledger.derived().huge.length]).toEqual([[], 1201]);
 });

@@ -17,7 +17,7 @@ export const metadata = { title: "Compare" };
 const withoutPeriod = ({ params }: View) =>
   params.vs_filter.length && !params.vs_from && !params.vs_to ? undefined : "The latest days";
 
-export default definePage({ path: "/compare", isScoped: true, withoutPeriod }, async (view) => {
+export default definePage({ path: "/compare", isScoped: true, showsGaps: true, withoutPeriod }, async (view) => {
   const comparison = await view.ask("drivers", againstIn(view));
   const { baseline, current, no_comparison } = comparison;
   const at = (path: string) => view.href(path, { from: current.from, to: current.to });

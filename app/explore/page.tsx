@@ -18,12 +18,17 @@ const PAGE_ROWS = 25;
 /** Each page of this table's CSV ranks all rows anew, so a longer one comes from the plain report. */
 const MOST_RANKED_IN_CSV = 10_000;
 
-export default definePage({ path: "/explore", isScoped: true }, async (view) => {
+export default definePage({ path: "/explore", isScoped: true, showsGaps: true }, async (view) => {
   const { search, sort, order, cursor } = view.params;
   const answer = await view.ask("explore", { by: view.params.by, search, sort, order, cursor, limit: PAGE_ROWS });
   const { by, total, rows, row_count, comparison, next_cursor } = answer;
   if (rows.length === 0 && !search && !cursor && total.responses === 0)
-    return <NothingSelected view={view} path="/explore" />;
+    return (
+      <>
+        <Gaps view={view} total={total} />
+        <NothingSelected view={view} path="/explore" />
+      </>
+    );
   const state = { by: by.join(), search, sort, order };
   const names = by.map(dimensionName).join(" and ");
   const first = Number(cursor) || 0;

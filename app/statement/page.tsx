@@ -92,7 +92,7 @@ function Lines({ view, statement }: { view: View; statement: Statement }) {
   );
 }
 
-const PAGE = { path: "/statement", isScoped: true, withoutPeriod: () => "Monthly" } as const;
+const PAGE = { path: "/statement", isScoped: true, showsGaps: true, withoutPeriod: () => "Monthly" } as const;
 
 export default definePage(PAGE, async (view) => {
   const statement = await view.ask("statement");

@@ -1,4 +1,3 @@
-import { Gaps } from "@/components/overview/gaps";
 import { Code } from "@/components/ui/code";
 import { Empty } from "@/components/ui/empty";
 import { Link } from "@/components/ui/link";
@@ -13,16 +12,12 @@ function ShowAll({ view, path }: { view: View; path: string }) {
   );
 }
 
-/** A period can be empty only because its spend was lost or has no date, so its gaps stand above that. */
-export async function NothingSelected({ view, path }: { view: View; path: string }) {
+export function NothingSelected({ view, path }: { view: View; path: string }) {
   return (
-    <>
-      <Gaps view={view} total={(await view.ask("spend")).total} />
-      <Empty title="Nothing in this period and filter">
-        <p>Widen the period, or remove a filter. Undated responses show only under All data.</p>
-        <ShowAll view={view} path={path} />
-      </Empty>
-    </>
+    <Empty title="Nothing in this period and filter">
+      <p>Widen the period, or remove a filter. Undated responses show only under All data.</p>
+      <ShowAll view={view} path={path} />
+    </Empty>
   );
 }
 

@@ -2,6 +2,7 @@ import { cookies } from "next/headers";
 import { redirect } from "next/navigation";
 import type { SearchParams } from "nuqs/server";
 import type { ReactNode } from "react";
+import { Gaps } from "@/components/overview/gaps";
 import { Empty } from "@/components/ui/empty";
 import { Link } from "@/components/ui/link";
 import { dayAt } from "@/lib/calendar";
@@ -19,6 +20,8 @@ interface PageSettings {
   path: string;
   /** It reports on logs under a period and filters. */
   isScoped?: true;
+  /** It lists its totals' gaps itself. Above any other page stand those that no row of it could show. */
+  showsGaps?: true;
   /** What it shows where no period is chosen, if not all the data. */
   withoutPeriod?(view: View): string | undefined;
   /** It has something to show before any import. */
@@ -62,8 +65,14 @@ async function contentOf(view: View, settings: PageSettings, render: (view: View
     if (!isScoped) return { body: await render(view) };
     const { has_data, dated } = await view.ask("contents");
     if (!has_data) return { body: worksWithoutData ? await render(view) : <FirstRun view={view} /> };
+    const { gaps } = settings.showsGaps ? { gaps: [] } : (await view.ask("spend")).total;
     return {
-      body: await render(view),
+      body: (
+        <>
+          <Gaps view={view} total={{ gaps: gaps.filter(({ kind }) => kind === "lost" || kind === "pruned") }} />
+          {await render(view)}
+        </>
+      ),
       controls: <ScopeBar tz={view.tz} dated={dated} unset={withoutPeriod?.(view)} />,
     };
   } catch (error) {

@@ -19,12 +19,6 @@ import type { GroupStore, ImportFilter, Job, Work } from "./store";
 import type { Write } from "./write";
 import { Writer } from "./write";
 
-export { firstDifference } from "./agreement";
-export { maskedKey, maskedRule } from "./forgetting";
-export { copyGroups, fingerprintOf } from "./move";
-export * from "./store";
-export { Writer } from "./write";
-
 const ALL = Number.MAX_SAFE_INTEGER;
 
 /** What the state shows to be due: a new version of the rules, new prices, or another day of retention. */

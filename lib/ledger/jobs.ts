@@ -115,7 +115,7 @@ export class Jobs {
           await revisit(write, some, effects);
           await steps.afterEachWrite?.(write);
           noted.after = last;
-          return Math.min(1, last / job.id);
+          return ids.length < GROUPS_AT_ONCE && last === ids.at(-1) ? 1 : Math.min(1, last / job.id);
         });
         if (share) onProgress?.(share);
         // Other writers of this thread get their turn.

@@ -5,7 +5,7 @@ import { UnionFind } from "./union-find";
 import type { Group, GroupCopy, Write } from "./write";
 
 /** A group with this many copies takes too long to derive for other senders to wait on it. */
-export const LARGE_GROUP = 1000;
+const LARGE_GROUP = 1000;
 
 export interface Linked {
   /** Each holds every copy that bears on its others, and so can be derived. */

@@ -35,11 +35,13 @@ export class LiveWriter {
     this.isWriting = true;
     // The pause lets in the batches that arrived while a write kept this thread busy.
     for (await setImmediate(); this.queue.length > 0; await setImmediate()) {
-      let copies = 0;
-      const end = this.queue.findIndex(
-        ({ batch }) => (copies += batch.copies.length) > this.writer.store.copiesPerWrite,
-      );
-      await this.answer(this.queue.splice(0, end < 0 ? this.queue.length : Math.max(1, end)));
+      let [taken, copies] = [0, 0];
+      for (const { batch } of this.queue) {
+        copies += batch.copies.length;
+        if (taken > 0 && copies > this.writer.store.copiesPerWrite) break;
+        taken++;
+      }
+      await this.answer(this.queue.splice(0, taken));
     }
     this.isWriting = false;
   }

@@ -79,7 +79,7 @@ export function putCopies(write: Write, { id: groupId, copies, dropped }: Group)
 }
 
 /** Adds a whole group to the write. `ids` are those that its conversations had in another store, by name. */
-export function putGroup(write: Write, group: Group, all: Derived, effects: EffectsByRead, ids?: Map<string, number>) {
+function putGroup(write: Write, group: Group, all: Derived, effects: EffectsByRead, ids?: Map<string, number>) {
   const derived = withoutPruned(write, group, all);
   markResponses(group, derived, effects);
   putCopies(write, group);

@@ -29,9 +29,9 @@ const refuse = (response, code, name) =>
 test("a ClickHouse that hangs is an outage, and a wrong password is none", async () => {
   const { door, ledger } = await behindDoor();
   door.answer = () => true;
-  await expect(ledger.total()).rejects.toMatchObject({ code: "unavailable" });
+  await expect(ledger.total()).rejects.toMatchObject({ cause: { ledgerCode: "unavailable" } });
   door.answer = (_, response) => refuse(response, 516, "AUTHENTICATION_FAILED");
-  await expect(ledger.total()).rejects.toMatchObject({ code: "store_refused" });
+  await expect(ledger.total()).rejects.toMatchObject({ cause: { ledgerCode: "store_refused" } });
 });
 
 test("an insert that is refused for good holds up no read", async () => {
@@ -39,7 +39,7 @@ test("an insert that is refused for good holds up no read", async () => {
   await ledger.add(turns(0, 2));
   door.answer = (query, response) =>
     query.startsWith("insert into advisor_calls") && refuse(response, 497, "ACCESS_DENIED");
-  await expect(ledger.add(turns(2, 1))).rejects.toMatchObject({ code: "store_refused" });
+  await expect(ledger.add(turns(2, 1))).rejects.toMatchObject({ cause: { ledgerCode: "store_refused" } });
   expect((await ledger.total()).responses).toBeGreaterThanOrEqual(2);
   door.answer = () => false;
   await ledger.add(turns(2, 1));

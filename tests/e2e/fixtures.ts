@@ -23,7 +23,7 @@ export const test = base.extend({
     page.on(
       "console",
       (message) =>
-        message.type() === "error" && !/status of 4(?:00|01|22)/.test(message.text()) && errors.push(message.text()),
+        message.type() === "error" && !/status of 4(?:00|01|09|22)/.test(message.text()) && errors.push(message.text()),
     );
     page.on("pageerror", (error) => errors.push(error.message));
     page.on("request", (request) => request.url().startsWith(server.url) || errors.push(`Loaded ${request.url()}`));

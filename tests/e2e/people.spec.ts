@@ -18,7 +18,8 @@ test("a lead assigns people, moves one, reads the statement and forgets a leaver
   await expect(page.getByRole("list", { name: "Rules" })).toContainText("platform from Nov 10, 2026");
 
   await page.getByLabel("Name to forget").fill("u1");
-  await page.getByLabel("I know that this cannot be undone").check();
+  await page.getByRole("button", { name: "Show what would change" }).click();
+  await expect(page.getByRole("list", { name: "What will change" })).toContainText("$0.16");
   await page.getByRole("button", { name: "Forget it" }).click();
   await expect(page.getByRole("list", { name: "Rules" })).not.toContainText("u1");
 

@@ -4,7 +4,18 @@ import { isDeepStrictEqual } from "node:util";
 import { createSandbox, TODAY } from "../support/processes";
 import { addSample } from "../support/sample";
 
-const STATE = ["/imports", "/spend", "/senders", "/tokens", "/prices", "/teams", "/budgets", "/webhook", "/bill"];
+const STATE = [
+  "/imports",
+  "/spend",
+  "/senders",
+  "/tokens",
+  "/prices",
+  "/teams",
+  "/budgets",
+  "/webhook",
+  "/bill",
+  "/contents",
+];
 
 const stateOf = ({ api }) => Promise.all(STATE.map(async (route) => (await api(route)).body));
 

@@ -1,5 +1,5 @@
 // The ledger's port on plain maps. It shows how little a store must do, and lets the engine be tested without SQL.
-import { firstState } from "@/lib/ledger";
+import { firstState } from "@/lib/ledger/store";
 import { valueIn } from "@/lib/usage/dimensions";
 import { recordIn } from "@/lib/usage/record-body";
 

@@ -11,10 +11,10 @@ import { WEIGHED, weightSql } from "./weights";
 
 const withNones = (values: string[]): Values => values.map((value) => value || null);
 
-function valuesSql(groupings: Grouping[], { valueOf }: Selected, parameters: Parameters): string[] {
+function valuesSql(groupings: Grouping[], { sqlOfValue }: Selected, parameters: Parameters): string[] {
   return groupings.map((grouping, index) => {
     if ("ofRange" in grouping) return `${parameters.texts(grouping.ofRange)}[range + 1] as v${index}`;
-    const logged = valueOf(grouping.dimension);
+    const logged = sqlOfValue(grouping.dimension);
     if (!grouping.rename) return `${logged} as v${index}`;
     const [from, to] = [Object.keys(grouping.rename), Object.values(grouping.rename)];
     return `transform(${logged}, ${parameters.texts(["", ...from])}, ${parameters.texts(["", ...to])}, '') as v${index}`;

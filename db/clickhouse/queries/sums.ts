@@ -15,7 +15,7 @@ import { byStartSql, inRollup, slotsOf, timeSql, valueSql, whereSql } from "./se
 /** Some selected sums, each with the index of its range, and how to get a dimension's value from one. */
 export interface Selected {
   from: string;
-  valueOf(dimension: string): string;
+  sqlOfValue(dimension: string): string;
 }
 
 export function selectedRows(selection: Selection, parameters: Parameters): Selected {
@@ -23,7 +23,7 @@ export function selectedRows(selection: Selection, parameters: Parameters): Sele
   return {
     from: `(select *, ${byStartSql("slot", starts, [...starts.keys()])} as range from usage_rows final
       where ${timeSql({ ...selection, isAllTime: false })} and ${whereSql(selection, parameters)})`,
-    valueOf: (dimension) => valueSql(dimension, selection, parameters),
+    sqlOfValue: (dimension) => valueSql(dimension, selection, parameters),
   };
 }
 
@@ -54,15 +54,15 @@ export const selectedSums = (
   isSummarised(selection, groupBy, manyValued)
     ? {
         from: fromTotalsSql(selection, groupBy, parameters),
-        valueOf: (dimension) => valueSql(dimension, selection, parameters, inRollup),
+        sqlOfValue: (dimension) => valueSql(dimension, selection, parameters, inRollup),
       }
     : selectedRows(selection, parameters);
 
 export async function sum({ server, kinds }: Database, state: State, selection: Selection, groupBy: string[]) {
   if (selection.ranges.length === 0) return [];
   const parameters = new Parameters();
-  const { from, valueOf } = selectedSums(state, selection, groupBy, parameters);
-  const values = groupBy.map((dimension, index) => `, ${valueOf(dimension)} as v${index}`);
+  const { from, sqlOfValue } = selectedSums(state, selection, groupBy, parameters);
+  const values = groupBy.map((dimension, index) => `, ${sqlOfValue(dimension)} as v${index}`);
   const keys = ["range", "kind_id", ...groupBy.map((_, index) => `v${index}`)];
   const rows = await server.select<[range: number, kindId: number, ...unknown[]]>(
     `select range, kind_id, ${SUMMED.map((name) => `sum(${name})`)}${values.join("")}
