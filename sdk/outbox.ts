@@ -38,6 +38,7 @@ export class Outbox {
   private spoolTimer: NodeJS.Timeout | undefined;
   private spooling = Promise.resolve();
   private sending: Promise<void> | undefined;
+  private following: Promise<void> | undefined;
   private attempt = new AbortController();
   private failures = 0;
   private lastFailure = "the logger was closed";
@@ -77,7 +78,13 @@ export class Outbox {
     clearTimeout(this.timer);
     this.timer = undefined;
     if (this.isClosed) return this.save();
-    this.sending ??= this.drain().finally(() => {
+    // A try that is under way may have begun before the latest line came, so one more follows it.
+    if (this.sending)
+      return (this.following ??= this.sending.then(() => {
+        this.following = undefined;
+        return this.failures === 0 && this.queued > 0 ? this.flush() : undefined;
+      }));
+    this.sending = this.drain().finally(() => {
       this.sending = undefined;
       if (this.failures > 0 || this.queued > 0) this.flushIn(this.pauseMs);
     });
@@ -86,14 +93,18 @@ export class Outbox {
 
   /** Keeps trying until nothing waits or the time is up. With `isSafeOnDisk`, what is in the spool gets only one try. */
   async sendAll(timeoutMs: number, isSafeOnDisk = false) {
-    const { signal } = this.attempt;
-    const deadline = setTimeout(() => this.attempt.abort(), timeoutMs);
+    const patience = new AbortController();
+    const { signal } = patience;
+    const deadline = setTimeout(() => {
+      patience.abort();
+      this.attempt.abort();
+    }, timeoutMs);
     const hasMore = () => this.queue.length > 0 || (this.queued > 0 && !(isSafeOnDisk && this.failures > 0));
     for (await this.flush(); hasMore() && !signal.aborted && !this.isClosed; await this.flush()) {
       if (this.failures > 0) await sleep(Math.min(this.pauseMs, 1000), undefined, { signal }).catch(() => {});
+      if (signal.aborted) break;
     }
     clearTimeout(deadline);
-    this.attempt = new AbortController();
   }
 
   /** What is in the spool after the time is up stays there for the next process. What is only in memory is dropped. */
@@ -148,6 +159,7 @@ export class Outbox {
   }
 
   private async drain() {
+    this.attempt = new AbortController();
     const { signal } = this.attempt;
     try {
       await this.save();

@@ -122,8 +122,11 @@ export class Spool {
 
   /** This spool's files and those that others have left, oldest first. */
   async *files(): AsyncGenerator<SpooledFile> {
+    const written = [...this.own].filter(([, lines]) => lines > 0);
     const names = (await readdir(this.folder)).sort();
-    for (const name of this.own.keys()) if (!names.includes(name) && name !== this.current) this.own.delete(name);
+    // Another process has taken over those that are gone.
+    for (const [name, lines] of written)
+      if (!names.includes(name) && this.own.get(name) === lines) this.own.delete(name);
     for (const name of names) {
       const [, pid, id = "", tokenDigest] = FILE_NAME.exec(name) ?? [];
       if (!tokenDigest || (id !== this.id && !(await this.isLeft(name, Number(pid), id)))) continue;

@@ -288,3 +288,8 @@ test("a rule or a price that changes nothing says so, and a new budget takes no 
   await expect(add(9)).rejects.toThrow("already");
   expect((await ledger.ask("budgets")).budgets).toMatchObject([{ monthly_usd: "5" }]);
 });
+
+test("spend that is dated later this month counts once in its budget", async () => {
+  const ahead = record(message(1, counts(7_500_000)), 5 * 1440);
+  expect(await budgetOn([ahead], { monthly_usd: 20 })).toMatchObject({ spent_usd: "15", may_exceed: false });
+});

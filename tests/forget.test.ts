@@ -229,3 +229,27 @@ test("it lists what will change, spares other names, changes nothing for a missp
   await ledger.act("assignTeam", { team: "search", filter: `${dimension}=${value}` });
   expect(await rowsBy(ledger, "team")).toContainEqual(["search", "0.003"]);
 });
+
+test("a forgotten team's spend goes to no other team, and a forgotten session leaves its compactions", async () => {
+  const ledger = await openTestLedger();
+  const compaction = {
+    ...transcriptLine(undefined, 1, { sessionId: "session7x" }),
+    type: "system",
+    subtype: "compact_boundary",
+  };
+  await ledger.add(
+    [
+      record(message(1), 0, { tags: { team: "secret" } }),
+      transcriptLine(message(2), 0, { sessionId: "session7x" }),
+      compaction,
+    ],
+    { defaults: { user: "u1" } },
+  );
+  await ledger.act("assignTeam", { team: "search", filter: "user=u1", from: "2026-11-01" });
+  for (const label of ["team=secret", "conversation=session7x"]) await ledger.act("forget", { label });
+  expect((await rowsBy(ledger, "team")).sort()).toEqual([
+    [null, "0.003"],
+    ["search", "0.003"],
+  ]);
+  expect(await storedText(ledger)).not.toContain("session7x");
+});

@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ledgerWith, openTestLedger } from "./support/ledger";
-import { advised, message, record } from "./support/logs";
+import { advised, counts, jsonLines, message, record, times, transcriptLine } from "./support/logs";
 import { holds } from "./support/properties";
 import { playRuns } from "./support/runs";
 import { pretendItIs, sandbox } from "./support/sandbox";
@@ -97,4 +97,36 @@ test("the command shows what would go before it asks, and leaves no byte of it",
   expect((await box.run(["prune", "--before", "2199-01-01", "--yes"])).stderr).toContain("in the future");
   expect((await box.run(["prune", "--before", "2026-11-03", "--yes"])).status).toBe(0);
   expect(readdirSync(box.data).filter((name) => readFileSync(join(box.data, name)).includes("7x"))).toEqual([]);
+});
+
+test("an old response that arrives late is counted as left out, takes nothing with it, and leaves no name", async () => {
+  const ledger = await ledgerWith(
+    [{ conversation_id: "c", response: message("undated") }],
+    [turn(0, 0, "long"), ...times(1100, (id) => turn(`n${id}`, 2, "long"))],
+  );
+  await ledger.act("prune", { before: "2026-11-03" });
+  const summary = await ledger.add([turn(1, 0, "c"), turn(2, 0, "long")], { defaults: { user: "late7x" } });
+  expect([summary.responses_pruned, (await ledger.total()).responses]).toEqual([2, 1102]);
+  expect((await ledger.ask("importDetails", { id: summary.id })).given).toBeNull();
+  expect((await ledger.total({ to: "2026-11-02" })).gaps.map(({ kind }) => kind)).toContain("pruned");
+});
+
+test("an old conversation goes, though a gateway gave a new one the same response id", async () => {
+  const shared = (size, day, conversation_id) => record(message("same", counts(size)), day * DAY, { conversation_id });
+  const ledger = await ledgerWith([shared(1000, 0, "old"), shared(2000, 2, "new")]);
+  expect(await ledger.act("prune", { before: "2026-11-03" })).toMatchObject({ conversations: 1 });
+  expect(await namesIn(ledger)).toEqual(["new"]);
+});
+
+test("a file that grew by no response keeps all its responses through a prune and a removal", async () => {
+  const ledger = await openTestLedger();
+  const path = sandbox().write("session.jsonl", "");
+  for (const line of [transcriptLine(message(1)), { type: "user", sessionId: "s1" }, transcriptLine(message(2), 1)]) {
+    appendFileSync(path, jsonLines([line]));
+    await ledger.addPaths([path]);
+  }
+  await ledger.act("prune", { before: "2026-01-01" });
+  await ledger.addPaths([path], { user: "u1" });
+  for (const id of [1, 2, 3]) await ledger.act("deleteImport", { id });
+  expect((await ledger.total({ filter: "user=u1" })).responses).toBe(2);
 });

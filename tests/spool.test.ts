@@ -181,3 +181,12 @@ test("a request is sent again where the upstream closes an idle socket under it"
   for (let made = 0; made < 4; made++) expect((await client.beta.messages.create(REQUEST)).type).toBe("message");
   expect(upstream.requests.length).toBeGreaterThan(4);
 });
+
+test("closing ends in time, also where it overlaps the sending of an idle process", async () => {
+  const box = sandbox();
+  const { url, door, total } = await behindDoor(box, 503);
+  await runProgram(box, url, `await call(); process.once("beforeExit", () => ledger.close(300));`);
+  door.status = undefined;
+  await runProgram(box, url, "");
+  expect((await total()).responses).toBe(1);
+});

@@ -39,12 +39,26 @@ export function Problems({
 
 type Outcome = Pick<
   Answer<"importDetails">,
-  "status" | "via" | "responses_new" | "responses_known" | "runs" | "scores_stored"
+  "status" | "via" | "responses_new" | "responses_known" | "responses_pruned" | "runs" | "scores_stored"
 >;
 
 /** An import that ran to its end without finding anything has failed. A live batch may hold nothing but a compaction. */
-export const hasFailed = ({ status, via, responses_new, responses_known, runs, scores_stored }: Outcome) =>
-  status === "done" && via !== "live" && !responses_new && !responses_known && !runs && !scores_stored;
+export const hasFailed = ({
+  status,
+  via,
+  responses_new,
+  responses_known,
+  responses_pruned,
+  runs,
+  scores_stored,
+}: Outcome) =>
+  status === "done" &&
+  via !== "live" &&
+  !responses_new &&
+  !responses_known &&
+  !responses_pruned &&
+  !runs &&
+  !scores_stored;
 
 export function StatusBadge({ of: outcome }: { of: Outcome }) {
   const { status } = outcome;

@@ -237,6 +237,8 @@ export function clickHouseGroups(database: Database, ready: () => Promise<void>)
           "advisor_calls",
           "totals",
         ]);
+        // A merge keeps the row that says "deleted", and a score's has its names in its key.
+        await database.alter("scores", "alter table TABLE delete where deleted = 1 settings mutations_sync = 2");
       }),
     // No cost is stored, so a new price rewrites nothing.
     refresh: async () => {},

@@ -10,6 +10,7 @@ export const emptySummary = (): ImportSummary => ({
   responses_known: 0,
   responses_changed: 0,
   responses_alike: 0,
+  responses_pruned: 0,
   runs: 0,
   files_read: 0,
   files_skipped: 0,
@@ -61,7 +62,7 @@ export function summarize(
 }
 
 export const foundNothing = (summary: ImportSummary) =>
-  summary.responses_new + summary.responses_known + summary.runs === 0;
+  summary.responses_new + summary.responses_known + summary.responses_pruned + summary.runs === 0;
 
 export const nothingFoundReason = ({ rejected }: ImportSummary) =>
   `No response was found. ${rejected[0]?.reason ?? "Log whole Messages API responses as JSON, or import Claude Code's transcripts."}`;
@@ -77,6 +78,8 @@ export function describeCounts(summary: ImportSummary): string {
     summary.responses_changed > 0 && `Corrected the labels of ${counted(summary.responses_changed, "response")}.`,
     summary.responses_alike > 0 &&
       `${count(summary.responses_alike)} of the new ${summary.responses_alike === 1 ? "equals an earlier one" : "equal earlier ones"} but for the time given.`,
+    summary.responses_pruned > 0 &&
+      `Left out ${counted(summary.responses_pruned, "response")} older than what is kept.`,
     skipped.length > 0 && `Skipped ${skipped.join(" and ")} about other things.`,
     rejected_count > 0 && `Rejected ${count(rejected_count)}.`,
   ]

@@ -61,6 +61,8 @@ export interface ImportSummary extends Partial<ScoreCounts> {
   responses_changed: number;
   /** Those of the new that have no id, and equal earlier ones but for the time that this import gave them. */
   responses_alike: number;
+  /** Those that were left out, since they are older than what is kept. */
+  responses_pruned: number;
   /** Results of `claude -p` runs, whose totals can hold more than their responses. */
   runs: number;
   files_read: number;
@@ -73,7 +75,7 @@ export interface ImportSummary extends Partial<ScoreCounts> {
 
 export type RecordCounts = Pick<
   ImportSummary,
-  "responses_new" | "responses_known" | "responses_changed" | "responses_alike" | "runs"
+  "responses_new" | "responses_known" | "responses_changed" | "responses_alike" | "responses_pruned" | "runs"
 >;
 
 /** Where an import's records go: this machine's store, or a server. */

@@ -53,8 +53,13 @@ export function maskedRule(rule: TeamRule, forgotten: Forgotten): TeamRule {
 }
 
 export async function addMarkerRules(settings: SettingsStore, forgotten: Forgotten) {
-  const rules = (await settings.listTeamRules()).filter(({ dimension, value }) => forgotten.has(dimension, value));
-  if (rules.length > 0) await settings.saveTeamRules(rules.map((rule) => maskedRule(rule, forgotten)));
+  const named = (await settings.listTeamRules()).filter(({ dimension, value }) => forgotten.has(dimension, value));
+  // Without a rule of its own, what a forgotten team logged would fall to its people's teams.
+  const ofTeams = forgotten
+    .markersOf(TEAM_TAG)
+    .map((value) => ({ dimension: forgottenUnder(TEAM_TAG), value, team: null, from: null }));
+  const rules = [...named.map((rule) => maskedRule(rule, forgotten)), ...ofTeams];
+  if (rules.length > 0) await settings.saveTeamRules(rules);
 }
 
 /** A message's key names what it was about. It is made and rewritten in this one way, so that nothing is sent twice. */

@@ -16,6 +16,7 @@ import { append, noteDefaults } from "./append";
 import { maskedScore } from "./forgetting";
 import { concluded, HEARTBEAT_MS, recordCounts, removedMeanwhile } from "./imports";
 import type { Jobs } from "./jobs";
+import { dropEmptyImports } from "./pruning";
 import { deriveWaiting, EffectsByRead, noEffects } from "./settle";
 import type { FileRead, ImportRow, StoredScore } from "./store";
 import type { Write, Writer } from "./write";
@@ -137,6 +138,7 @@ export class ImportWriter implements Destination, ScoreDestination {
   async conclude(summary: ImportSummary, status: "running" | "done") {
     if (status === "done") clearInterval(this.heartbeat);
     await this.update((row, forgotten) => concluded(row, summary, status, forgotten));
+    if (status === "done" && summary.responses_pruned > 0) await this.writer.write(dropEmptyImports);
   }
 
   async interrupt(error: string) {

@@ -56,7 +56,7 @@ export function maskedImport<Row extends ImportRow>(row: Row, forgotten: Forgott
 }
 
 /** `held` is how many responses the import has a copy of. */
-export function recordCounts({ added, changed, alike }: Effects, held: number, runs: number): RecordCounts {
+export function recordCounts({ added, changed, alike, pruned }: Effects, held: number, runs: number): RecordCounts {
   // A later copy can show two added responses to be one. Responses that differ only by a given time share their copy.
   const fresh = Math.min(added, held);
   return {
@@ -64,6 +64,7 @@ export function recordCounts({ added, changed, alike }: Effects, held: number, r
     responses_known: held - fresh,
     responses_changed: changed,
     responses_alike: alike,
+    responses_pruned: pruned,
     runs,
   };
 }

@@ -13,7 +13,7 @@ import { importsFor, withStatus } from "./imports";
 import type { Help } from "./jobs";
 import { inWrites, Jobs } from "./jobs";
 import { LiveWriter } from "./live";
-import { isPrunedAt, olderThan } from "./pruning";
+import { familiesIn, isPrunedAt, keepFrom, olderThan } from "./pruning";
 import { deriveWaiting } from "./settle";
 import type { GroupStore, ImportFilter, Job, Work } from "./store";
 import type { Write } from "./write";
@@ -65,7 +65,8 @@ export function usageOn(reader: UsageReader, store: GroupStore, settings: Settin
       else if (needsDeriving) works.push({ kind: "derive" });
       else if (models.length > 0 && state.lastImportId > 0) works.push({ kind: "derive", models });
       if (pruneBefore) works.push({ kind: "prune" });
-      Object.assign(state, { prices, prunedBefore: pruneBefore ?? state.prunedBefore });
+      if (pruneBefore) keepFrom(state, pruneBefore);
+      state.prices = prices;
       return works.map((work) => jobs.note(write, work));
     });
   }
@@ -179,14 +180,14 @@ export function usageOn(reader: UsageReader, store: GroupStore, settings: Settin
         const { conversations } = await store.read((one) => one.loadGroups(some));
         for (const own of groupBy(conversations, ({ groupId }) => groupId).values()) {
           const group = own.map(({ name, records }) => ({ name, known: true, records: records() }));
-          if (isPrunedAt(group, before)) yield* group;
+          for (const family of familiesIn(group)) if (isPrunedAt(family, before)) yield* family;
         }
       }
     },
 
     prune: (before) =>
       start(({ state }) => {
-        state.prunedBefore = Math.max(before, state.prunedBefore ?? 0);
+        keepFrom(state, before);
         return { kind: "prune" };
       }),
   };

@@ -8,58 +8,74 @@ import { bodyOf, recordIn } from "@/lib/usage/record-body";
 import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
 import { withStatus } from "./imports";
 import type { Derived } from "./settle";
+import type { LedgerState } from "./store";
 import type { Group, GroupCopy, Write } from "./write";
 
 const recordsOf = <One extends StoredRecord>(derived: StoredConversation<One>[]) =>
   derived.flatMap(({ records }) => records);
 const isOlder = ({ time }: StoredRecord, moment: number) => time !== null && time < moment;
+const copiesOf = (records: DerivedRecord[]) => records.flatMap(({ copies }) => copies as GroupCopy[]);
 
-/** A group goes once all that is dated in it is older than the moment. One with nothing dated has no age, and stays. */
-export function isPrunedAt(derived: StoredConversation[], moment: number): boolean {
-  const dated = recordsOf(derived).filter(({ time }) => time !== null);
+/** What goes or stays together: one conversation, or a group's Claude Code sessions, which share running totals. */
+export function familiesIn<One extends StoredConversation>(group: One[]): One[][] {
+  const isSession = ({ records }: One) =>
+    records.some(({ kind, rows }) => kind !== "response" || rows[0]?.labels.source === "claude_code");
+  return [...groupBy(group, (one) => isSession(one) || one).values()];
+}
+
+/** A family goes once all that is dated in it is older than the moment. One with nothing dated has no age, and stays. */
+export function isPrunedAt(family: StoredConversation[], moment: number): boolean {
+  const dated = recordsOf(family).filter(({ time }) => time !== null);
   return dated.length > 0 && dated.every((record) => isOlder(record, moment));
 }
 
 /**
- * Takes out of a group what has been pruned, and derives the rest. A group that was stored with both old and new
- * responses stays whole, but nothing old is added to any group.
+ * Takes out of a group what has been pruned, and derives the rest. A family that had both old and new responses when
+ * it was pruned stays whole, but nothing old is added to any.
  */
-export function withoutPruned(write: Write, group: Group, derived: Derived): Derived {
-  const { prunedBefore } = write.state;
+export function withoutPruned(
+  write: Write,
+  group: Group,
+  derived: Derived,
+  onRefused: (copies: GroupCopy[]) => void,
+): Derived {
+  const { prunedBefore, prunedAtId = 0 } = write.state;
   if (!prunedBefore) return derived;
   const earlier = group.copies.filter(({ record }) => record.kind === "tombstone");
   const tombstones = earlier.map(({ record }) => record);
   const isBack = (record: DerivedRecord) => tombstones.length > 0 && isPrunedRun(record, tombstones);
-  const old = recordsOf(derived).filter((record) => isOlder(record, prunedBefore) || isBack(record));
-  if (old.length === 0) return derived;
-  const copiesOf = (records: DerivedRecord[]) => records.flatMap(({ copies }) => copies as GroupCopy[]);
-  const isWhole = isPrunedAt(derived, prunedBefore);
-  const staysWhole = !isWhole && copiesOf(old).some(({ stored }) => stored?.response);
-  const pruned = isWhole ? recordsOf(derived) : old;
-  const going = new Set(copiesOf(pruned).flatMap(({ id, stored }) => (staysWhole && stored ? [] : id)));
+  const wasThere = ({ id }: GroupCopy) => id <= prunedAtId;
+  const going = new Set<number>();
+  const buried: DerivedRecord[] = [];
+  for (const family of familiesIn(derived)) {
+    const records = recordsOf(family);
+    const old = records.filter((record) => isOlder(record, prunedBefore) || isBack(record));
+    const hadOld = copiesOf(old).some(wasThere);
+    // An old response that arrives late must not take stored, undated ones with it.
+    const goesWhole = isPrunedAt(family, prunedBefore) && (hadOld || !copiesOf(records).some(({ stored }) => stored));
+    const staysWhole = hadOld && !goesWhole;
+    for (const record of goesWhole ? records : old) {
+      const copies = copiesOf([record]);
+      for (const copy of copies) if (!(staysWhole && wasThere(copy))) going.add(copy.id);
+      if (!staysWhole && !isBack(record)) buried.push(record);
+      if (record.kind === "response" && !copies.some(wasThere)) onRefused(copies);
+    }
+  }
   if (going.size === 0) return derived;
 
-  if (!staysWhole) {
-    const bodies = new Set(
-      tombstonesFor(
-        pruned.filter((record) => !isBack(record)),
-        tombstones,
-      ).map(bodyOf),
-    );
-    for (const { id, body } of earlier) if (!bodies.delete(body)) going.add(id);
-    for (const body of bodies)
-      group.copies.push({
-        id: write.nextId(),
-        body,
-        record: recordIn(body),
-        occurrences: [],
-        response: 0,
-        defaults: [],
-      });
-  }
+  const bodies = new Set(tombstonesFor(buried, tombstones).map(bodyOf));
+  for (const { id, body } of earlier) if (!bodies.delete(body)) going.add(id);
+  for (const body of bodies)
+    group.copies.push({ id: write.nextId(), body, record: recordIn(body), occurrences: [], response: 0, defaults: [] });
   for (const { id, stored } of group.copies) if (stored && going.has(id)) group.dropped.push(stored);
   group.copies = group.copies.filter(({ id }) => !going.has(id));
   return derive(group.copies, write.book);
+}
+
+/** Notes from when usage is kept, and which copies were there by then. */
+export function keepFrom(state: LedgerState, moment: number) {
+  state.prunedBefore = Math.max(moment, state.prunedBefore ?? 0);
+  state.prunedAtId = state.lastId;
 }
 
 /** The rows that are older than a moment. Every group that pruning takes has one. */
@@ -81,7 +97,15 @@ export async function dropScoresOfPruned(write: Write) {
 /** A file's name, its bookmark and its import's options can name a person, so they go with the last copy of the file. */
 export async function dropEmptyImports(write: Write) {
   const { reader, changes, state } = write;
-  const empty = groupBy(await reader.findReads({ only: "without_copies" }), ({ importId }) => importId);
+  const withoutCopies = await reader.findReads({ only: "without_copies" });
+  const emptyIds = new Set(withoutCopies.map(({ id }) => id));
+  // Each read of a growing file leads to the one before, so they go only all together.
+  const related = await reader.findReads({ firstIds: withoutCopies.map(({ firstId }) => firstId) });
+  const inUse = new Set(related.flatMap(({ id, firstId }) => (emptyIds.has(id) ? [] : firstId)));
+  const empty = groupBy(
+    withoutCopies.filter(({ firstId }) => !inUse.has(firstId)),
+    ({ importId }) => importId,
+  );
   for (const row of await reader.findImports({})) {
     const isOld = row.heartbeat_at < (state.prunedBefore as number);
     if (withStatus(row).status === "running" || !(isOld || empty.has(row.id))) continue;
@@ -90,6 +114,6 @@ export async function dropEmptyImports(write: Write) {
     const hasReads = (await reader.findReads({ importId: row.id, limit: own.length + 1 })).length > own.length;
     if (hasReads || (await reader.findScores({ importId: row.id, limit: 1 })).length > 0) continue;
     if (isOld) changes.droppedImports.push(row.id);
-    else changes.imports.push({ ...row, given: null });
+    else changes.imports.push({ ...row, given: null, name: row.via === "live" ? row.name : "pruned logs" });
   }
 }

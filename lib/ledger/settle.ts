@@ -19,9 +19,11 @@ export interface Effects {
   changed: number;
   /** Added ones that have no id, and equal an earlier one but for the time that the import gave them. */
   alike: number;
+  /** Those that were left out, since they are older than what is kept. */
+  pruned: number;
 }
 
-export const noEffects = (): Effects => ({ added: 0, changed: 0, alike: 0 });
+export const noEffects = (): Effects => ({ added: 0, changed: 0, alike: 0, pruned: 0 });
 
 /** Counts effects under the latest read that has the response, which is how batches that share a write tell theirs apart. */
 export class EffectsByRead {
@@ -80,7 +82,7 @@ export function putCopies(write: Write, { id: groupId, copies, dropped }: Group)
 
 /** Adds a whole group to the write. `ids` are those that its conversations had in another store, by name. */
 function putGroup(write: Write, group: Group, all: Derived, effects: EffectsByRead, ids?: Map<string, number>) {
-  const derived = withoutPruned(write, group, all);
+  const derived = withoutPruned(write, group, all, (copies) => effects.count("pruned", copies));
   markResponses(group, derived, effects);
   putCopies(write, group);
   const left = new Map(group.written.map((written) => [written.id, written]));

@@ -102,6 +102,8 @@ export interface LedgerState {
   forgottenCount: number;
   /** What is older than this moment has been pruned, and is not added again. */
   prunedBefore?: number;
+  /** The `lastId` at that pruning. */
+  prunedAtId?: number;
   /** The latest defaults that an import gave, and the rank since which none has given others. */
   latestDefaults?: { digest: string; sinceRank: number };
   jobs: Job[];

@@ -264,7 +264,13 @@ async function strayGap(
   kind: "undated" | "future",
   range: TimeRange,
 ): Promise<Gap[]> {
-  const own = { ...selection, ranges: [range], isAllTime: false };
+  const isInside = selection.ranges.some(([start, end]) => start <= range[0] && end >= range[1]);
+  // The rest of this month lies after today, and yet is in the month's total already.
+  const rest: TimeRange = [
+    kind === "future" && !isInside ? Math.max(range[0], selection.ranges.at(-1)?.[1] ?? 0) : range[0],
+    range[1],
+  ];
+  const own = { ...selection, ranges: [rest], isAllTime: false };
   const entries = await entriesIn(ledger, own, tz);
   const { responses, gaps } = await assessWithin(ledger, own, tz, entries);
   const { cost, calls } = tally(entries);
@@ -273,7 +279,6 @@ async function strayGap(
   const count = Math.max(1, responses);
   const what =
     kind === "undated" ? counted(count, "undated response") : `${counted(count, "response")} dated after today`;
-  const isInside = selection.ranges.some(([start, end]) => start <= range[0] && end >= range[1]);
   if (isInside) {
     const why =
       kind === "undated"
@@ -328,7 +333,8 @@ export async function assess(ledger: Ledger, selection: Selection, tz: string, e
     });
   }
   const start = selection.ranges.find(([time]) => time > 0)?.[0] ?? DATED[1];
-  if (keptFrom && start < keptFrom && start > DATED[0]) {
+  const isAllKept = start === DATED[0] && selection.ranges.at(-1)?.[1] === DATED[1];
+  if (keptFrom && start < keptFrom && !isAllKept) {
     const what = `pruned days before ${dayName(utcDay(keptFrom), true)}`;
     gaps.push({
       kind: "pruned",

@@ -21,6 +21,7 @@ function headingOf({ id, name, via, status, started_at, given, summary, error }:
     given: given ? { ...withoutMarkers(given), time: isoTime(given.time ?? null) ?? undefined } : null,
     error,
     responses_changed: summary?.responses_changed ?? null,
+    responses_pruned: summary?.responses_pruned ?? null,
     runs: summary?.runs ?? null,
     scores_stored: summary?.scores_stored ?? null,
   };

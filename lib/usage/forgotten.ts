@@ -48,6 +48,10 @@ export class Forgotten {
     );
   }
 
+  markersOf(dimension: string): string[] {
+    return [...this.dimensionsByMarker].flatMap(([marker, dimensions]) => (dimensions.has(dimension) ? marker : []));
+  }
+
   get isEmpty() {
     return this.dimensionsByMarker.size === 0;
   }

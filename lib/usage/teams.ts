@@ -20,10 +20,14 @@ export interface TimedRule extends Omit<TeamRule, "from"> {
 
 const rankOf = ({ dimension }: TeamRule) => ["project", "user"].indexOf(labelOf(dimension));
 
+/** A logged team beats every rule, and still does once it is forgotten. */
+const isOfLoggedTeam = ({ dimension }: TeamRule) => labelOf(dimension) === TEAM_TAG;
+
 /** Weakest first, so that the last one that matches decides. On one day a person beats a project, and that a tag. */
 export const inRisingPrecedence = (rules: TeamRule[]) =>
   rules.toSorted(
     (a, b) =>
+      Number(isOfLoggedTeam(a)) - Number(isOfLoggedTeam(b)) ||
       ascending(a.from ?? "", b.from ?? "") ||
       rankOf(a) - rankOf(b) ||
       ascending(labelOf(b.dimension), labelOf(a.dimension)) ||

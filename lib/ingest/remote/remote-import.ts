@@ -13,6 +13,7 @@ export class RemoteImport implements Destination {
     responses_known: 0,
     responses_changed: 0,
     responses_alike: 0,
+    responses_pruned: 0,
     runs: 0,
   };
 
@@ -35,8 +36,7 @@ export class RemoteImport implements Destination {
       const stored = await postRecords(this.server, lines.join(""), this.patience);
       if (stored.rejected_count > 0)
         throw new LedgerError("upstream", `The server rejected records: ${stored.rejected[0]?.reason}`);
-      for (const count of ["responses_new", "responses_known", "responses_changed", "responses_alike", "runs"] as const)
-        this.total[count] += stored[count];
+      for (const count of Object.keys(this.total) as (keyof RecordCounts)[]) this.total[count] += stored[count] ?? 0;
     }
     for (const { serial, end } of parts)
       if (end?.cacheKey) this.bookmarks.set(end.cacheKey, { id: serial, bookmark: end.bookmark });

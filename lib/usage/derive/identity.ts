@@ -152,7 +152,9 @@ export function keepingIds<Stored extends Copy>(copies: Stored[], relabel: (reco
   const [before, after] = [firstIdsOf(copies), firstIdsOf(relabelled)];
   return relabelled.map((copy, index) => {
     const id = before.get(copies[index]?.record);
-    return id === after.get(copy.record) ? copy : { ...copy, record: { ...copy.record, told_apart_as: id } };
+    // A compaction's id holds the name of its session, and nothing refers to it.
+    const isKept = id === after.get(copy.record) || copy.record.kind === "compaction";
+    return isKept ? copy : { ...copy, record: { ...copy.record, told_apart_as: id } };
   });
 }
 
