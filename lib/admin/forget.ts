@@ -53,7 +53,7 @@ async function spendNotes(ledger: Ledger, dimension: string, value: string): Pro
   const amount = (some: Entry[]) => costName(usdOrNull(tally(some).cost)).replace("Unknown", "an unknown amount");
   const teamless = canHaveRule(dimension) ? entries.filter(({ by }) => by.team === null) : [];
   return [
-    `It leaves ${counted(
+    `The name is removed from ${counted(
       sumOf(entries, ({ responses }) => responses),
       "response",
     )}, whose spend of ${amount(entries)} stays.`,

@@ -5,13 +5,17 @@ import type { ImportSummary, RecordCounts, ScoreCounts } from "./types";
 
 const FILES_PER_NOTICE = 5;
 
-export const emptySummary = (): ImportSummary => ({
+export const noRecords = (): RecordCounts => ({
   responses_new: 0,
   responses_known: 0,
   responses_changed: 0,
   responses_alike: 0,
   responses_pruned: 0,
   runs: 0,
+});
+
+export const emptySummary = (): ImportSummary => ({
+  ...noRecords(),
   files_read: 0,
   files_skipped: 0,
   lines_skipped: 0,

@@ -91,7 +91,7 @@ async function* inRules(settings: SettingsStore, forgotten: Forgotten): AsyncGen
   const rules = (await settings.listTeamRules()).filter((rule) => !isSameData(rule, maskedRule(rule, forgotten)));
   if (rules.length === 0) return;
   yield {
-    text: `It leaves ${counted(rules.length, "team rule")}.`,
+    text: `The name is removed from ${counted(rules.length, "team rule")}.`,
     isExact: true,
     async apply() {
       await settings.saveTeamRules(rules.map((rule) => maskedRule(rule, forgotten)));

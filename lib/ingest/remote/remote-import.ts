@@ -1,4 +1,5 @@
 import { LedgerError } from "@/lib/errors";
+import { noRecords } from "@/lib/ingest/summary";
 import type { Destination, EarlierRead, FilePart, RecordCounts } from "@/lib/ingest/types";
 import { overlaid } from "@/lib/usage/copy";
 import type { ImportDefaults } from "@/lib/usage/record";
@@ -8,14 +9,7 @@ import { type LedgerServer, postRecords } from "./post";
 /** An import that is read here and stored by a server. Only text-free records leave this machine. */
 export class RemoteImport implements Destination {
   private readonly bookmarks = new Map<string, EarlierRead>();
-  private readonly total: RecordCounts = {
-    responses_new: 0,
-    responses_known: 0,
-    responses_changed: 0,
-    responses_alike: 0,
-    responses_pruned: 0,
-    runs: 0,
-  };
+  private readonly total = noRecords();
 
   constructor(
     private readonly server: LedgerServer,
