@@ -79,11 +79,13 @@ export class Outbox {
     this.timer = undefined;
     if (this.isClosed) return this.save();
     // A try that is under way may have begun before the latest line came, so one more follows it.
-    if (this.sending)
-      return (this.following ??= this.sending.then(() => {
+    if (this.sending) {
+      this.following ??= this.sending.then(() => {
         this.following = undefined;
         return this.failures === 0 && this.queued > 0 ? this.flush() : undefined;
-      }));
+      });
+      return this.following;
+    }
     this.sending = this.drain().finally(() => {
       this.sending = undefined;
       if (this.failures > 0 || this.queued > 0) this.flushIn(this.pauseMs);
