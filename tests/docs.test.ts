@@ -75,7 +75,8 @@ test("every link between the pages leads somewhere", () => {
       anchor,
     ]),
   );
-  const hasHeading = (path, anchor) => read(path).toLowerCase().replaceAll("'", "").replaceAll(" ", "-").includes(`#-${anchor}\n`);
+  const hasHeading = (path, anchor) =>
+    read(path).toLowerCase().replaceAll("'", "").replaceAll(" ", "-").includes(`#-${anchor}\n`);
   expect(links.length).toBeGreaterThan(5);
   expect(links.filter(([path, anchor]) => !existsSync(path) || (anchor && !hasHeading(path, anchor)))).toEqual([]);
 });
