@@ -5,5 +5,6 @@ export default {
   typescript: { ignoreBuildErrors: true },
   // Loading every page at the start would take longer than the rest of it.
   experimental: { preloadEntriesOnStart: false },
+  redirects: async () => [{ source: "/simulate/:tab", destination: "/simulate", permanent: true }],
   images: { unoptimized: true },
 };

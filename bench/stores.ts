@@ -8,7 +8,7 @@ import { sampleLogs } from "@/lib/sample/logs";
 import { BIN, keptFolder, ON_SQLITE, peakIn, REPORT_PEAK } from "./measure";
 import { DAYS, LAST_TIME } from "./transcripts";
 
-const RESPONSES_AT_SCALE_ONE = 19_000;
+export const RESPONSES_AT_SCALE_ONE = 19_000;
 
 /** The sample's teams over the same days, with as many more conversations as it takes. */
 export const syntheticLogs = (responses: number, seed: number) =>

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { fitNote } from "@/lib/analysis/simulate/notes";
+import { fitNote } from "@/lib/analysis/plans";
 import { counted } from "@/lib/format";
 import { reportCommand } from "./command";
 import { printTable, say } from "./print";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { FACTORS } from "@/lib/analysis/compare/factors";
-import { periodName } from "@/lib/format";
+import { dollars, periodName } from "@/lib/format";
 import { reportCommand } from "./command";
 import { printTable, say } from "./print";
 
@@ -22,22 +22,22 @@ export function addCompare(program: Command) {
     printTable(teams, ["team", "baseline_usd", "current_usd", "change_usd", "main_cause"]);
   });
 
-  reportCommand(program, "changes", "changes", ({ changes, success }) => {
-    printTable(
-      changes,
-      [
-        "day",
-        "team",
-        "change",
-        "per_call_before_usd",
-        "predicted_low_usd",
-        "predicted_high_usd",
-        "per_call_after_usd",
-        "result",
-      ],
-      { inDetail: true },
+  reportCommand(program, "changes", "changes", ({ saving_usd, changes, success }) => {
+    say(
+      changes.length > 0
+        ? `Changes of settings saved ${dollars(saving_usd)} in this period.\n`
+        : "The logs show no change of settings.",
     );
-    say(changes.length === 0 && "The logs show no change of advisor, caching or cap.");
+    printTable(changes, [
+      "day",
+      "team",
+      "change",
+      "saving_usd",
+      "predicted_saving_low_usd",
+      "predicted_saving_high_usd",
+      "result",
+    ]);
+    say(...changes.map(({ change, note }) => note && `${change}: ${note}`));
     printTable(success, ["day", "team", "change", "name", "before_rate", "after_rate", "result"]);
   });
 }

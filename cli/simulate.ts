@@ -1,11 +1,35 @@
 import type { Command } from "commander";
-import { fitNote, leftOutNote } from "@/lib/analysis/simulate/notes";
+import { fitNote, leftOutNote, windowName } from "@/lib/analysis/plans";
 import { dollarRange, dollars, percent } from "@/lib/format";
 import { reportCommand } from "./command";
 import { printTable, say } from "./print";
 
 export function addSimulate(program: Command) {
   const simulate = program.command("simulate").description("Replay your traffic under other settings.");
+
+  reportCommand(
+    simulate,
+    "workload",
+    "simulation",
+    ({ verdict, window, workload, workloads, settings, definition, warnings }) => {
+      say(workload && `${workload.name}, in ${windowName(window)}`, verdict, "");
+      printTable(
+        settings.map((row) => ({ ...row, to: String(row.to) })),
+        ["setting", "to", "saving_low_usd", "saving_high_usd"],
+      );
+      say(...definition.map(({ where, text }) => `${where}:\n${text}\n`), ...warnings);
+      if (settings.length === 0) printTable(workloads, ["id", "name", "cost_usd"]);
+    },
+  );
+
+  reportCommand(simulate, "experiment", "experiment", ({ workload, tasks, cost_usd, arms }) => {
+    if (!workload) return say("No workload in these days has both an executor and an advisor with a known cost.");
+    say(
+      `For ${workload.name}, run ${tasks} tasks in each arm to tell a difference of 10 points. That would cost about ${dollars(cost_usd)}.`,
+    );
+    for (const { arm, cost_usd: cost, where, request } of arms)
+      say("", `${arm}, about ${dollars(cost)}. ${where}:`, request);
+  });
 
   reportCommand(simulate, "caching", "caching", (result) => {
     say(result.verdict, "");

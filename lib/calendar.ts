@@ -1,4 +1,5 @@
 import { TZDate, tzOffset } from "@date-fns/tz";
+import { getOrCreate } from "./collections";
 
 // A day is its ISO text. Arithmetic on days is done in UTC, where each is 24 hours; a zone matters only at the edges.
 
@@ -60,3 +61,9 @@ export function firstDaysIn(from: string, to: string, grain: Grain): string[] {
 }
 
 export const machineZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+/** As `dayAt`, for very many times. Every zone's days begin on quarter hours. */
+export function dayFinder(zone: string) {
+  const days = new Map<number, string>();
+  return (time: number) => getOrCreate(days, Math.floor(time / QUARTER_HOUR_MS), () => dayAt(time, zone));
+}

@@ -5,12 +5,12 @@ import { utcDay } from "@/lib/calendar";
 import { getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import type { ExportForm } from "@/lib/ingest/telemetry";
+import { KeptAnswers } from "@/lib/kept-answers";
 import { type Ask, type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
 import type { Report } from "@/lib/reports/report";
 import { keepWorker } from "@/lib/rpc";
 import type { AnalystThread } from "@/workers/analyst";
 import type { WriterParent, WriterThread } from "@/workers/writer";
-import { KeptAnswers } from "./kept-answers";
 
 const threadOf = (name: ReportName) => (REPORTS[name] as Report).thread?.() ?? "quick";
 
@@ -53,8 +53,8 @@ export class Engine {
     const thread = threadOf(name);
     const run = () => this.analysts[thread].call().json(name, options);
     if (thread === "quick") return run();
-    const revision = await this.analysts.quick.call().revision(dataSet);
-    const question = JSON.stringify([name, Object.entries(options).sort()]);
+    const { revision, settings } = await this.analysts.quick.call().revision(dataSet);
+    const question = JSON.stringify([name, settings, Object.entries(options).sort()]);
     if (thread === "replay") return this.replays[freshness](question, revision, run);
     const key = revision + question;
     return getOrCreate(this.scans, key, () => run().finally(() => this.scans.delete(key)));

@@ -61,7 +61,7 @@ test("the docs have every setting and every kind of recommendation", () => {
       .join("\n");
   const settings = sourceOf("cli", "lib", "server", "sdk").match(/\b(?:ADVISOR_LEDGER|ANTHROPIC)_(?!ROOT)\w+/g);
   expect(missingFrom(read("docs/server.md"), settings)).toEqual([]);
-  const kinds = sourceOf("lib/analysis/recommend/rules")
+  const kinds = sourceOf("lib/analysis/plans")
     .match(/kind: (?!RowKind).*/g)
     .join()
     .match(/(?<=")[a-z_]+(?=")/g);

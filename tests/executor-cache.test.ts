@@ -48,10 +48,10 @@ describe("the cache report", () => {
       ["hits at 5m", loops(hitting("5m")), ["2.4", "0.93", "1.38"], "Leave caching as it is"],
       ["too few requests", loops(() => PLAIN, { conversations: 1 }), ["0.8", "0.31", "0.46"], "needs 10 requests"],
       ["too few hits", loops(hitting("5m"), { conversations: 1 }), ["0.8", "0.31", "0.46"], "needs 10 requests"],
-      ["no caching", loops(() => PLAIN), ["2.4", "0.93", "1.38"], "Turn caching on with the 5m TTL"],
-      ["expiry at 5m", loops(() => written("5m"), { gap: 10 }), ["2.4", "3", "1.38"], "Change the TTL to 1h"],
+      ["no caching", loops(() => PLAIN), ["2.4", "0.93", "1.38"], "prompt cache with the 5m TTL"],
+      ["expiry at 5m", loops(() => written("5m"), { gap: 10 }), ["2.4", "3", "1.38"], "TTL from 5m to 1h"],
       ["hits that need 1h", loops(hitting("1h"), { gap: 10 }), ["2.4", "3", "1.38"], "Leave caching as it is"],
-      ["a changing prefix, which no TTL mends", loops(() => written("5m")), ["2.4", "3", "4.8"], "does not change"],
+      ["a changing prefix, which no TTL mends", loops(() => written("5m")), ["2.4", "3", "4.8"], "from changing"],
       [
         "requests that stand alone",
         loops(() => PLAIN, { line: (response, minutes) => record(response, minutes) }),
@@ -122,7 +122,9 @@ test.each(
   const ledger = await ledgerWith(fires);
   const { recommendations, saving_usd } = await ledger.ask("recommendations");
   expect(recommendations).toMatchObject([{ kind, type: "free_win", saving_low_usd: saving }]);
-  expect([saving_usd, ...(await savingInSimulator(ledger, recommendations[0]))]).toEqual([saving, saving, saving]);
+  expect(await savingInSimulator(ledger, recommendations[0])).toEqual([saving, saving]);
+  // Batches rest on a guess, and so are in no headline.
+  expect(saving_usd).toBe(kind === "use_batches" ? "0" : saving);
   expect((await ask("recommendations", nearMiss)).recommendations.map((one) => one.kind)).not.toContain(kind);
 });
 
@@ -138,14 +140,14 @@ test("a mended prefix and a shorter TTL are replayed together, so their savings 
   expect(saving_usd).toBe("3.87");
 });
 
-test("a cache that broke is judged from that day, and one that was mended is left alone", async () => {
+test("a cache that broke is judged by the window, and one that was mended before it is left alone", async () => {
   const brokenIn = (isBroken) =>
     ask(
       "recommendations",
       loops((n, c) => (isBroken(c) ? written("5m") : hitting("5m")(n)), { conversations: 20 }),
     );
   expect((await brokenIn((c) => c >= 14)).recommendations).toMatchObject([
-    { kind: "mend_executor_cache", days: 6, monthly_saving_low_usd: "20.7" },
+    { kind: "mend_executor_cache", days: 7, saving_low_usd: "4.14", monthly_saving_low_usd: "17.74" },
   ]);
   expect((await brokenIn((c) => c < 10)).recommendations).toEqual([]);
 });
@@ -170,5 +172,5 @@ test("a one-off is not taken for a daily cost", async () => {
     earlier,
     ...loops(() => PLAIN, { conversations: 1, requests: 12 }),
   ]);
-  expect(recommendations[0]).toMatchObject({ saving_low_usd: "1.93", monthly_saving_low_usd: "1.93" });
+  expect(recommendations[0]).toMatchObject({ saving_low_usd: "1.93", monthly_saving_low_usd: null });
 });

@@ -1,7 +1,8 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { KeptAnswers } from "@/server/kept-answers";
+import { KeptAnswers } from "@/lib/kept-answers";
 import { advised, record, requestWith, times } from "./support/logs";
 import { sandbox } from "./support/sandbox";
+import { workload } from "./support/workloads";
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ["Date"] }));
 afterEach(() => void vi.useRealTimers());
@@ -91,4 +92,13 @@ test("Overview keeps its recommendations through a live batch, but not through a
   expect(await advisedOn("/plans")).toEqual(["alpha", "beta"]);
   await api("/imports", { body: calls("gamma", 200) });
   expect(await advisedOn("/")).toContain("gamma");
+});
+
+test("Overview's savings follow a discount at once", async () => {
+  const { api, url } = await sandbox().serve();
+  const headline = async () => Number(/You could save \$([\d.]+)/.exec(await (await fetch(url)).text())[1]);
+  await api("/imports", { body: workload() });
+  const before = await headline();
+  await api("/discounts", { method: "PUT", json: { percent: 50 } });
+  expect(await headline()).toBeCloseTo(before / 2, 1);
 });

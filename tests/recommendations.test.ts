@@ -27,7 +27,7 @@ function traffic({
   return times(conversations, (c) =>
     times(calls(c), (n) => {
       const response = advised(`${c}_${n}`, { model, advisor, pass: counts(10, 20_000), ...call(c, n) });
-      const minutes = c * 600 + n * gap;
+      const minutes = c * 200 + n * gap;
       if (inClaudeCode) return transcriptLine(response, minutes, { sessionId: `s${c}`, agentId: call(c, n).agentId });
       return record(response, minutes, {
         conversation_id: `c${c}`,
@@ -74,7 +74,7 @@ test.each(
     ["change_ttl", cachedChains("1h", 1, true), ["0.36", "0.36"], cachedChains("1h", 10, true)],
     ["change_ttl", cachedChains("5m", 10, false), ["1.368", "1.368"], cachedChains("5m", 1, true)],
     ["disable_caching", cachedChains("5m", 61, false), ["0.48", "0.48"], cachedChains("5m", 1, true)],
-    ["steady_caching", switching(2), ["0.336", "0.336"], switching(1)],
+    ["steady_caching", switching(2), ["0.356", "0.356"], switching(1)],
     [
       "set_cap",
       traffic({ call: () => ({ output: 4000 }) }),
@@ -91,7 +91,12 @@ test.each(
     ["set_max_uses", lopsided(13, "tool_use"), ["0.6", "0.6"], lopsided(6, "tool_use")],
     ["set_conversation_budget", lopsided(13, "end_turn"), ["0.6", "0.6"], lopsided(6, "end_turn")],
     ["raise_max_uses", failing(3, "max_uses_exceeded"), ["-0.18", "0"], failing(2, "max_uses_exceeded")],
-    ["self_advising", traffic({ model: ADVISOR }), ["0", "0.72"], traffic({ model: ADVISOR, conversations: 9 })],
+    [
+      "self_advising",
+      traffic({ model: ADVISOR }),
+      ["0.72048", "0.72048"],
+      traffic({ model: ADVISOR, conversations: 9 }),
+    ],
     [
       "cheaper_advisor",
       traffic({ advisor: "claude-opus-5" }),
@@ -143,15 +148,18 @@ test("Claude Code is told only what it can change", async () => {
   expect(recommendations).toMatchObject([{ kind: "cheaper_advisor", change: expect.stringContaining("advisorModel") }]);
 });
 
-test("a setting that is in place by now is not recommended", async () => {
-  const { recommendations } = await recommend(
+test("a setting that is in place by now shows as done", async () => {
+  const { recommendations, other_steps } = await recommend(
     traffic({
-      conversations: 24,
+      conversations: 26,
+      calls: () => 2,
+      gap: 70,
       tool: (c) => (c < 12 ? {} : { max_tokens: 2048 }),
       call: (c) => ({ output: c < 12 ? 5000 : 700 }),
     }),
   );
   expect(recommendations).toEqual([]);
+  expect(other_steps).toMatchObject([{ kind: "set_cap", state: "done" }]);
 });
 
 test("one call under another setting does not hide a recommendation", async () => {
@@ -190,15 +198,12 @@ describe("a plan", () => {
     }),
   });
 
-  test("has one definition, and each trade-off starts from it", async () => {
+  test("offers only what changes to copy", async () => {
     const { plans, recommendations } = await recommend(cutOffAndCached);
-    const tool = { type: "advisor_20260301", name: "advisor", model: ADVISOR };
-    expect(plans.map((plan) => plan.definition.map(({ text }) => JSON.parse(text)))).toEqual([
-      [{ ...tool, max_tokens: 1024 }],
-    ]);
+    expect(plans.map((plan) => plan.definition.map(({ text }) => JSON.parse(text)))).toEqual([[{ caching: null }]]);
     const raised = recommendations.find((one) => one.kind === "raise_cap");
     expect(raised).toMatchObject({ type: "trade_off", setting: "max_tokens", from: 1024, to: 2048 });
-    expect(JSON.parse(raised.change)).toEqual({ ...tool, max_tokens: 2048 });
+    expect(JSON.parse(raised.change)).toEqual({ max_tokens: 2048 });
   });
 
   test("saves per 30 days, and plans add up to the headline", async () => {
@@ -209,13 +214,13 @@ describe("a plan", () => {
         tags: { team },
         response: JSON.parse(JSON.stringify(line.response).replace(/"(msg|srvtoolu)_/g, `"$1_${team}`)),
       }));
-    // Each conversation saves $0.066, and the logs span 10 days.
-    const result = await recommend([...ofTeam("a", 24), ...ofTeam("b", 12)]);
+    // Each conversation saves $0.066, and the window has 7 days.
+    const result = await recommend([...ofTeam("a", 24), ...ofTeam("b", 16)]);
     expect(result.plans.map((plan) => [plan.team, plan.saving_usd, plan.monthly_saving_usd])).toEqual([
-      ["a", "1.584", "4.75"],
-      ["b", "0.792", "2.38"],
+      ["a", "1.584", "6.79"],
+      ["b", "1.056", "4.53"],
     ]);
-    expect(result).toMatchObject({ monthly_saving_usd: "7.13", verdict: expect.stringContaining("$7.13 a month") });
+    expect(result).toMatchObject({ monthly_saving_usd: "11.32", verdict: expect.stringContaining("$11.32 a month") });
   });
 
   test("gives undated logs no monthly figure", async () => {
@@ -259,16 +264,13 @@ describe("a plan", () => {
       ]);
   });
 
-  test("for an earlier period leaves out what has been changed since", async () => {
-    const ledger = await ledgerWith(
-      traffic({
-        conversations: 30,
-        tool: (c) => (c < 20 ? {} : { max_tokens: 2048 }),
-        call: (c) => ({ output: c < 20 ? 5000 : 700 }),
-      }),
-    );
-    expect((await ledger.ask("recommendations", { to: "2026-11-08" })).recommendations).toEqual([]);
-    expect((await ledger.ask("cap", { to: "2026-11-08" })).verdict).toContain("since been replaced");
+  test("for an earlier period is judged by that period alone", async () => {
+    const earlier = traffic({ conversations: 18, call: () => ({ output: 5000 }) });
+    const later = traffic({ conversations: 45, tool: () => ({ max_tokens: 2048 }) }).slice(25);
+    const planOf = async (...logs) => (await ledgerWith(...logs)).ask("recommendations", { to: "2026-11-04" });
+    const alone = await planOf(earlier);
+    expect(alone.recommendations.map((one) => one.kind)).toContain("set_cap");
+    expect(await planOf(earlier, later)).toEqual(alone);
   });
 
   test("keeps both arms of an experiment", async () => {
@@ -289,7 +291,10 @@ test("failing calls come first, however few were answered", async () => {
     traffic({ conversations: 10, call: (c) => (c ? { error: "unavailable" } : {}) }),
   );
   expect(verdict).toMatch(/^Advisor calls are failing/);
-  expect(recommendations[0]).toMatchObject({ type: "fault", evidence: expect.stringContaining("9 unavailable") });
+  expect(recommendations[0]).toMatchObject({
+    type: "fault",
+    evidence: expect.stringContaining("9 of 10 advisor calls (90%)"),
+  });
 });
 
 test("another advisor is a trade-off, which many calls give no confidence", async () => {

@@ -90,8 +90,7 @@ test("every page but sign-in needs the read scope", async () => {
     for (const { name, scope, headers } of callers) {
       const response = await fetch(url + page, { headers: { ...headers, accept: "text/html" }, redirect: "manual" });
       const html = await response.text();
-      const letIn = page === "/simulate" ? 308 : 200;
-      const expected = page === "/sign-in" ? 200 : ({ ingest: 403, read: letIn, admin: letIn }[scope] ?? 303);
+      const expected = page === "/sign-in" ? 200 : ({ ingest: 403, read: 200, admin: 200 }[scope] ?? 303);
       expect([page, name, response.status]).toEqual([page, name, expected]);
       if (page === "/settings/access")
         expect([name, html.includes("Who may sign in")]).toEqual([name, scope === "admin"]);

@@ -219,17 +219,16 @@ describe("a verdict", () => {
     ).flat();
 
   test.each([
-    ["Leave caching on", 3, (c) => c >= 10],
-    ["Leave caching off", 1, (c) => c < 10],
-    ["Turn caching on", 3, (c) => c < 10],
-    ["Turn caching off", 1, (c) => c >= 10],
-  ])("starts from today's caching: %s", async (verdict, calls, isCached) => {
+    ["Leave caching as it is", 3, () => true],
+    ["Leave caching as it is", 1, () => false],
+    ["5m TTL: that is done", 10, (c) => c >= 10],
+    ["Turn on advisor caching", 3, (c) => c < 10],
+    ["Turn advisor caching off", 1, (c) => c >= 10],
+  ])("on caching is the plan's own: %s", async (verdict, calls, isCached) => {
     const ledger = await ledgerWith(conversations(calls, isCached));
     expect(await ledger.ask("caching")).toMatchObject({ calls: 20 * calls, verdict: expect.stringContaining(verdict) });
-    expect(await ledger.ask("caching", { settings: "today" })).toMatchObject({
-      calls: 10 * calls,
-      replaced_calls: 10 * calls,
-    });
+    const { recommendations } = await ledger.ask("recommendations", { from: "2026-11-01" });
+    expect(recommendations.some((one) => one.simulator === "caching")).toBe(verdict.startsWith("Turn"));
   });
 
   test("on the cap counts the calls that it cuts off already", async () => {
@@ -240,12 +239,12 @@ describe("a verdict", () => {
     );
     expect(await simulate("cap", log, { max_tokens: 1024 })).toMatchObject({
       calls_cut_off: 12,
-      verdict: "The cap is 1,024 today, and it cut off 12 of 40 calls.",
+      verdict: "The cap is 1,024 already, and it cut off 12 of 40 calls.",
     });
     expect(await simulate("cap", log, { max_tokens: 2048 })).toMatchObject({
       calls_cut_off: 0,
       calls_of_unknown_length: 12,
-      verdict: expect.stringMatching(/ more\. 12 calls cut off at a lower cap would have had more room/),
+      verdict: expect.stringMatching(/ more, and 12 calls cut off at a lower cap would have had more room/),
     });
   });
 
@@ -272,7 +271,7 @@ describe("a verdict", () => {
     );
     expect(neverRead).toMatchObject({
       model_error: { fits: false },
-      verdict: expect.stringContaining("Turning it off"),
+      verdict: expect.stringContaining("Turn advisor caching off"),
     });
   });
 });
@@ -297,9 +296,9 @@ test("a definition says whose settings it has", async () => {
 test("where workloads differ, the caching verdict says so, and the definition is that of one that gains", async () => {
   const call = (team, id, conversation_id) =>
     record(advised(`${team}${id}`, { prompt: counts(100_000) }), id, { conversation_id, tags: { team } });
-  const log = [...times(5, (id) => call("long", id, "c")), ...times(6, (id) => call("lone", id, `c${id}`))];
+  const log = [...times(10, (id) => call("long", id, "c")), ...times(12, (id) => call("lone", id, `c${id}`))];
   expect(await simulate("caching", log)).toMatchObject({
-    verdict: expect.stringMatching(/^Caching on with the 5m TTL everywhere .* cheaper in 1 workload\.$/),
+    verdict: expect.stringMatching(/^Turn on advisor caching with the 5m TTL in long: /),
     tool_workload: "long: sonnet-5 → opus-5",
   });
 });
@@ -330,26 +329,29 @@ test("a simulator answers anew once the logs or the prices change", async () => 
 
 describe("a change's saving", () => {
   /** A cap of 2,048 is predicted to save $0.001625 of $0.07 a call at most. */
-  const capped = (promptOf) =>
+  const capped = (output, prompt = 10_000) =>
     times(40, (id) =>
-      record(advised(id, { prompt: counts(promptOf(id)), output: id < 20 ? 800 : 735 }), id * 144, {
+      record(advised(id, id < 20 ? { output: 800 } : { output, prompt: counts(prompt) }), id * 144, {
         request: requestWith(id < 20 ? {} : { max_tokens: 2048 }),
       }),
     );
 
   test.each([
-    ["as_predicted", () => 10_000],
-    ["dearer_than_predicted", (id) => (id < 20 ? 10_000 : 10_800)],
-    ["cheaper_than_predicted", (id) => (id < 20 ? 10_000 : 9200)],
-    ["cannot_tell", (id) => (id % 2 ? 2000 : 18_000)],
-  ])("is judged against its noise: %s", async (result, promptOf) =>
-    expect((await simulate("changes", capped(promptOf))).changes).toMatchObject([{ result }]),
+    ["as_predicted", 735, 10_000],
+    ["as_predicted", 735, 30_000],
+    ["dearer_than_predicted", 900, 10_000],
+    ["cheaper_than_predicted", 300, 10_000],
+  ])("is %s with advice of %d tokens and prompts of %d", async (result, output, prompt) =>
+    expect((await simulate("changes", capped(output, prompt))).changes).toMatchObject([{ result }]),
   );
 
-  test("is listed in its own period only, with the days to compare", async () => {
-    const ledger = await ledgerWith(capped(() => 10_000));
-    expect((await ledger.ask("changes", { from: "2026-11-05" })).changes).toEqual([]);
-    expect((await ledger.ask("changes", { from: "2026-11-04", to: "2026-11-04" })).changes).toMatchObject([
+  test("is that of the chosen period, with the days to compare", async () => {
+    const ledger = await ledgerWith(capped(735));
+    expect((await ledger.ask("changes", { to: "2026-11-03" })).changes).toEqual([]);
+    expect((await ledger.ask("changes", { from: "2026-11-05" })).changes).toMatchObject([
+      { calls_after: 14, saving_usd: "0.02275" },
+    ]);
+    expect((await ledger.ask("changes", { from: "2026-11-04" })).changes).toMatchObject([
       {
         calls_before: 20,
         before_from: "2026-11-02",
@@ -403,18 +405,4 @@ test("a cap's verdict gives the range that is left without Claude Code", async (
   const { verdict } = await simulate("cap", [...api, ...claudeCode], { max_tokens: 2048 });
   expect(verdict).toContain(`no such setting, it saves ${range}.`);
   expect(verdict).not.toContain(`would have saved ${range}`);
-});
-
-test("a replay of today's settings gives the cost of the calls that it leaves out", async () => {
-  const under = (max_tokens, firstDay) =>
-    times(12, (day) =>
-      record(advised(firstDay + day), (firstDay + day) * 1440, { request: requestWith({ max_tokens }) }),
-    );
-  const log = [...under(4096, 0), ...under(2048, 12)];
-  expect(await simulate("cap", log, { settings: "today" })).toMatchObject({
-    logged_usd: "0.9",
-    replaced_calls: 12,
-    replaced_usd: "0.9",
-  });
-  expect(await simulate("cap", log)).toMatchObject({ logged_usd: "1.8", replaced_usd: "0" });
 });

@@ -19,9 +19,15 @@ const analyst = {
   nextOfExport: (id: number) => (exportsUnderWay.get(id) as AsyncGenerator<string>).next(),
   endExport: async (id: number) => void exportsUnderWay.delete(id),
   act: (name: ActionName, options: RawOptions): Promise<object> => act(name, options),
-  /** An answer also depends on which day is today, and some zone's day ends on every hour. */
-  revision: async (dataSet: DataSet) =>
-    `${await (await openLedger(dataSet)).usage.revision()} ${new Date().toISOString().slice(0, 13)}`,
+  /** A kept answer may lag behind the logs, but never behind `settings`, since whoever sets one looks for it at once. */
+  async revision(dataSet: DataSet) {
+    const { usage, book, settings } = await openLedger(dataSet);
+    return {
+      // An answer also depends on which day is today, and some zone's day ends on every hour.
+      revision: `${await usage.revision()} ${new Date().toISOString().slice(0, 13)}`,
+      settings: JSON.stringify([book.ownPrices, book.discounts, await settings.listSetAside()]),
+    };
+  },
 };
 
 export type AnalystThread = typeof analyst;

@@ -2,12 +2,11 @@ import { CacheCharts } from "@/components/cache/charts";
 import { CacheReplay, ROWS_SHOWN } from "@/components/cache/replay";
 import { NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
-import { FromPlan } from "@/components/simulate/from-plan";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Notes, Verdict } from "@/components/ui/prose";
 import { Table, Under } from "@/components/ui/table";
-import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
+import { CAUSES } from "@/lib/analysis/miss-causes";
 import { count, counted, dollars, modelName, percent, UNKNOWN } from "@/lib/format";
 
 export const metadata = { title: "The executor's cache" };
@@ -21,7 +20,13 @@ export default definePage({ path: "/cache", isScoped: true }, async (view) => {
   const replay = <CacheReplay view={view} result={result} csv={csv("settings")} />;
   return (
     <>
-      <FromPlan view={view} path="/cache" of={recommendation} />
+      {recommendation && (
+        <p className="rounded-lg bg-link/10 px-3 py-2 wrap-anywhere">
+          From the <Link href={view.href(`/plans#${recommendation.id}`)}>plan</Link> for{" "}
+          <b className="font-semibold">{recommendation.workload}</b>, in that plan's window.{" "}
+          <Link href={view.href("/cache")}>Show all workloads</Link>
+        </p>
+      )}
       <Verdict>{recommendation ? result.replay.verdict : result.verdict}</Verdict>
       <Notes
         lines={[
@@ -40,10 +45,10 @@ export default definePage({ path: "/cache", isScoped: true }, async (view) => {
             columns={[
               {
                 head: "Cause",
-                prose: ({ cause }) => (
+                prose: ({ cause, remedy }) => (
                   <>
                     {CAUSES[cause].name}
-                    <Under>{CAUSES[cause].remedy}</Under>
+                    <Under>{remedy}</Under>
                   </>
                 ),
               },
@@ -111,7 +116,6 @@ export default definePage({ path: "/cache", isScoped: true }, async (view) => {
           "The hit rate is the share of the executor's prompt tokens that were read from the cache.",
           "A miss is a request that paid again for over 1,024 tokens, and over a twentieth, of what the request before it had sent. Its cost is what those tokens cost beyond a read.",
           "Not all of that cost can be saved. The replay pays for the dearer writes of a longer TTL, and keeps the misses that no TTL prevents.",
-          "Another TTL is advised only where it saves a twentieth of the executor's spend, over at least 10 requests.",
         ]}
       />
     </>

@@ -1,6 +1,7 @@
 import { Suspense } from "react";
 import { AdvisorChange } from "@/components/compare/advisor";
 import { BaselinePicker } from "@/components/compare/baseline-picker";
+import { Changes } from "@/components/compare/changes";
 import { CompareChart, MarkedCompareChart } from "@/components/compare/chart";
 import { Drivers, Factors } from "@/components/compare/drivers";
 import { againstIn, sideName } from "@/components/compare/sides";
@@ -74,6 +75,7 @@ export default definePage({ path: "/compare", isScoped: true, showsGaps: true, w
         fallback={<p className="text-muted">Going through the advisor's calls…</p>}
       >
         <AdvisorChange view={view} />
+        <Changes view={view} />
         <SetupChanges view={view} />
       </Suspense>
       <Method

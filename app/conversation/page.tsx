@@ -8,7 +8,7 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Facts, Notes } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
-import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
+import { CAUSES } from "@/lib/analysis/miss-causes";
 import { groupBy } from "@/lib/collections";
 import {
   costName,

@@ -1,38 +1,83 @@
+import { Suspense } from "react";
+import { OtherSteps } from "@/components/plans/other-steps";
 import { PlanCard } from "@/components/plans/plan-card";
+import { periodOf, withoutPeriod } from "@/components/plans/window";
 import { NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
+import type { View } from "@/components/shell/view";
 import { RuledOutTradeOffs } from "@/components/success/trade-offs";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Verdict } from "@/components/ui/prose";
+import { Stat, Stats } from "@/components/ui/stats";
 import { Table } from "@/components/ui/table";
+import { LEAST_DAYS, WINDOW_DAYS, windowName } from "@/lib/analysis/plans";
 import { groupBy } from "@/lib/collections";
-import { counted, dollars } from "@/lib/format";
+import { counted, dollars, monthName, UNKNOWN } from "@/lib/format";
 
 export const metadata = { title: "Plans" };
 
 const CARDS_SHOWN = 20;
 const ROWS_SHOWN = 50;
 
-const REASONS = { nothing_to_change: "Nothing to change", too_few_calls: "Too few requests" };
+const REASONS = {
+  nothing_to_change: "Nothing to change",
+  too_few_calls: "Too few requests",
+  cannot_judge: "Cannot judge: some of its cost is unknown",
+};
 
-export default definePage({ path: "/plans", isScoped: true }, async (view) => {
+/** Proof reads the whole history, so the plans do not wait for it. */
+async function SavedSoFar({ view }: { view: View }) {
+  const { changes, saving_usd } = await view.ask("changes");
+  return (
+    <Stat
+      label="Saved so far"
+      value={changes.length > 0 ? dollars(saving_usd) : "None yet"}
+      href={view.href("/compare#changes")}
+    >
+      {changes.length > 0
+        ? `By ${counted(changes.length, "change")} of settings, `
+        : "No change of settings was found "}
+      {view.params.from || view.params.to ? "in this period" : "in all the logs"}
+    </Stat>
+  );
+}
+
+export default definePage({ path: "/plans", isScoped: true, withoutPeriod }, async (view) => {
+  const result = await view.ask("recommendations");
   const {
     verdict,
+    window,
     plans,
-    recommendations,
-    ruled_out,
+    saving_usd,
+    monthly_saving_usd: monthly,
     without_recommendation: quiet,
-  } = await view.ask("recommendations");
-  if (plans.length + quiet.length === 0 && !(await view.ask("spend")).total.responses)
+    idle,
+  } = result;
+  if (plans.length + quiet.length + idle.length === 0 && !(await view.ask("spend")).total.responses)
     return <NothingSelected view={view} path="/plans" />;
-  const steps = groupBy(recommendations, (step) => step.plan);
+  const steps = groupBy(result.recommendations, (step) => step.plan);
+  const isUnjudged =
+    Number(saving_usd) === 0 && (verdict.includes("Cannot judge") || plans.length + quiet.length === 0);
   const others = [
     ...plans.slice(CARDS_SHOWN).map((plan) => ({
-      ...plan,
+      workload: plan.workload,
       state: Number(plan.monthly_saving_usd) ? `Saves ${dollars(plan.monthly_saving_usd)} a month` : "Has a plan",
+      href: view.narrowed("/plans", plan.filter),
     })),
-    ...quiet.map((row) => ({ ...row, state: REASONS[row.reason] })),
+    ...quiet.map(({ workload, reason, workload_id, filter }) => ({
+      workload,
+      state: REASONS[reason],
+      href:
+        reason === "cannot_judge"
+          ? view.narrowed("/", filter, periodOf(window))
+          : view.href("/simulate", { workload: workload_id }),
+    })),
+    ...idle.map(({ workload, filter, from, to }) => ({
+      workload,
+      state: `Idle in the window. It last ran in ${monthName(from)}`,
+      href: view.narrowed("/plans", filter, { from, to }),
+    })),
   ];
   return (
     <>
@@ -48,10 +93,23 @@ export default definePage({ path: "/plans", isScoped: true }, async (view) => {
           </a>
         )}
       </div>
-      {plans.slice(0, CARDS_SHOWN).map((plan) => (
-        <PlanCard key={plan.id} view={view} plan={plan} steps={steps.get(plan.id) ?? []} />
-      ))}
-      <RuledOutTradeOffs view={view} steps={ruled_out} />
+      <Stats>
+        <Suspense fallback={<Stat label="Saved so far" value="…" />}>
+          <SavedSoFar view={view} />
+        </Suspense>
+        <Stat
+          label={Number(monthly) ? "Still to save, a month" : "Still to save"}
+          value={isUnjudged ? UNKNOWN : dollars(Number(monthly) ? monthly : saving_usd)}
+        >
+          {Number(monthly) ? `${dollars(saving_usd)} in` : "In"} {windowName(window)}
+        </Stat>
+      </Stats>
+      {plans.slice(0, CARDS_SHOWN).map((plan) => {
+        const own = steps.get(plan.id);
+        return own && <PlanCard key={plan.id} {...{ view, window, plan }} steps={own} />;
+      })}
+      <RuledOutTradeOffs view={view} steps={result.ruled_out} />
+      <OtherSteps view={view} steps={result.other_steps} />
       {others.length > 0 && (
         <Card
           title={plans.length > 0 ? "Other workloads" : "Workloads"}
@@ -68,24 +126,21 @@ export default definePage({ path: "/plans", isScoped: true }, async (view) => {
               {
                 head: "Workload",
                 prose: (row) => (
-                  <Link
-                    className="quiet-link wrap-anywhere"
-                    href={view.narrowed("reason" in row ? "/" : "/plans", row.filter)}
-                  >
+                  <Link className="quiet-link wrap-anywhere" href={row.href}>
                     {row.workload}
                   </Link>
                 ),
               },
-              { head: "Plan", text: (row) => row.state },
+              { head: "Plan", prose: (row) => row.state },
             ]}
           />
         </Card>
       )}
       <Method
         lines={[
-          "A workload is one team's or project's traffic on one executor and advisor. No request is in two workloads, so the plans add up.",
-          "A plan starts from the settings that run today, and leaves out traffic under settings that have since been replaced.",
-          "Each change is replayed on your own logs, on top of the changes before it. A month is 30 days at the pace of those logs.",
+          `A saving is what the window's requests cost, less what the same requests would have cost under the new setting. The window is the chosen period, or else the last ${WINDOW_DAYS} days of logs.`,
+          `A month is the window's saving over its days, times 30. It needs traffic on ${LEAST_DAYS} days.`,
+          "A workload is one team's or project's traffic on one executor and advisor. No request is in two workloads, and each free win is replayed on top of those before it, so they add up.",
           "Trade-offs overlap one another, so do not add them up. Logs show what they would cost, and only scores show how good the answers would be.",
         ]}
       />

@@ -3,6 +3,7 @@ import type { View } from "@/components/shell/view";
 import { ParamSelect } from "@/components/simulate/controls";
 import { Arms } from "@/components/success/arms";
 import { Comparisons } from "@/components/success/comparisons";
+import { Experiment } from "@/components/success/experiment";
 import { FrontierChart } from "@/components/success/frontier-chart";
 import { WaysToScore } from "@/components/success/ways-to-score";
 import { Card } from "@/components/ui/card";
@@ -176,6 +177,7 @@ export default definePage({ path: "/success", isScoped: true, worksWithoutData: 
     <>
       {hasScores &&
         (result.arms.length > 0 ? <Results view={view} result={result} /> : <NoneScored view={view} result={result} />)}
+      {!hasScores && <Experiment view={view} />}
       <WaysToScore view={view} isFirst={!hasScores} />
     </>
   );

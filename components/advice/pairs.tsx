@@ -29,7 +29,7 @@ export function Pairs({ view, pairs }: { view: View; pairs: Overview["pairs"] })
       title="Executor → advisor pairs"
       about="The responses that offered or consulted each advisor."
       csv={view.csv("/overview", "pairs")}
-      action={<Link href={view.href("/simulate/models")}>Cheaper than the advisor alone?</Link>}
+      action={<Link href={view.href("/simulate", { alone: "advisor" })}>Cheaper than the advisor alone?</Link>}
     >
       <Table
         label="Spend by pair"

@@ -86,7 +86,7 @@ export function Rates({ view, outcomes }: { view: View; outcomes: Outcomes }) {
         <Card
           title="By cap"
           csv={view.csv("/outcomes", "by_cap")}
-          action={<Link href={view.href("/simulate/cap")}>Try another cap</Link>}
+          action={<Link href={view.href("/simulate#cap")}>Try another cap</Link>}
         >
           <Table
             label="Rates by cap"

@@ -5,8 +5,7 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Notes } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
-import { MIN_CALLS } from "@/lib/analysis/recommend/rule";
-import { fitNote } from "@/lib/analysis/simulate/notes";
+import { fitNote, MIN_REQUESTS } from "@/lib/analysis/plans";
 import { count, counted, dollars, percent, UNKNOWN } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 
@@ -49,8 +48,8 @@ export function CacheReplay({ view, result, csv }: { view: View; result: Answer<
                 </Link>
               ),
             },
-            { head: "Today", text: (row) => (row.today === "off" ? "Off" : (row.today ?? UNKNOWN)) },
-            { head: "Cost now", figure: (row) => dollars(row.logged_usd) },
+            { head: "Mostly", text: (row) => (row.today === "off" ? "Off" : (row.today ?? UNKNOWN)) },
+            { head: "As logged", figure: (row) => dollars(row.logged_usd) },
             { head: CACHING_NAMES.off, figure: (row) => dollars(row.off_usd) },
             { head: CACHING_NAMES["5m"], figure: (row) => dollars(row.ttl_5m_usd) },
             { head: CACHING_NAMES["1h"], figure: (row) => dollars(row.ttl_1h_usd) },
@@ -67,10 +66,8 @@ export function CacheReplay({ view, result, csv }: { view: View; result: Answer<
         lines={[
           settings.length > ROWS_SHOWN &&
             `These are the first ${ROWS_SHOWN} of ${count(settings.length)}. Add a filter to find another.`,
-          replay.replaced_requests > 0 &&
-            `This leaves out ${counted(replay.replaced_requests, "request")} made under models or settings that have since been replaced.`,
           fit?.fits &&
-            fit.requests >= MIN_CALLS &&
+            fit.requests >= MIN_REQUESTS &&
             `${fitNote(fit)} Those are the costs of prompts alone. It foretold hit or miss for ${percent(fit.foretold_share)} of ${counted(fit.requests, "request")}.`,
         ]}
       />

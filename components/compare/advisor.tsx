@@ -5,7 +5,6 @@ import { Table } from "@/components/ui/table";
 import type { Part } from "@/lib/analysis/compare/decompose";
 import { count, dollars, dollarsInDetail, sentenceCase, signedDollars, UNKNOWN } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
-import { Changes } from "./changes";
 import { FactorTable, type Level } from "./factor-table";
 import { againstIn, csvOf } from "./sides";
 
@@ -40,35 +39,29 @@ function Teams({ view, teams }: { view: View; teams: Answer<"compare">["teams"] 
   );
 }
 
-/** The advisor's own factors, and its changes of settings. Both take a replay, so the page does not wait for them. */
+/** The advisor's own factors. They take a replay, so the page does not wait for them. */
 export async function AdvisorChange({ view }: { view: View }) {
   const comparison = await view.ask("compare", againstIn(view));
   const { baseline, current, parts, teams, change_usd } = comparison;
-  if (baseline.advisor_calls + current.advisor_calls === 0 && !comparison.no_comparison) return null;
-  const { changes } = await view.ask("changes");
+  if (comparison.no_comparison || baseline.priced_calls + current.priced_calls === 0) return null;
   return (
-    <>
-      {!comparison.no_comparison && baseline.priced_calls + current.priced_calls > 0 && (
-        <Card title="The advisor's part" about={comparison.advisor_verdict} csv={csvOf(view, "parts")}>
-          <details>
-            <summary className="link w-fit">The advisor's own factors</summary>
-            <div className="mt-3 flex flex-col gap-5">
-              <FactorTable
-                label="The factors of advisor spend"
-                rows={parts.map((row) => ({ ...row, ...LEVELS[row.part] }))}
-                total={{
-                  name: "Advisor spend",
-                  change_usd,
-                  baseline: baseline.advisor_usd,
-                  compared: current.advisor_usd,
-                }}
-              />
-              {teams.length > 1 && comparison.compares === "periods" && <Teams view={view} teams={teams} />}
-            </div>
-          </details>
-        </Card>
-      )}
-      <Changes view={view} changes={changes} />
-    </>
+    <Card title="The advisor's part" about={comparison.advisor_verdict} csv={csvOf(view, "parts")}>
+      <details>
+        <summary className="link w-fit">The advisor's own factors</summary>
+        <div className="mt-3 flex flex-col gap-5">
+          <FactorTable
+            label="The factors of advisor spend"
+            rows={parts.map((row) => ({ ...row, ...LEVELS[row.part] }))}
+            total={{
+              name: "Advisor spend",
+              change_usd,
+              baseline: baseline.advisor_usd,
+              compared: current.advisor_usd,
+            }}
+          />
+          {teams.length > 1 && comparison.compares === "periods" && <Teams view={view} teams={teams} />}
+        </div>
+      </details>
+    </Card>
   );
 }

@@ -4,28 +4,31 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Table, Under } from "@/components/ui/table";
 import { counted, dayName, dollarRange, dollars, dollarsInDetail } from "@/lib/format";
-import type { Answer } from "@/lib/reports";
 
 const RESULTS: Record<string, React.ReactNode> = {
   as_predicted: <Badge tone="good">As predicted</Badge>,
   cheaper_than_predicted: <Badge tone="good">Cheaper than predicted</Badge>,
   dearer_than_predicted: <Badge tone="warn">Costlier than predicted</Badge>,
-  cannot_tell: <Badge tone="unsure">Too noisy to tell</Badge>,
+  cannot_tell: <Badge tone="unsure">Too few to tell</Badge>,
 };
 
-export function Changes({ view, changes }: { view: View; changes: Answer<"changes">["changes"] }) {
+export async function Changes({ view }: { view: View }) {
+  const result = await view.ask("changes");
+  const { changes } = result;
   const title = "Did a change of settings save what was predicted?";
   if (changes.length === 0)
     return (
       <Card
+        id="changes"
         title={title}
-        about={`${view.params.from || view.params.to ? "None in this period." : "None in these logs."} A change of advisor, caching or cap appears here once there are 10 calls on each side of it.`}
+        about={`${view.params.from || view.params.to ? "None in this period." : "None in these logs."} A change of model, cache, cap or limit appears here once 10 requests in a row ran under it.`}
       />
     );
   return (
     <Card
+      id="changes"
       title={title}
-      about="The cost of one advisor call before and after each change, beside what the simulators expected."
+      about={`Together they saved ${dollars(result.saving_usd)} in ${view.params.from || view.params.to ? "the chosen period" : "all the logs"}: the requests since, replayed under the old settings, less what they cost. Before, Predicted and After are for one call or request.`}
       csv={view.csv("/changes", "changes")}
     >
       <Table
@@ -58,7 +61,11 @@ export function Changes({ view, changes }: { view: View; changes: Answer<"change
             head: "Result",
             text: (row) => (
               <>
-                {RESULTS[row.result]}
+                {row.result === "as_predicted" && Number(row.saving_usd) < 0 ? (
+                  <Badge tone="warn">Costs more, as predicted</Badge>
+                ) : (
+                  RESULTS[row.result]
+                )}
                 <Under>{row.note}</Under>
               </>
             ),
@@ -68,7 +75,7 @@ export function Changes({ view, changes }: { view: View; changes: Answer<"change
             figure: (row) => (
               <>
                 {dollarsInDetail(row.per_call_before_usd)}
-                <Under>{counted(row.calls_before, "call")}</Under>
+                <Under>{counted(row.calls_before, row.unit)}</Under>
               </>
             ),
           },
@@ -84,16 +91,15 @@ export function Changes({ view, changes }: { view: View; changes: Answer<"change
             figure: (row) => (
               <>
                 {dollarsInDetail(row.per_call_after_usd)}
-                <Under>{counted(row.calls_after, "call")}</Under>
+                <Under>{counted(row.calls_after, row.unit)}</Under>
               </>
             ),
           },
           {
-            head: "Saved on those calls",
-            figure: ({ saving_usd, noise_usd, predicted_saving_low_usd: low, predicted_saving_high_usd: high }) => (
+            head: "Saved",
+            figure: ({ saving_usd, predicted_saving_low_usd: low, predicted_saving_high_usd: high }) => (
               <>
-                <b className="font-semibold">{dollars(saving_usd)}</b>{" "}
-                <span className="text-xs text-muted">± {dollars(noise_usd)}</span>
+                <b className="font-semibold">{dollars(saving_usd)}</b>
                 <Under>predicted {low ? dollarRange(low, high) : `at most ${dollars(high)}`}</Under>
               </>
             ),

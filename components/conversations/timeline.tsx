@@ -4,7 +4,7 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Pager } from "@/components/ui/pills";
 import { Table, Under } from "@/components/ui/table";
-import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
+import { CAUSES } from "@/lib/analysis/miss-causes";
 import { dayAt } from "@/lib/calendar";
 import { count, dayName, dollars, dollarsInDetail, duration, modelName, percent, timeName } from "@/lib/format";
 import type { Answer } from "@/lib/reports";

@@ -1,3 +1,4 @@
+import { groupBy } from "@/lib/collections";
 import type { Method } from "@/server/endpoint";
 
 const UNREACHABLE = "The server could not be reached. Check that it is running, and try again.";
@@ -36,13 +37,16 @@ export async function callApi<Result = { message: string; changes_nothing?: bool
 export function optionsOf(form: HTMLFormElement): Record<string, unknown> {
   const filled = [...new FormData(form)].filter(([, value]) => (typeof value === "string" ? value.trim() : value.name));
   return Object.fromEntries(
-    filled.map(([name, value]) => [
-      name,
-      name === "tag" || name === "filter"
-        ? String(value)
+    [...groupBy(filled, ([name]) => name)].map(([name, same]) => {
+      const [[, value]] = same;
+      if (name === "tag" || name === "filter")
+        return [
+          name,
+          String(value)
             .trim()
-            .split(/\s*,\s*(?=[^,=]+=)/)
-        : value,
-    ]),
+            .split(/\s*,\s*(?=[^,=]+=)/),
+        ];
+      return [name, same.length > 1 ? same.map(([, one]) => one) : value];
+    }),
   );
 }

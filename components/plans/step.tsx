@@ -1,34 +1,64 @@
 import { ChevronRight } from "lucide-react";
+import { ActionForm } from "@/components/forms/action-form";
+import { FormField } from "@/components/forms/form-field";
 import type { View } from "@/components/shell/view";
 import { ResultBadge } from "@/components/success/parts";
 import { ScoresOf } from "@/components/success/trade-offs";
 import { Badge } from "@/components/ui/badge";
 import { CaptionedCode } from "@/components/ui/code";
 import { Link } from "@/components/ui/link";
-import { effectOf } from "@/lib/analysis/recommend/effect";
-import { dayAt } from "@/lib/calendar";
+import { effectOf } from "@/lib/analysis/plans";
+import { counted } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
+import { periodOf } from "./window";
 
 export type Step = Answer<"recommendations">["recommendations"][number];
+export type ReplayWindow = Answer<"recommendations">["window"];
 
-const SIMULATORS = {
-  cache: "/cache",
-  caching: "/simulate/caching",
-  cap: "/simulate/cap",
-  uses: "/simulate/uses",
-  models: "/simulate/models",
-};
-
-export function Effect({ step }: { step: Step }) {
-  const effect = effectOf(step);
-  return effect && <span className="font-medium tabular-nums">{effect.headline}</span>;
+interface Props {
+  view: View;
+  window: ReplayWindow;
+  step: Step;
 }
 
-function Evidence({ view, step }: { view: View; step: Step }) {
-  const { simulator, simulator_options, since, evidence_outcome: outcome } = step;
-  const effect = effectOf(step);
-  const settings = Object.fromEntries(Object.entries(simulator_options ?? {}).map(([name, to]) => [name, String(to)]));
-  const period = since ? { from: dayAt(Date.parse(since), view.tz) } : {};
+/** The month's dollars, with the window's beside them. */
+export function Effect({ of, window }: { of: Parameters<typeof effectOf>[0]; window: ReplayWindow }) {
+  const effect = effectOf(of);
+  if (!effect) return null;
+  return (
+    <span className="tabular-nums">
+      <span className="font-semibold">{effect.headline}</span>{" "}
+      <span className="text-[13px] font-normal whitespace-nowrap text-muted">
+        {effect.isMonthly ? `(${effect.logged} in ${counted(Math.ceil(window.days), "day")})` : "in these logs"}
+      </span>
+    </span>
+  );
+}
+
+export function SimulatorLink({ view, step }: Omit<Props, "window">) {
+  if (!step.scenario) return null;
+  const settings = Object.fromEntries(Object.entries(step.scenario).map(([name, to]) => [name, String(to)]));
+  const href = view.href("/simulate", { workload: step.workload_id, ...settings, step: Object.keys(settings).at(-1) });
+  return <Link href={href}>Simulate it: {effectOf(step)?.logged}</Link>;
+}
+
+export function SetAside({ view, steps }: { view: View; steps: Step[] }) {
+  if (!view.canChange) return null;
+  return (
+    <details className="text-[13px] open:w-full">
+      <summary className="w-fit list-none text-muted hover:text-link">Set aside…</summary>
+      <ActionForm method="PUT" route="/set-aside" submit="Set aside">
+        {steps.map(({ id }) => (
+          <input key={id} type="hidden" name="id" value={id} />
+        ))}
+        <FormField label="Why" name="reason" maxLength={200} required />
+      </ActionForm>
+    </details>
+  );
+}
+
+function Evidence({ view, window, step }: Props) {
+  const { simulator, evidence_outcome: outcome, evidence_error_code: error_code } = step;
   return (
     <div className="flex min-w-0 flex-col gap-1 wrap-anywhere">
       <p>{step.evidence}</p>
@@ -37,47 +67,59 @@ function Evidence({ view, step }: { view: View; step: Step }) {
         {step.risk}
       </p>
       <ScoresOf view={view} step={step} />
-      <p className="flex flex-wrap gap-x-4 text-[13px]">
-        {simulator ? (
-          <Link href={view.href(SIMULATORS[simulator], { recommendation: step.id, ...settings })}>
-            {effect ? `See the replay: ${effect.logged}` : "See the replay"}
+      <div className="flex flex-wrap gap-x-4 gap-y-1 text-[13px]">
+        <SimulatorLink view={view} step={step} />
+        {simulator === "cache" && <Link href={view.href("/cache", { recommendation: step.id })}>Why it missed</Link>}
+        {(outcome || !step.scenario) && (
+          <Link href={view.narrowed("/advice#calls", step.filter, { outcome, error_code, ...periodOf(window) })}>
+            See the calls
           </Link>
-        ) : (
-          effect && <span className="text-muted">That is {effect.logged}.</span>
         )}
-        {(outcome || !simulator) && (
-          <Link href={view.narrowed("/advice#calls", step.filter, { outcome, ...period })}>See the calls</Link>
-        )}
-      </p>
+        <SetAside view={view} steps={[step]} />
+      </div>
     </div>
   );
 }
 
-export function Fault({ view, step }: { view: View; step: Step }) {
+export const ChangeToCopy = ({ step }: { step: Step }) => (
+  <CaptionedCode caption={step.change_where} label={`the change: ${step.title}, for ${step.workload}`}>
+    {step.change}
+  </CaptionedCode>
+);
+
+export const BESIDE_CODE = "grid gap-x-8 gap-y-3 md:grid-cols-[3fr_2fr]";
+
+export function Fault(props: Props) {
   return (
-    <div id={step.id} className="flex scroll-mt-16 flex-col gap-1 rounded-lg bg-bad/5 p-3">
+    <div id={props.step.id} className="flex scroll-mt-16 flex-col gap-1 rounded-lg bg-bad/5 p-3">
       <h3>
-        <Badge tone="bad">{step.title}</Badge>
+        <Badge tone="bad">{props.step.title}</Badge>
       </h3>
-      <Evidence view={view} step={step} />
+      <Evidence {...props} />
     </div>
   );
 }
 
 /** A lone free win's saving is its plan's, and is not said twice. */
-export function FreeWin({ view, step, isAlone }: { view: View; step: Step; isAlone: boolean }) {
+export function FreeWin({ isAlone, ...props }: Props & { isAlone: boolean }) {
+  const { step, window } = props;
   return (
-    <li id={step.id} className="flex scroll-mt-24 flex-col gap-1">
+    <div id={step.id} className="flex scroll-mt-24 flex-col gap-1">
       <div className="flex flex-wrap items-baseline justify-between gap-x-4">
         <h3 className="font-semibold">{step.title}</h3>
-        {!isAlone && <Effect step={step} />}
+        {!isAlone && <Effect of={step} window={window} />}
       </div>
-      <Evidence view={view} step={step} />
-    </li>
+      <div className={BESIDE_CODE}>
+        <Evidence {...props} />
+        <ChangeToCopy step={step} />
+      </div>
+    </div>
   );
 }
 
-export function TradeOff({ view, step }: { view: View; step: Step }) {
+/** A step to check or test first, which is in no headline. */
+export function FoldedStep(props: Props) {
+  const { step, window } = props;
   return (
     <details id={step.id} className="group scroll-mt-24 border-t border-line">
       <summary className="flex list-none flex-wrap items-baseline gap-x-4 py-2 hover:text-link">
@@ -90,13 +132,11 @@ export function TradeOff({ view, step }: { view: View; step: Step }) {
             <ResultBadge of={step.quality} />
           </span>
         )}
-        <Effect step={step} />
+        <Effect of={step} window={window} />
       </summary>
-      <div className="grid gap-x-8 gap-y-3 pb-3 pl-5 md:grid-cols-[3fr_2fr]">
-        <Evidence view={view} step={step} />
-        <CaptionedCode caption={step.change_where} label={`the change: ${step.title}`}>
-          {step.change}
-        </CaptionedCode>
+      <div className={`${BESIDE_CODE} pb-3 pl-5`}>
+        <Evidence {...props} />
+        <ChangeToCopy step={step} />
       </div>
     </details>
   );

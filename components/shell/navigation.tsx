@@ -27,18 +27,8 @@ const SECTIONS: Section[] = [
     tabs: { "/advice": "Outcomes and calls", "/advice/patterns": "How it is used" },
     details: ["/response"],
   },
-  {
-    name: "Plans",
-    path: "/plans",
-    tabs: {
-      "/plans": "What to change",
-      "/cache": "Executor's cache",
-      "/simulate/caching": "Advisor caching",
-      "/simulate/cap": "Advice cap",
-      "/simulate/uses": "Fewer calls",
-      "/simulate/models": "Other models",
-    },
-  },
+  { name: "Plans", path: "/plans", tabs: { "/plans": "What to change", "/cache": "Executor's cache" } },
+  { name: "Simulator", path: "/simulate" },
   { name: "Worth it", path: "/success" },
   {
     name: "Data",

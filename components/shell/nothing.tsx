@@ -1,7 +1,7 @@
 import { Code } from "@/components/ui/code";
 import { Empty } from "@/components/ui/empty";
 import { Link } from "@/components/ui/link";
-import { toolDefinition } from "@/lib/analysis/simulate/tool-definition";
+import { toolDefinition } from "@/lib/usage/tool-definition";
 import type { View } from "./view";
 
 function ShowAll({ view, path }: { view: View; path: string }) {

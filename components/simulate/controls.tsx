@@ -14,40 +14,22 @@ interface Control {
 
 interface SliderProps extends Control {
   /** What the server used, which stands in while the URL has no value. */
-  value: number | null;
+  value: number;
   range: [min: number, max: number, step: number];
   unit?: string;
-  /** The step past the maximum stands for no limit. */
-  canBeUnlimited?: boolean;
-  /** Keeps the value that another control has by default, once this one is set. */
-  keeps?: Partial<Record<TextParam, string>>;
 }
 
-export function ParamSlider({
-  param,
-  label,
-  value,
-  range: [min, max, step],
-  unit = "",
-  canBeUnlimited,
-  keeps,
-}: SliderProps) {
+export function ParamSlider({ param, label, value, range: [min, max, step], unit = "" }: SliderProps) {
   const { params, setParams, isPending } = useParams("replace");
-  const end = canBeUnlimited ? max + step : max;
-  const current = params[param] === "none" ? end : Number(params[param] ?? value ?? end);
+  const current = Number(params[param] ?? value);
   return (
     <>
       {isPending && <PendingBar />}
       <Slider
         label={label}
-        shown={canBeUnlimited && current === end ? "No limit" : `${count(current)}${unit}`}
-        {...{ min, max: end, step, value: current }}
-        onValue={(next) =>
-          setParams(
-            { ...keeps, [param]: canBeUnlimited && Number(next) === end ? "none" : next },
-            { limitUrlUpdates: throttle(120) },
-          )
-        }
+        shown={`${count(current)}${unit}`}
+        {...{ min, max, step, value: current }}
+        onValue={(next) => setParams({ [param]: next }, { limitUrlUpdates: throttle(120) })}
       />
     </>
   );
@@ -58,7 +40,8 @@ export function ParamSelect({
   label,
   value = "",
   choices,
-}: Control & { value?: string; choices: [string, string][] }) {
+  clears = [],
+}: Control & { value?: string; choices: [string, string][]; clears?: TextParam[] }) {
   const { params, setParams, isPending } = useParams("replace");
   return (
     <>
@@ -67,7 +50,9 @@ export function ParamSelect({
         label={label}
         choices={choices}
         value={params[param] ?? value}
-        onChange={(event) => setParams({ [param]: event.target.value || null })}
+        onChange={(event) =>
+          setParams({ ...Object.fromEntries(clears.map((name) => [name, null])), [param]: event.target.value || null })
+        }
       />
     </>
   );

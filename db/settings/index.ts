@@ -1,4 +1,4 @@
-import type { SettingsStore } from "@/lib/query/settings-store";
+import type { SetAside, SettingsStore } from "@/lib/query/settings-store";
 import type { Connection } from "../connection";
 import { accessSettings } from "./access";
 import { billSettings } from "./billed";
@@ -7,6 +7,8 @@ import { priceSettings } from "./prices";
 import { teamSettings } from "./teams";
 import { putSetting, readSetting } from "./values";
 import { webhookSettings } from "./webhook";
+
+const setAsideIn = (connection: Connection): SetAside[] => JSON.parse(readSetting(connection, "set_aside") ?? "[]");
 
 export const settingsOn = (connection: Connection): SettingsStore => ({
   ...accessSettings(connection),
@@ -17,4 +19,14 @@ export const settingsOn = (connection: Connection): SettingsStore => ({
   ...teamSettings(connection),
   readRetention: async () => Number(readSetting(connection, "retention_days")) || undefined,
   saveRetention: (days) => connection.write(() => putSetting(connection, "retention_days", days?.toString())),
+  listSetAside: async () => setAsideIn(connection),
+  saveSetAside: (ids, reason) =>
+    connection.write(() => {
+      const others = setAsideIn(connection).filter(({ id }) => !ids.includes(id));
+      putSetting(
+        connection,
+        "set_aside",
+        JSON.stringify([...others, ...(reason ? ids.map((id) => ({ id, reason })) : [])]),
+      );
+    }),
 });

@@ -8,6 +8,7 @@ type Key =
   | "ledger_state"
   | "team_rules_revision"
   | "retention_days"
+  | "set_aside"
   | "has_deleted_paths"
   | "many_valued"
   | "clickhouse_database"

@@ -10,6 +10,7 @@ import { forget } from "./forget";
 import { deleteImport } from "./imports";
 import { deleteDiscount, deletePrice, setDiscount, setPrice } from "./prices";
 import { deleteRetention, prune, setRetention } from "./prune";
+import { reopenStep, setAside } from "./set-aside";
 import { assignTeam, unassignTeam } from "./teams/actions";
 import { deleteWebhook, scheduleDigest, setWebhook, showWebhook, testWebhook } from "./webhook/actions";
 
@@ -19,6 +20,8 @@ export const ACTIONS = {
   prune,
   setRetention,
   deleteRetention,
+  setAside,
+  reopenStep,
   assignTeam,
   unassignTeam,
   importHistory,

@@ -163,6 +163,10 @@ export async function changesToSettings(settings: SettingsStore, forgotten: Forg
         apply: () => settings.renameWorkspace(workspace, alias),
       });
   }
+  for (const { id, reason } of await settings.listSetAside()) {
+    const scrubbed = forgotten.scrubbed(reason);
+    if (scrubbed !== reason) changes.push({ isExact: false, apply: () => settings.saveSetAside([id], scrubbed) });
+  }
   for (const key of await settings.listDeliveryKeys("")) {
     const masked = maskedKey(key, forgotten);
     if (masked !== key) changes.push({ isExact: false, apply: () => settings.renameDelivery(key, masked) });

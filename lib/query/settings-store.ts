@@ -133,6 +133,18 @@ export interface RetentionSettings {
   saveRetention(days: number | undefined): Promise<void>;
 }
 
+/** A step of a plan that an admin has decided against. */
+export interface SetAside {
+  id: string;
+  reason: string;
+}
+
+export interface PlanSettings {
+  listSetAside(): Promise<SetAside[]>;
+  /** Without a reason, those steps are open again. */
+  saveSetAside(ids: string[], reason: string | undefined): Promise<void>;
+}
+
 /** What users set, as against what their logs said. */
 export type SettingsStore = AccessSettings &
   BudgetSettings &
@@ -140,4 +152,5 @@ export type SettingsStore = AccessSettings &
   BillSettings &
   PriceSettings &
   TeamSettings &
-  RetentionSettings;
+  RetentionSettings &
+  PlanSettings;

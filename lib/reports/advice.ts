@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { OWNER_DIMENSIONS, ownerIn } from "@/lib/analysis/compare/drivers";
+import { ownerIn } from "@/lib/analysis/compare/drivers";
 import { driverName } from "@/lib/analysis/compare/wording";
+import { OWNER_DIMENSIONS } from "@/lib/analysis/replay";
 import { isoTime } from "@/lib/calendar";
 import { ratio } from "@/lib/collections";
 import { oneOf, onOrOff, wholeNumber } from "@/lib/options";

@@ -1,5 +1,6 @@
-import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
-import { TEAM_DIMENSIONS, teamIn, type WorkloadId, workloadName } from "@/lib/analysis/simulate/workload";
+import { CAUSES } from "@/lib/analysis/miss-causes";
+import type { Workload } from "@/lib/analysis/replay";
+import { OWNER_DIMENSIONS, teamIn, type WorkloadId, workloadName } from "@/lib/analysis/replay";
 import { groupBy, sumOf } from "@/lib/collections";
 import { counted, dollars, percent } from "@/lib/format";
 import type { Entry } from "@/lib/query/entries";
@@ -11,7 +12,7 @@ import { cacheFields } from "@/lib/query/tally";
 import { type Money, parseUsd, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { promptOf } from "@/lib/usage/tokens";
 import { replayOf } from "./cache-replay";
-import { loadBasis, planOptions } from "./replay";
+import { loadStart, replayOptions } from "./replay";
 import { defineReport } from "./report";
 
 const ofExecutor = (entries: Entry[]) => entries.filter((entry) => entry.kind.role === "executor");
@@ -43,7 +44,15 @@ const costliestFirst = <Row>(rows: Row[], amountOf: (row: Row) => string | null)
 function causesOf(entries: Entry[]) {
   const causes = [...groupBy(entries, (entry) => entry.kind.miss)].flatMap(([cause, own]) => {
     const { misses, missed_tokens, wasted_usd } = figuresOf(own);
-    return cause ? { cause: cause, misses, missed_tokens, cost_usd: wasted_usd } : [];
+    if (!cause) return [];
+    const sources = new Set(own.map(({ by }) => by.source));
+    const { remedy, inClaudeCode } = CAUSES[cause];
+    const remedies = !sources.has("claude_code")
+      ? remedy
+      : sources.size === 1
+        ? inClaudeCode
+        : `${remedy} In Claude Code: ${inClaudeCode}`;
+    return { cause, misses, missed_tokens, cost_usd: wasted_usd, remedy: remedies };
   });
   return costliestFirst(causes, (row) => row.cost_usd);
 }
@@ -87,26 +96,26 @@ function verdictOn(total: ReturnType<typeof figuresOf>, [main]: ReturnType<typeo
   return `${hits}. Misses cost ${dollars(total.wasted_usd)}, or ${percent(total.wasted_share)} of its spend, most of all because ${CAUSES[main.cause].name.toLowerCase()}.`;
 }
 
-/** A recommendation's sums are those of its team and executor. */
-function narrowedTo(query: Query, { team, executor }: WorkloadId): Query {
-  const own = filters.parse([...team.filter, `executor_model=${executor ?? ""}`]);
+/** A response that made no call may not name its advisor, so the advisor is asked for only where it tells workloads apart. */
+function narrowedTo(query: Query, id: WorkloadId, all: Workload[]): Query {
+  const hasSibling = all.some((one) => one.id !== id && one.id.team === id.team && one.id.executor === id.executor);
+  const own = filters.parse(hasSibling ? id.filter : id.filter.slice(0, -1));
   return { ...query, filter: [...query.filter.filter(({ name }) => !own.some((one) => one.name === name)), ...own] };
 }
 
 export const cache = defineReport({
   summary: "The executor's prompt cache: its hit rate, what its misses cost and why, and a replay of off, 5m and 1h.",
-  options: planOptions,
+  options: replayOptions,
   tables: ["causes", "workloads", "series", "settings", "conversations"],
   thread: () => "replay",
   async run(ledger, options) {
-    const { traffic, basis, fields, workload } = await loadBasis(ledger, { ...options, settings: "logged" });
-    const query = workload ? narrowedTo(options, workload) : options;
-    const entries = ofExecutor(await loadEntries(ledger, query, { by: [...TEAM_DIMENSIONS, "executor_model"] }));
+    const { traffic, workloads, base, fields, query: whole } = await loadStart(ledger, options);
+    const query = fields.recommendation && workloads[0] ? narrowedTo(whole, workloads[0].id, traffic.workloads) : whole;
+    const entries = ofExecutor(await loadEntries(ledger, query, { by: [...OWNER_DIMENSIONS, "executor_model"] }));
     const [total, causes] = [figuresOf(entries), causesOf(entries)];
-    const { replaced_calls: _, ...scope } = fields;
-    const replayed = replayOf(basis, options.data === "sample");
+    const replayed = replayOf(workloads, base, options);
     return {
-      ...scope,
+      ...fields,
       verdict: verdictOn(
         total,
         causes,
@@ -118,7 +127,7 @@ export const cache = defineReport({
       workloads: workloadsOf(entries),
       ...(await seriesOf(ledger, query)),
       conversations: traffic.costliestMisses
-        .among(new Set(basis.passes.map((group) => group.workload)))
+        .among(workloads.map(({ id }) => id))
         .map(({ conversation, workload: own, misses, wasted }) => ({
           conversation,
           workload: workloadName(own),

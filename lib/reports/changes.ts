@@ -1,157 +1,145 @@
-import { ChangeEffect } from "@/lib/analysis/compare/change-effect";
-import { SettingsHistory, type Switch, WINDOW_DAYS } from "@/lib/analysis/compare/changes";
-import { type Call, isPriced } from "@/lib/analysis/simulate/conversation";
-import { settingsOf } from "@/lib/analysis/simulate/settings";
-import type { Sums } from "@/lib/analysis/simulate/sums";
-import { findOrAdd, type Team, workloadFinder } from "@/lib/analysis/simulate/workload";
-import { addDays, dayAt, daysFromTo, isoTime } from "@/lib/calendar";
-import { getOrCreate } from "@/lib/collections";
-import { count, modelName, percent } from "@/lib/format";
+import type { Switch } from "@/lib/analysis/plans";
+import { prove, SettingsHistory, UNSTEADY } from "@/lib/analysis/plans";
+import type { Call, Pass, Row, Team, WorkloadId } from "@/lib/analysis/replay";
+import { daysOf, findOrAdd, ranOfCall, ranOfPass, Traffic, workloadFinder } from "@/lib/analysis/replay";
+import { addDays, DAY_MS, dayFinder, daysFromTo, isoTime } from "@/lib/calendar";
+import { ascending, getOrCreate, groupBy, memoized } from "@/lib/collections";
 import type { Ledger } from "@/lib/query/ledger";
 import { type Query, queryOptions, scopeOf } from "@/lib/query/query";
-import { divide, type Money, usd, usdOrNull } from "@/lib/usage/pricing/money";
-import { promptOf } from "@/lib/usage/tokens";
+import { DATED, overlap, selectionOf } from "@/lib/query/selection";
+import { dimensionOf } from "@/lib/usage/dimensions";
+import { parseUsd, sumMoney, usd } from "@/lib/usage/pricing/money";
 import { replay } from "./replay";
 import { defineReport } from "./report";
 import { loadSuccessChanges } from "./success";
 
-/** A saving within a tenth of the predicted one counts as predicted. */
-const TOLERANCE = 10n;
-const NOTABLE_SHIFT = 0.1;
+/** A prediction rests on up to this many days before its change. */
+const DAYS_BEFORE = 28;
 
-function describeSwitch({ setting, from, to }: Switch): string {
-  if (setting === "advisor") return `Advisor ${modelName(String(from))} → ${modelName(String(to))}`;
-  if (setting === "caching") return `Caching ${from} → ${to}`;
-  return `Cap ${from ? count(Number(from)) : "none"} → ${to ? count(Number(to)) : "none"}`;
-}
-
-const sizeOf = (amount: Money) => (amount < 0n ? -amount : amount);
-
-/** Sets the saving per call against the predicted one. A removed cap has no least saving. */
-function judge(saving: Money, least: Money | null, most: Money, noise: Money) {
-  const margin = (predicted: Money) => (noise > sizeOf(predicted) / TOLERANCE ? noise : sizeOf(predicted) / TOLERANCE);
-  if (saving > most + margin(most)) return "cheaper_than_predicted";
-  if (least !== null && saving < least - margin(least)) return "dearer_than_predicted";
-  // Where chance could hide the whole effect, agreement shows nothing.
-  const isHidden = noise > 0n && sizeOf(saving) <= noise;
-  return isHidden ? "cannot_tell" : "as_predicted";
-}
-
-/** As many days on each side of a change as both sides have. */
-function daysAround({ change, before, after }: ChangeEffect, tz: string) {
-  const day = dayAt(change.at, tz);
-  const days = Math.max(
-    1,
-    Math.min(daysFromTo(dayAt(before.first, tz), day) - 1, daysFromTo(day, dayAt(after.last, tz))),
-  );
-  return { before_from: addDays(day, -days), before_to: addDays(day, -1), after_to: addDays(day, days - 1) };
-}
-
-/** Costs are per call, since traffic differs from one side to the other. */
-function assess(effect: ChangeEffect) {
-  const [before, after, noise] = [effect.before.sums, effect.after.sums, effect.noise()];
-  const predicted = effect.predictedCost();
-  const was = divide(before.cost(), before.rows);
-  const now = divide(after.cost(), after.rows);
-  const low = divide(predicted.low, before.rows);
-  const high = predicted.high === null ? null : divide(predicted.high, before.rows);
-  const meanPrompt = (calls: Sums) => promptOf(calls.tokens()) / calls.rows;
-  const promptShift = meanPrompt(after) / meanPrompt(before) - 1;
-  const calls = BigInt(after.rows);
-  return {
-    calls_before: before.rows,
-    calls_after: after.rows,
-    per_call_before_usd: usd(was),
-    predicted_low_usd: usd(low),
-    predicted_high_usd: usdOrNull(high),
-    per_call_after_usd: usd(now),
-    predicted_saving_low_usd: high === null ? null : usd((was - high) * calls),
-    predicted_saving_high_usd: usd((was - low) * calls),
-    saving_usd: usd((was - now) * calls),
-    noise_usd: usd(divide(noise, 1) * calls),
-    result: judge(was - now, high === null ? null : was - high, was - low, noise),
-    note:
-      Math.abs(promptShift) > NOTABLE_SHIFT
-        ? `Prompts also got ${percent(Math.abs(promptShift))} ${promptShift > 0 ? "larger" : "smaller"}.`
-        : null,
-  };
-}
-
-interface History {
+/** One team's traffic on one executor or, for a change of executor, on all of them. */
+interface Line {
   team: Team;
-  executor: string | null;
-  settings: SettingsHistory;
-  effects: ChangeEffect[];
+  executor?: string | null;
+  history: SettingsHistory;
+  /** Whether its logs name the advisor that was offered. Only then does a thread that names none show that there was none. */
+  namesAdvisor?: boolean;
+  withoutAdvisor: number[];
+  eras: { switches: [Switch, ...Switch[]]; at: number; before: Traffic; during: Traffic }[];
 }
 
-/** One scan dates the changes, and where there are any, a second sums the calls on each side of them. */
+/** One scan dates the changes, and where there are any, a second sums the requests on each side of them. */
 async function loadChanges(ledger: Ledger, query: Query) {
-  const around = {
-    ...query,
-    from: query.from && addDays(query.from, -WINDOW_DAYS),
-    to: query.to && addDays(query.to, WINDOW_DAYS),
-    // A change of advisor has another model on its other side.
-    filter: query.filter.filter(({ name }) => name !== "advisor_model" && name !== "model"),
-  };
-  const workloadOf = workloadFinder(ledger.book);
-  const byTeam = new Map<Team, History[]>();
-  const eachCall = (visit: (history: History, call: Call, at: number) => void) =>
-    replay(
-      ledger,
-      around,
-      ({ calls }) => {
-        for (const call of calls) {
-          if (call.at === null) continue;
-          const { team, executor } = workloadOf(call);
-          const history = findOrAdd(
-            getOrCreate(byTeam, team, () => []),
-            (known) => known.executor === executor,
-            () => ({ team, executor, settings: new SettingsHistory(), effects: [] }),
-          );
-          visit(history, call, call.at);
-        }
-      },
-      "advised",
-    );
-  await eachCall(({ settings }, call, at) => settings.add(at, settingsOf(call)));
-  const histories = [...byTeam.values()].flat();
-  const isInPeriod = (day: string) => day >= (query.from ?? day) && day <= (query.to ?? day);
-  for (const history of histories) {
-    history.effects = history.settings
+  const { book } = ledger;
+  // A change of model has another model on its other side, and one before the period still saves in it.
+  const filter = query.filter.filter(({ name }) => !dimensionOf(name).isModel && dimensionOf(name).on !== "time");
+  const [all, period] = [
+    await selectionOf(ledger, { ...query, from: undefined, to: query.to && addDays(query.to, DAYS_BEFORE), filter }),
+    await selectionOf(ledger, query),
+  ];
+  const [idOf, dayOf, lines] = [workloadFinder(book), dayFinder(query.tz), new Map<Team, Line[]>()];
+  const linesOf = memoized(({ team, executor }: WorkloadId) => {
+    const lineOf = (own: Line["executor"]) =>
+      findOrAdd(
+        getOrCreate(lines, team, () => []),
+        (line) => line.executor === own,
+        () => ({ team, executor: own, history: new SettingsHistory(), withoutAdvisor: [], eras: [] }),
+      );
+    return [lineOf(executor), lineOf(undefined)] as const;
+  });
+
+  await replay(ledger, all, ({ calls, passes }) => {
+    for (const own of groupBy(calls, ({ thread }) => thread).values()) {
+      const ran = own.map(ranOfCall);
+      const caching = new Set(ran.flatMap((one) => one.caching ?? [])).size > 1 && { caching: UNSTEADY };
+      for (const [index, call] of own.entries())
+        if (call.at) linesOf(idOf(call))[0].history.add(call.at, { ...ran[index], ...caching });
+    }
+    // A thread has one setting of its cache, and so counts once.
+    for (const [pass] of groupBy(
+      passes.filter(({ tariff }) => tariff.isExecutorPass),
+      ({ chain }) => chain,
+    ).values()) {
+      if (!pass.time) continue;
+      const [id, { conversation, labels }] = [idOf(pass), pass];
+      const { executor, ...ran } = ranOfPass(pass, id);
+      const [line] = linesOf(id);
+      line.history.add(pass.time, ran);
+      if (conversation.calls.length > 0) line.namesAdvisor = (line.namesAdvisor ?? true) && Boolean(labels.offered);
+      else if (!labels.offered) line.withoutAdvisor.push(pass.time);
+      linesOf(id)[1].history.add(pass.time, { executor });
+    }
+  });
+  const changed = [...lines.values()].flat().filter((line) => {
+    for (const time of line.namesAdvisor ? line.withoutAdvisor : []) line.history.add(time, { advisor: null });
+    const traffic = () => new Traffic(book, dayOf, 1, idOf);
+    line.eras = line.history
       .changes()
-      .filter(({ at }) => isInPeriod(dayAt(at, query.tz)))
-      .map((change) => new ChangeEffect(change, ledger.book));
-  }
-  if (histories.some(({ effects }) => effects.length > 0)) {
-    await eachCall(({ effects }, call, at) => {
-      if (isPriced(call)) for (const effect of effects) effect.add(call, at, settingsOf(call));
+      .map((switches) => ({ switches, at: switches[0].at, before: traffic(), during: traffic() }));
+    return line.eras.length > 0;
+  });
+  if (changed.length === 0) return [];
+
+  const start = Math.min(...changed.map(({ eras }) => eras[0]?.at as number)) - DAYS_BEFORE * DAY_MS;
+  const needed = { ...all, isAllTime: false, ranges: overlap(all.ranges, [[start - (start % DAY_MS), DATED[1]]]) };
+  const isInPeriod = (time: number) => period.ranges.some(([first, end]) => time >= first && time < end);
+  await replay(ledger, needed, ({ conversation, calls, passes }) => {
+    const parts = new Map<Traffic, { calls: Call[]; passes: Pass[] }>();
+    function add(row: Row, traffic: Traffic | undefined) {
+      const part = traffic && getOrCreate(parts, traffic, () => ({ calls: [], passes: [] }));
+      (row.tariff.isCall ? part?.calls : part?.passes)?.push(row as Call & Pass);
+    }
+    for (const row of [...calls, ...passes]) {
+      const { at, time } = row;
+      for (const { eras } of at && time ? linesOf(idOf(row)) : []) {
+        const index = eras.findLastIndex((era) => era.at <= (at as number));
+        const next = eras[index + 1];
+        if (index >= 0 && isInPeriod(time as number)) add(row, eras[index]?.during);
+        if (next && next.at - (at as number) <= DAYS_BEFORE * DAY_MS) add(row, next.before);
+      }
+    }
+    for (const [traffic, part] of parts) traffic.add({ conversation, ...part });
+  });
+
+  return changed.flatMap(({ team, executor, eras }) => {
+    const summed = eras.map(({ switches, before, during }) => ({
+      switches,
+      before: before.groups,
+      during: during.groups,
+    }));
+    return summed.flatMap((era, index) => {
+      const proof = prove([era, ...summed.slice(index + 1)]);
+      if (!proof) return [];
+      const { at } = era.switches[0];
+      const [day, first, last] = [
+        dayOf(at),
+        daysOf(era.before)[0],
+        daysOf(summed.slice(index).flatMap(({ during }) => during)).at(-1),
+      ];
+      // As many days on each side as both sides have.
+      const days = Math.max(1, Math.min(daysFromTo(first ?? day, day) - 1, daysFromTo(day, last ?? day)));
+      return {
+        ...{ day, time: isoTime(at) as string, team: team.name, executor_model: executor ?? null, filter: team.filter },
+        ...{ before_from: addDays(day, -days), before_to: addDays(day, -1), after_to: addDays(day, days - 1) },
+        ...proof,
+      };
     });
-  }
-  return histories
-    .flatMap(({ team, executor, effects }) => effects.map((effect) => ({ team, executor, effect })))
-    .filter(({ effect }) => effect.before.sums.rows > 0 && effect.after.sums.rows > 0)
-    .sort((a, b) => b.effect.change.at - a.effect.change.at);
+  });
 }
 
 export const changes = defineReport({
   summary:
-    "Where a workload's advisor, caching or cap changed: what was predicted, and what happened. With scores, whether success held.",
+    "The changes of settings, and what each saved in the period, beside what was predicted. With scores, whether success held.",
   options: queryOptions,
   tables: ["changes", "success"],
   thread: () => "replay",
   async run(ledger, query) {
+    const found = (await loadChanges(ledger, query)).sort(
+      (a, b) => ascending(b.time, a.time) || ascending(a.team + a.change, b.team + b.change),
+    );
     return {
       ...scopeOf(query),
-      changes: (await loadChanges(ledger, query)).map(({ team, executor, effect }) => ({
-        day: dayAt(effect.change.at, query.tz),
-        time: isoTime(effect.change.at),
-        team: team.name,
-        executor_model: executor,
-        filter: team.filter,
-        change: effect.change.switches.map(describeSwitch).join(", "),
-        ...daysAround(effect, query.tz),
-        ...assess(effect),
-      })),
+      saving_usd: usd(sumMoney(found, (change) => parseUsd(change.saving_usd))),
+      changes: found,
       success: await loadSuccessChanges(ledger, query),
     };
   },

@@ -1,11 +1,11 @@
 import { advisorCostOf, decompose, PARTS, type Part, type Side, sideOf } from "@/lib/analysis/compare/decompose";
 import { movementOf } from "@/lib/analysis/compare/wording";
-import { Sums } from "@/lib/analysis/simulate/sums";
-import { type Team, workloadFinder } from "@/lib/analysis/simulate/workload";
+import { Sums, type Team, workloadFinder } from "@/lib/analysis/replay";
 import { ascending, getOrCreate, groupBy, ratio } from "@/lib/collections";
 import { dollars } from "@/lib/format";
 import type { Ledger } from "@/lib/query/ledger";
 import type { Query } from "@/lib/query/query";
+import { selectionOf } from "@/lib/query/selection";
 import { average, type Money, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { compareOptions, drivers, sidesOf } from "./drivers";
 import { replay } from "./replay";
@@ -27,7 +27,7 @@ async function loadAdvised(ledger: Ledger, query: Query, workloadOf: ReturnType<
   let conversations = 0;
   await replay(
     ledger,
-    query,
+    await selectionOf(ledger, query),
     (counted) => {
       const rows = [...counted.calls, ...counted.passes];
       if (rows.length > 0) conversations++;

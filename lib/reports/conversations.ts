@@ -1,14 +1,13 @@
 import * as z from "zod";
-import { isHit } from "@/lib/analysis/simulate/cache-replay";
-import { costRow } from "@/lib/analysis/simulate/caching";
 import {
   type Call,
   gapBefore,
   isPriced,
   prepareConversation,
   recordsInOrder,
-} from "@/lib/analysis/simulate/conversation";
-import { workloadFinder } from "@/lib/analysis/simulate/workload";
+  Sums,
+  workloadFinder,
+} from "@/lib/analysis/replay";
 import { isoTime } from "@/lib/calendar";
 import { countOf, groupBy } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
@@ -25,6 +24,7 @@ import type { StoredConversation } from "@/lib/usage/stored";
 import { type TeamFinder, teamFinder, timedRules } from "@/lib/usage/teams";
 import { missedTokenCount, promptOf } from "@/lib/usage/tokens";
 import { defineReport } from "./report";
+import { costRow } from "./simulations";
 
 /** A label with more values than this in one conversation, such as a request's id, says nothing of the whole. */
 const MOST_VALUES_SHOWN = 3;
@@ -134,8 +134,8 @@ function timelineOf(stored: StoredConversation, calls: Call[], book: PriceBook) 
         error_code: call?.kind.errorCode ?? null,
         gap_ms: call ? gapBefore(call) : null,
         wait_ms: call?.waitMs ?? null,
-        would_hit_5m: call && metered ? isHit(call, "5m") : null,
-        would_hit_1h: call && metered ? isHit(call, "1h") : null,
+        would_hit_5m: call && metered ? call.read5m > 0 : null,
+        would_hit_1h: call && metered ? call.read1h > 0 : null,
         cost_usd: usdOrNull(cost),
         cumulative_usd: usd(cumulative),
       };
@@ -161,7 +161,7 @@ export const conversation = defineReport({
       ...headingOf(stored, book, teamOf),
       subagents: new Set(stored.records.flatMap((record) => record.thread ?? [])).size,
       caching: priced.length
-        ? { ...costRow(priced), has_setting: priced.some((call) => hasAdvisorOptions(call.labels)) }
+        ? { ...costRow(Sums.ofRows(priced)), has_setting: priced.some((call) => hasAdvisorOptions(call.labels)) }
         : null,
       timeline: timelineOf(stored, calls, book),
     };

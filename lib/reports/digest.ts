@@ -2,23 +2,21 @@ import { BUDGET_STATES, knownSpend } from "@/lib/admin/budgets/states";
 import { budgetStatuses } from "@/lib/admin/budgets/status";
 import { siteUrlIn } from "@/lib/admin/webhook/schedule";
 import { anomalyText } from "@/lib/analysis/anomalies/names";
-import { recommend } from "@/lib/analysis/recommend/recommend";
+import { cardTitle } from "@/lib/analysis/plans";
 import { addDays, dayAt } from "@/lib/calendar";
 import { count, dollars, percent, periodName, withoutSign } from "@/lib/format";
 import { asMarkdown, type Line, pathTo } from "@/lib/message";
 import { forecastOf, monthAt } from "@/lib/query/forecast";
 import type { Ledger } from "@/lib/query/ledger";
 import { periodBefore, queryOptions, scopeOf } from "@/lib/query/query";
-import { gapList, isCostUnknown, loadSpend, openGaps, totalOf } from "@/lib/query/spend";
+import { isCostUnknown, loadSpend, openGaps, totalOf } from "@/lib/query/spend";
 import { parseUsd, shareOf, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { loadAnomalies, type Scope, sampleParam } from "./anomalies";
 import { explain, withCause } from "./drivers";
-import { loadTraffic } from "./replay";
+import { loadPlans } from "./plans";
 import { defineReport } from "./report";
 
 const WEEK_DAYS = 7;
-/** Plans rest on more days than one week has. */
-const PLAN_DAYS = 28;
 const MOST_PLANS = 3;
 /** Of anomalies and of budgets. Chat services cut long messages off. */
 const MOST_LISTED = 5;
@@ -55,12 +53,8 @@ export async function loadDigest(ledger: Ledger, week: Week, now: number) {
   const scope = { from, to, tz, filter };
   const change = await explain(ledger, { baseline: periodBefore(week, week.from, week.to), current: week });
   const found = await loadAnomalies(ledger, week, now);
-  const planFrom = addDays(week.to, 1 - PLAN_DAYS);
-  const { plans, recommendations, verdict } = recommend(
-    await loadTraffic(ledger, { ...week, from: planFrom }),
-    gapList(openGaps(change.after.total)),
-  );
-  const plansLink = linkTo("/plans", { ...scope, from: planFrom });
+  const { plans, recommendations, verdict } = (await loadPlans(ledger, week)).answer;
+  const plansLink = linkTo("/plans", scope);
   const about = [tz, ...filter, ...(sampleParam(week) ? ["synthetic sample data"] : [])];
   return {
     ...scope,
@@ -76,7 +70,7 @@ export async function loadDigest(ledger: Ledger, week: Week, now: number) {
     plans_verdict: verdict,
     plans: plans.slice(0, MOST_PLANS).map(({ id, workload, monthly_saving_usd }) => ({
       workload,
-      title: recommendations.find((one) => one.plan === id)?.title as string,
+      title: cardTitle(recommendations.filter((one) => one.plan === id)),
       monthly_saving_usd,
       link: `${plansLink}#plan-${id}`,
     })),

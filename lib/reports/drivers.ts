@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { type Driver, findDrivers, OWNER_DIMENSIONS } from "@/lib/analysis/compare/drivers";
+import { type Driver, findDrivers } from "@/lib/analysis/compare/drivers";
 import {
   FACTORS,
   type Factor,
@@ -11,6 +11,7 @@ import {
 } from "@/lib/analysis/compare/factors";
 import { onsetOf } from "@/lib/analysis/compare/onset";
 import { causeName, driverName, eventOf, movementOf } from "@/lib/analysis/compare/wording";
+import { OWNER_DIMENSIONS } from "@/lib/analysis/replay";
 import { daysFromTo, firstDaysIn } from "@/lib/calendar";
 import { groupBy, ratio } from "@/lib/collections";
 import { dayName } from "@/lib/format";

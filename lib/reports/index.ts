@@ -9,16 +9,19 @@ import { contents, filterValues } from "./contents";
 import { conversation, conversations } from "./conversations";
 import { digest } from "./digest";
 import { drivers } from "./drivers";
+import { experiment } from "./experiment";
 import { explore } from "./explore";
 import { importDetails, imports } from "./imports";
 import { otherModels } from "./other-models";
 import { overview } from "./overview";
 import { patterns } from "./patterns";
+import { recommendations } from "./plans";
 import { prices } from "./prices";
 import { ranking } from "./ranking";
 import { response } from "./response";
 import { senders } from "./senders";
-import { caching, calculator, cap, recommendations, uses } from "./simulations";
+import { caching, calculator, cap, uses } from "./simulations";
+import { simulation } from "./simulator";
 import { spend } from "./spend";
 import { statement } from "./statement";
 import { success } from "./success";
@@ -36,6 +39,7 @@ export const REPORTS = {
   conversations,
   conversation,
   cache,
+  simulation,
   caching,
   calculator,
   cap,
@@ -50,6 +54,7 @@ export const REPORTS = {
   imports,
   importDetails,
   success,
+  experiment,
   senders,
   prices,
   budgets,

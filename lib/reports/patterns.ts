@@ -1,10 +1,16 @@
-import { Call, type Conversation, type Row } from "@/lib/analysis/simulate/conversation";
-import { Histogram } from "@/lib/analysis/simulate/histogram";
-import { PUBLISHED } from "@/lib/analysis/simulate/published";
-import { Sums } from "@/lib/analysis/simulate/sums";
-import { findOrAdd, workloadFinder } from "@/lib/analysis/simulate/workload";
+import {
+  Call,
+  type Conversation,
+  findOrAdd,
+  Histogram,
+  PUBLISHED,
+  type Row,
+  Sums,
+  workloadFinder,
+} from "@/lib/analysis/replay";
 import { getOrCreate, ratio } from "@/lib/collections";
 import { queryOptions, scopeOf } from "@/lib/query/query";
+import { selectionOf } from "@/lib/query/selection";
 import { average, usdOrNull } from "@/lib/usage/pricing/money";
 import { replay } from "./replay";
 import { defineReport } from "./report";
@@ -94,7 +100,12 @@ export const patterns = defineReport({
       ).pattern.add(row);
       getOrCreate(efforts, row.labels.effort ?? null, () => new Pattern()).add(row);
     }
-    await replay(ledger, query, ({ calls, passes }) => [...calls, ...passes].forEach(add), "advised");
+    await replay(
+      ledger,
+      await selectionOf(ledger, query),
+      ({ calls, passes }) => [...calls, ...passes].forEach(add),
+      "advised",
+    );
     const isUsed = (row: { calls: number; offered_conversations: number }) => row.calls + row.offered_conversations > 0;
     const busiestFirst = (a: { calls: number }, b: { calls: number }) => b.calls - a.calls;
     return {

@@ -1,24 +1,26 @@
 import * as z from "zod";
-import { findStep } from "@/lib/analysis/recommend/recommend";
-import { Basis } from "@/lib/analysis/simulate/basis";
-import { pricedCalls } from "@/lib/analysis/simulate/call-group";
-import { prepareConversation, type Row } from "@/lib/analysis/simulate/conversation";
-import { LIMITS_TRIED } from "@/lib/analysis/simulate/limit-sums";
-import { markReplaced } from "@/lib/analysis/simulate/today";
-import { type Counted, Traffic } from "@/lib/analysis/simulate/traffic";
-import { workloadName } from "@/lib/analysis/simulate/workload";
-import { addDays } from "@/lib/calendar";
+import { plan, settingOf, WINDOW_DAYS } from "@/lib/analysis/plans";
+import type { Counted, Group, Row, Scenario } from "@/lib/analysis/replay";
+import { LIMITS_TRIED, prepareConversation, Traffic, workloadKey, workloadName } from "@/lib/analysis/replay";
+import { addDays, DAY_MS, dayAt, dayFinder } from "@/lib/calendar";
+import { memoized, sumOf } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
-import { oneOf } from "@/lib/options";
-import { datedDays, endOfToday, type Ledger } from "@/lib/query/ledger";
+import { KeptAnswers } from "@/lib/kept-answers";
+import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { type Query, queryOptions, scopeOf } from "@/lib/query/query";
-import { selectionOf, selects, teamOf } from "@/lib/query/selection";
-import { usd } from "@/lib/usage/pricing/money";
+import type { Selection } from "@/lib/query/selection";
+import { selectionOf, selects, teamOf, UNDATED } from "@/lib/query/selection";
+import { dimensionOf } from "@/lib/usage/dimensions";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import { hasAdvisorOptions } from "@/lib/usage/row";
 
-/** Chains, turns and budgets are built on whole conversations; the query then chooses which rows are counted. */
-export async function replay(ledger: Ledger, query: Query, visit: (counted: Counted) => void, only?: "advised") {
-  const selection = await selectionOf(ledger, query);
+/** Chains, turns and budgets are built on whole conversations; the selection then chooses which rows are counted. */
+export async function replay(
+  ledger: Ledger,
+  selection: Selection,
+  visit: (counted: Counted) => void,
+  only?: "advised",
+) {
   const counts = (row: Row) => selects(selection, row);
   for await (const stored of ledger.usage.scan(selection, only)) {
     const conversation = prepareConversation(stored, ledger.book, (row) => teamOf(selection, row));
@@ -26,98 +28,114 @@ export async function replay(ledger: Ledger, query: Query, visit: (counted: Coun
   }
 }
 
-const FOLDS_KEPT = 4;
-const foldsByStore = new WeakMap<Ledger["usage"], Map<string, Promise<Traffic>>>();
+const keptFor = memoized((_: Ledger["usage"]) => new KeptAnswers<Traffic>(4));
 
-/** The sums that all simulators and plans answer from. The latest few are kept, so that a control needs no new scan. */
-export async function loadTraffic(ledger: Ledger, query: Query, maxUses?: number): Promise<Traffic> {
+/** The sums that plans and simulators answer from. The latest few are kept, so that a control needs no new scan. */
+async function loadTraffic(ledger: Ledger, query: Query, withUndated: boolean, maxUses?: number): Promise<Traffic> {
   const { usage, book } = ledger;
-  const tried = [...new Set([...LIMITS_TRIED, maxUses ?? 1])];
-  const key = JSON.stringify([
-    await usage.revision(),
-    book.ownPrices,
-    book.discounts,
-    endOfToday(query.tz),
-    scopeOf(query),
-    tried,
-  ]);
-  const folds = foldsByStore.get(usage) ?? new Map<string, Promise<Traffic>>();
-  foldsByStore.set(usage, folds);
-  const fold = folds.get(key) ?? foldTraffic(ledger, query, tried);
-  folds.delete(key);
-  folds.set(key, fold);
-  for (const old of [...folds.keys()].slice(0, -FOLDS_KEPT)) folds.delete(old);
-  return fold.catch((error) => {
-    folds.delete(key);
-    throw error;
+  const untried = maxUses && !LIMITS_TRIED.includes(maxUses) ? maxUses : undefined;
+  const question = JSON.stringify([scopeOf(query), withUndated, untried, book.ownPrices, book.discounts]);
+  return keptFor(usage).exact(question, await usage.revision(), async () => {
+    const traffic = new Traffic(book, dayFinder(query.tz), untried);
+    // A response that made no call may not name its conversation's advisor, so that filter goes by the workload.
+    const advisors = query.filter.filter(({ name }) => name === "advisor_model");
+    const wanted = advisors.flatMap(({ value }) => [value, value && `claude-${value}`].map((id) => book.canonical(id)));
+    const isWanted = (row: Row) => wanted.includes(traffic.idOf(row).advisor);
+    const selection = await selectionOf(ledger, {
+      ...query,
+      filter: query.filter.filter((one) => !advisors.includes(one)),
+    });
+    if (withUndated && !selection.isAllTime) selection.ranges = [UNDATED, ...selection.ranges];
+    await replay(ledger, selection, ({ conversation, calls, passes }) =>
+      traffic.add(
+        wanted.length > 0
+          ? { conversation, calls: calls.filter(isWanted), passes: passes.filter(isWanted) }
+          : { conversation, calls, passes },
+      ),
+    );
+    return traffic;
   });
 }
 
-/** How many of the newest days show what runs today, where the period ends before them. */
-const LATEST_DAYS = 7;
-
-async function foldTraffic(ledger: Ledger, query: Query, maxUsesTried: number[]) {
-  const [traffic, later] = [new Traffic(ledger.book, maxUsesTried), new Traffic(ledger.book, [])];
-  // A record that is dated after today would stretch the days that a month's saving is worked out from.
-  const end = query.to ? Number.POSITIVE_INFINITY : endOfToday(query.tz);
-  const isPast = ({ time }: Row) => (time ?? 0) < end;
-  await replay(ledger, query, ({ conversation, calls, passes }) =>
-    traffic.add({ conversation, calls: calls.filter(isPast), passes: passes.filter(isPast) }),
+/** The chosen period, or else the 7 days that end on the last day of logs, with whatever is undated. No filter moves that day. */
+export async function loadWindow(ledger: Ledger, asked: Query, maxUses?: number) {
+  const [{ tz }, now] = [asked, Date.now()];
+  const hasTimeFilter = asked.filter.some(({ name }) => dimensionOf(name).on === "time");
+  const isDefault = !asked.from && !asked.to && !hasTimeFilter;
+  const lastDay = (await datedDays(ledger, tz))?.to;
+  const to = asked.to ?? (hasTimeFilter ? undefined : [lastDay, asked.from].filter(Boolean).sort().at(-1));
+  const from = asked.from ?? (to && !hasTimeFilter ? addDays(to, 1 - WINDOW_DAYS) : undefined);
+  // Where nothing is dated up to today, the window has no days.
+  const query = {
+    tz,
+    from,
+    to,
+    filter: isDefault && !to ? [...asked.filter, { name: "day", value: null }] : asked.filter,
+  };
+  const { ranges } = await selectionOf(ledger, query);
+  const days = sumOf(ranges, ([start, end]) =>
+    start === UNDATED[0] ? 0 : end <= now ? Math.round((end - start) / DAY_MS) : Math.max(0, now - start) / DAY_MS,
   );
-  const lastDay = query.to && (await datedDays(ledger, query.tz))?.to;
-  if (query.to && lastDay && lastDay > query.to) {
-    const from = [addDays(query.to, 1), addDays(lastDay, 1 - LATEST_DAYS)].sort()[1];
-    await replay(ledger, { ...query, from, to: lastDay }, (counted) => later.add(counted));
-  }
-  markReplaced(traffic.workloads, later.workloads);
-  return traffic;
+  return {
+    query,
+    traffic: await loadTraffic(ledger, query, isDefault && Boolean(to), maxUses),
+    window: { days, today: dayAt(now, tz) },
+    fields: { ...scopeOf(asked), window: { from: from ?? null, to: to ?? null, days } },
+  };
 }
 
-export const planOptions = queryOptions.safeExtend({
+export const replayOptions = queryOptions.safeExtend({
   recommendation: z
     .string()
     .optional()
-    .describe("A recommendation's id, to start from its workload with the free wins that come before it."),
+    .describe("A step's id, to replay its workload and window with the free wins that come before it."),
 });
 
-/** What every simulator of the advisor takes. */
-export const simulatorOptions = planOptions.safeExtend({
-  settings: oneOf(["logged", "today"])
-    .default("logged")
-    .describe("Count all that was logged, or only what ran under today's settings."),
-});
-
-/** What a simulator starts from, and the fields of its answer that say so. */
-export async function loadBasis(ledger: Ledger, options: z.output<typeof simulatorOptions>, maxUses?: number) {
-  const traffic = await loadTraffic(ledger, options, maxUses);
-  const { workloads } = traffic;
-  const all = new Basis(
-    ledger.book,
-    workloads.flatMap((workload) => workload.calls),
-    workloads.flatMap((workload) => workload.passes),
-  );
-  const found = options.recommendation ? findStep(traffic, options.recommendation) : undefined;
-  if (options.recommendation && !found)
-    throw new LedgerError("refused", "No plan for this period and filter has that recommendation any more.");
-  const today = all.today();
-  const canBeToday = options.settings === "today" && pricedCalls(today.calls).rows > 0;
-  const basis = found?.step.basis ?? (canBeToday ? all.only({ calls: today.calls }) : all);
-  const fields = {
-    ...scopeOf(options),
-    replaced_calls: found ? 0 : pricedCalls(all.calls).rows - pricedCalls(basis.calls).rows,
-    replaced_usd: usd(found ? 0n : all.callCost() - basis.callCost()),
-    recommendation: found
-      ? {
-          id: options.recommendation as string,
-          title: found.step.title,
-          workload: workloadName(found.workload),
-          days: found.step.span?.days ?? null,
-          after_free_wins: Object.keys(basis.tuning).length > 0,
-        }
-      : null,
+/** What a simulator's command starts from: all that is selected as it was logged, or else where a plan's step does. */
+export async function loadStart(
+  ledger: Ledger,
+  { recommendation: id, ...query }: z.output<typeof replayOptions>,
+  maxUses?: number,
+) {
+  if (!id) {
+    const traffic = await loadTraffic(ledger, query, false, maxUses);
+    const { workloads, groups } = traffic;
+    return {
+      traffic,
+      workloads,
+      groups,
+      base: {} as Scenario,
+      query,
+      fields: { ...scopeOf(query), recommendation: null },
+    };
+  }
+  const { traffic, window, query: within } = await loadWindow(ledger, query, maxUses);
+  const workloads = traffic.workloads.filter((one) => id.startsWith(workloadKey(one.id)));
+  const step = plan(workloads, { window }).find((one) => one.id === id);
+  if (!step) throw new LedgerError("refused", "No plan for this period and filter has that recommendation any more.");
+  const { title, workload, base, monthly } = step;
+  const recommendation = {
+    id,
+    title,
+    workload: workloadName(workload.id),
+    days: monthly ? window.days : null,
+    after_free_wins: Object.keys(base).length > 0,
   };
-  return { traffic, basis, fields, workload: found?.workload };
+  // Claude Code's main threads and subagents have a step each.
+  const [name] = settingOf(step) ?? [];
+  const groups = name?.endsWith("_cache") ? workload.groups.filter(({ ran }) => name in ran) : workload.groups;
+  return {
+    traffic,
+    workloads: [{ ...workload, groups }],
+    groups,
+    base,
+    query: within,
+    fields: { ...scopeOf(query), recommendation },
+  };
 }
+
+/** The traffic of Claude Code and Managed Agents, which have no cap, advisor caching or `max_uses` to set. */
+export const withoutSettings = (groups: Group[]) => groups.filter(({ workload }) => !hasAdvisorOptions(workload.team));
 
 /** The pages leave out "claude-", and people type what they see. */
 export function pricedModel(book: PriceBook, name: string): string {

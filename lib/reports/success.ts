@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { TradeOffScorer } from "@/lib/analysis/recommend/scored";
+import type { TradeOffScorer } from "@/lib/analysis/plans";
 import { LedgerError } from "@/lib/errors";
 import { scoreName } from "@/lib/ingest/scores/import-scores";
 import type { Ledger } from "@/lib/query/ledger";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Day, Peak, Workload } from "@/lib/analysis/anomalies/days";
 import { usageOf } from "@/lib/analysis/compare/factors";
-import { TEAM_DIMENSIONS, teamIn } from "@/lib/analysis/simulate/workload";
+import { OWNER_DIMENSIONS, teamIn } from "@/lib/analysis/replay";
 import { firstDaysIn } from "@/lib/calendar";
 import { ascending, getOrCreate, groupBy, sumOf } from "@/lib/collections";
 import type { Entry } from "@/lib/query/entries";
@@ -56,7 +56,7 @@ function dayOf(day: string, entries: Entry[], peaks: Peak[]): Day {
 
 /** The store ranks the conversations, and only the first few of each day and workload is priced. */
 async function loadPeaks(ledger: Ledger, query: Period): Promise<Map<string, Peaks>> {
-  const by = ["day", "conversation", ...TEAM_DIMENSIONS];
+  const by = ["day", "conversation", ...OWNER_DIMENSIONS];
   const first = new Map<string, string[]>();
   for (const values of (await rankGroups(ledger, query, by, { limit: MOST_RANKED })).groups) {
     const named = Object.fromEntries(by.map((name, index) => [name, values[index] ?? null]));
@@ -103,7 +103,7 @@ async function peaksFor(ledger: Ledger, query: Period, entries: Entry[]): Promis
 }
 
 export async function loadWorkloads(ledger: Ledger, query: Period): Promise<Workload[]> {
-  const entries = (await loadEntries(ledger, query, { by: TEAM_DIMENSIONS, grain: "day" })).filter(
+  const entries = (await loadEntries(ledger, query, { by: OWNER_DIMENSIONS, grain: "day" })).filter(
     ({ kind }) => !kind.lost,
   );
   const peaks = await peaksFor(ledger, query, entries);

@@ -1,5 +1,4 @@
-import { meanOutputUnder } from "@/lib/analysis/simulate/cap";
-import { PUBLISHED } from "@/lib/analysis/simulate/published";
+import { meanOutputUnder, PUBLISHED } from "@/lib/analysis/replay";
 import type { Dice } from "./dice";
 import type { Habits } from "./teams";
 

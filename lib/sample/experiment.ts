@@ -1,9 +1,9 @@
-import { toolDefinition } from "@/lib/analysis/simulate/tool-definition";
 import { DAY_MS, isoTime } from "@/lib/calendar";
 import { ImportRun } from "@/lib/ingest/import-run";
 import { importScores } from "@/lib/ingest/scores/import-scores";
 import type { Ledger } from "@/lib/query/ledger";
 import { selectionOf } from "@/lib/query/selection";
+import { toolDefinition } from "@/lib/usage/tool-definition";
 import { exchanges } from "./conversation";
 import { Dice } from "./dice";
 import type { Habits } from "./teams";

@@ -1,5 +1,5 @@
-import { toolDefinition } from "@/lib/analysis/simulate/tool-definition";
 import { DAY_MS, isoTime } from "@/lib/calendar";
+import { toolDefinition } from "@/lib/usage/tool-definition";
 import { type Exchange, exchanges } from "./conversation";
 import { Dice } from "./dice";
 import { type Habits, TEAMS } from "./teams";

@@ -64,7 +64,7 @@ test("the sample is one click away, and a lead's questions one more", async ({ p
     await expect(answer).toBeVisible();
   }
   await page.getByRole("link", { name: "Cheaper than the advisor alone?" }).click();
-  await expect(page.getByRole("region", { name: "Pairs against the advisor alone" })).toBeVisible();
+  await expect(page.getByRole("status").first()).toContainText(/This would have (saved|cost) \$/);
   await open(page, "/compare?data=sample");
   await expect(page.getByRole("row", { name: /Caching off → 5m.*predicted/ })).toBeVisible();
 });

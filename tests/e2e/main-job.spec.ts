@@ -22,27 +22,30 @@ test("a lead uploads a log, reads its cost, finds the truncated call and moves b
   await expect(page.getByText("2,048 × $25.00")).toBeVisible();
   await expect(page.getByRole("cell", { name: "log.jsonl" })).toBeVisible();
 
-  await open(page, "/simulate/caching");
-  await expect(page.getByText("Turn caching on with the 5m TTL: it would have saved $0.08")).toBeVisible();
-  await expect(page.getByText("This rests on 3 calls.")).toBeVisible();
-  await page.getByRole("radio", { name: /1h TTL/ }).check();
+  await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "Simulator" }).click();
+  const [verdict, control] = [page.getByRole("status").first(), (name) => page.getByRole("combobox", { name }).first()];
+  await expect(page.getByText(/with the 5m TTL: it would have saved \$0\.08.* on only 3 calls/)).toBeVisible();
+  await control("Advisor caching").selectOption("1h");
   await expect(page.locator("pre")).toContainText('"ttl": "1h"');
   await page.getByRole("slider", { name: "Gap between calls" }).fill("600");
   await expect(page.getByText("Caching at 5m does not pay")).toBeVisible();
 
-  await open(page, "/simulate/cap");
-  await page.getByRole("slider").press("Home");
+  await page.getByRole("slider", { name: "max_tokens" }).press("Home");
   await expect(page.getByText("A cap of 1,024 would have saved $0.03 to $0.07")).toBeVisible();
   await expect(page).toHaveURL(/max_tokens=1024/);
   await page.reload();
-  await expect(page.locator("pre")).toContainText('"max_tokens": 1024');
+  await expect(page.locator("pre")).toContainText(/"ttl": "1h".*"max_tokens": 1024/s);
+  await expect(verdict).toContainText("Together these would have saved");
 
   await open(page, "/simulate/uses");
-  await page.getByRole("slider", { name: "Calls per conversation" }).fill("1");
-  await expect(page.getByText(/would have dropped 2 of 3 calls, saving \$0\.18/)).toBeVisible();
-  await open(page, "/simulate/models");
-  await page.getByLabel("Advisor").and(page.getByRole("combobox")).selectOption("claude-haiku-4-5");
-  await expect(page.getByText(/The API refuses/)).toBeVisible();
+  await control("Calls a conversation").selectOption("1");
+  await expect(verdict).toContainText("would have saved $0.18");
+  await page.locator("select:has(option:text-is('As logged (opus-5)'))").selectOption("claude-haiku-4-5");
+  await expect(verdict).toContainText("The API refuses");
+
+  await open(page, "/success");
+  await expect(page.getByText(/Run the same \d+ tasks/)).toBeVisible();
+  await expect(page.getByRole("heading", { name: /alone/ })).toHaveCount(2);
 });
 
 test("a folder, a drop and pasted JSON are imported, rejections are shown, and an import can be removed", async ({

@@ -43,7 +43,7 @@ export default definePage({ path: "/advice/patterns", isScoped: true }, async (v
         >
           Anthropic: {range(published.calls_per_conversation)} per coding task
         </Stat>
-        <Stat label="Mean tokens of advice" value={count(total.mean_output_tokens)} href={view.href("/simulate/cap")}>
+        <Stat label="Mean tokens of advice" value={count(total.mean_output_tokens)}>
           Anthropic: typically {range(published.output_tokens)}
         </Stat>
         <Stat label="Usual wait for advice" value={duration(total.median_wait_ms)}>

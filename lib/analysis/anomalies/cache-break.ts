@@ -1,7 +1,9 @@
 import { scaled } from "@/lib/analysis/compare/factors";
-import { CAUSES } from "@/lib/analysis/simulate/miss-causes";
+import { CAUSES } from "@/lib/analysis/miss-causes";
+import { ascending } from "@/lib/collections";
 import { percent } from "@/lib/format";
-import { type Day, DOLLAR, LEAST_DAYS, largestIn, median, type Prompts, spreadOf } from "./days";
+import { sumMoney } from "@/lib/usage/pricing/money";
+import { type Day, DOLLAR, isActive, LEAST_DAYS, largestIn, median, type Prompts, spreadOf } from "./days";
 import type { Signal } from "./signal";
 
 const LEAST_EXCESS = DOLLAR / 2n;
@@ -13,6 +15,7 @@ const LOST = { alarming: 1 / 3, raised: 1 / 4 };
 const DEVIATIONS = 5;
 
 const hitRate = ({ cacheRead, prompt }: Prompts) => Number(cacheRead) / Number(prompt);
+const missesOf = ({ misses }: Day) => sumMoney([...misses.values()], (cost) => cost);
 const canTell = ({ requests, prompt }: Prompts) => requests >= LEAST_REQUESTS && prompt > 0n;
 
 function cacheBreak(role: "executor" | "advisor", page: string, promptsOf: (day: Day) => Prompts): Signal {
@@ -26,13 +29,24 @@ function cacheBreak(role: "executor" | "advisor", page: string, promptsOf: (day:
       if (!usual || known.length < LEAST_DAYS || hitRate(usual) < LEAST_HIT_RATE) return undefined;
       const spread = spreadOf(known.map((one) => hitRate(one) - hitRate(usual)));
       const usualRequests = median(known.map(({ requests }) => Number(requests)));
+      const [usualMisses = 0n] = history
+        .filter(isActive)
+        .map(missesOf)
+        .sort(ascending)
+        .slice(Math.floor(known.length / 2));
+      const manyMisses = (usual.uncachedCost - usual.promptCost) / 4n + LEAST_EXCESS;
       return (day) => {
         const prompts = promptsOf(day);
         if (!canTell(prompts)) return "cannot_tell";
         const drop = hitRate(usual) - hitRate(prompts);
-        if (drop < LOST.raised * hitRate(usual)) return "usual";
+        // Healthy traffic beside a broken cache lifts the hit rate, and leaves the misses as they were.
+        const missed = role === "executor" ? missesOf(day) - usualMisses : 0n;
+        const isDiluted = drop < LOST.raised * hitRate(usual);
+        if (isDiluted && missed < manyMisses) return "usual";
         // The same prompts, at the discount that the cache gave on a usual day.
-        const excess = prompts.promptCost - scaled(prompts.uncachedCost, usual.promptCost, usual.uncachedCost);
+        const excess = isDiluted
+          ? missed
+          : prompts.promptCost - scaled(prompts.uncachedCost, usual.promptCost, usual.uncachedCost);
         // A quiet day, or one that has just begun, strays further by chance.
         const chance = spread * Math.sqrt(Math.max(1, usualRequests / Number(prompts.requests)));
         const isAlarming =
@@ -52,5 +66,5 @@ function cacheBreak(role: "executor" | "advisor", page: string, promptsOf: (day:
 
 export const CACHE_BREAKS = [
   cacheBreak("executor", "/cache", (day) => day.usage),
-  cacheBreak("advisor", "/simulate/caching", (day) => day.advisorPrompts),
+  cacheBreak("advisor", "/simulate", (day) => day.advisorPrompts),
 ];

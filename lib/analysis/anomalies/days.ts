@@ -1,5 +1,5 @@
 import type { Usage } from "@/lib/analysis/compare/factors";
-import type { Team } from "@/lib/analysis/simulate/workload";
+import type { Team } from "@/lib/analysis/replay";
 import { quantile } from "@/lib/collections";
 import { type Money, parseUsd, shareOf } from "@/lib/usage/pricing/money";
 import type { MissCause } from "@/lib/usage/row";

@@ -1,7 +1,7 @@
-import type { Sums } from "@/lib/analysis/simulate/sums";
+import type { Sums } from "@/lib/analysis/replay";
 import type { Money } from "@/lib/usage/pricing/money";
 import { promptOf } from "@/lib/usage/tokens";
-import { scaled } from "./factors";
+import { scaled, stepsBetween } from "./factors";
 
 /** One side of a comparison. Calls are the priced ones; conversations are those that offered or consulted the advisor. */
 export interface Side {
@@ -33,7 +33,6 @@ export const advisorCostOf = (side: Side) => side.promptCost + side.outputCost;
 
 /**
  * Splits the change in advisor spend by moving from one side to the other a factor at a time, in the order of PARTS.
- * Each part is the step between two totals, so the parts add up exactly.
  */
 export function decompose(before: Side, after: Side): Record<Part, Money> {
   const [start, end] = [advisorCostOf(before), advisorCostOf(after)];
@@ -47,8 +46,5 @@ export function decompose(before: Side, after: Side): Record<Part, Money> {
       prompts + scaled(before.outputCost, after.outputTokens, before.outputTokens),
     ];
   }
-  const totals = [start, ...steps, end];
-  return Object.fromEntries(
-    PARTS.map((part, index) => [part, (totals[index + 1] as Money) - (totals[index] as Money)]),
-  ) as Record<Part, Money>;
+  return stepsBetween(PARTS, [start, ...steps, end]);
 }

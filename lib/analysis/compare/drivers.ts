@@ -1,11 +1,9 @@
+import { OWNER_DIMENSIONS } from "@/lib/analysis/replay";
 import { ascending, groupBy, sumOf } from "@/lib/collections";
 import type { Entry } from "@/lib/query/entries";
 import type { Filter } from "@/lib/query/query";
 import { type Money, sumMoney } from "@/lib/usage/pricing/money";
 import { type Factor, mainFactor, type Split, splitChange, splitWith, totalOfSplit, usageOf } from "./factors";
-
-/** The first of these that traffic has a value of says whose it is. All traffic has a source. */
-export const OWNER_DIMENSIONS = ["team", "project", "tag:project", "source"];
 
 /** An owner with less than this share of a label's change says nothing of its cause. */
 const TELLING_SHARE = 0.2;

@@ -54,9 +54,14 @@ export function scaled(amount: Money, to: bigint | number, from: bigint | number
   return BigInt(from) === 0n || to === from ? amount : divide(amount * BigInt(to), from);
 }
 
+/** Each factor's part is the step between two totals, so the parts add up exactly. */
+export const stepsBetween = <Name extends string>(names: readonly Name[], totals: Money[]) =>
+  Object.fromEntries(
+    names.map((name, index) => [name, (totals[index + 1] as Money) - (totals[index] as Money)]),
+  ) as Record<Name, Money>;
+
 /**
  * Splits a change in spend by moving from one side to the other a factor at a time, in the order of FACTORS.
- * Each part is the step between two totals, so the parts add up exactly.
  */
 export function splitChange(before: Usage, after: Usage): Split {
   if (before.requests === 0n || after.requests === 0n) {
@@ -80,7 +85,7 @@ export function splitChange(before: Usage, after: Usage): Split {
     after.cost - after.advisorCost + advisor,
     after.cost,
   ];
-  return splitWith((_, index) => (totals[index + 1] as Money) - (totals[index] as Money));
+  return stepsBetween(FACTORS, totals);
 }
 
 export const totalOfSplit = (split: Split) => FACTORS.reduce((total, factor) => total + split[factor], 0n);

@@ -1,8 +1,8 @@
+import { OWNER_DIMENSIONS } from "@/lib/analysis/replay";
 import { dayName, dimensionName, dollars, modelName, percent, SOURCE_NAMES, withoutSign } from "@/lib/format";
 import type { Filter } from "@/lib/query/query";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { type Money, shareOf, usd } from "@/lib/usage/pricing/money";
-import { OWNER_DIMENSIONS } from "./drivers";
 import type { Factor, Usage } from "./factors";
 
 /** What a factor means when it adds to spend, and when it takes from it. */

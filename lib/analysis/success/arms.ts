@@ -1,4 +1,4 @@
-import type { Team } from "@/lib/analysis/simulate/workload";
+import type { Team } from "@/lib/analysis/replay";
 import type { Offer } from "./attempt";
 import type { Arm } from "./trial";
 

@@ -1,5 +1,4 @@
-import { tariffFinder } from "@/lib/analysis/simulate/tariff";
-import { TEAM_DIMENSIONS, type Team, teamIn } from "@/lib/analysis/simulate/workload";
+import { OWNER_DIMENSIONS, type Team, tariffFinder, teamIn } from "@/lib/analysis/replay";
 import { count, modelName } from "@/lib/format";
 import { hidesCost } from "@/lib/query/gaps";
 import { valueIn } from "@/lib/usage/dimensions";
@@ -80,7 +79,7 @@ export const valueUnder = (teamOf: TeamFinder, row: UsageRow, dimension: string)
 
 export function teamOfAttempt(attempt: Attempt, teamOf: TeamFinder): Team {
   const valuesIn = (row?: UsageRow) =>
-    TEAM_DIMENSIONS.map((name) => [name, row ? valueUnder(teamOf, row, name) : null]);
+    OWNER_DIMENSIONS.map((name) => [name, row ? valueUnder(teamOf, row, name) : null]);
   return teamIn(Object.fromEntries(valuesIn(mainRow(attempt, (row) => valuesIn(row).join()))));
 }
 

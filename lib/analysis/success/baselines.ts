@@ -1,6 +1,8 @@
-import type { Team } from "@/lib/analysis/simulate/workload";
+import type { Team } from "@/lib/analysis/replay";
 import { modelName } from "@/lib/format";
 import type { Source } from "@/lib/usage/row";
+import type { ToolSettings } from "@/lib/usage/tool-definition";
+import { toolDefinition } from "@/lib/usage/tool-definition";
 import { type Offer, offerName } from "./attempt";
 
 /** A setup that has scores, whichever arms its conversations went to. */
@@ -25,6 +27,19 @@ function howToRun(source: Source, model: string, effort: string | null) {
         request: JSON.stringify({ model, output_config: effort ? { effort } : undefined }, null, 2),
       }
     : { where: "The agent, without its advisor", request: JSON.stringify({ model }, null, 2) };
+}
+
+/** A pair, and the two baselines that it has to beat. */
+export function armsToRun(source: Source, executor: string, tool: ToolSettings) {
+  const pair =
+    source === "claude_code"
+      ? { where: "In Claude Code", request: `/model ${executor}\n/advisor ${tool.model}` }
+      : {
+          where: "The request, as it was logged",
+          request: JSON.stringify({ model: executor, tools: [JSON.parse(toolDefinition(tool))] }, null, 2),
+        };
+  const effort = takesEffort(tool.model) ? "low" : null;
+  return [pair, howToRun(source, executor, null), { ...howToRun(source, tool.model, effort), effort }] as const;
 }
 
 /** What a pair has to beat and has not been run against: its executor alone, and its advisor's model at low effort. */

@@ -1,4 +1,4 @@
-import type { Team } from "@/lib/analysis/simulate/workload";
+import type { Team } from "@/lib/analysis/replay";
 import { dayAt, firstDayOf, type Grain } from "@/lib/calendar";
 import { ascending, getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";

@@ -1,4 +1,4 @@
-import type { Team } from "@/lib/analysis/simulate/workload";
+import type { Team } from "@/lib/analysis/replay";
 import { getOrCreate } from "@/lib/collections";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { ScoredConversation } from "@/lib/usage/score";

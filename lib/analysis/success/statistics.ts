@@ -184,3 +184,9 @@ export function judge<One extends Difference>(differences: One[]): (One & Judged
     return { ...one, corrected, verdict: "cannot_tell", moreTasks: moreTasksFor(one, differences.length) };
   });
 }
+
+/** The tasks that each arm needs to tell a difference in success, at rates near a half, where it takes the most. */
+export function tasksToTell(difference: number, comparisons: number): number {
+  const errors = normalQuantile(1 - ALPHA / 2 / comparisons) + normalQuantile(POWER);
+  return Math.ceil((errors / difference) ** 2 / 2);
+}

@@ -1,6 +1,6 @@
-import type { Finding } from "@/lib/analysis/recommend/rule";
-import type { Scored, TradeOffScorer } from "@/lib/analysis/recommend/scored";
-import type { Workload } from "@/lib/analysis/recommend/workloads";
+import type { Finding, Scored, TradeOffScorer } from "@/lib/analysis/plans";
+import { settingOf, usualValue } from "@/lib/analysis/plans";
+import type { Workload } from "@/lib/analysis/replay";
 import { groupBy } from "@/lib/collections";
 import { count, counted } from "@/lib/format";
 import { differencesBetween, hidesAdvisor, type Quality, type Settings, type TeamTrial } from "./quality";
@@ -15,22 +15,27 @@ const has = (settings: Settings, wanted: Partial<Settings>) =>
   differencesBetween(settings, { ...settings, ...wanted }).length === 0;
 
 /** Undefined where the change is one that logs do not show, such as a line in a prompt. */
-function settingsTried(today: Settings, { kind, setting }: Finding): Partial<Settings> | undefined {
-  if (!setting || !(setting.name in today)) return undefined;
+function settingsTried(today: Settings, { settings = {} }: Finding): Partial<Settings> | undefined {
+  const { alone, executor, advisor, max_tokens, max_uses } = settings;
   const noAdvisor = { advisor_model: null, max_tokens: null, max_uses: null };
   // Effort means something else to each model. Otherwise all else must be the same, or it could be the cause.
-  if (kind === "advisor_alone") return { executor_model: String(setting.to), ...noAdvisor };
-  if (setting.name === "advisor_model" && setting.to === null) return { ...today, ...noAdvisor };
+  if (alone === "advisor") return { executor_model: today.advisor_model, ...noAdvisor };
+  if (alone) return { ...today, ...noAdvisor };
   const { effort: _, ...atAnyEffort } = today;
-  return { ...(setting.name === "executor_model" ? atAnyEffort : today), [setting.name]: setting.to };
+  if (executor) return { ...atAnyEffort, executor_model: executor };
+  if (advisor) return { ...today, advisor_model: advisor };
+  return max_tokens ? { ...today, max_tokens } : max_uses ? { ...today, max_uses } : undefined;
 }
 
 const changesEffort = ({ arm, against }: Contrast<Settings>) => arm.about.effort !== against.about.effort;
 
 /** Of the pairs of setups that differ by the trade-off alone, the one with the most tasks. */
-function contrastOn({ trial }: TeamTrial, { executor, advisor, tool }: Workload, finding: Finding) {
-  const { name = "", from } = finding.setting ?? {};
-  const options = { max_tokens: tool.max_tokens ?? null, max_uses: tool.max_uses ?? null };
+function contrastOn({ trial }: TeamTrial, { id: { executor, advisor }, groups }: Workload, finding: Finding) {
+  const [[name = ""] = [], from = null] = [settingOf(finding), finding.from];
+  const options = {
+    max_tokens: usualValue(groups, "max_tokens") ?? null,
+    max_uses: usualValue(groups, "max_uses") ?? null,
+  };
   const today = {
     executor_model: executor,
     advisor_model: advisor,
@@ -70,5 +75,5 @@ function scoreTradeOff(trials: TeamTrial[], workload: Workload, finding: Finding
 export function tradeOffScorer(quality: Quality): TradeOffScorer {
   const byTeam = groupBy(quality.trials, ({ team }) => JSON.stringify(team.filter));
   return (workload, finding) =>
-    scoreTradeOff(byTeam.get(JSON.stringify(workload.team.filter)) ?? [], workload, finding);
+    scoreTradeOff(byTeam.get(JSON.stringify(workload.id.team.filter)) ?? [], workload, finding);
 }

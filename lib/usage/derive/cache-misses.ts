@@ -4,9 +4,9 @@ import { API_MISS_CAUSES, type MissCause, type UsageRow } from "@/lib/usage/row"
 import { MISSED_PARTS_PER_TOKEN, promptOf, writesOf } from "@/lib/usage/tokens";
 import type { DerivedRecord } from "./index";
 
-const LIFE_MS = { short: 5 * 60_000, long: 60 * 60_000 };
-/** A prompt that shrank below this share of the one before has started afresh. */
-const SAME_PREFIX_SHARE = 0.9;
+export const LIFE_MS = { "5m": 5 * 60_000, "1h": 60 * 60_000 };
+/** A prompt that shrank by more than a tenth has started afresh. */
+export const continues = (prompt: number, earlierPrompt: number) => prompt >= 0.9 * earlierPrompt;
 /** A smaller shortfall is the usual rounding to cache breakpoints. */
 const LEAST_MISS = { tokens: 1024, share: 1 / 20 };
 
@@ -19,14 +19,14 @@ interface Chain {
 export function markCacheMisses(recordsInOrder: DerivedRecord[], book: PriceBook) {
   const chains = new Map<string | null, Chain>();
   for (const { kind, thread, rows, merged } of recordsInOrder) {
-    const chain = getOrCreate(chains, thread, (): Chain => ({ lifeMs: LIFE_MS.short }));
+    const chain = getOrCreate(chains, thread, (): Chain => ({ lifeMs: LIFE_MS["5m"] }));
     if (kind === "compaction") chain.previous = undefined;
     let apiReason = merged.cache_miss_reason;
     for (const row of rows) {
       if (row.kind.role === "compaction") chain.previous = undefined;
       if (row.kind.role !== "executor" || row.kind.summed || promptOf(row.tokens) === 0) continue;
       if (chain.previous) markMiss(row, chain.previous, chain.lifeMs, apiReason, book);
-      if (row.tokens.write_1h > 0) chain.lifeMs = LIFE_MS.long;
+      if (row.tokens.write_1h > 0) chain.lifeMs = LIFE_MS["1h"];
       chain.previous = row;
       // The API's reason is about the request, and so about its first pass.
       apiReason = undefined;
@@ -37,7 +37,7 @@ export function markCacheMisses(recordsInOrder: DerivedRecord[], book: PriceBook
 function markMiss(row: UsageRow, previous: UsageRow, lifeMs: number, apiReason: string | undefined, book: PriceBook) {
   const { tokens } = row;
   const [prompt, earlierPrompt] = [promptOf(tokens), promptOf(previous.tokens)];
-  if (prompt < SAME_PREFIX_SHARE * earlierPrompt) return;
+  if (!continues(prompt, earlierPrompt)) return;
   const cached = previous.tokens.cache_read + writesOf(previous.tokens);
   const had = cached || earlierPrompt;
   const missed = Math.min(had, prompt) - tokens.cache_read;

@@ -1,0 +1,80 @@
+// Only what changes is offered to copy, so nothing that a log did not show is dropped.
+
+import type { Caching, Scenario } from "@/lib/analysis/replay";
+import { groupBy } from "@/lib/collections";
+import type { Source } from "@/lib/usage/row";
+import { CAUSES } from "../miss-causes";
+import type { Change } from "./step";
+
+const TOOL = "In the advisor tool, beside what it has, for new conversations";
+const REQUEST = "In each request, beside what it has";
+const SETTINGS_FILE = "In Claude Code's settings.json";
+
+const BUDGET_STEPS =
+  'Once no call is pending, leave the advisor out of "tools". Keep its blocks in the history, and keep its beta header. If the history has thinking blocks, set thinking.block_binding.prefix_mismatch_behavior to "drop_block", with the beta thinking-binding-controls-2026-08-01.';
+
+const cacheControl = (ttl: Caching) => (ttl === "off" ? null : { type: "ephemeral", ttl });
+
+function forApi(scenario: Scenario): (Change | false | undefined | "" | 0)[] {
+  const { caching, max_tokens, max_uses, per_conversation, executor_cache, executor, advisor, alone, batch } = scenario;
+  return [
+    scenario.mended && { where: "In your prompt", text: CAUSES.prefix_changed.remedy },
+    executor_cache === "off" && {
+      where: "In each request",
+      text: "Remove cache_control from the request and from its blocks.",
+    },
+    executor_cache &&
+      executor_cache !== "off" && {
+        where: "At the top level of each request, and on any block that has one",
+        json: { cache_control: cacheControl(executor_cache) },
+      },
+    executor && { where: REQUEST, json: { model: executor } },
+    alone && { where: "For new conversations", text: "Remove the advisor from the tools." },
+    !alone && advisor && { where: TOOL, json: { model: advisor } },
+    !alone && caching && { where: TOOL, json: { caching: cacheControl(caching) } },
+    !alone && max_tokens && { where: TOOL, json: { max_tokens } },
+    !alone && max_uses && { where: TOOL, json: { max_uses } },
+    !alone &&
+      per_conversation && {
+        where: "In your request loop, since the API has no limit for a conversation",
+        text: `Count the advisor calls in each conversation, and stop offering the advisor after ${per_conversation}. ${BUDGET_STEPS}`,
+      },
+    batch && {
+      where: "In place of messages.create",
+      text: "client.beta.messages.batches.create({ requests: [{ custom_id, params }] })",
+    },
+  ];
+}
+
+const forClaudeCode = ({ mended, executor_cache, subagent_cache, executor, advisor, alone }: Scenario) => [
+  mended && { where: "In each session", text: CAUSES.prefix_changed.inClaudeCode },
+  executor_cache && { where: SETTINGS_FILE, json: { promptCacheTtl: executor_cache } },
+  subagent_cache && { where: SETTINGS_FILE, json: { subagentPromptCacheTtl: subagent_cache } },
+  executor && { where: SETTINGS_FILE, json: { model: executor } },
+  alone
+    ? { where: "In Claude Code", text: "/advisor off" }
+    : advisor && { where: SETTINGS_FILE, json: { advisorModel: advisor } },
+];
+
+const forAgents = ({ executor, advisor, alone }: Scenario) => [
+  executor && { where: "In the agent", json: { model: executor } },
+  alone
+    ? { where: "For new sessions", text: "Remove the advisor from the agent." }
+    : advisor && { where: "In the agent", json: { multiagent: { advisor: { type: "enabled", model: advisor } } } },
+];
+
+export function changesFor(scenario: Scenario, source: Source, loggedAdvisor: string | null): Change[] {
+  const executor = scenario.alone === "advisor" ? (scenario.advisor ?? loggedAdvisor ?? undefined) : scenario.executor;
+  const all = { api: forApi, claude_code: forClaudeCode, managed_agents: forAgents }[source]({ ...scenario, executor });
+  return all.filter(Boolean) as Change[];
+}
+
+/** One text for each place. */
+export const definitionOf = (changes: Change[]) =>
+  [...groupBy(changes, ({ where }) => where)].map(([where, same]) => ({
+    where,
+    text:
+      "text" in same[0]
+        ? same[0].text
+        : JSON.stringify(Object.assign({}, ...same.map((one) => "json" in one && one.json)), null, 2),
+  }));

@@ -1,0 +1,16 @@
+// The replay's front door. Nothing outside this folder imports any other file of it.
+
+export * from "./chains";
+export * from "./conversation";
+export * from "./histogram";
+export * from "./levers/advisor-caching";
+export * from "./levers/calls";
+export * from "./levers/cap";
+export * from "./levers/executor-cache";
+export * from "./levers/models";
+export * from "./published";
+export * from "./scenario";
+export * from "./sums";
+export * from "./tariff";
+export * from "./traffic";
+export * from "./workload";

@@ -1,0 +1,30 @@
+import type { Rates } from "@/lib/usage/pricing/price-book";
+import type { Tokens } from "@/lib/usage/tokens";
+import type { Conversation } from "./conversation";
+import type { Sum, Sums } from "./sums";
+import type { Group } from "./traffic";
+
+/** One sum of priced rows, on its way through the levers. */
+export interface Part {
+  sum: Sum;
+  tokens: Tokens;
+  rates: Rates;
+  /** These two make the high end of a range. */
+  longestOutput?: number;
+  dearestFactor?: string;
+  /** For a part that corrects the others: what of its tokens is billed, which may be negative. */
+  billed?(tokens: Tokens): Tokens;
+}
+
+/** One kind of setting that a scenario can change. */
+export interface Lever<Settings> {
+  /** Adds a conversation to the lever's own sums. The rows that count have a `group`. */
+  add?(conversation: Conversation, maxUsesTried: number[]): void;
+  /** It must leave the cost as it is where the group ran under these settings already. */
+  apply(parts: Part[], group: Group, settings: Settings): Part[];
+}
+
+export const partsOf = (sums: Sums | undefined, billed?: Part["billed"]): Part[] =>
+  (sums?.list() ?? []).flatMap((sum) =>
+    sum.tariff.rates ? { sum, tokens: sum.tokens, rates: sum.tariff.rates, billed } : [],
+  );

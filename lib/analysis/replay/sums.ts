@@ -1,0 +1,131 @@
+import { sumOf } from "@/lib/collections";
+import { type Money, sumMoney } from "@/lib/usage/pricing/money";
+import { costOf } from "@/lib/usage/pricing/price-book";
+import type { RowKind } from "@/lib/usage/row";
+import { addTokens, type MissedTokens, noTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
+import { Histogram } from "./histogram";
+import type { Tariff } from "./tariff";
+
+export const CACHING_SETTINGS = ["off", "5m", "1h"] as const;
+export type Caching = (typeof CACHING_SETTINGS)[number];
+
+/** What a prompt would do with caching on: how much of it goes through the cache, and how much of that is read. */
+export interface CacheUse {
+  cacheable: number;
+  read5m: number;
+  read1h: number;
+}
+
+export interface Summable extends CacheUse {
+  tariff: Tariff;
+  tokens: Tokens;
+  /** What an executor pass would read if nothing but the TTL could cause a miss. */
+  foretold?: number;
+  /** What it missed because its prefix changed, and the reads that this takes away under each TTL. */
+  broken?: MissedTokens & Omit<CacheUse, "cacheable">;
+}
+
+export interface Sum extends Required<Summable> {
+  rows: number;
+  /** The outputs of its rows, where the sums keep those. */
+  outputs: Histogram[];
+}
+
+export function tokensUnder(use: CacheUse & { tokens: Tokens }, caching: Caching | undefined): Tokens {
+  if (!caching) return use.tokens;
+  const cached = caching === "off" ? 0 : use.cacheable;
+  const read = { off: 0, "5m": use.read5m, "1h": use.read1h }[caching];
+  return {
+    ...use.tokens,
+    input: promptOf(use.tokens) - cached,
+    cache_read: read,
+    write_5m: caching === "5m" ? cached - read : 0,
+    write_1h: caching === "1h" ? cached - read : 0,
+  };
+}
+
+const BROKEN_FIELDS = ["input", "write_5m", "write_1h", "read5m", "read1h"] as const;
+
+/** Tokens summed by tariff, so that they are priced once. */
+export class Sums {
+  private readonly byTariff = new Map<Tariff, Sum>();
+
+  constructor(private readonly keepsOutputs = false) {}
+
+  static of(parts: Iterable<Sums | undefined>): Sums {
+    const whole = new Sums();
+    for (const part of parts) for (const sum of part?.list() ?? []) whole.add(sum);
+    return whole;
+  }
+
+  static ofRows(rows: Iterable<Summable>): Sums {
+    const sums = new Sums();
+    for (const row of rows) sums.add(row);
+    return sums;
+  }
+
+  add(row: Summable & Partial<Sum>) {
+    let sum = this.byTariff.get(row.tariff);
+    if (!sum) {
+      const broken = { input: 0, write_5m: 0, write_1h: 0, read5m: 0, read1h: 0 };
+      sum = {
+        tariff: row.tariff,
+        rows: 0,
+        tokens: noTokens(),
+        cacheable: 0,
+        read5m: 0,
+        read1h: 0,
+        foretold: 0,
+        broken,
+        outputs: this.keepsOutputs ? [new Histogram()] : [],
+      };
+      this.byTariff.set(row.tariff, sum);
+    }
+    sum.rows += row.rows ?? 1;
+    if (row.outputs) sum.outputs = sum.outputs.concat(row.outputs);
+    else sum.outputs[0]?.add(row.tokens.output);
+    addTokens(sum.tokens, row.tokens);
+    sum.cacheable += row.cacheable;
+    sum.read5m += row.read5m;
+    sum.read1h += row.read1h;
+    sum.foretold += row.foretold ?? 0;
+    if (row.broken) for (const field of BROKEN_FIELDS) sum.broken[field] += row.broken[field];
+  }
+
+  list(): Sum[] {
+    return [...this.byTariff.values()];
+  }
+
+  where(matches: (kind: RowKind, tariff: Tariff) => unknown): Sums {
+    const some = new Sums();
+    for (const sum of this.byTariff.values()) if (matches(sum.tariff.kind, sum.tariff)) some.add(sum);
+    return some;
+  }
+
+  priced(): Sums {
+    return this.where((_, tariff) => tariff.rates);
+  }
+
+  get rows(): number {
+    return sumOf(this.byTariff.values(), (sum) => sum.rows);
+  }
+
+  tokens(): Tokens {
+    return this.list().reduce((total, sum) => addTokens(total, sum.tokens), noTokens());
+  }
+
+  /** As logged, or with other tokens for each sum. What is unpriced adds nothing. */
+  cost(tokensOf = (sum: Sum) => sum.tokens): Money {
+    return sumMoney(this.byTariff.values(), (sum) => sum.tariff.rates && costOf(tokensOf(sum), sum.tariff.rates));
+  }
+
+  outputCost(): Money {
+    return this.cost(({ tokens }) => ({ ...noTokens(), output: tokens.output }));
+  }
+}
+
+/** The sums at an index of a sparse list, made on first use. */
+export function sumsAt(list: Sums[], index: number, keepsOutputs = false): Sums {
+  list[index] ??= new Sums(keepsOutputs);
+  return list[index];
+}

@@ -1,0 +1,116 @@
+import { createHash } from "node:crypto";
+import { getOrCreate } from "@/lib/collections";
+import { modelName, pairName, SOURCE_NAMES } from "@/lib/format";
+import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import type { Labels, Source } from "@/lib/usage/row";
+import type { Conversation, Row } from "./conversation";
+
+/** Whose traffic it is: one source, and a team or a project. */
+export interface Team {
+  source: Source;
+  name: string;
+  /** Selects this traffic. */
+  filter: string[];
+}
+
+/** A team's traffic on one pair of models. */
+export interface WorkloadId {
+  team: Team;
+  executor: string | null;
+  advisor: string | null;
+  filter: string[];
+}
+
+export const modelsName = ({ executor, advisor }: WorkloadId) =>
+  advisor ? pairName(executor, advisor) : modelName(executor);
+
+export const workloadKey = ({ filter }: WorkloadId) =>
+  createHash("sha256").update(JSON.stringify(filter)).digest("hex").slice(0, 10);
+
+export const workloadName = (id: WorkloadId) => `${id.team.name}: ${modelsName(id)}`;
+
+/** The first of these that a row has a value of names its team. */
+const OWNERS: [dimension: string, of: (labels: Labels, team: string | null) => string | undefined][] = [
+  ["team", (_, team) => team ?? undefined],
+  ["project", (labels) => labels.project],
+  ["tag:project", (labels) => labels.tags?.project],
+];
+
+function teamOf(source: Source, found: number, owner: string | undefined): Team {
+  // What has no owner of an earlier kind is selected by that too, so that no two teams overlap.
+  const filter = (found < 0 ? OWNERS : OWNERS.slice(0, found + 1)).map(
+    ([name], index) => `${name}=${index === found ? owner : ""}`,
+  );
+  const sourceName = SOURCE_NAMES[source] as string;
+  const name = !owner ? sourceName : source === "api" ? owner : `${owner} (${sourceName})`;
+  return { source, name, filter: [`source=${source}`, ...filter] };
+}
+
+/** The first of these that some traffic has a value of says whose it is. All traffic has a source. */
+export const OWNER_DIMENSIONS = [...OWNERS.map(([name]) => name), "source"];
+
+export function teamIn(values: Record<string, string | null>): Team {
+  const found = OWNERS.findIndex(([name]) => values[name]);
+  return teamOf(values.source as Source, found, values[OWNERS[found]?.[0] ?? ""] ?? undefined);
+}
+
+/** Tells the workload of a call or a pass. The same workload, or team, is always the same object. */
+export function workloadFinder(book: PriceBook): (row: Row) => WorkloadId {
+  const byOwner = new Map<string | undefined, { found: number; team: Team; workloads: WorkloadId[] }[]>();
+  function ofLabels(labels: Labels, assigned: string | null): WorkloadId {
+    const found = OWNERS.findIndex(([, of]) => of(labels, assigned));
+    const owner = found < 0 ? undefined : OWNERS[found]?.[1](labels, assigned);
+    const namesakes = getOrCreate(byOwner, owner, () => []);
+    const { team, workloads } = findOrAdd(
+      namesakes,
+      (one) => one.found === found && one.team.source === labels.source,
+      () => ({ found, team: teamOf(labels.source, found, owner), workloads: [] }),
+    );
+    const executor = book.canonical(labels.executor);
+    const advisor = book.canonical(labels.advisor);
+    return findOrAdd(
+      workloads,
+      (one) => one.executor === executor && one.advisor === advisor,
+      () => ({
+        team,
+        executor,
+        advisor,
+        filter: [...team.filter, `executor_model=${executor ?? ""}`, `advisor_model=${advisor ?? ""}`],
+      }),
+    );
+  }
+
+  let last:
+    | {
+        conversation: Conversation;
+        advised: WorkloadId[];
+        labels?: Labels;
+        assigned?: string | null;
+        workload?: WorkloadId;
+      }
+    | undefined;
+  return (row) => {
+    const { labels, conversation } = row;
+    if (last?.conversation !== conversation) {
+      const named = conversation.calls.filter((call) => call.tariff.model);
+      last = {
+        conversation,
+        advised: [...new Set(named.map((call) => ofLabels(call.labels, conversation.teamOf(call))))],
+      };
+    }
+    const assigned = conversation.teamOf(row);
+    if (last.labels === labels && last.assigned === assigned && last.workload) return last.workload;
+    const own = ofLabels(labels, assigned);
+    last.labels = labels;
+    last.assigned = assigned;
+    // Without its request, a response that made no call does not name the advisor that its conversation had.
+    last.workload = own.advisor
+      ? own
+      : (last.advised.find(({ team, executor }) => team === own.team && executor === own.executor) ?? own);
+    return last.workload;
+  };
+}
+
+export function findOrAdd<Item>(items: Item[], matches: (item: Item) => boolean, create: () => Item): Item {
+  return items.find(matches) ?? (items[items.push(create()) - 1] as Item);
+}
