@@ -23,7 +23,7 @@ export function CompareChart({ view, comparison, marks = [] }: Comparing & { mar
   const ofPeriods = compares === "periods";
   const about = sentences(
     ofPeriods && (baseline.to ?? "") < (from ?? "") && "The pale bars come before the compared period.",
-    marks.length > 0 && "Dashed lines mark where a team changed its advisor, caching or cap.",
+    marks.length > 0 && "Dashed lines mark where a team changed a setting.",
   );
   return (
     <Card title={`Spend by ${grain}`} about={about} csv={csvOf(view, "series")}>
