@@ -18,7 +18,7 @@ import { dayAt } from "@/lib/calendar";
 import { ascending, groupBy } from "@/lib/collections";
 import { counted, dollars } from "@/lib/format";
 import { sumMoney, usd } from "@/lib/usage/pricing/money";
-import { fitFields } from "./simulations";
+import { fitFields } from "./advisor-caching";
 
 const savedBy = (steps: Step[]) => sumMoney(steps, (step) => step.saving?.[0] ?? null);
 const everywhere = (ttl: Caching) => ({ executor_cache: ttl, subagent_cache: ttl });

@@ -69,14 +69,15 @@ async function loadChanges(ledger: Ledger, query: Query) {
       linesOf(id)[1].history.add(pass.time, { executor });
     }
   });
-  const changed = [...lines.values()].flat().filter((line) => {
+  const everyLine = [...lines.values()].flat();
+  for (const line of everyLine) {
     for (const time of line.namesAdvisor ? line.withoutAdvisor : []) line.history.add(time, { advisor: null });
     const traffic = () => new Traffic(book, dayOf, 1, idOf);
     line.eras = line.history
       .changes()
       .map((switches) => ({ switches, at: switches[0].at, before: traffic(), during: traffic() }));
-    return line.eras.length > 0;
-  });
+  }
+  const changed = everyLine.filter(({ eras }) => eras.length > 0);
   if (changed.length === 0) return [];
 
   const start = Math.min(...changed.map(({ eras }) => eras[0]?.at as number)) - DAYS_BEFORE * DAY_MS;

@@ -23,8 +23,8 @@ import { hasAdvisorOptions, type UsageRow } from "@/lib/usage/row";
 import type { StoredConversation } from "@/lib/usage/stored";
 import { type TeamFinder, teamFinder, timedRules } from "@/lib/usage/teams";
 import { missedTokenCount, promptOf } from "@/lib/usage/tokens";
+import { costRow } from "./advisor-caching";
 import { defineReport } from "./report";
-import { costRow } from "./simulations";
 
 /** A label with more values than this in one conversation, such as a request's id, says nothing of the whole. */
 const MOST_VALUES_SHOWN = 3;

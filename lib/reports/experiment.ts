@@ -1,8 +1,8 @@
-import { usualValue } from "@/lib/analysis/plans";
 import type { Scenario } from "@/lib/analysis/replay";
 import { callsIn, costUnder, passesIn, sumsOf } from "@/lib/analysis/replay";
 import { modelName, pairName } from "@/lib/format";
 import { divide, sumMoney, usd } from "@/lib/usage/pricing/money";
+import { usualTool } from "./call-fields";
 import { loadWindow } from "./replay";
 import { defineReport } from "./report";
 import { choose, workloadOptions } from "./simulator";
@@ -29,14 +29,8 @@ export const experiment = defineReport({
     const tasks = tasksToTell(DIFFERENCE, 3);
     const { id, groups = [], conversations = 1 } = chosen?.workload ?? {};
     const costOf = (scenario: Scenario) => divide(costUnder(groups, scenario)[0] * BigInt(tasks), conversations);
-    const [executor, advisor, calls] = [id?.executor as string, id?.advisor as string, callsIn(groups)];
-    const ttl = usualValue(calls, "caching");
-    const tool = {
-      model: advisor,
-      max_tokens: usualValue(calls, "max_tokens") ?? undefined,
-      max_uses: usualValue(calls, "max_uses") ?? undefined,
-      caching: ttl === "off" ? undefined : ttl,
-    };
+    const [executor, advisor] = [id?.executor as string, id?.advisor as string];
+    const tool = usualTool(advisor, callsIn(groups));
     const [pair, executorAlone, advisorAlone] = id ? armsToRun(id.team.source, executor, tool) : [];
     const arms = [
       pair && { arm: pairName(executor, advisor), ...pair, cost: costOf({}) },

@@ -8,9 +8,9 @@ import { dollars, modelName } from "@/lib/format";
 import { onOrOff } from "@/lib/options";
 import { usd } from "@/lib/usage/pricing/money";
 import { countsAsResponse } from "@/lib/usage/row";
+import { callFields } from "./call-fields";
 import { loadStart, pricedModel, replayOptions, withoutSettings } from "./replay";
 import { defineReport } from "./report";
-import { callFields } from "./simulations";
 
 export const TOKENIZER_WARNING =
   "Models from 4.7 on count about 30% more tokens for the same text, and this swap crosses that line.";

@@ -29,10 +29,13 @@ import { oneOf, onOrOff } from "@/lib/options";
 import { queryOptions } from "@/lib/query/query";
 import { usd } from "@/lib/usage/pricing/money";
 import { hasAdvisorOptions } from "@/lib/usage/row";
+import { capOption, capView } from "./advice-cap";
+import { cachingView } from "./advisor-caching";
+import { callFields } from "./call-fields";
+import { FEWER_CALLS, limitOption } from "./call-limits";
 import { modelOptions, refusalOf, SAME_TOKENS, TOKENIZER_WARNING } from "./other-models";
 import { loadWindow, pricedModel } from "./replay";
 import { defineReport } from "./report";
-import { cachingView, callFields, capOption, capView, FEWER_CALLS, limitOption } from "./simulations";
 
 const ttl = oneOf(CACHING_SETTINGS).optional();
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { addDays, dayAt, firstDayAfter, firstDayOf, firstDaysIn, startOfDay } from "@/lib/calendar";
+import { dayAt, firstDayOf, firstDaysIn, lastDayOf, startOfDay } from "@/lib/calendar";
 import { sumOf } from "@/lib/collections";
 import { day } from "@/lib/options";
 import type { Entry } from "@/lib/query/entries";
@@ -13,7 +13,7 @@ import { dimensionOf } from "@/lib/usage/dimensions";
 import { apportionCents, type Money, toCents, usd, usdInCents, usdOrNull } from "@/lib/usage/pricing/money";
 import { defineReport } from "./report";
 
-const periodOf = (first: string) => ({ from: first, to: addDays(firstDayAfter(first, "month"), -1) });
+const periodOf = (first: string) => ({ from: first, to: lastDayOf(first, "month") });
 
 /** The latest month with data that has ended, or else the first with data, or else this one. */
 function usualMonth(months: string[], today: string): string {

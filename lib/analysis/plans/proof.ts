@@ -16,45 +16,46 @@ const cost = (groups: Group[], scenario?: Scenario) => costUnder(groups, scenari
 const callsOf = (groups: Group[]) => sumsOf(callsIn(groups)).priced();
 const refusedIn = (groups: Group[]) => sumsOf(groups).where(wasRefused).rows;
 
-/** For the old settings that cannot be replayed: the rate that stands in, and what the requests since would have cost more at it. */
-const ESTIMATES: Partial<Record<Switch["setting"], [note: string, extra: (before: Group[], since: Group[]) => Money]>> =
-  {
-    mended: [
-      "the rate of misses",
-      (before, since) => {
-        const [was, now] = [passesIn(before), passesIn(since)];
-        return scaled(cost(now, { mended: true }), cost(was), cost(was, { mended: true })) - cost(now);
-      },
-    ],
-    max_tokens: [
-      "the mean length of advice",
-      (before, since) => {
-        const [was, now] = [callsOf(before), callsOf(since)];
-        return (
-          scaled(
-            now.outputCost(),
-            BigInt(was.tokens().output) * BigInt(now.rows),
-            BigInt(now.tokens().output) * BigInt(was.rows),
-          ) - now.outputCost()
-        );
-      },
-    ],
-    max_uses: [
-      "the share of refused calls",
-      (before, since) => {
-        const [was, now] = [callsOf(before), callsOf(since)];
-        const answered = BigInt(now.rows + refusedIn(since)) * BigInt(was.rows);
-        return scaled(now.cost(), answered, BigInt(was.rows + refusedIn(before)) * BigInt(now.rows)) - now.cost();
-      },
-    ],
-  };
+/** For an old setting that cannot be replayed: the rate that stands in, and what the requests since would have cost more at it. */
+type Estimate = [note: string, extra: (before: Group[], since: Group[]) => Money];
 
-const WITHOUT_ADVISOR: NonNullable<(typeof ESTIMATES)["advisor"]> = [
+const ESTIMATES: Partial<Record<Switch["setting"], Estimate>> = {
+  mended: [
+    "the rate of misses",
+    (before, since) => {
+      const [was, now] = [passesIn(before), passesIn(since)];
+      return scaled(cost(now, { mended: true }), cost(was), cost(was, { mended: true })) - cost(now);
+    },
+  ],
+  max_tokens: [
+    "the mean length of advice",
+    (before, since) => {
+      const [was, now] = [callsOf(before), callsOf(since)];
+      return (
+        scaled(
+          now.outputCost(),
+          BigInt(was.tokens().output) * BigInt(now.rows),
+          BigInt(now.tokens().output) * BigInt(was.rows),
+        ) - now.outputCost()
+      );
+    },
+  ],
+  max_uses: [
+    "the share of refused calls",
+    (before, since) => {
+      const [was, now] = [callsOf(before), callsOf(since)];
+      const answered = BigInt(now.rows + refusedIn(since)) * BigInt(was.rows);
+      return scaled(now.cost(), answered, BigInt(was.rows + refusedIn(before)) * BigInt(now.rows)) - now.cost();
+    },
+  ],
+};
+
+const WITHOUT_ADVISOR: Estimate = [
   "the advisor's cost for each request",
   (before, since) => scaled(cost(callsIn(before)), countPasses(since), countPasses(before)) - cost(callsIn(since)),
 ];
 
-const ofUnsteady = (caching: Caching): typeof WITHOUT_ADVISOR => [
+const ofUnsteady = (caching: Caching): Estimate => [
   "what switching it cost",
   (before, since) =>
     scaled(cost(callsIn(since)), cost(callsIn(before)), cost(callsIn(before), { caching })) - cost(callsIn(since)),
@@ -118,7 +119,7 @@ export function prove(eras: [Era, ...Era[]]) {
   const sideOf = (groups: Group[]) => (isOfCalls ? callsIn(groups) : isOfBoth ? groups : passesIn(groups));
   const requestsIn = (groups: Group[]) => (isOfCalls ? callsOf(groups).rows : countPasses(groups));
   const before = sideOf(all);
-  const estimates = switches.flatMap((one) => (estimateFor(one) ? [estimateFor(one) as typeof WITHOUT_ADVISOR] : []));
+  const estimates = switches.map(estimateFor).filter((estimate) => estimate !== undefined);
 
   let [saving, paid, requests] = [0n, 0n, 0];
   let later: Scenario = {};
@@ -129,11 +130,12 @@ export function prove(eras: [Era, ...Era[]]) {
     if (index > 0) later = { ...scenarioOf(era.switches, "from"), ...later };
     const since = sideOf(era.during);
     if (requestsIn(since) === 0) continue;
+    const withChange = cost(since, later);
     saving +=
       cost(since, { ...later, ...scenarioOf(switches, "from") }) -
-      cost(since, later) +
+      withChange +
       sumMoney(estimates, ([, extra]) => extra(before, since));
-    paid += cost(since, later);
+    paid += withChange;
     requests += requestsIn(since);
   }
   const [earlier, was] = [requestsIn(before), cost(before)];
