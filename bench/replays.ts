@@ -32,4 +32,12 @@ export async function replays(runs: number) {
     printRatio(command, times.long, times.short, target);
     printRatio("  its peak memory", median(peaks.long), median(peaks.short), 1.5, "MB");
   }
+  printHeading("What fills the context", "a replay of the same period");
+  for (const [name, store] of Object.entries({ [`${SHORT_DAYS} days`]: short, [`${10 * SHORT_DAYS} days`]: long })) {
+    const times = await inTurn(runs, {
+      context: () => ours(store, "context"),
+      replay: () => ours(store, "simulate", "caching"),
+    });
+    printRatio(name, times.context, times.replay, 2);
+  }
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { count, counted, dollars, percent, timeName } from "@/lib/format";
-import { reportCommand } from "./command";
+import { actionCommand, reportCommand } from "./command";
 import { printTable, say, sayNextPage } from "./print";
 
 export function addAdvice(program: Command) {
@@ -38,7 +38,7 @@ export function addAdvice(program: Command) {
     printTable(errors, ["error_code", "calls", "what_to_do"]);
   });
 
-  reportCommand(program, "patterns", "patterns", ({ by_pair, by_effort, published }) => {
+  reportCommand(program, "patterns", "patterns", ({ by_pair, by_effort, by_workload, published }) => {
     say(by_pair.length === 0 && "No advisor calls.");
     const figures = [
       "calls",
@@ -50,10 +50,20 @@ export function addAdvice(program: Command) {
     ] as const;
     printTable(by_pair, ["executor_model", "advisor_model", ...figures]);
     printTable(by_effort, ["effort", ...figures]);
+    printTable(by_workload, [
+      "workload",
+      "writing_conversations",
+      "before_first_write_share",
+      "after_last_write_share",
+      "p95_wait_ms",
+      "median_wait_share",
+    ]);
     say(
       `Anthropic publishes ${published.calls_per_conversation.join("–")} calls a task, of ${published.output_tokens.join("–")} output tokens.`,
     );
   });
+
+  actionCommand(program, "write-tools [tools]", "setWriteTools");
 
   reportCommand(program, "response <id>", "response", ({ charges, cost_usd, origins }) => {
     printTable(charges, ["iteration", "role", "model", "item", "count", "rate_usd", "cost_usd"], { inDetail: true });

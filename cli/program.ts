@@ -8,6 +8,7 @@ import { addBudget } from "./budget";
 import { addCache } from "./cache";
 import { addCheck } from "./check";
 import { addCompare } from "./compare";
+import { addContext } from "./context";
 import { addConversations } from "./conversations";
 import { addDigest } from "./digest";
 import { addExplore } from "./explore";
@@ -35,6 +36,7 @@ const COMMANDS = {
     addExplore,
     addCompare,
     addConversations,
+    addContext,
     addAdvice,
     addAnomalies,
     addDigest,

@@ -69,6 +69,12 @@ export function addSimulate(program: Command) {
     say(leftOutNote(result.left_out), ...result.assumptions);
   });
 
+  reportCommand(simulate, "compaction", "compaction", ({ verdict, curve, assumptions }) => {
+    say(verdict, "");
+    printTable(curve, ["at_tokens", "cost_low_usd", "cost_high_usd", "compactions_low", "compactions_high"]);
+    say(...assumptions);
+  });
+
   reportCommand(simulate, "models", "otherModels", (result) => {
     say(
       result.verdict,

@@ -35,6 +35,13 @@ export function hoursOf(day: string, zone: string): [start: number, end: number]
   ]);
 }
 
+/** The name of the hour, day, week or month that a moment is in. An hour that the clocks repeat has one name. */
+export function timeValue(time: number, grain: Grain | "hour", zone: string): string {
+  const local = new Date(time + tzOffset(zone, new Date(time)) * 60_000).toISOString();
+  if (grain === "hour") return `${local.slice(0, 13)}:00`;
+  return firstDayOf(local.slice(0, 10), grain).slice(0, grain === "month" ? 7 : 10);
+}
+
 /** The last day of the day, week or month that a day is in. */
 export const lastDayOf = (day: string, grain: Grain) => addDays(firstDayAfter(day, grain), -1);
 

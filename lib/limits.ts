@@ -16,6 +16,7 @@ export const LIMITS = {
   /** What a client may report as the cost of one request. */
   reportedDollars: 100_000,
   iterations: 1000,
+  requestMs: 24 * 60 * 60_000,
   recordsWithoutId: 2_000_000,
   tags: 32,
   tagKeyLength: 64,

@@ -1,4 +1,4 @@
-import { Rejection, readLabel } from "@/lib/ingest/parts/fields";
+import { Rejection, readDuration, readLabel } from "@/lib/ingest/parts/fields";
 import { type RequestFacts, readRequest } from "@/lib/ingest/parts/request";
 import { type JsonObject, objectOf } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
@@ -143,7 +143,9 @@ export class Recorder {
     const id = record.id || request_id;
     if (!id) throw new Rejection("The response has no id.");
     const region = record.region ?? vertexRegionOf([url, head.url]);
-    this.live.add(recordLine({ ...record, id, time, request_id, region, ...labels }));
+    this.live.add(
+      recordLine({ ...record, id, time, duration_ms: readDuration(Date.now() - time), request_id, region, ...labels }),
+    );
   }
 
   /** Results can be fetched weeks after they were billed, so they are dated by their ids and not by the clock. */

@@ -25,7 +25,12 @@ const analyst = {
     return {
       // An answer also depends on which day is today, and some zone's day ends on every hour.
       revision: `${await usage.revision()} ${new Date().toISOString().slice(0, 13)}`,
-      settings: JSON.stringify([book.ownPrices, book.discounts, await settings.listSetAside()]),
+      settings: JSON.stringify([
+        book.ownPrices,
+        book.discounts,
+        await settings.listSetAside(),
+        await settings.readWriteTools(),
+      ]),
     };
   },
 };

@@ -1,4 +1,5 @@
 import { Suspense } from "react";
+import { LargestSavings } from "@/components/plans/largest";
 import { OtherSteps } from "@/components/plans/other-steps";
 import { PlanCard } from "@/components/plans/plan-card";
 import { periodOf, withoutPeriod } from "@/components/plans/window";
@@ -93,6 +94,7 @@ export default definePage({ path: "/plans", isScoped: true, withoutPeriod }, asy
           </a>
         )}
       </div>
+      {result.leading_trade_offs.length > 0 && <LargestSavings view={view} answer={result} />}
       <Stats>
         <Suspense fallback={<Stat label="Saved so far" value="…" />}>
           <SavedSoFar view={view} />

@@ -130,6 +130,10 @@ export default definePage(PAGE, async (view) => {
               .map(([key, value]) => `${key}: ${value}`)
               .join(", "),
             Effort: response.effort,
+            "Agent type": response.agent_type,
+            Skill: response.skill,
+            "Tools called": response.tools.join(", "),
+            Took: response.duration_ms !== null && duration(response.duration_ms),
             "Service tier": response.service_tier,
             "Stop reason": response.stop_reason,
             "Advisor options":

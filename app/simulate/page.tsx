@@ -2,7 +2,7 @@ import { BESIDE_CODE, Effect } from "@/components/plans/step";
 import { withoutPeriod } from "@/components/plans/window";
 import { definePage } from "@/components/shell/page";
 import { calculatorCard } from "@/components/simulate/calculator";
-import { BreakEven, CapCurve } from "@/components/simulate/charts";
+import { BreakEven, CapCurve, CompactionCurve } from "@/components/simulate/charts";
 import { ParamSelect } from "@/components/simulate/controls";
 import { SETTING_NAMES, Settings } from "@/components/simulate/settings";
 import { Card } from "@/components/ui/card";
@@ -80,6 +80,7 @@ export default definePage(
             </div>
           </div>
         </Card>
+        {result.compaction && <CompactionCurve compaction={result.compaction} />}
         {result.caching && <BreakEven caching={result.caching} />}
         {result.cap && <CapCurve cap={result.cap} />}
         {calculator}

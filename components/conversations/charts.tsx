@@ -1,6 +1,9 @@
 import { Chart } from "@/components/charts/chart";
 import type { View } from "@/components/shell/view";
 import { Card, Columns } from "@/components/ui/card";
+import { ORIGINS } from "@/lib/analysis/origin-names";
+import type { PromptOrigin } from "@/lib/analysis/replay";
+import { PROMPT_ORIGINS } from "@/lib/analysis/replay";
 import type { Answer } from "@/lib/reports";
 import { parseUsd, usd } from "@/lib/usage/pricing/money";
 import { linkToStep, type Step } from "./timeline";
@@ -26,26 +29,22 @@ function runningTotals(steps: Numbered[]) {
   return thinned(totals, (run) => run.at(-1) as (typeof totals)[number]);
 }
 
-/** The main thread's prompts. A run of steps is drawn as its largest miss, so that none is thinned away unseen. */
-function prompts(steps: Numbered[]) {
-  const passes = steps.filter((step) => step.role === "executor" && step.prompt_tokens);
-  const main = passes.filter((step) => step.thread === passes[0]?.thread);
-  const worst = (run: Numbered[]) =>
-    run.reduce((most, step) => ((step.missed_tokens ?? 0) >= (most.missed_tokens ?? 0) ? step : most));
-  return thinned(main, worst).map(({ step, prompt_tokens, cache_read_tokens, missed_tokens }) => ({
-    step,
-    read: cache_read_tokens,
-    missed: missed_tokens ?? 0,
-    added: (prompt_tokens ?? 0) - (cache_read_tokens ?? 0) - (missed_tokens ?? 0),
-  }));
-}
+const COLOURS: Record<PromptOrigin, string> = {
+  start: "other",
+  summary: "second",
+  user: "third",
+  own_output: "executor",
+  advice: "advisor",
+  tool: "first",
+};
 
 export function ConversationCharts({ view, conversation }: { view: View; conversation: Answer<"conversation"> }) {
   const steps = conversation.timeline.map((step, index) => ({ ...step, step: index + 1 }));
   if (steps.length <= 3) return null;
   const linked = (rows: { step: number }[]) =>
     rows.map((row) => ({ ...row, href: linkToStep(view, conversation.conversation, row.step) }));
-  const growth = prompts(steps);
+  const growth = thinned(conversation.prompts, (run) => run.at(-1) as (typeof run)[number]);
+  const origins = PROMPT_ORIGINS.filter((origin) => growth.some((row) => row[origin] > 0));
   const shared = { x: "step", xName: "Step", height: 200 };
   return (
     <Columns>
@@ -57,14 +56,15 @@ export function ConversationCharts({ view, conversation }: { view: View; convers
         >
           <Chart
             {...shared}
-            label="Prompt tokens by step"
+            label="Prompt tokens by step and origin"
             rows={linked(growth)}
             unit="count"
-            series={[
-              { field: "read", name: "Read from the cache", colour: "executor", shape: "stack" },
-              { field: "missed", name: "Missed the cache", colour: "bad", shape: "stack" },
-              { field: "added", name: "New", colour: "other", shape: "stack" },
-            ]}
+            series={origins.map((origin) => ({
+              field: origin,
+              name: ORIGINS[origin].name,
+              colour: COLOURS[origin],
+              shape: "stack",
+            }))}
           />
         </Card>
       )}

@@ -13,6 +13,11 @@ export type Step = Answer<"conversation">["timeline"][number];
 
 const PAGE_STEPS = 200;
 
+const ADDED_BY: Record<string, string> = { user: "the user", advice: "advice", tool: "tools" };
+
+const toolList = (tools: string[]) =>
+  [...new Set(tools)].map((tool) => tool.replace(/^mcp__(.+?)__/, "$1: ")).join(", ");
+
 /** Steps count from 1. */
 export const linkToStep = (view: View, id: string, step: number) =>
   view.href(`/conversation#step-${step}`, {
@@ -96,10 +101,25 @@ export function Timeline({ view, conversation }: { view: View; conversation: Ans
                   <Under>{CAUSES[step.miss_cause].name}</Under>
                 </>
               ) : (
-                step.outcome && <OutcomeBadge outcome={step.outcome}>{step.error_code ?? undefined}</OutcomeBadge>
+                (step.outcome && <OutcomeBadge outcome={step.outcome}>{step.error_code ?? undefined}</OutcomeBadge>) ||
+                (step.tools.length > 0 && <span className="text-muted">Called {toolList(step.tools)}</span>)
               ),
           },
-          { head: "Prompt", figure: (step) => count(step.prompt_tokens) },
+          {
+            head: "Prompt",
+            figure: (step) => (
+              <>
+                {count(step.prompt_tokens)}
+                {step.added_origin && (
+                  <Under>
+                    <span className="ml-auto block max-w-48 truncate">
+                      +{count(step.added_tokens)} from {toolList(step.added_tools) || ADDED_BY[step.added_origin]}
+                    </span>
+                  </Under>
+                )}
+              </>
+            ),
+          },
           { head: "Output", figure: (step) => count(step.output_tokens) },
           { head: "Cache", figure: cacheOf },
           hasAdvice && { head: "Since last advice", figure: (step) => step.outcome && duration(step.gap_ms) },

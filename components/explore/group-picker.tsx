@@ -5,7 +5,7 @@ import { SelectField } from "@/components/ui/field";
 import { PendingBar } from "@/components/ui/link";
 import { dimensionName, sentenceCase } from "@/lib/format";
 
-const TIMES = ["day", "week", "month"];
+const TIMES = ["hour", "day", "week", "month"];
 
 export function GroupPicker({ by: [first = "", second = ""], dimensions }: { by: string[]; dimensions: string[] }) {
   const { setParams, isPending } = useParams();

@@ -57,8 +57,15 @@ export function SetAside({ view, steps }: { view: View; steps: Step[] }) {
   );
 }
 
+const EVIDENCE_PAGES = {
+  context: { path: "/context", name: "What fills the prompts" },
+  patterns: { path: "/advice/patterns#practice", name: "See the conversations" },
+  cache: { path: "/cache", name: "See the misses" },
+};
+
 function Evidence({ view, window, step }: Props) {
   const { simulator, evidence_outcome: outcome, evidence_error_code: error_code } = step;
+  const report = step.evidence_report && EVIDENCE_PAGES[step.evidence_report];
   return (
     <div className="flex min-w-0 flex-col gap-1 wrap-anywhere">
       <p>{step.evidence}</p>
@@ -70,7 +77,8 @@ function Evidence({ view, window, step }: Props) {
       <div className="flex flex-wrap gap-x-4 gap-y-1 text-[13px]">
         <SimulatorLink view={view} step={step} />
         {simulator === "cache" && <Link href={view.href("/cache", { recommendation: step.id })}>Why it missed</Link>}
-        {(outcome || !step.scenario) && (
+        {report && <Link href={view.narrowed(report.path, step.evidence_filter, periodOf(window))}>{report.name}</Link>}
+        {(outcome || !(step.scenario || report)) && (
           <Link href={view.narrowed("/advice#calls", step.filter, { outcome, error_code, ...periodOf(window) })}>
             See the calls
           </Link>

@@ -18,7 +18,13 @@ const SECTIONS: Section[] = [
   {
     name: "Explore",
     path: "/explore",
-    tabs: { "/explore": "Spend", "/conversations": "Conversations", "/compare": "Compare", "/statement": "Statement" },
+    tabs: {
+      "/explore": "Spend",
+      "/context": "Context",
+      "/conversations": "Conversations",
+      "/compare": "Compare",
+      "/statement": "Statement",
+    },
     details: ["/conversation"],
   },
   {

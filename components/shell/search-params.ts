@@ -38,6 +38,7 @@ export const searchParams = {
   executor_cache: text,
   subagent_cache: text,
   alone: text,
+  compact_at: text,
   vs_from: text,
   vs_to: text,
   vs_filter: texts,

@@ -111,3 +111,24 @@ export function CapCurve({ cap: result }: { cap: NonNullable<Simulation["cap"]> 
     </Card>
   );
 }
+
+export function CompactionCurve({ compaction }: { compaction: NonNullable<Simulation["compaction"]> }) {
+  const { verdict, curve, logged_usd, at_tokens } = compaction;
+  return (
+    <Card id="compaction" title="Compacting earlier" about={verdict}>
+      <Chart
+        label="The whole cost by the size at which threads compact"
+        rows={curve.map((row) => ({ ...row, logged_usd }))}
+        x="at_tokens"
+        xName="Tokens at which a thread compacts"
+        ticks={curve.map((row) => row.at_tokens)}
+        unit="dollars"
+        marks={[{ x: at_tokens, label: count(at_tokens) }]}
+        series={[
+          { field: ["cost_low_usd", "cost_high_usd"], name: "The whole cost", colour: "executor", shape: "range" },
+          { field: "logged_usd", name: "Without the change", colour: "other", shape: "line" },
+        ]}
+      />
+    </Card>
+  );
+}

@@ -24,12 +24,19 @@ export const SETTING_NAMES = {
   advisor: "Advisor",
   batch: "Message Batches",
   alone: "One model alone",
+  compact_at: "Compact at (tokens)",
 } satisfies Partial<Record<TextParam, string>>;
 
 const numbers = (values: readonly number[]): Choices => values.map((value) => [String(value), count(value)]);
 
 /** The settings that this workload has. Each starts as logged. */
-export async function Settings({ view, result: { logged, workload, cap } }: { view: View; result: Simulation }) {
+export async function Settings({
+  view,
+  result: { logged, workload, cap, compaction },
+}: {
+  view: View;
+  result: Simulation;
+}) {
   const [models, ttls, limits] = [await modelChoices(view), Object.entries(CACHING_NAMES), numbers(LIMITS_TRIED)];
   const hasTool = cap && workload && hasAdvisorOptions(workload);
   const choices: Record<keyof typeof SETTING_NAMES, Choices | false | null> = {
@@ -47,6 +54,7 @@ export async function Settings({ view, result: { logged, workload, cap } }: { vi
       ["executor", "The executor"],
       ["advisor", "The advisor's model"],
     ],
+    compact_at: compaction && numbers(compaction.curve.map(({ at_tokens }) => at_tokens)),
   };
   return (
     <div className="grid grid-cols-2 items-end gap-x-4 gap-y-3 md:grid-cols-4">

@@ -36,6 +36,8 @@ export type PackedRecord = [
   timeSource: number,
   continuesTurn: 0 | 1,
   rows: PackedRow[],
+  tools?: string[] | 0,
+  durationMs?: number,
 ];
 
 const TIME_SOURCES: (TimeSource | null)[] = [null, "logged", "given", "inferred"];
@@ -70,18 +72,21 @@ export function packRow(
   return packed;
 }
 
-export const packRecord = (
-  { id, kind, thread, time, timeSource, continuesTurn }: StoredRecord,
-  rows: PackedRow[],
-): PackedRecord => [
-  id,
-  RECORD_KINDS.indexOf(kind),
-  thread ?? 0,
-  time ?? 0,
-  TIME_SOURCES.indexOf(timeSource),
-  continuesTurn ? 1 : 0,
-  rows,
-];
+export function packRecord(record: StoredRecord, rows: PackedRow[]): PackedRecord {
+  const { id, kind, thread, time, timeSource, continuesTurn, tools, durationMs } = record;
+  const packed: PackedRecord = [
+    id,
+    RECORD_KINDS.indexOf(kind),
+    thread ?? 0,
+    time ?? 0,
+    TIME_SOURCES.indexOf(timeSource),
+    continuesTurn ? 1 : 0,
+    rows,
+  ];
+  if (durationMs !== undefined) packed.push(tools ?? 0, durationMs);
+  else if (tools) packed.push(tools);
+  return packed;
+}
 
 interface Catalog {
   labels(setupId: number, namesId: number): Labels;
@@ -97,6 +102,8 @@ export function unpackRecord(packed: PackedRecord, catalog: Catalog): StoredReco
     time,
     timeSource: TIME_SOURCES[packed[4]] ?? null,
     continuesTurn: packed[5] === 1,
+    tools: packed[7] || undefined,
+    durationMs: packed[8],
     rows: packed[6].map((row) => {
       const rare = row[8];
       const tokens: Tokens = {

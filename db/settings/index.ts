@@ -1,4 +1,5 @@
 import type { SetAside, SettingsStore } from "@/lib/query/settings-store";
+import { DEFAULT_WRITE_TOOLS } from "@/lib/usage/tools";
 import type { Connection } from "../connection";
 import { accessSettings } from "./access";
 import { billSettings } from "./billed";
@@ -19,6 +20,8 @@ export const settingsOn = (connection: Connection): SettingsStore => ({
   ...teamSettings(connection),
   readRetention: async () => Number(readSetting(connection, "retention_days")) || undefined,
   saveRetention: (days) => connection.write(() => putSetting(connection, "retention_days", days?.toString())),
+  readWriteTools: async () => readSetting(connection, "write_tools")?.split(",") ?? DEFAULT_WRITE_TOOLS,
+  saveWriteTools: (tools) => connection.write(() => putSetting(connection, "write_tools", tools?.join())),
   listSetAside: async () => setAsideIn(connection),
   saveSetAside: (ids, reason) =>
     connection.write(() => {

@@ -9,6 +9,7 @@ type Key =
   | "team_rules_revision"
   | "retention_days"
   | "set_aside"
+  | "write_tools"
   | "has_deleted_paths"
   | "many_valued"
   | "clickhouse_database"

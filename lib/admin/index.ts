@@ -13,6 +13,7 @@ import { deleteRetention, prune, setRetention } from "./prune";
 import { reopenStep, setAside } from "./set-aside";
 import { assignTeam, unassignTeam } from "./teams/actions";
 import { deleteWebhook, scheduleDigest, setWebhook, showWebhook, testWebhook } from "./webhook/actions";
+import { setWriteTools } from "./write-tools";
 
 export const ACTIONS = {
   deleteImport,
@@ -22,6 +23,7 @@ export const ACTIONS = {
   deleteRetention,
   setAside,
   reopenStep,
+  setWriteTools,
   assignTeam,
   unassignTeam,
   importHistory,

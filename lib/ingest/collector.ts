@@ -24,6 +24,9 @@ interface Gathering {
 
 const promptIn = ({ usage }: LogRecord) => sumOf(usage?.iterations ?? [], promptOf);
 
+/** Responses under one id are told apart by their counts, time and labels, and else by their number among equals. */
+const likenessOf = (record: LogRecord) => digestOf({ ...record, tools: undefined, duration_ms: undefined });
+
 /** Whether a record is more of the same response, even where a gateway gives every response one id. */
 function continues({ parts }: Gathering, next: LogRecord): boolean {
   if (!next.usage) return true;
@@ -88,9 +91,9 @@ export class Collector implements RecordSink {
 
   private numberRepeat(record: LogRecord) {
     const first = this.recentIds.get(record.id);
-    if (first) this.repeats.next(digestOf(first));
+    if (first) this.repeats.next(likenessOf(first));
     if (first !== undefined) {
-      record.repeat = this.repeats.next(digestOf(record)) || undefined;
+      record.repeat = this.repeats.next(likenessOf(record)) || undefined;
       this.recentIds.delete(record.id);
     } else if (this.recentIds.size >= IDS_REMEMBERED) {
       for (const id of [...this.recentIds.keys()].slice(0, IDS_REMEMBERED / 2)) this.recentIds.delete(id);

@@ -1,6 +1,5 @@
 import type { Grain } from "@/lib/calendar";
-import { firstDayOf } from "@/lib/calendar";
-import { getOrCreate } from "@/lib/collections";
+import { memoized } from "@/lib/collections";
 import type { Selection } from "@/lib/query/selection";
 import { dimensionOf, valueIn } from "@/lib/usage/dimensions";
 import type { Money } from "@/lib/usage/pricing/money";
@@ -13,7 +12,7 @@ import type { Ledger } from "./ledger";
 import type { Query } from "./query";
 import { selectionOf } from "./selection";
 import type { Span } from "./spans";
-import { spansOf } from "./spans";
+import { spansOf, valueOfSpan } from "./spans";
 import type { TokenSum } from "./usage-store";
 
 /** A sum of rows, priced. */
@@ -57,7 +56,7 @@ export async function entriesIn(
   const spans = await spansOf(ledger, selection, tz, grain);
   const grouped = by.filter((name) => !["kind", "time"].includes(dimensionOf(name).on));
   const sums = await usage.sum({ ...selection, ranges: spans.map((span) => span.range) }, grouped);
-  const readers = by.map((name) => [name, valueReader(name, grouped.indexOf(name), book)] as const);
+  const readers = by.map((name) => [name, valueReader(name, grouped.indexOf(name), book, tz)] as const);
   return sums.map((sum) => {
     const span = spans[sum.range] as Span;
     const values: Entry["by"] = {};
@@ -70,18 +69,21 @@ export async function entriesIn(
 export const loadEntries = async (ledger: Ledger, query: Query, breakdown?: Breakdown): Promise<Entry[]> =>
   entriesIn(ledger, await selectionOf(ledger, query), query.tz, breakdown);
 
-function grainFor(by: string[]): Grain | undefined {
+function grainFor(by: string[]): Breakdown["grain"] {
   const grains = new Set(by.map(dimensionOf).flatMap((dimension) => (dimension.on === "time" ? dimension.grain : [])));
-  return grains.size > 1 ? "day" : [...grains][0];
+  return grains.has("hour") ? "hour" : grains.size > 1 ? "day" : [...grains][0];
 }
 
-function valueReader(name: string, column: number, book: PriceBook): (sum: TokenSum, span: Span) => string | null {
+function valueReader(
+  name: string,
+  column: number,
+  book: PriceBook,
+  tz: string,
+): (sum: TokenSum, span: Span) => string | null {
   const dimension = dimensionOf(name);
   if (dimension.on === "time") {
-    const names = new Map<string, string>();
-    return (_, { day }) =>
-      day &&
-      getOrCreate(names, day, () => firstDayOf(day, dimension.grain).slice(0, dimension.grain === "month" ? 7 : 10));
+    const valueOf = memoized((span: Span) => valueOfSpan(span, dimension.grain, tz));
+    return (_, span) => valueOf(span);
   }
   return ({ kind, values }) => {
     const logged = column < 0 ? valueIn({ kind, labels: NO_LABELS }, name) : (values[column] ?? null);

@@ -11,6 +11,17 @@ export interface Filter {
 
 const unknownDimension = (name: string) => `"${name}" is not a dimension. Use one of ${DIMENSION_NAMES.join(", ")}.`;
 
+const isDay = (text: string) => day.safeParse(text).success;
+
+const TIME_FORMS = {
+  hour: {
+    example: "2026-11-02T14:00",
+    isValid: (text: string) => /^.{10}T(?:[01]\d|2[0-3])(?::00)?$/.test(text) && isDay(text.slice(0, 10)),
+  },
+  day: { example: "2026-11-02", isValid: isDay },
+  month: { example: "2026-11", isValid: (text: string) => isDay(`${text}-01`) },
+};
+
 function readFilter(text: string, isAllowed: (internal: string) => boolean): Filter | string {
   const [, name, given] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (!name) return `"${text}" is not DIMENSION=VALUE.`;
@@ -20,8 +31,9 @@ function readFilter(text: string, isAllowed: (internal: string) => boolean): Fil
   if (dimension.values && !dimension.values.includes(value ?? "")) {
     return `"${given}" is no ${name}. Use one of ${dimension.values.join(", ")}.`;
   }
-  if (dimension.on === "time" && value && !day.safeParse(dimension.grain === "month" ? `${value}-01` : value).success) {
-    return `"${value}" is no ${name}. Write it like ${dimension.grain === "month" ? "2026-11" : "2026-11-02"}.`;
+  if (dimension.on === "time" && value) {
+    const { example, isValid } = TIME_FORMS[dimension.grain === "week" ? "day" : dimension.grain];
+    if (!isValid(value)) return `"${value}" is no ${name}. Write it like ${example}.`;
   }
   return { name: name.normalize("NFC"), value };
 }

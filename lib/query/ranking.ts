@@ -1,4 +1,3 @@
-import { firstDayOf } from "@/lib/calendar";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { weightsByField } from "@/lib/usage/pricing/sort-weights";
 import type { RowKind } from "@/lib/usage/row";
@@ -7,7 +6,7 @@ import type { Ledger } from "./ledger";
 import { narrowed, type Query } from "./query";
 import { selectionOf } from "./selection";
 import type { Sides } from "./sides";
-import { type Span, spansOf } from "./spans";
+import { type Span, spansOf, valueOfSpan } from "./spans";
 import { tally, tallyBy } from "./tally";
 import type { Grouping, Ranking, Values, Weigher } from "./usage-store";
 import { FEW_VALUES } from "./usage-store";
@@ -38,7 +37,7 @@ async function planOf(ledger: Ledger, queries: Query[], by: string[]) {
     const dimension = dimensionOf(name);
     if (dimension.on === "time")
       return {
-        ofRange: spans.map(({ day }) => day && firstDayOf(day, dimension.grain).slice(0, grain === "month" ? 7 : 10)),
+        ofRange: spans.map((span) => valueOfSpan(span, dimension.grain, last.tz)),
       };
     if (!dimension.isModel) return { dimension: name };
     const logged = await usage.values(name);

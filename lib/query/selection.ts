@@ -1,4 +1,4 @@
-import { addDays, DAY_MS, firstDayAfter, firstDayOf, type Grain, startOfDay } from "@/lib/calendar";
+import { addDays, DAY_MS, firstDayAfter, firstDayOf, type Grain, hoursOf, startOfDay, timeValue } from "@/lib/calendar";
 import { groupBy } from "@/lib/collections";
 import { EARLIEST_TIME, LATEST_TIME } from "@/lib/limits";
 import { dimensionOf, valueIn } from "@/lib/usage/dimensions";
@@ -51,7 +51,7 @@ export async function selectionOf(ledger: Ledger, { from, to, tz, filter }: Quer
   for (const [name, alternatives] of groupBy(filter, (one) => one.name)) {
     const dimension = dimensionOf(name);
     const values = alternatives.map(({ value }) => value);
-    if (dimension.on === "time") keepTo([...new Map(values.map((value) => rangeOf(value, dimension.grain, tz)))]);
+    if (dimension.on === "time") keepTo([...new Map(values.flatMap((value) => rangesOf(value, dimension.grain, tz)))]);
     else
       selection.where.push({
         dimension: name,
@@ -67,10 +67,12 @@ async function spellingsOf({ usage, book }: Ledger, dimension: string, names: (s
   return [null, ...(await usage.values(dimension))].filter((logged) => wanted.has(book.canonical(logged)));
 }
 
-function rangeOf(value: string | null, grain: Grain, tz: string): TimeRange {
-  if (!value) return UNDATED;
+function rangesOf(value: string | null, grain: Grain | "hour", tz: string): TimeRange[] {
+  if (!value) return [UNDATED];
+  if (grain === "hour")
+    return hoursOf(value.slice(0, 10), tz).filter(([start]) => timeValue(start, grain, tz).startsWith(value));
   const first = firstDayOf(value, grain);
-  return [startOfDay(first, tz), startOfDay(firstDayAfter(first, grain), tz)];
+  return [[startOfDay(first, tz), startOfDay(firstDayAfter(first, grain), tz)]];
 }
 
 export type Selectable = Pick<UsageRow, "labels" | "kind" | "time"> & { conversation: { name: string } };

@@ -140,6 +140,9 @@ export interface SetAside {
 }
 
 export interface PlanSettings {
+  /** The tools that count as writes, by default DEFAULT_WRITE_TOOLS. */
+  readWriteTools(): Promise<string[]>;
+  saveWriteTools(tools: string[] | undefined): Promise<void>;
   listSetAside(): Promise<SetAside[]>;
   /** Without a reason, those steps are open again. */
   saveSetAside(ids: string[], reason: string | undefined): Promise<void>;

@@ -1,4 +1,13 @@
-import { dayAt, firstDayAfter, firstDayOf, firstDaysIn, type Grain, hoursOf, startOfDay } from "@/lib/calendar";
+import {
+  dayAt,
+  firstDayAfter,
+  firstDayOf,
+  firstDaysIn,
+  type Grain,
+  hoursOf,
+  startOfDay,
+  timeValue,
+} from "@/lib/calendar";
 import { getOrCreate } from "@/lib/collections";
 import { datedDays, endOfToday, type Ledger } from "./ledger";
 import { overlap, type Selection, type TimeRange, UNDATED } from "./selection";
@@ -9,7 +18,11 @@ export interface Span {
   day: string | null;
 }
 
-/** The grain "hour" is for a selection of one day. */
+/** Which hour, day, week or month a span is in. Null where it is undated. */
+export const valueOfSpan = ({ range, day }: Span, grain: Grain | "hour", tz: string) =>
+  day && timeValue(range[0], grain, tz);
+
+/** Only the days that have selected rows are cut into hours. */
 export async function spansOf(
   ledger: Ledger,
   selection: Selection,
@@ -24,8 +37,14 @@ export async function spansOf(
   if (!grain) return ranges.map((range) => ({ range, day: null }));
 
   if (grain === "hour") {
-    const day = ranges[0] && dayAt(ranges[0][0], tz);
-    return day ? overlap(ranges, hoursOf(day, tz)).map((range) => ({ range, day })) : [];
+    const days = await spansOf(ledger, selection, tz, "day");
+    const sums = await ledger.usage.sum({ ...selection, ranges: days.map(({ range }) => range) }, []);
+    const busy = new Set(sums.map(({ range }) => range));
+    return days
+      .filter((_, index) => busy.has(index))
+      .flatMap(({ range, day }) =>
+        overlap([range], day ? hoursOf(day, tz) : [range]).map((hour) => ({ range: hour, day })),
+      );
   }
 
   const spans: Span[] = overlap(ranges, [UNDATED]).map((range) => ({ range, day: null }));

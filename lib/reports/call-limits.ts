@@ -35,7 +35,7 @@ export const uses = defineReport({
     ledger,
     { per_conversation, max_uses = per_conversation ? undefined : PUBLISHED.callsPerTask[0], ...options },
   ) {
-    const { groups, base, fields } = await loadStart(ledger, options, max_uses);
+    const { groups, base, fields } = await loadStart(ledger, options, { max_uses });
     const [calls, limits] = [callsIn(groups), { max_uses, per_conversation }];
     const savingBy = (settings: Scenario, some = calls) => savingOf(some, settings, base);
     const [[logged], [saving], [loss]] = [costUnder(calls, base), savingBy(limits), savingBy(limits, passesIn(groups))];

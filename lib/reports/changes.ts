@@ -72,7 +72,7 @@ async function loadChanges(ledger: Ledger, query: Query) {
   const everyLine = [...lines.values()].flat();
   for (const line of everyLine) {
     for (const time of line.namesAdvisor ? line.withoutAdvisor : []) line.history.add(time, { advisor: null });
-    const traffic = () => new Traffic(book, dayOf, 1, idOf);
+    const traffic = () => new Traffic(book, dayOf, {}, undefined, idOf);
     line.eras = line.history
       .changes()
       .map((switches) => ({ switches, at: switches[0].at, before: traffic(), during: traffic() }));

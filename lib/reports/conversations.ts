@@ -1,15 +1,19 @@
 import * as z from "zod";
+import type { Addition, Conversation } from "@/lib/analysis/replay";
 import {
-  type Call,
+  additionsAt,
+  followsCompaction,
   gapBefore,
   isPriced,
+  PROMPT_ORIGINS,
   prepareConversation,
   recordsInOrder,
   Sums,
+  talliesFrom,
   workloadFinder,
 } from "@/lib/analysis/replay";
 import { isoTime } from "@/lib/calendar";
-import { countOf, groupBy } from "@/lib/collections";
+import { countOf, groupBy, sumOf } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import { oneOf, timeZone } from "@/lib/options";
 import { pageOf, pagingOptions } from "@/lib/query/paging";
@@ -108,13 +112,18 @@ export const conversations = defineReport({
   },
 });
 
-function timelineOf(stored: StoredConversation, calls: Call[], book: PriceBook) {
-  const callAt = new Map(calls.map((call) => [`${call.position} ${call.responseId}`, call]));
-  let cumulative = 0n;
+const isNews = ({ origin }: Addition) => origin !== "own_output";
+
+function timelineOf(stored: StoredConversation, { calls, passes }: Conversation, book: PriceBook) {
+  const callAt = new Map(calls.map((call) => [call.step, call]));
+  const passAt = new Map(passes.map((pass) => [pass.step, pass]));
+  let [cumulative, step] = [0n, 0];
   return recordsInOrder(stored.records).flatMap((record) =>
     // Claude Code marks a compaction without saying what it cost.
-    (record.kind === "compaction" ? [undefined] : record.rows).map((row, position) => {
-      const call = callAt.get(`${position} ${record.id}`);
+    (record.kind === "compaction" ? [undefined] : record.rows).map((row) => {
+      const [call, pass] = [callAt.get(++step), passAt.get(step)];
+      const added = pass?.before && !followsCompaction(pass) ? additionsAt(pass).filter(isNews) : [];
+      const endsResponse = row === record.rows.findLast(({ kind }) => kind.role === "executor");
       const metered = row && !row.kind.tokenless ? row.tokens : undefined;
       const cost = row ? priceRow(row, book).cost : null;
       cumulative += cost ?? 0n;
@@ -138,6 +147,13 @@ function timelineOf(stored: StoredConversation, calls: Call[], book: PriceBook) 
         would_hit_1h: call && metered ? call.read1h > 0 : null,
         cost_usd: usdOrNull(cost),
         cumulative_usd: usd(cumulative),
+        /** What the response called, and how long it took. Both stand with its last pass. */
+        tools: (endsResponse && record.tools?.filter(Boolean)) || [],
+        duration_ms: (endsResponse ? record.durationMs : undefined) ?? null,
+        /** What its prompt gained beyond the executor's own output. */
+        added_origin: added[0]?.origin ?? null,
+        added_tools: [...new Set(added.flatMap(({ tool }) => tool ?? []))],
+        added_tokens: added.length > 0 ? Math.round(sumOf(added, ({ tokens }) => tokens)) : null,
       };
     }),
   );
@@ -149,21 +165,27 @@ export const conversation = defineReport({
     id: z.string().describe("The conversation's name."),
     tz: timeZone.default("UTC").describe("The time zone in which team rules begin."),
   }),
-  tables: ["timeline"],
+  tables: ["timeline", "prompts"],
   thread: () => "scan",
   async run({ usage, book, teamRules }, { id, tz }) {
     const stored = await usage.findConversation(id);
     if (!stored) throw new LedgerError("not_found", "No stored conversation has this name.");
     const teamOf = teamFinder(timedRules(teamRules, tz));
-    const { calls } = prepareConversation(stored, book, teamOf);
-    const priced = calls.filter(isPriced);
+    const prepared = prepareConversation(stored, book, teamOf);
+    const main = prepared.openings.find(({ thread }) => !thread) ?? prepared.openings[0];
+    const priced = prepared.calls.filter(isPriced);
     return {
       ...headingOf(stored, book, teamOf),
       subagents: new Set(stored.records.flatMap((record) => record.thread ?? [])).size,
       caching: priced.length
         ? { ...costRow(Sums.ofRows(priced)), has_setting: priced.some((call) => hasAdvisorOptions(call.labels)) }
         : null,
-      timeline: timelineOf(stored, calls, book),
+      timeline: timelineOf(stored, prepared, book),
+      /** The main thread's prompts, in tokens by origin. */
+      prompts: (main ? [...talliesFrom(main)] : []).map(([{ step }, tally]) => ({
+        step,
+        ...(Object.fromEntries(PROMPT_ORIGINS.map((origin) => [origin, Math.round(tally[origin])])) as typeof tally),
+      })),
     };
   },
 });

@@ -54,7 +54,7 @@ export const explore = defineReport({
   options: queryOptions.safeExtend({
     by: dimensionList
       .refine((names) => names.length <= 2, "Use one dimension or two. `report` takes more.")
-      .refine((names) => names.filter(isTime).length <= 1, "Use only one of day, week and month.")
+      .refine((names) => names.filter(isTime).length <= 1, "Use only one of hour, day, week and month.")
       .optional()
       .describe("One dimension, or two with a comma between. By default the team, the project or the model."),
     search: z.string().normalize("NFC").optional().describe("Only rows with a value that holds this text."),

@@ -64,6 +64,8 @@ const COLUMNS = {
   unfinished: ({ record }) => record.rows[0]?.kind.opens?.unfinished ?? false,
   may_repeat: ({ row }) => mayRepeatAnyLog(row.kind),
   tags: ({ row }) => row.labels.tags ?? {},
+  skill: ({ row }) => row.labels.skill ?? null,
+  agent_type: ({ row }) => row.labels.agent_type ?? null,
 } satisfies Record<string, Read>;
 
 export type ExportRow = { [Name in keyof typeof COLUMNS]: ReturnType<(typeof COLUMNS)[Name]> };

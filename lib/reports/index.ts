@@ -7,8 +7,10 @@ import { budgets } from "./budgets";
 import { cache } from "./cache";
 import { uses } from "./call-limits";
 import { changes } from "./changes";
+import { compaction } from "./compaction";
 import { compare } from "./compare";
 import { contents, filterValues } from "./contents";
+import { context } from "./context";
 import { conversation, conversations } from "./conversations";
 import { digest } from "./digest";
 import { drivers } from "./drivers";
@@ -40,12 +42,14 @@ export const REPORTS = {
   response,
   conversations,
   conversation,
+  context,
   cache,
   simulation,
   caching,
   calculator,
   cap,
   uses,
+  compaction,
   otherModels,
   recommendations,
   compare,

@@ -1,14 +1,20 @@
+import type { Practice, WorkloadId } from "@/lib/analysis/replay";
 import {
   Call,
   type Conversation,
   findOrAdd,
   Histogram,
+  PracticeCounts,
   PUBLISHED,
+  practiceOf,
   type Row,
   Sums,
+  wholeFilterOf,
   workloadFinder,
+  workloadName,
 } from "@/lib/analysis/replay";
-import { getOrCreate, ratio } from "@/lib/collections";
+import { isoTime } from "@/lib/calendar";
+import { ascending, getOrCreate, memoized, ratio, sumOf } from "@/lib/collections";
 import { queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
 import { average, usdOrNull } from "@/lib/usage/pricing/money";
@@ -23,15 +29,59 @@ function roundedWait(ms: number): number {
   return Math.round(ms / step) * step;
 }
 
+/** The part of a conversation's time that went on waiting for advice. Undefined unless every answered call was timed. */
+const waitShareOf = memoized(({ calls, passes }: Conversation) => {
+  const metered = calls.filter((call) => !call.kind.tokenless);
+  if (metered.length === 0 || metered.some((call) => call.waitMs === null)) return undefined;
+  let [start, end] = [Infinity, 0];
+  for (const { time, record } of passes) {
+    if (time === null) return undefined;
+    [start, end] = [Math.min(start, time), Math.max(end, time + (record.durationMs ?? 0))];
+  }
+  for (const { at, waitMs } of metered) end = Math.max(end, (at ?? 0) + (waitMs ?? 0));
+  return end > start ? Math.min(1, sumOf(metered, ({ waitMs }) => waitMs ?? 0) / (end - start)) : undefined;
+});
+
+const MISSED_KEPT = 10;
+
+/** The latest conversations that wrote, and did not consult both before and after. */
+class Missed {
+  readonly list: ReturnType<Missed["describe"]>[] = [];
+
+  add({ firstWrite, before, after }: Practice, workload: WorkloadId) {
+    const { list } = this;
+    if ((before && after) || (firstWrite.time ?? 0) < (list[MISSED_KEPT - 1]?.at ?? 0)) return;
+    list.push(this.describe({ firstWrite, before, after }, workload));
+    list.sort((a, b) => b.at - a.at || ascending(a.conversation, b.conversation)).splice(MISSED_KEPT);
+  }
+
+  private describe({ firstWrite: { conversation, time, step }, before, after }: Practice, workload: WorkloadId) {
+    return {
+      at: time ?? 0,
+      conversation: conversation.name,
+      workload: workloadName(workload),
+      first_write_step: step,
+      calls: conversation.calls.length,
+      consulted_before_first_write: before,
+      consulted_after_last_write: after,
+    };
+  }
+}
+
 /** How some of the traffic uses the advisor. It takes rows a conversation at a time. */
 class Pattern {
   readonly callsPerConversation = new Histogram();
   private readonly firstCallTurns = new Histogram();
   private readonly outputs = new Histogram();
   private readonly waits = new Histogram();
+  /** In thousandths. */
+  private readonly waitShares = new Histogram();
+  private readonly practice = new PracticeCounts();
   private readonly sums = new Sums();
   private readonly conversations = { all: 0, offered: 0, offeredAndConsulted: 0 };
   private open: { conversation: Conversation; calls: number; isOffered: boolean } | undefined;
+
+  constructor(private readonly practiceIn: (conversation: Conversation) => ReturnType<typeof practiceOf>) {}
 
   add(row: Row) {
     if (this.open?.conversation !== row.conversation) this.closeConversation();
@@ -50,7 +100,10 @@ class Pattern {
     this.open = undefined;
     if (isOffered || calls > 0) this.conversations.all++;
     if (isOffered) this.conversations.offered++;
+    if (isOffered) this.practice.add(this.practiceIn(conversation));
     if (calls === 0) return;
+    const waitShare = waitShareOf(conversation);
+    if (waitShare !== undefined) this.waitShares.add(Math.round(1000 * waitShare));
     if (isOffered) this.conversations.offeredAndConsulted++;
     this.callsPerConversation.add(calls);
     this.firstCallTurns.add((conversation.calls[0] as Call).responseNumber);
@@ -58,7 +111,8 @@ class Pattern {
 
   figures() {
     this.closeConversation();
-    const { conversations, callsPerConversation, outputs, waits, sums } = this;
+    const { conversations, callsPerConversation, outputs, waits, sums, practice } = this;
+    const waitShare = this.waitShares.quantile(0.5);
     const costOf = (some: Sums) => (some.rows > 0 && some.priced().rows === 0 ? null : some.cost());
     const cost = costOf(sums);
     return {
@@ -75,35 +129,56 @@ class Pattern {
       cost_usd: usdOrNull(cost),
       advisor_usd: usdOrNull(costOf(sums.where((kind) => kind.outcome && kind.outcome !== "failed"))),
       per_conversation_usd: usdOrNull(cost === null ? null : average(cost, conversations.all)),
+      p95_wait_ms: waits.quantile(0.95),
+      median_wait_share: waitShare === null ? null : waitShare / 1000,
+      writing_conversations: practice.writing,
+      consulted_before_first_write: practice.before,
+      consulted_after_last_write: practice.after,
+      consulted_neither: practice.neither,
+      before_first_write_share: ratio(practice.before, practice.writing),
+      after_last_write_share: ratio(practice.after, practice.writing),
+      /** Those that called tools whose names are not logged, and so may have written. */
+      unknown_conversations: practice.unknown,
     };
   }
 }
 
 export const patterns = defineReport({
-  summary: "How the advisor is used, by pair and by effort, beside Anthropic's published figures.",
+  summary: "How and when the advisor is consulted, and how long that takes, beside Anthropic's published figures.",
   options: queryOptions,
-  tables: ["by_pair", "by_effort", "calls_histogram"],
+  tables: ["by_pair", "by_effort", "calls_histogram", "by_workload", "missed"],
   thread: () => "replay",
   async run(ledger, query) {
     const workloadOf = workloadFinder(ledger.book);
-    const total = new Pattern();
+    const writeTools = await ledger.settings.readWriteTools();
+    const practiceIn = memoized((conversation: Conversation) => practiceOf(conversation, writeTools));
+    const newPattern = () => new Pattern(practiceIn);
+    const [total, missed] = [newPattern(), new Missed()];
+    const workloads = new Map<WorkloadId, Pattern>();
     const pairs: { executor: string | null; advisor: string | null; pattern: Pattern }[] = [];
     const efforts = new Map<string | null, Pattern>();
     function add(row: Row) {
-      const { executor, advisor } = workloadOf(row);
+      const workload = workloadOf(row);
+      const { executor, advisor } = workload;
       if (!advisor && !row.labels.offered && !row.kind.outcome) return;
       total.add(row);
+      getOrCreate(workloads, workload, newPattern).add(row);
       findOrAdd(
         pairs,
         (pair) => pair.executor === executor && pair.advisor === advisor,
-        () => ({ executor, advisor, pattern: new Pattern() }),
+        () => ({ executor, advisor, pattern: newPattern() }),
       ).pattern.add(row);
-      getOrCreate(efforts, row.labels.effort ?? null, () => new Pattern()).add(row);
+      getOrCreate(efforts, row.labels.effort ?? null, newPattern).add(row);
     }
     await replay(
       ledger,
       await selectionOf(ledger, query),
-      ({ calls, passes }) => [...calls, ...passes].forEach(add),
+      ({ conversation, calls, passes }) => {
+        const rows = [...calls, ...passes];
+        rows.forEach(add);
+        const [offered, practice] = [rows.find((row) => row.labels.offered), practiceIn(conversation)];
+        if (offered && typeof practice === "object") missed.add(practice, workloadOf(offered));
+      },
       "advised",
     );
     const isUsed = (row: { calls: number; offered_conversations: number }) => row.calls + row.offered_conversations > 0;
@@ -129,6 +204,16 @@ export const patterns = defineReport({
         }))
         .filter(isUsed)
         .sort(busiestFirst),
+      write_tools: writeTools,
+      by_workload: [...workloads]
+        .map(([id, pattern]) => ({
+          workload: workloadName(id),
+          filter: wholeFilterOf(id, [...workloads.keys()]),
+          ...pattern.figures(),
+        }))
+        .filter(isUsed)
+        .sort((a, b) => busiestFirst(a, b) || ascending(a.workload, b.workload)),
+      missed: missed.list.map(({ at, ...fields }) => ({ ...fields, first_write_at: isoTime(at || null) })),
       by_effort: ([...efforts.keys()].some(Boolean) ? [...efforts] : [])
         .map(([effort, pattern]) => ({ effort, ...pattern.figures() }))
         .filter(isUsed)

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { plan, settingOf, WINDOW_DAYS } from "@/lib/analysis/plans";
 import type { Counted, Group, Row, Scenario } from "@/lib/analysis/replay";
-import { LIMITS_TRIED, prepareConversation, Traffic, workloadKey, workloadName } from "@/lib/analysis/replay";
+import { askedBy, prepareConversation, Traffic, workloadKey, workloadName } from "@/lib/analysis/replay";
 import { addDays, DAY_MS, dayAt, dayFinder } from "@/lib/calendar";
 import { memoized, sumOf } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
@@ -31,12 +31,12 @@ export async function replay(
 const keptFor = memoized((_: Ledger["usage"]) => new KeptAnswers<Traffic>(4));
 
 /** The sums that plans and simulators answer from. The latest few are kept, so that a control needs no new scan. */
-async function loadTraffic(ledger: Ledger, query: Query, withUndated: boolean, maxUses?: number): Promise<Traffic> {
+async function loadTraffic(ledger: Ledger, query: Query, withUndated: boolean, scenario: Scenario): Promise<Traffic> {
   const { usage, book } = ledger;
-  const untried = maxUses && !LIMITS_TRIED.includes(maxUses) ? maxUses : undefined;
-  const question = JSON.stringify([scopeOf(query), withUndated, untried, book.ownPrices, book.discounts]);
+  const [asked, writeTools] = [askedBy(scenario), await ledger.settings.readWriteTools()];
+  const question = JSON.stringify([scopeOf(query), withUndated, asked, writeTools, book.ownPrices, book.discounts]);
   return keptFor(usage).exact(question, await usage.revision(), async () => {
-    const traffic = new Traffic(book, dayFinder(query.tz), untried);
+    const traffic = new Traffic(book, dayFinder(query.tz), asked, writeTools);
     // A response that made no call may not name its conversation's advisor, so that filter goes by the workload.
     const advisors = query.filter.filter(({ name }) => name === "advisor_model");
     const wanted = advisors.flatMap(({ value }) => [value, value && `claude-${value}`].map((id) => book.canonical(id)));
@@ -58,7 +58,7 @@ async function loadTraffic(ledger: Ledger, query: Query, withUndated: boolean, m
 }
 
 /** The chosen period, or else the 7 days that end on the last day of logs, with whatever is undated. No filter moves that day. */
-export async function loadWindow(ledger: Ledger, asked: Query, maxUses?: number) {
+export async function loadWindow(ledger: Ledger, asked: Query, scenario: Scenario = {}) {
   const [{ tz }, now] = [asked, Date.now()];
   const hasTimeFilter = asked.filter.some(({ name }) => dimensionOf(name).on === "time");
   const isDefault = !asked.from && !asked.to && !hasTimeFilter;
@@ -78,7 +78,7 @@ export async function loadWindow(ledger: Ledger, asked: Query, maxUses?: number)
   );
   return {
     query,
-    traffic: await loadTraffic(ledger, query, isDefault && Boolean(to), maxUses),
+    traffic: await loadTraffic(ledger, query, isDefault && Boolean(to), scenario),
     window: { days, today: dayAt(now, tz) },
     fields: { ...scopeOf(asked), window: { from: from ?? null, to: to ?? null, days } },
   };
@@ -95,10 +95,10 @@ export const replayOptions = queryOptions.safeExtend({
 export async function loadStart(
   ledger: Ledger,
   { recommendation: id, ...query }: z.output<typeof replayOptions>,
-  maxUses?: number,
+  scenario: Scenario = {},
 ) {
   if (!id) {
-    const traffic = await loadTraffic(ledger, query, false, maxUses);
+    const traffic = await loadTraffic(ledger, query, false, scenario);
     const { workloads, groups } = traffic;
     return {
       traffic,
@@ -109,7 +109,7 @@ export async function loadStart(
       fields: { ...scopeOf(query), recommendation: null },
     };
   }
-  const { traffic, window, query: within } = await loadWindow(ledger, query, maxUses);
+  const { traffic, window, query: within } = await loadWindow(ledger, query, scenario);
   const workloads = traffic.workloads.filter((one) => id.startsWith(workloadKey(one.id)));
   const step = plan(workloads, { window }).find((one) => one.id === id);
   if (!step) throw new LedgerError("refused", "No plan for this period and filter has that recommendation any more.");

@@ -65,6 +65,10 @@ export const response = defineReport({
       service_tier: record.service_tier ?? null,
       stop_reason: record.stop_reason ?? null,
       unfinished: record.stop_reason === null,
+      skill: labels?.skill ?? null,
+      agent_type: labels?.agent_type ?? null,
+      tools: Object.values(record.tools ?? {}).sort(),
+      duration_ms: record.duration_ms ?? null,
       advisor_options: record.advisor_options ?? null,
       iterations,
       charges: iterations.flatMap(({ role, model, charges }, index) =>

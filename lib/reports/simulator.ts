@@ -1,5 +1,6 @@
 import * as z from "zod";
 import {
+  COMPACT_AT,
   changesFor,
   definitionOf,
   effectOf,
@@ -24,7 +25,7 @@ import {
 } from "@/lib/analysis/replay";
 import { ascending } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
-import { dollars, modelName, sentences } from "@/lib/format";
+import { count, dollars, modelName, sentences } from "@/lib/format";
 import { oneOf, onOrOff } from "@/lib/options";
 import { queryOptions } from "@/lib/query/query";
 import { usd } from "@/lib/usage/pricing/money";
@@ -33,6 +34,7 @@ import { capOption, capView } from "./advice-cap";
 import { cachingView } from "./advisor-caching";
 import { callFields } from "./call-fields";
 import { FEWER_CALLS, limitOption } from "./call-limits";
+import { compactionView, sizeOption } from "./compaction";
 import { modelOptions, refusalOf, SAME_TOKENS, TOKENIZER_WARNING } from "./other-models";
 import { loadWindow, pricedModel } from "./replay";
 import { defineReport } from "./report";
@@ -50,9 +52,19 @@ const scenarioOptions = {
   per_conversation: limitOption.describe("Calls a conversation."),
   ...modelOptions,
   alone: oneOf(["executor", "advisor"]).optional().describe("That model does all the work, and no calls are made."),
+  compact_at: sizeOption.optional().describe("The size of prompt at which a thread compacts."),
 };
 
+const NO_LIMITS = { max_uses: undefined, per_conversation: undefined, alone: undefined };
+
 const OF_THE_API = ["caching", "max_tokens", "max_uses", "per_conversation", "batch"];
+
+function windowRefusal(source: string | undefined, size: number | undefined) {
+  const { margin, windows } = PUBLISHED.autoCompact;
+  const [least, most] = [windows[0] - margin, windows[1] - margin];
+  if (source !== "claude_code" || !size || (size >= least && size <= most)) return undefined;
+  return `Claude Code can compact only between ${count(least)} and ${count(most)} tokens.`;
+}
 
 export const workloadOptions = queryOptions.safeExtend({
   workload: z.string().optional().describe("A workload's id, as this answer lists them. By default the costliest."),
@@ -79,8 +91,9 @@ export const simulation = defineReport({
   tables: ["settings", "workloads"],
   thread: () => "replay",
   async run(ledger, options) {
-    const { from, to, tz, filter, max_uses } = options;
-    const { traffic, window, fields } = await loadWindow(ledger, { from, to, tz, filter }, max_uses);
+    const { from, to, tz, filter, max_uses, per_conversation, alone, compact_at } = options;
+    const limits = { max_uses, per_conversation, alone };
+    const { traffic, window, fields } = await loadWindow(ledger, { from, to, tz, filter }, { ...limits, compact_at });
     const { chosen, workloads } = choose(traffic.workloads, options.workload);
     const { groups = [], id } = chosen?.workload ?? {};
     const asked = (Object.keys(scenarioOptions) as (keyof typeof scenarioOptions)[]).flatMap((setting) => {
@@ -93,7 +106,7 @@ export const simulation = defineReport({
     const lacking = id && !hasAdvisorOptions(id.team) && asked.find(({ setting }) => OF_THE_API.includes(setting));
     const refusal = lacking
       ? `Claude Code and Managed Agents have no ${lacking.setting} to set.`
-      : refusalOf(groups, scenario);
+      : (windowRefusal(id?.team.source, compact_at) ?? refusalOf(groups, scenario));
     const isPartlyKnown = chosen !== undefined && hasUnknownCost(chosen.workload);
     function figuresOf(settings: Scenario, base?: Scenario) {
       const saving = savingOf(groups, settings, base);
@@ -119,7 +132,17 @@ export const simulation = defineReport({
       return sentences(together, effect.isMonthly && `It ${effect.headline.toLowerCase()}.`, gap);
     }
     const hasCalls = sumsOf(calls).priced().rows > 0;
-    const { max_tokens, ...withoutCap } = scenario;
+    const { max_tokens, compact_at: _, ...withoutCap } = scenario;
+    // The curve can follow the limits only in a replay that was told of a size.
+    const beforeCompaction = { ...scenario, ...(!compact_at && NO_LIMITS), compact_at: undefined };
+    const ofCompaction =
+      id &&
+      compactionView(
+        groups,
+        beforeCompaction,
+        compact_at ?? COMPACT_AT[id.team.source === "api" ? "api" : "claude_code"],
+      );
+    const canCompact = ofCompaction?.curve.some((row) => row.compactions_high > 0);
     const [ofCaching, ofCap] =
       chosen && hasCalls
         ? [
@@ -152,12 +175,14 @@ export const simulation = defineReport({
       definition: id && !refusal ? definitionOf(changesFor(scenario, id.team.source, id.advisor)) : [],
       caching: ofCaching ?? null,
       cap: ofCap ?? null,
+      compaction: canCompact && ofCompaction ? ofCompaction : null,
       left_out: callFields(calls, {}).left_out,
       warnings: crossesTokenizer(groups, scenario) ? [TOKENIZER_WARNING] : [],
       assumptions: [
         "Each request is replayed from the settings that it really ran under, so one that already ran this way saves nothing.",
         ...(ofCaching?.assumptions ?? []),
         ...(ofCap ? [...ofCap.assumptions, FEWER_CALLS] : []),
+        ...((canCompact && ofCompaction?.assumptions) || []),
         SAME_TOKENS,
         NO_QUALITY,
       ],

@@ -1,5 +1,5 @@
 import { meanOutputUnder, PUBLISHED } from "@/lib/analysis/replay";
-import type { Dice } from "./dice";
+import { Dice } from "./dice";
 import type { Habits } from "./teams";
 
 const COMPACTS_AT = 150_000;
@@ -46,6 +46,9 @@ export function* exchanges(team: Habits, dice: Dice, start: number, thread?: str
   let prompt = dice.between(team.firstPrompt);
   let executorCached = 0;
   let advisorCached = { tokens: 0, at: 0 };
+  // Tools have dice of their own, so that a change to them leaves all counts and times as they are.
+  const toolDice = new Dice(start % 2 ** 31);
+  let hasAdvice = false;
   const executorPass = () => {
     const output = dice.between([120, 1100]);
     const pass = {
@@ -60,7 +63,7 @@ export function* exchanges(team: Habits, dice: Dice, start: number, thread?: str
   };
 
   for (let number = 1; number <= length; number++) {
-    const followsCompaction = prompt > COMPACTS_AT;
+    const followsCompaction = prompt > (team.compactsAt ?? COMPACTS_AT);
     if (followsCompaction)
       [prompt, executorCached, advisorCached] = [dice.between(team.firstPrompt), 0, { tokens: 0, at: 0 }];
     const isPrefixNew = team.executorCache === "broken" && executorCached > 0;
@@ -94,6 +97,7 @@ export function* exchanges(team: Habits, dice: Dice, start: number, thread?: str
         prompt += Math.min(output, 700);
         waitMs = 2000 + output * MS_A_TOKEN;
       }
+      hasAdvice = true;
       passes.push(executorPass());
       iterations.push(passes.at(-1) as object);
     }
@@ -110,6 +114,11 @@ export function* exchanges(team: Habits, dice: Dice, start: number, thread?: str
       iterations,
     };
     const stop_reason = number === length || dice.chance(0.3) ? "end_turn" : "tool_use";
+    const { reads, writes } = team.tools ?? { reads: ["read_file"], writes: [] };
+    const mayWrite = writes.length > 0 && (team.writesFirst || hasAdvice || toolDice.chance(0.05));
+    const tool = stop_reason === "tool_use" && toolDice.pick(mayWrite && toolDice.chance(0.3) ? writes : reads);
+    if (tool) content.push({ type: "tool_use", id: toolDice.id("toolu"), name: tool, input: {} });
+    if (tool === team.bloat?.tool) prompt += toolDice.between(team.bloat.tokens);
     yield {
       time,
       waitMs,

@@ -18,14 +18,18 @@ const WEEKEND_SHARE = 0.35;
 const WORKING_HOURS_MS = [7 * 3_600_000, 19 * 3_600_000] as const;
 const NIGHTLY_MS = [2 * 3_600_000, 2.2 * 3_600_000] as const;
 const WITH_SUBAGENT = 0.4;
+const PASS_MS = 3000;
+const AGENT_TYPES = ["Explore", "general-purpose"];
+/** A session uses a skill for so many responses, from its fifth on. */
+const SKILL_RESPONSES = 8;
 
 function* apiLines(team: Habits, dice: Dice, start: number) {
   const conversation_id = dice.id("conv");
   const tools = team.advisor ? [JSON.parse(toolDefinition({ model: team.advisor, ...team.options }))] : [];
   const tags = { team: team.name, customer: team.customers && `customer-${dice.between([1, team.customers])}` };
   const request = { model: team.executor, tools, output_config: team.efforts && { effort: dice.pick(team.efforts) } };
-  for (const { time, response } of exchanges(team, dice, start)) {
-    yield { timestamp: isoTime(time), conversation_id, tags, request, response };
+  for (const { time, waitMs, response } of exchanges(team, dice, start)) {
+    yield { timestamp: isoTime(time), duration_ms: waitMs + PASS_MS, conversation_id, tags, request, response };
   }
 }
 
@@ -39,8 +43,13 @@ function* transcriptLines(team: Habits, dice: Dice, start: number) {
   const all: Exchange[] = [...exchanges(team, dice, start)];
   if (dice.chance(WITH_SUBAGENT))
     all.push(...exchanges({ ...team, responses: [4, 9] }, dice, dice.pick(all).time + 5000, dice.id("agent")));
-  for (const { time, waitMs, thread, followsCompaction, response } of all) {
-    const line = { parentUuid: null, ...session, agentId: thread, advisorModel: team.advisor };
+  const [skill, agentType] = [dice.pick(team.skills ?? [undefined]), dice.pick(AGENT_TYPES)];
+  for (const [number, { time, waitMs, thread, followsCompaction, response }] of all.entries()) {
+    const line = {
+      ...{ parentUuid: null, ...session, agentId: thread, advisorModel: team.advisor },
+      attributionAgent: thread && agentType,
+      attributionSkill: !thread && number >= 4 && number < 4 + SKILL_RESPONSES ? skill : undefined,
+    };
     if (followsCompaction)
       yield { ...line, type: "system", subtype: "compact_boundary", timestamp: isoTime(time - 1000) };
     const blocks = response.content.length ? response.content : [{ type: "text", text: "" }];
@@ -48,7 +57,7 @@ function* transcriptLines(team: Habits, dice: Dice, start: number) {
       yield {
         ...line,
         type: "assistant",
-        timestamp: isoTime(time + index * waitMs),
+        timestamp: isoTime(time + Math.min(index, 1) * waitMs),
         message: { ...response, content: [block] },
       };
     }

@@ -27,6 +27,13 @@ export interface Habits {
   pauses?: number;
   /** Each conversation is tagged with one of so many customers. */
   customers?: number;
+  /** The tools that it reads with and writes with. It writes only once it has had advice, unless it `writesFirst`. */
+  tools?: { reads: string[]; writes: string[] };
+  writesFirst?: true;
+  /** A tool whose results have so many tokens beyond the usual growth. */
+  bloat?: { tool: string; tokens: Range };
+  compactsAt?: number;
+  skills?: string[];
   /** It starts at 02:00 UTC, on every day of the week. */
   isNightly?: true;
   /** One conversation that went on and on, so many days before the end. */
@@ -40,7 +47,10 @@ const USUAL = {
   growth: [1500, 6000],
   gapSeconds: [20, 110],
   advice: [1000, 2200],
-} as const;
+  tools: { reads: ["read_file", "read_file", "search_code", "run_tests"], writes: ["edit_file"] },
+} satisfies Partial<Habits>;
+
+const CLAUDE_CODE_TOOLS = { reads: ["Read", "Read", "Bash", "Grep"], writes: ["Edit", "Edit", "Write"] };
 
 export const TEAMS: Habits[] = [
   {
@@ -61,6 +71,7 @@ export const TEAMS: Habits[] = [
   {
     ...USUAL,
     name: "code-review",
+    writesFirst: true,
     executor: "claude-sonnet-5",
     advisor: "claude-opus-4-8",
     options: { max_tokens: 2048 },
@@ -79,6 +90,7 @@ export const TEAMS: Habits[] = [
   {
     ...USUAL,
     name: "support",
+    tools: { reads: ["find_order", "search_help"], writes: [] },
     executor: "claude-haiku-4-5",
     advisor: "claude-opus-5-5",
     options: { max_tokens: 1024, caching: "1h" },
@@ -93,6 +105,7 @@ export const TEAMS: Habits[] = [
   {
     ...USUAL,
     name: "research",
+    tools: { reads: ["fetch_page", "search_papers"], writes: [] },
     executor: "claude-opus-5-5",
     advisor: "claude-fable-5-2",
     options: { max_uses: 3, caching: "1h" },
@@ -122,6 +135,7 @@ export const TEAMS: Habits[] = [
   {
     ...USUAL,
     name: "enrichment",
+    tools: { reads: ["find_company"], writes: [] },
     executor: "claude-sonnet-5",
     options: {},
     executorCache: "off",
@@ -143,9 +157,12 @@ export const TEAMS: Habits[] = [
     options: {},
     efforts: ["medium", "high"],
     conversationsADay: 1.5,
-    responses: [16, 32],
+    responses: [30, 70],
+    compactsAt: 900_000,
+    tools: CLAUDE_CODE_TOOLS,
+    skills: ["frontend-design", "release-notes"],
     pauses: 0.05,
-    consults: 0.07,
+    consults: 0.03,
     firstPrompt: [18_000, 30_000],
     growth: [1500, 8000],
   },
@@ -161,6 +178,10 @@ export const TEAMS: Habits[] = [
     pauses: 0.03,
     responses: [16, 30],
     consults: 0.08,
-    firstPrompt: [18_000, 30_000],
+    firstPrompt: [40_000, 46_000],
+    growth: [800, 3000],
+    tools: { ...CLAUDE_CODE_TOOLS, reads: ["Read", "Bash", "mcp__tickets__search", "mcp__tickets__get_issue"] },
+    bloat: { tool: "mcp__tickets__search", tokens: [12_000, 22_000] },
+    skills: ["triage"],
   },
 ];

@@ -19,6 +19,8 @@ export const blankRecord = (kind: LogRecord["kind"], id: string): LogRecord => (
   user: undefined,
   branch: undefined,
   effort: undefined,
+  skill: undefined,
+  agent_type: undefined,
   tags: undefined,
   stop_reason: undefined,
   refusal_category: undefined,
@@ -32,4 +34,6 @@ export const blankRecord = (kind: LogRecord["kind"], id: string): LogRecord => (
   clear_thinking: undefined,
   usage: undefined,
   advice: undefined,
+  tools: undefined,
+  duration_ms: undefined,
 });

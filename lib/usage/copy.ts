@@ -22,7 +22,7 @@ export function overlaid(
  * Raise this whenever a reader would make something else of the same bytes. Known files are then read again, and
  * what the new reader says of a record replaces what the older ones said.
  */
-export const READER_VERSION = 3;
+export const READER_VERSION = 4;
 
 export const readerOf = (record: LogRecord) => record.reader ?? 1;
 

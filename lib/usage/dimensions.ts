@@ -21,7 +21,7 @@ export type Dimension = Traits &
     | { on: "setup"; of(setup: Setup): Value }
     | { on: "names" }
     | { on: "rules" }
-    | { on: "time"; grain: Grain }
+    | { on: "time"; grain: Grain | "hour" }
     | { on: "conversation" }
   );
 
@@ -37,7 +37,10 @@ const DIMENSIONS = {
   role: { on: "kind", of: (kind: RowKind) => kind.role, values: ROLES },
   branch: { on: "names" },
   agent: { on: "setup", of: (setup: Setup) => (setup.subagent ? "subagent" : "main"), values: ["main", "subagent"] },
+  agent_type: { on: "names" },
+  skill: { on: "names" },
   effort: { on: "names" },
+  hour: { on: "time", grain: "hour" },
   day: { on: "time", grain: "day" },
   week: { on: "time", grain: "week" },
   month: { on: "time", grain: "month" },

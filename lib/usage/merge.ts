@@ -1,9 +1,11 @@
 import { ascending, groupBy, isSameData, sumOf } from "@/lib/collections";
+import { LIMITS } from "@/lib/limits";
 import { blankRecord } from "./blank-record";
 import { isEvent, readerOf } from "./copy";
 import { LOGGED_LABELS } from "./dimensions";
-import type { Advice, Fallback, LogRecord, Tags, Usage } from "./record";
+import type { Advice, Fallback, LogRecord, Tags, Tools, Usage } from "./record";
 import { promptOf } from "./tokens";
+import { HIDDEN_MCP_TOOL } from "./tools";
 
 const SCALAR_FIELDS = [
   "source",
@@ -26,6 +28,8 @@ const SCALAR_FIELDS = [
   "clear_thinking",
   "consultation",
   "compacts",
+  "in_loop",
+  "duration_ms",
   "lost",
   "session_key",
   "reported_nanodollars",
@@ -55,7 +59,9 @@ function replaceOlder(older: LogRecord, newer: LogRecord): LogRecord {
     ...Object.fromEntries(Object.entries(newer).filter(([, value]) => value != null)),
     ...{ service_tier, inference_geo, speed, usage },
     // A log of part of a response, such as a fork's copy, does not outrank the rest for being read later.
+    kind: both.kind,
     time: both.time,
+    tools: both.tools,
     conversation: both.conversation,
     thread: both.thread,
     advice: both.advice,
@@ -65,7 +71,7 @@ function replaceOlder(older: LogRecord, newer: LogRecord): LogRecord {
 
 function mergeEquals(copies: [LogRecord, ...LogRecord[]]): LogRecord {
   if (copies.length === 1) return copies[0];
-  const main = copies.filter((copy) => !copy.thread);
+  const main = copies.filter((copy) => !copy.thread && copy.kind !== "tool_result");
   const merged = blankRecord(smallest(copies, "kind") ?? copies[0].kind, copies[0].id);
   for (const field of SCALAR_FIELDS) {
     const value = smallest(main, field) ?? (main.length < copies.length ? smallest(copies, field) : undefined);
@@ -80,6 +86,9 @@ function mergeEquals(copies: [LogRecord, ...LogRecord[]]): LogRecord {
   merged.advisor_options = present(copies, "advisor_options")?.reduce(smallerAsJson);
   merged.tags = present(copies, "tags") && { ...uniteTags(copies), ...uniteTags(main) };
   merged.tool_calls = present(copies, "tool_calls")?.reduce(longerAsJson);
+  merged.tools = present(copies, "tools")?.reduce(uniteTools);
+  if (merged.skill) merged.skill = present(copies, "skill")?.reduce(plainerName);
+  if (merged.agent_type) merged.agent_type = present(copies, "agent_type")?.reduce(plainerName);
   merged.run = present(copies, "run")?.reduce(longerAsJson);
   merged.former_ids = unite(present(copies, "former_ids"), String, ([id]) => id);
   merged.launches = unite(present(copies, "launches"), String, ([id]) => id);
@@ -149,6 +158,18 @@ function uniteTags(holders: { tags?: Tags }[]): Tags {
   const entries = holders.flatMap((holder) => Object.entries(holder.tags ?? {}));
   // The last entry of a key wins, so the smallest value goes last.
   return Object.fromEntries(entries.sort((a, b) => ascending(a[0], b[0]) || ascending(b[1], a[1])));
+}
+
+/** What Claude Code's events say in place of a user's own name for a tool, skill or agent. */
+const HIDDEN_NAMES = [HIDDEN_MCP_TOOL, "custom", "third-party"];
+
+const plainerName = (a: string, b: string) =>
+  (Number(HIDDEN_NAMES.includes(a)) - Number(HIDDEN_NAMES.includes(b)) || ascending(a, b)) <= 0 ? a : b;
+
+function uniteTools(some: Tools, more: Tools): Tools {
+  const all = new Map(Object.entries(some));
+  for (const [call, name] of Object.entries(more)) all.set(call, plainerName(all.get(call) ?? name, name));
+  return Object.fromEntries([...all].sort(([a], [b]) => ascending(a, b)).slice(0, LIMITS.iterations));
 }
 
 function mergeAdvice(same: [Advice, ...Advice[]]): Advice {

@@ -40,6 +40,7 @@ type Listed = [
   final: 0 | 1,
   iterations: ListedIteration[] | 0,
   others: Partial<LogRecord> | 0,
+  tools?: LogRecord["tools"],
 ];
 
 const SOURCES: LogRecord["source"][] = [undefined, "claude_code", "managed_agents"];
@@ -106,6 +107,7 @@ export function bodyOf(record: Copy["record"]): string {
     usage?.iterations.map(listIteration) ?? 0,
     usage === record.usage ? (others ?? 0) : { ...others, usage: record.usage },
   ];
+  if (record.tools) listed.push(record.tools);
   return JSON.stringify(listed);
 }
 
@@ -135,6 +137,7 @@ export function recordIn(body: string): Copy["record"] {
           iterations: listed[18].map(iterationIn),
         }
       : undefined,
+    tools: listed[20],
   };
   return listed[19] ? Object.assign(record, listed[19]) : record;
 }

@@ -4,9 +4,10 @@ import { LOGGED_LABELS, type LoggedLabel } from "./dimensions";
 
 /**
  * A loss is a sender's note of responses that it could not deliver, and a tombstone holds the last totals of a pruned
- * session. Stores keep a kind by its place in this list.
+ * session. A tool result is a client's note of one tool that a request called, and merges into that request's response.
+ * Stores keep a kind by its place in this list.
  */
-export const RECORD_KINDS = ["response", "run", "compaction", "loss", "tombstone"] as const;
+export const RECORD_KINDS = ["response", "run", "compaction", "loss", "tombstone", "tool_result"] as const;
 
 const label = z.string().check(z.minLength(1), z.maxLength(LIMITS.labelLength));
 const maybeLabel = z.optional(label);
@@ -113,6 +114,12 @@ export const logRecordSchema = z.object({
   /** The message whose server-held thread the request continued. */
   previous_id: maybeLabel,
   tool_calls: z.optional(toolCallsSchema),
+  /** The name of each tool that it called, under the end of the call's id. Never a tool's input or result. */
+  tools: z.optional(z.record(label, label).check(z.refine((tools) => Object.keys(tools).length <= LIMITS.iterations))),
+  /** From the request to the end of the response. */
+  duration_ms: z.optional(z.int().check(z.gte(0), z.lte(LIMITS.requestMs))),
+  /** An event of a thread's own loop, as against a client's side request, such as for a title. */
+  in_loop: flag,
   /** All that reader 1 kept of tool calls: the first in the history, or else in the response. */
   first_tool_id: maybeLabel,
   /** A subagent's id; absent on the main thread. */
@@ -180,4 +187,5 @@ export type AdvisorOptions = z.infer<typeof optionsSchema>;
 export type Fallback = NonNullable<LogRecord["fallbacks"]>[number];
 /** `token_user` is the person that the sender's token was made for, and comes after every other `user`. */
 export type ImportDefaults = NonNullable<LogRecord["given"]> & { token_user?: string };
+export type Tools = NonNullable<LogRecord["tools"]>;
 export type Tags = Record<string, string>;

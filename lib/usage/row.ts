@@ -67,6 +67,8 @@ export interface RowKind extends RateKey {
   tokenless?: true;
   /** It sums several passes, so the size of a prompt is unknown. */
   summed?: true;
+  /** It is an event whose dollars show no advice, so its sum is one pass of its thread after all. */
+  onePass?: true;
   /** Why the same spend may be stored a second time. */
   mayRepeat?: RepeatCause;
   /** What its log leaves out is in the total all the same, through a run's totals or a client's own figure. */

@@ -13,6 +13,9 @@ export interface StoredRecord {
   /** The turn goes on in the next response. */
   continuesTurn: boolean;
   rows: UsageRow[];
+  /** The name of the tool in each of its calls. */
+  tools?: string[];
+  durationMs?: number;
 }
 
 export interface StoredConversation<Record extends StoredRecord = StoredRecord> {

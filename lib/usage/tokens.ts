@@ -6,6 +6,9 @@ export type Tokens = Record<TokenField, number> & {
   nanodollars?: number;
 };
 
+/** The parts of a prompt, from its start to its end. */
+export const PROMPT_FIELDS = ["cache_read", "write_1h", "write_5m", "input"] as const;
+
 /** A miss is shared out over the ways in which its prompt was billed, so it is counted in parts of a token. */
 export const MISSED_PARTS_PER_TOKEN = 1000;
 export type MissedTokens = Record<"input" | "write_5m" | "write_1h", number>;

@@ -46,6 +46,8 @@ function responseTo(request, serial) {
     };
     content.push({ type: "tool_use", id: `toolu_${newId()}`, name: "Agent", input });
   }
+  if (wish?.startsWith("mcp__"))
+    content.push({ type: "tool_use", id: `toolu_${newId()}`, name: wish, input: { q: SECRET } });
   const passes = iterations.filter(({ type }) => type === "message");
   return {
     id: `msg_${newId()}`,
@@ -53,7 +55,7 @@ function responseTo(request, serial) {
     role: "assistant",
     model: EXECUTOR,
     content,
-    stop_reason: wish === "delegate" ? "tool_use" : "end_turn",
+    stop_reason: content.at(-1).type === "tool_use" ? "tool_use" : "end_turn",
     stop_sequence: null,
     usage: { ...usageOf(COUNTS.map((name) => sum(passes.map((one) => one[name])))), iterations },
   };

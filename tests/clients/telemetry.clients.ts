@@ -29,6 +29,30 @@ test("Claude Code, with the fleet's settings, costs what was served, and its tra
   expect(await total()).toMatchObject({ ...served, reported_usd: "0" });
 });
 
+const MCP_SERVER = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+  const { id, method, params } = JSON.parse(line);
+  const result = {
+    initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "t", version: "1" } },
+    "tools/list": { tools: [{ name: "lookup", inputSchema: { type: "object" } }] },
+    "tools/call": { content: [{ type: "text", text: "found" }] },
+  }[method];
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result: result ?? {} }));
+});`;
+
+test("Claude Code, with the fleet's settings, names an MCP server's tool and times its requests", async () => {
+  const box = sandbox();
+  const [api, { connection }] = await Promise.all([standIn(box), ledgerServer(box)]);
+  box.write(".claude/settings.json", STACKS.claude_code_fleet.steps(connection)[0].code);
+  const servers = { mcpServers: { tickets: { command: process.execPath, args: ["-e", MCP_SERVER] } } };
+  const tool = "mcp__tickets__lookup";
+  const flags = ["--mcp-config", JSON.stringify(servers), "--allowedTools", tool];
+  await runClaudeCode(box, { ANTHROPIC_BASE_URL: api.url }, `DO=${tool}`, ...flags);
+  const ask = async (...args) => JSON.parse((await box.run([...args, "--json"])).stdout);
+  const [{ conversation }] = (await ask("conversations")).conversations;
+  const { timeline } = await ask("conversation", conversation);
+  expect(timeline[0]).toMatchObject({ tools: [tool], duration_ms: expect.any(Number) });
+});
+
 const tracedCalls = (exporter, providerMetadata) => `import { anthropic } from "@ai-sdk/anthropic";
 import { OpenTelemetry } from "@ai-sdk/otel";
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-${exporter}";

@@ -1,10 +1,11 @@
 import { PairLink } from "@/components/advice/pairs";
+import { Practice, practiceVerdict } from "@/components/advice/practice";
 import { Chart } from "@/components/charts/chart";
 import { NoAdvisorCalls } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Method } from "@/components/ui/prose";
+import { Method, Verdict } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
 import { type Column, Table } from "@/components/ui/table";
 import { count, counted, dollars, duration, percent, sentenceCase } from "@/lib/format";
@@ -19,17 +20,18 @@ const FIGURES: Column<Answer<"patterns">["total"]>[] = [
   { head: "Usual turn of first call", figure: (row) => count(row.median_first_call_turn) },
   { head: "Mean tokens of advice", figure: (row) => count(row.mean_output_tokens) },
   { head: "90th percentile", figure: (row) => count(row.p90_output_tokens) },
-  { head: "Usual wait", figure: (row) => duration(row.median_wait_ms) },
   { head: "Advisor cost", figure: (row) => dollars(row.advisor_usd) },
   { head: "Whole cost per conversation", figure: (row) => dollars(row.per_conversation_usd) },
 ];
 
 export default definePage({ path: "/advice/patterns", isScoped: true }, async (view) => {
-  const { total, published, calls_histogram, by_pair, by_effort } = await view.ask("patterns");
+  const patterns = await view.ask("patterns");
+  const { total, published, calls_histogram, by_pair, by_effort } = patterns;
   if (by_pair.length === 0) return <NoAdvisorCalls view={view} path="/advice/patterns" />;
   const range = (ends: readonly number[]) => ends.map((end) => count(end)).join("–");
   return (
     <>
+      <Verdict>{practiceVerdict(patterns)}</Verdict>
       <Stats>
         <Stat label="Consult rate" value={percent(total.consult_rate)}>
           {total.offered_conversations
@@ -46,10 +48,13 @@ export default definePage({ path: "/advice/patterns", isScoped: true }, async (v
         <Stat label="Mean tokens of advice" value={count(total.mean_output_tokens)}>
           Anthropic: typically {range(published.output_tokens)}
         </Stat>
-        <Stat label="Usual wait for advice" value={duration(total.median_wait_ms)}>
-          {total.timed_calls ? `Of ${counted(total.timed_calls, "timed call")}` : "These logs do not time their calls"}
+        <Stat label="Median wait for advice" value={duration(total.median_wait_ms)}>
+          {total.timed_calls
+            ? `95% of ${counted(total.timed_calls, "timed call")} within ${duration(total.p95_wait_ms)}`
+            : "These logs do not time their calls"}
         </Stat>
       </Stats>
+      <Practice view={view} patterns={patterns} />
       <Card title="Conversations by their number of calls" csv={view.csv("/patterns", "calls_histogram")}>
         <Chart
           label="Conversations by their number of advisor calls"
@@ -94,7 +99,8 @@ export default definePage({ path: "/advice/patterns", isScoped: true }, async (v
       <Method
         lines={[
           "The consult rate is the share of conversations offered the advisor that called it. Calls per conversation counts only those that did.",
-          "The usual turn and wait are medians, and a turn here is one response of the executor.",
+          "The usual turn is the median, and a turn here is one response of the executor.",
+          "A call in the response of the first write counts as before it. The share of the time is that of the median conversation, from its first request to its last.",
           "The whole cost is the executor's and the advisor's, in conversations that were offered the advisor or called it.",
           `Anthropic found that a reminder to consult hurts where the first call otherwise comes at turn ${published.late_first_call_turn} or later.`,
         ]}

@@ -29,11 +29,8 @@ function cacheBreak(role: "executor" | "advisor", page: string, promptsOf: (day:
       if (!usual || known.length < LEAST_DAYS || hitRate(usual) < LEAST_HIT_RATE) return undefined;
       const spread = spreadOf(known.map((one) => hitRate(one) - hitRate(usual)));
       const usualRequests = median(known.map(({ requests }) => Number(requests)));
-      const [usualMisses = 0n] = history
-        .filter(isActive)
-        .map(missesOf)
-        .sort(ascending)
-        .slice(Math.floor(known.length / 2));
+      const misses = history.filter(isActive).map(missesOf).sort(ascending);
+      const usualMisses = misses[Math.floor(misses.length / 2)] ?? 0n;
       const manyMisses = (usual.uncachedCost - usual.promptCost) / 4n + LEAST_EXCESS;
       return (day) => {
         const prompts = promptsOf(day);

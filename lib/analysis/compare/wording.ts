@@ -31,6 +31,7 @@ export const causeName = (factor: Factor, isRise: boolean) => CAUSES[factor][isR
 export function valueName({ name, value }: Filter): string {
   if (value === null) return dimensionOf(name).on === "time" ? "Undated" : `No ${dimensionName(name)}`;
   if (name === "source") return SOURCE_NAMES[value] ?? value;
+  if (name === "hour") return `${dayName(value.slice(0, 10), true)}, ${value.slice(11, 13)}:00`;
   if (name === "day" || name === "week") return dayName(value, true);
   return dimensionOf(name).isModel ? modelName(value) : value;
 }

@@ -1,6 +1,7 @@
 // Only what changes is offered to copy, so nothing that a log did not show is dropped.
 
 import type { Caching, Scenario } from "@/lib/analysis/replay";
+import { PUBLISHED } from "@/lib/analysis/replay";
 import { groupBy } from "@/lib/collections";
 import type { Source } from "@/lib/usage/row";
 import { CAUSES } from "../miss-causes";
@@ -39,6 +40,14 @@ function forApi(scenario: Scenario): (Change | false | undefined | "" | 0)[] {
         where: "In your request loop, since the API has no limit for a conversation",
         text: `Count the advisor calls in each conversation, and stop offering the advisor after ${per_conversation}. ${BUDGET_STEPS}`,
       },
+    scenario.compact_at && {
+      where: "In each request, with the beta compact-2026-01-12. Send the compaction blocks back with the history",
+      json: {
+        context_management: {
+          edits: [{ type: "compact_20260112", trigger: { type: "input_tokens", value: scenario.compact_at } }],
+        },
+      },
+    },
     batch && {
       where: "In place of messages.create",
       text: "client.beta.messages.batches.create({ requests: [{ custom_id, params }] })",
@@ -46,7 +55,8 @@ function forApi(scenario: Scenario): (Change | false | undefined | "" | 0)[] {
   ];
 }
 
-const forClaudeCode = ({ mended, executor_cache, subagent_cache, executor, advisor, alone }: Scenario) => [
+const forClaudeCode = ({ mended, executor_cache, subagent_cache, executor, advisor, alone, compact_at }: Scenario) => [
+  compact_at && { where: SETTINGS_FILE, json: { autoCompactWindow: compact_at + PUBLISHED.autoCompact.margin } },
   mended && { where: "In each session", text: CAUSES.prefix_changed.inClaudeCode },
   executor_cache && { where: SETTINGS_FILE, json: { promptCacheTtl: executor_cache } },
   subagent_cache && { where: SETTINGS_FILE, json: { subagentPromptCacheTtl: subagent_cache } },

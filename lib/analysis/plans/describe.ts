@@ -1,7 +1,15 @@
 // Steps as an answer: cards, their order and the headline.
 
-import type { Range, Scenario, Workload } from "@/lib/analysis/replay";
-import { callsIn, countPasses, modelsName, sumsOf, workloadKey, workloadName } from "@/lib/analysis/replay";
+import type { Range, Scenario, Workload, WorkloadId } from "@/lib/analysis/replay";
+import {
+  callsIn,
+  countPasses,
+  modelsName,
+  sumsOf,
+  wholeFilterOf,
+  workloadKey,
+  workloadName,
+} from "@/lib/analysis/replay";
 import { ascending, countOf, groupBy } from "@/lib/collections";
 import { counted, dollars, sentences } from "@/lib/format";
 import { hidesCost } from "@/lib/query/gaps";
@@ -17,7 +25,10 @@ const CONFIDENT_FROM = { medium: 30, high: 100 };
 
 /** For each setting: its name in the answer, and the command that replays it alone. */
 const SETTINGS: Partial<
-  Record<keyof Scenario, [name: string | null, simulator: "cache" | "caching" | "cap" | "uses" | "models"]>
+  Record<
+    keyof Scenario,
+    [name: string | null, simulator: "cache" | "caching" | "cap" | "uses" | "models" | "compaction"]
+  >
 > = {
   mended: [null, "cache"],
   executor_cache: ["executor_cache_ttl", "cache"],
@@ -29,6 +40,7 @@ const SETTINGS: Partial<
   executor: ["executor_model", "models"],
   advisor: ["advisor_model", "models"],
   batch: ["batch", "models"],
+  compact_at: ["compact_at_tokens", "compaction"],
 };
 
 /** More calls say nothing of what a trade-off does to quality, so only scores give it any confidence. */
@@ -62,7 +74,12 @@ function settingFields(step: Step) {
       simulator_options: { advisor_alone: true },
     };
   const [setting = null, simulator = null] = (name && SETTINGS[name]) ?? [];
-  const options = simulator === "cache" ? { caching: name === "mended" ? "mended" : to } : step.settings;
+  const options =
+    simulator === "cache"
+      ? { caching: name === "mended" ? "mended" : to }
+      : simulator === "compaction"
+        ? { at_tokens: to }
+        : step.settings;
   const isReplayed = simulator && step.kind !== "raise_max_uses";
   return {
     setting,
@@ -73,7 +90,7 @@ function settingFields(step: Step) {
   };
 }
 
-function describeStep(step: Step, card: string, days: number, reason: string | undefined) {
+function describeStep(step: Step, card: string, days: number, reason: string | undefined, all: WorkloadId[]) {
   const { id } = step.workload;
   const [definition, own] = [definitionOf(changesOf(step)), settingFields(step)];
   return {
@@ -107,6 +124,9 @@ function describeStep(step: Step, card: string, days: number, reason: string | u
     change_where: definition[0]?.where ?? "",
     change: definition.map(({ text }) => text).join("\n"),
     set_aside_reason: (step.state === "set_aside" && reason) || null,
+    /** The report that shows the evidence, and the filter to give it. */
+    evidence_report: step.report ?? null,
+    evidence_filter: wholeFilterOf(id, all),
   };
 }
 
@@ -196,20 +216,32 @@ function sentenceOnSaving(sure: Step[], hasTradeOffs: boolean) {
   );
 }
 
-function verdictOn(workloads: Workload[], steps: Step[], cards: [Step, ...Step[]][], gaps: string): string {
+const MOST_LEADING = 2;
+
+/** The trade-offs that would each save more than all sure free wins together, the largest first. */
+function leadingTradeOffs(steps: Step[], cards: Map<string, Step[]>) {
+  const [sure] = sumOfSteps(steps.filter(isSure)).saving;
+  return [...cards]
+    .flatMap(([card, own]) => {
+      const tradeOffs = own.filter((step) => isOpen(step) && step.type === "trade_off");
+      return [...groupBy(tradeOffs, (step) => step.kind).values()].map((same) => ({ card, same, ...sumOfSteps(same) }));
+    })
+    .filter(({ saving }) => saving[0] > sure)
+    .sort((a, b) => ascending(b.saving[0], a.saving[0]) || ascending(a.same[0].id, b.same[0].id))
+    .filter((one, index, all) => all.findIndex(({ same }) => same[0].kind === one.same[0].kind) === index)
+    .slice(0, MOST_LEADING)
+    .map(({ card, same: [{ id, title }], saving, monthly }) => ({
+      id,
+      plan: card,
+      title,
+      ...savingFields(saving, monthly),
+    }));
+}
+
+function verdictOn(workloads: Workload[], steps: Step[], leading: ReturnType<typeof leadingTradeOffs>, gaps: string) {
   const open = steps.filter(isOpen).sort(byRank);
   const [sure, fault] = [open.filter(isSure), open.find((step) => step.type === "fault")];
   const cutOff = open.find((step) => step.kind === "raise_cap");
-  const [largest] = cards
-    .flatMap((card) => [
-      ...groupBy(
-        card.filter((step) => isOpen(step) && step.type === "trade_off"),
-        (step) => step.kind,
-      ).values(),
-    ])
-    .map((same) => ({ title: same[0].title, ...sumOfSteps(same) }))
-    .filter(({ saving }) => saving[0] > sumOfSteps(sure).saving[0])
-    .sort((a, b) => ascending(b.saving[0], a.saving[0]));
   const isUnjudged = gaps !== "" && sure.length === 0;
   const verdict = sentences(
     fault?.isUrgent && `Advisor calls are failing in ${fault.workload.id.team.name}.`,
@@ -219,8 +251,10 @@ function verdictOn(workloads: Workload[], steps: Step[], cards: [Step, ...Step[]
           sure,
           open.some((step) => step.type !== "fault"),
         ),
-    largest &&
-      `A trade-off to test, “${largest.title}”, ${effectOf(savingFields(largest.saving, largest.monthly))?.headline.toLowerCase()}.`,
+    ...leading.map(
+      (one, index) =>
+        `${index === 0 ? "A trade-off to test" : "Another"}, “${one.title}”, ${effectOf(one)?.headline.toLowerCase()}.`,
+    ),
     fault && !fault.isUrgent && `Some of ${fault.workload.id.team.name}'s advisor calls fail.`,
     cutOff && sure.length === 0 && `Advice is being cut off in ${cutOff.workload.id.team.name}.`,
   );
@@ -241,19 +275,20 @@ export function describePlans(
   gaps: string,
   reasons: Map<string, string>,
 ) {
-  const cards = cardsOf(steps);
+  const [cards, ids] = [cardsOf(steps), workloads.map(({ id }) => id)];
   const cardOf = new Map([...cards].flatMap(([id, own]) => own.map((step) => [step, id] as const)));
   const described = (some: Step[]) =>
-    some.map((step) => describeStep(step, cardOf.get(step) as string, days, reasons.get(step.id)));
+    some.map((step) => describeStep(step, cardOf.get(step) as string, days, reasons.get(step.id), ids));
   const weightOf = (own: Step[], counts: (step: Step) => unknown) =>
     sumMoney(own.filter(counts), (step) => (step.isUrgent ? 1n : 0n) + rankOf(step));
   const order = [(step: Step) => isOpen(step) && step.isUrgent, isSure, isOpen];
   const { saving, monthly } = sumOfSteps(steps.filter(isSure));
   const byWorkload = groupBy(steps, ({ workload }) => workload);
   const sureSaving = ({ workload }: Step) => weightOf(byWorkload.get(workload) ?? [], isSure);
+  const leading = leadingTradeOffs(steps, cards);
   const advised = new Set(steps.filter(isOpen).map(({ workload }) => workload));
   return {
-    verdict: verdictOn(workloads, steps, [...cards.values()], gaps),
+    verdict: verdictOn(workloads, steps, leading, gaps),
     saving_usd: usd(saving[0]),
     monthly_saving_usd: usdOrNull(monthly?.[0] ?? null),
     plans: [...cards]
@@ -264,6 +299,8 @@ export function describePlans(
           ascending(one, other),
       )
       .map(([id, own]) => describeCard(id, own)),
+    /** The trade-offs that would each save more than all sure free wins together. */
+    leading_trade_offs: leading,
     /** The open steps. A plan's sure free wins keep the order of their replay. */
     recommendations: described(
       steps

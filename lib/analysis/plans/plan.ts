@@ -12,6 +12,7 @@ import {
   workloadKey,
 } from "@/lib/analysis/replay";
 import { groupBy, quantile, sumOf } from "@/lib/collections";
+import { CONTEXT_STEPS } from "./context-steps";
 import { failures } from "./faults";
 import { FREE_WINS } from "./free-wins";
 import type { Finding, Rule, Scored, State, Step, TradeOffScorer } from "./step";
@@ -20,7 +21,7 @@ import { TRADE_OFFS } from "./trade-offs";
 import type { Window } from "./window";
 import { monthlyOf } from "./window";
 
-const RULES = [failures, ...FREE_WINS, ...TRADE_OFFS];
+const RULES = [failures, ...FREE_WINS, ...TRADE_OFFS, ...CONTEXT_STEPS];
 
 const UNSCORED: Scored = {
   result: "unscored",
@@ -65,7 +66,12 @@ function isTooSmall(step: Omit<Step, "state">): boolean {
   const { saving, workload, base, type, observations } = step;
   if (!saving || !name || step.calls) return false;
   const changed = workload.groups.filter(({ ran }) => name in ran && ran[name as keyof Ran] !== to);
-  const affected = changed.length > 0 ? changed : name === "alone" ? workload.groups : callsIn(workload.groups);
+  const affected =
+    changed.length > 0
+      ? changed
+      : name === "alone" || name === "compact_at"
+        ? workload.groups
+        : callsIn(workload.groups);
   const requests = countPasses(affected) + sumsOf(callsIn(affected)).priced().rows;
   if (type === "free_win" && (requests < MIN_REQUESTS || observations < 2)) return true;
   return !isWorthwhile(saving[1], costUnder(affected, base)[0]);

@@ -27,6 +27,8 @@ export interface Finding {
   saving?: Range;
   /** The filters of the Advice page that give exactly the calls in the evidence. */
   calls?: { outcome: string; error_code?: string };
+  /** The report that shows the evidence, where that is not the list of calls. */
+  report?: "context" | "patterns" | "cache";
   /** The saving rests on a guess about the traffic, however much of it there is. */
   isUncertain?: boolean;
   /** So many calls fail that it comes before any saving. */

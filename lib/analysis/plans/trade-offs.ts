@@ -276,6 +276,22 @@ const seldomConsulted = tradeOff(API, ({ offeredConversations: offered, firstCal
   };
 });
 
+const consultEarlier = tradeOff(API_AND_CLAUDE_CODE, ({ practice: { writing, before, after }, id }) => {
+  if (writing < MIN_REQUESTS || 2 * before >= writing) return undefined;
+  return {
+    kind: "consult_earlier",
+    report: "patterns",
+    title: "Have the executor consult before it first writes",
+    evidence: `Of ${counted(writing, "conversation")} that wrote something, ${percent(before / writing)} consulted before their first write, and ${percent(after / writing)} after their last. Anthropic advises both.`,
+    risk: "More calls cost more, though an early one has the shortest prompt. Small edits may need no advice.",
+    observations: writing,
+    change: {
+      where: id.team.source === "api" ? "In the system prompt" : "In CLAUDE.md",
+      text: "Look around first, then ask the advisor about your plan before you change anything. When you think you are done, ask once more.",
+    },
+  };
+});
+
 const subagentAdvice = tradeOff(["claude_code"], ({ calls: groups }) => {
   const calls = sumsOf(groups.filter((group) => group.isSubagent)).priced();
   const share = shareOf(calls.cost(), sumsOf(groups).cost()) ?? 0;
@@ -306,5 +322,6 @@ export const TRADE_OFFS = [
   advisorAlone,
   cheaperExecutor,
   seldomConsulted,
+  consultEarlier,
   subagentAdvice,
 ];

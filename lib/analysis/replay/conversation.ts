@@ -18,11 +18,23 @@ interface Thread {
   meteredInTurn: number;
   responses: number;
   chain: ExecutorChain;
+  /** Its latest pass whose prompt is known. */
+  latest: Pass | undefined;
+}
+
+interface Place {
+  conversation: Conversation;
+  record: StoredRecord;
+  step: number;
+  thread: Thread;
 }
 
 /** What calls and passes share. The fields are only declared, since defining each twice slows a replay. */
 export class Row implements Summable {
   declare readonly conversation: Conversation;
+  declare readonly record: StoredRecord;
+  /** Its place in the conversation's timeline, from 1. */
+  declare readonly step: number;
   declare readonly labels: Labels;
   declare readonly kind: RowKind;
   declare readonly tokens: Tokens;
@@ -41,8 +53,10 @@ export class Row implements Summable {
   /** Where it is summed, while its conversation is being added. Undefined for a row that is not counted. */
   declare group: Group | undefined;
 
-  constructor(conversation: Conversation, row: UsageRow, tariff: Tariff, thread: Thread) {
+  constructor({ conversation, record, step, thread }: Place, row: UsageRow, tariff: Tariff) {
     this.conversation = conversation;
+    this.record = record;
+    this.step = step;
     this.labels = row.labels;
     this.kind = row.kind;
     this.tokens = row.tokens;
@@ -65,9 +79,8 @@ export class Row implements Summable {
 }
 
 export class Call extends Row {
-  responseId = "";
-  /** The row's place in its response. */
-  position = 0;
+  /** The pass whose prompt it read, where that is known. */
+  pass: Pass | undefined;
   waitMs: number | null = null;
   /** Numbers the turns of the conversation. */
   turn = 0;
@@ -93,11 +106,26 @@ export class Pass extends Row {
   wasForetold = false;
   /** How many metered calls its conversation had made before its response. */
   callsBefore = 0;
+  /** The size of its prompt, and of its thread's first. Both are 0 where its own is unknown. */
+  prompt = 0;
+  start = 0;
+  /** Its neighbours among the passes of its thread whose prompts are known. */
+  before: Pass | undefined;
+  after: Pass | undefined;
+  /** The metered calls between it and the next of those. */
+  advice: Call[] | undefined;
 
-  constructor(conversation: Conversation, row: UsageRow, tariff: Tariff, thread: Thread) {
-    super(conversation, row, tariff, thread);
+  constructor(place: Place, row: UsageRow, tariff: Tariff) {
+    super(place, row, tariff);
+    const { thread } = place;
     this.chain = thread.chain;
     this.missed = row.missed;
+    if (tariff.isOnePrompt) this.prompt = promptOf(row.tokens);
+    if (this.prompt === 0) return;
+    this.before = thread.latest;
+    this.start = this.before?.start ?? this.prompt;
+    if (this.before) this.before.after = this;
+    thread.latest = this;
   }
 }
 
@@ -112,9 +140,15 @@ export interface Conversation {
   /** In time order, as are the passes. */
   calls: Call[];
   passes: Pass[];
+  /** The first pass of each thread whose prompts are known. */
+  openings: Pass[];
 }
 
 export const isPriced = (row: Row) => row.tariff.rates !== null;
+
+/** A prompt under half the one before has been compacted, whether or not the log says so. */
+export const followsCompaction = ({ before, prompt, compactions }: Pass) =>
+  before !== undefined && (before.compactions !== compactions || 2 * prompt < before.prompt);
 
 export const gapBefore = (call: Call) => gapBetween(call.previous, call);
 
@@ -157,10 +191,10 @@ export function prepareConversation(
   teamOf: TeamFinder,
 ): Conversation {
   const isLoneRequest = records.length === 1 && records[0]?.kind === "response" && !records[0].continuesTurn;
-  const conversation: Conversation = { name, known, isLoneRequest, teamOf, calls: [], passes: [] };
+  const conversation: Conversation = { name, known, isLoneRequest, teamOf, calls: [], passes: [], openings: [] };
   const tariffOf = tariffFinder(book);
   const threads = new Map<string | null, Thread>();
-  let [turns, metered] = [0, 0];
+  let [turns, metered, step] = [0, 0, 0];
   let thread: Thread | undefined;
   for (const record of recordsInOrder(records)) {
     if (thread?.name !== record.thread)
@@ -171,19 +205,25 @@ export function prepareConversation(
         meteredInTurn: 0,
         responses: 0,
         chain: new ExecutorChain(),
+        latest: undefined,
       }));
-    if (record.kind === "compaction") thread.compactions++;
+    if (record.kind === "compaction") {
+      thread.compactions++;
+      step++;
+    }
     if (record.kind === "response") thread.responses++;
     let followsAdvice = false;
     const callsBefore = metered;
-    for (let position = 0; position < record.rows.length; position++) {
-      const row = record.rows[position] as UsageRow;
+    for (const row of record.rows) {
+      const place = { conversation, record, step: ++step, thread };
       const tariff = tariffOf(row.kind, row.time);
       if (tariff.role === "compaction") thread.compactions++;
       if (tariff.isCall) {
-        const call = new Call(conversation, row, tariff, thread);
-        call.responseId = record.id;
-        call.position = position;
+        const call = new Call(place, row, tariff);
+        if (thread.latest && !row.kind.tokenless && !row.kind.summed) {
+          call.pass = thread.latest;
+          call.pass.advice = [...(call.pass.advice ?? []), call];
+        }
         call.waitMs = row.waitMs;
         call.turn = thread.turn;
         call.numberInTurn = row.kind.tokenless ? 0 : ++thread.meteredInTurn;
@@ -191,7 +231,8 @@ export function prepareConversation(
         call.responseNumber = thread.responses;
         conversation.calls.push(call);
       } else {
-        const pass = new Pass(conversation, row, tariff, thread);
+        const pass = new Pass(place, row, tariff);
+        if (pass.prompt > 0 && !pass.before) conversation.openings.push(pass);
         pass.followsAdvice = followsAdvice && tariff.role === "executor";
         pass.callsBefore = callsBefore;
         thread.chain.add(pass);

@@ -12,14 +12,24 @@ export interface Part {
   /** These two make the high end of a range. */
   longestOutput?: number;
   dearestFactor?: string;
+  /** For a part that counts at one end of the range alone: 0 is the low one. */
+  end?: number;
   /** For a part that corrects the others: what of its tokens is billed, which may be negative. */
   billed?(tokens: Tokens): Tokens;
+}
+
+/** The settings that a replay must be told of beforehand, since it cannot price them from the sums that it always keeps. */
+export interface Asked {
+  max_uses?: number;
+  compact_at?: number;
+  per_conversation?: number;
+  alone?: string;
 }
 
 /** One kind of setting that a scenario can change. */
 export interface Lever<Settings> {
   /** Adds a conversation to the lever's own sums. The rows that count have a `group`. */
-  add?(conversation: Conversation, maxUsesTried: number[]): void;
+  add?(conversation: Conversation, asked: Asked): void;
   /** It must leave the cost as it is where the group ran under these settings already. */
   apply(parts: Part[], group: Group, settings: Settings): Part[];
 }

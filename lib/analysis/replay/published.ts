@@ -13,5 +13,9 @@ export const PUBLISHED = {
   remindedModel: "claude-haiku-4-5",
   /** A reminder cost points where the first call otherwise came this late. */
   lateFirstCallTurn: 7,
+  /** The API's least trigger, and the oldest models that have one. */
+  compaction: { leastTrigger: 50_000, fromVersion: 4.6 },
+  /** Claude Code compacts so many tokens short of its autoCompactWindow, which has this range. */
+  autoCompact: { margin: 33_000, windows: [100_000, 1_000_000] },
   newTokenizerFactor: "1.3",
 } as const;

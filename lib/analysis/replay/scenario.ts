@@ -5,22 +5,37 @@ import type { Money } from "@/lib/usage/pricing/money";
 import { times } from "@/lib/usage/pricing/money";
 import { costOf } from "@/lib/usage/pricing/price-book";
 import type { Tokens } from "@/lib/usage/tokens";
-import type { Lever } from "./lever";
+import type { Asked, Lever } from "./lever";
 import { partsOf } from "./lever";
 import { advisorCaching } from "./levers/advisor-caching";
-import { callLimits } from "./levers/calls";
+import { callLimits, LIMITS_TRIED } from "./levers/calls";
 import { adviceLength } from "./levers/cap";
+import { earlierCompaction, SIZES_TRIED } from "./levers/compaction";
 import { executorCache } from "./levers/executor-cache";
 import { otherModels } from "./levers/models";
 import type { Group } from "./traffic";
 
 /** In the order in which they apply. Those that add or drop parts come before those that change their tokens. */
-export const LEVERS = [callLimits, otherModels, executorCache, advisorCaching, adviceLength] as const;
+export const LEVERS = [
+  callLimits,
+  earlierCompaction,
+  otherModels,
+  executorCache,
+  advisorCaching,
+  adviceLength,
+] as const;
 
 type SettingsOf<One> = One extends Lever<infer Settings> ? (settings: Settings) => void : never;
 
 /** The settings of all levers. Whatever is absent stays as logged. */
 export type Scenario = SettingsOf<(typeof LEVERS)[number]> extends (settings: infer All) => void ? All : never;
+
+/** Empty for most scenarios, which can then share one replay. */
+export function askedBy({ max_uses, per_conversation, alone, compact_at }: Scenario): Asked {
+  if (compact_at && (max_uses || per_conversation || alone || !SIZES_TRIED.includes(compact_at)))
+    return { compact_at, max_uses, per_conversation, alone };
+  return max_uses && !LIMITS_TRIED.includes(max_uses) ? { max_uses } : {};
+}
 
 export type Range = [low: Money, high: Money];
 
@@ -34,11 +49,12 @@ export function costUnder(groups: Group[], scenario: Scenario = {}): Range {
       rates,
       longestOutput = tokens.output,
       dearestFactor,
+      end,
       billed = (all: Tokens) => all,
     } of parts) {
       const dearest = costOf(billed({ ...tokens, output: longestOutput }), rates);
-      low += costOf(billed(tokens), rates);
-      high += dearestFactor ? times(dearest, dearestFactor) : dearest;
+      if (end !== 1) low += costOf(billed(tokens), rates);
+      if (end !== 0) high += dearestFactor ? times(dearest, dearestFactor) : dearest;
     }
   }
   return [low, high];

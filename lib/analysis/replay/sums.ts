@@ -64,12 +64,13 @@ export class Sums {
     return sums;
   }
 
-  add(row: Summable & Partial<Sum>) {
-    let sum = this.byTariff.get(row.tariff);
+  /** The sum of one tariff, made on first use. */
+  at(tariff: Tariff): Sum {
+    let sum = this.byTariff.get(tariff);
     if (!sum) {
       const broken = { input: 0, write_5m: 0, write_1h: 0, read5m: 0, read1h: 0 };
       sum = {
-        tariff: row.tariff,
+        tariff,
         rows: 0,
         tokens: noTokens(),
         cacheable: 0,
@@ -79,17 +80,27 @@ export class Sums {
         broken,
         outputs: this.keepsOutputs ? [new Histogram()] : [],
       };
-      this.byTariff.set(row.tariff, sum);
+      this.byTariff.set(tariff, sum);
     }
-    sum.rows += row.rows ?? 1;
+    return sum;
+  }
+
+  /** For sums of differences, which keep no outputs. */
+  subtract(row: Summable) {
+    this.add(row, -1);
+  }
+
+  add(row: Summable & Partial<Sum>, sign = 1) {
+    const sum = this.at(row.tariff);
+    sum.rows += sign * (row.rows ?? 1);
     if (row.outputs) sum.outputs = sum.outputs.concat(row.outputs);
     else sum.outputs[0]?.add(row.tokens.output);
-    addTokens(sum.tokens, row.tokens);
-    sum.cacheable += row.cacheable;
-    sum.read5m += row.read5m;
-    sum.read1h += row.read1h;
-    sum.foretold += row.foretold ?? 0;
-    if (row.broken) for (const field of BROKEN_FIELDS) sum.broken[field] += row.broken[field];
+    addTokens(sum.tokens, row.tokens, sign);
+    sum.cacheable += sign * row.cacheable;
+    sum.read5m += sign * row.read5m;
+    sum.read1h += sign * row.read1h;
+    sum.foretold += sign * (row.foretold ?? 0);
+    if (row.broken) for (const field of BROKEN_FIELDS) sum.broken[field] += sign * row.broken[field];
   }
 
   list(): Sum[] {
@@ -117,6 +128,10 @@ export class Sums {
   /** As logged, or with other tokens for each sum. What is unpriced adds nothing. */
   cost(tokensOf = (sum: Sum) => sum.tokens): Money {
     return sumMoney(this.byTariff.values(), (sum) => sum.tariff.rates && costOf(tokensOf(sum), sum.tariff.rates));
+  }
+
+  promptCost(): Money {
+    return this.cost(({ tokens }) => ({ ...tokens, output: 0, searches: 0, nanodollars: 0 }));
   }
 
   outputCost(): Money {

@@ -1,12 +1,19 @@
 import { DAY_MS } from "@/lib/calendar";
 import { getOrCreate, groupBy, isSameData } from "@/lib/collections";
+import { LIFE_MS } from "@/lib/usage/derive/cache-misses";
+import type { Money } from "@/lib/usage/pricing/money";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
+import { wasteOf } from "@/lib/usage/pricing/price-book";
+import type { MissedTokens } from "@/lib/usage/tokens";
+import { missedTokenCount } from "@/lib/usage/tokens";
 import { loggedCaching } from "./chains";
 import type { Call, Conversation, Pass, Row } from "./conversation";
 import { isPriced } from "./conversation";
 import { CostliestMisses } from "./costliest-misses";
 import { Histogram } from "./histogram";
-import { LIMITS_TRIED } from "./levers/calls";
+import type { Asked } from "./lever";
+import { OriginSums, splitPrompts } from "./origins";
+import { PracticeCounts, practiceOf } from "./practice";
 import { LEVERS } from "./scenario";
 import type { Caching } from "./sums";
 import { Sums } from "./sums";
@@ -81,6 +88,10 @@ export interface Workload {
   firstCallTurns: Histogram;
   /** The conversations of one finished request, by their UTC hour. */
   loneRequestHours: Histogram;
+  origins: OriginSums;
+  practice: PracticeCounts;
+  /** The misses that came after a pause which no cache outlasts, and what they cost beyond a read. */
+  resumes: { count: number; tokens: number; wasted: Money };
 }
 
 export const callsIn = (groups: Group[]) => groups.filter((group) => group.isCalls);
@@ -89,20 +100,26 @@ export const sumsOf = (groups: Group[]) => Sums.of(groups.map((group) => group.s
 export const daysOf = (groups: Group[]) =>
   [...new Set(groups.flatMap(({ rowsByDay }) => [...rowsByDay.keys()]))].sort();
 
+function addResume({ resumes }: Workload, { time, before, tariff, kind }: Pass, missed: MissedTokens) {
+  if (kind.miss !== "expired" || !tariff.rates || (time ?? 0) - (before?.time ?? 0) <= LIFE_MS["1h"]) return;
+  resumes.count++;
+  resumes.tokens += missedTokenCount(missed);
+  resumes.wasted += wasteOf(missed, tariff.rates);
+}
+
 /** Sums conversations as they stream by. Its size follows the workloads and their settings, and not the traffic. */
 export class Traffic {
   readonly costliestMisses = new CostliestMisses();
   private readonly byId = new Map<WorkloadId, Workload & { traits: Traits[] }>();
-  private readonly maxUsesTried: number[];
 
   constructor(
     private readonly book: PriceBook,
     private readonly dayOf: (time: number) => string,
-    maxUses = 1,
+    private readonly asked: Asked = {},
+    /** Without these, what only plans need is left out: what fills the prompts, and when the advisor is consulted. */
+    private readonly writeTools?: string[],
     readonly idOf = workloadFinder(book),
-  ) {
-    this.maxUsesTried = [...new Set([...LIMITS_TRIED, maxUses])];
-  }
+  ) {}
 
   get workloads(): Workload[] {
     return [...this.byId.values()];
@@ -123,7 +140,7 @@ export class Traffic {
       this.addRow(call, this.groupOf(this.idOf(call), traits));
     }
     for (const [id, own] of groupBy(passes, this.idOf)) this.addPasses(id, own);
-    for (const lever of LEVERS) lever.add?.(conversation, this.maxUsesTried);
+    for (const lever of LEVERS) lever.add?.(conversation, this.asked);
     for (const rows of [calls, passes]) for (const row of rows) row.group = undefined;
   }
 
@@ -154,7 +171,13 @@ export class Traffic {
     const workload = this.workloadOf(id);
     workload.conversations++;
     if (conversation.isLoneRequest && time) workload.loneRequestHours.add(Math.floor((24 * (time % DAY_MS)) / DAY_MS));
-    if (!passes.some((pass) => pass.labels.offered)) return;
+    const isOffered = passes.some((pass) => pass.labels.offered);
+    if (this.writeTools) {
+      splitPrompts(conversation, (row) => row.group?.workload === id, workload.origins.add);
+      if (isOffered) workload.practice.add(practiceOf(conversation, this.writeTools));
+      for (const pass of passes) if (pass.missed) addResume(workload, pass, pass.missed);
+    }
+    if (!isOffered) return;
     workload.offeredConversations++;
     if (conversation.calls[0]) workload.firstCallTurns.add(conversation.calls[0].responseNumber);
   }
@@ -190,6 +213,7 @@ export class Traffic {
     return getOrCreate(this.byId, id, () => ({
       ...{ id, groups: [], traits: [], conversations: 0, offeredConversations: 0 },
       ...{ firstCallTurns: new Histogram(), loneRequestHours: new Histogram() },
+      ...{ origins: new OriginSums(), practice: new PracticeCounts(), resumes: { count: 0, tokens: 0, wasted: 0n } },
     }));
   }
 }

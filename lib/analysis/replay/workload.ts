@@ -29,6 +29,12 @@ export const workloadKey = ({ filter }: WorkloadId) =>
 
 export const workloadName = (id: WorkloadId) => `${id.team.name}: ${modelsName(id)}`;
 
+/** Selects all of a workload's rows. A response that made no call may not name its advisor, so that is left out where it can be. */
+export const wholeFilterOf = (id: WorkloadId, all: WorkloadId[]) =>
+  all.some((other) => other !== id && other.team === id.team && other.executor === id.executor)
+    ? id.filter
+    : id.filter.slice(0, -1);
+
 /** The first of these that a row has a value of names its team. */
 const OWNERS: [dimension: string, of: (labels: Labels, team: string | null) => string | undefined][] = [
   ["team", (_, team) => team ?? undefined],

@@ -1,5 +1,5 @@
 import type { Team } from "@/lib/analysis/replay";
-import { dayAt, firstDayOf, type Grain } from "@/lib/calendar";
+import { timeValue } from "@/lib/calendar";
 import { ascending, getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import { dimensionName } from "@/lib/format";
@@ -76,8 +76,7 @@ export class Experiment {
     if (by === "advisor_model") return offer.advisor && (offer.advisor.model ?? "an advisor");
     if (dimension.on === "conversation") return name;
     const valueOfRow = (row: UsageRow) => {
-      if (dimension.on === "time")
-        return row.time === null ? null : periodOf(dayAt(row.time, this.tz), dimension.grain);
+      if (dimension.on === "time") return row.time === null ? null : timeValue(row.time, dimension.grain, this.tz);
       const value = valueUnder(this.teamOf, row, by);
       return dimension.isModel ? this.book.canonical(value) : value;
     };
@@ -191,8 +190,6 @@ export class Experiment {
     ].filter((line) => line !== false);
   }
 }
-
-const periodOf = (day: string, grain: Grain) => (grain === "month" ? day.slice(0, 7) : firstDayOf(day, grain));
 
 function describeComparison(comparison: Comparison) {
   return {

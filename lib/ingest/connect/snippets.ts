@@ -59,6 +59,7 @@ function managedSettings({ serverUrl, token }: Connection): string {
   const env = {
     CLAUDE_CODE_ENABLE_TELEMETRY: "1",
     OTEL_LOGS_EXPORTER: "otlp",
+    OTEL_LOG_TOOL_NAMES: "1",
     OTEL_EXPORTER_OTLP_LOGS_PROTOCOL: "http/protobuf",
     OTEL_EXPORTER_OTLP_LOGS_ENDPOINT: `${serverUrl}/api/otlp/v1/logs`,
     OTEL_EXPORTER_OTLP_LOGS_HEADERS: token && `Authorization=Bearer ${token}`,

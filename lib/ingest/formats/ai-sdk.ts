@@ -35,6 +35,7 @@ function readStep(step: JsonObject, envelopes: JsonObject[], context: ReaderCont
     model,
     stopReason: step.rawFinishReason ?? step.finishReason,
     content: step.content,
+    toolCalls: step.toolCalls,
     ownUsage,
     counts: {
       input: usage.inputTokens,

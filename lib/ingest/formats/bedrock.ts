@@ -3,6 +3,7 @@ import { type Body, readBody } from "@/lib/ingest/parts/body";
 import { emitResponse } from "@/lib/ingest/parts/context";
 import { Rejection, readCount, readLabel } from "@/lib/ingest/parts/fields";
 import { namesClaude, skipOtherMaker } from "@/lib/ingest/parts/framework";
+import { addTool } from "@/lib/ingest/parts/message";
 import { applyUsage } from "@/lib/ingest/parts/usage";
 import { type JsonObject, objectOf, objectsOf, textOf, unquoted } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
@@ -35,6 +36,14 @@ function readCounts(log: JsonObject, body: unknown): Body {
       ephemeral_1h_input_tokens: sumOf(longWrites, ({ inputTokens }) => readCount(inputTokens, "cacheDetails")),
     },
   });
+  for (const part of parts) {
+    const blocks = [
+      ...objectsOf(objectOf(objectOf(part.output).message).content),
+      objectOf(part.contentBlockStart).start,
+    ];
+    for (const { toolUseId, name } of objectsOf(blocks.map((block) => objectOf(block).toolUse)))
+      addTool(record, toolUseId, name);
+  }
   return { record, blocks: undefined };
 }
 
@@ -53,10 +62,18 @@ export const bedrockReader: ReaderFactory = (context) => ({
     // Bedrock gives each invocation an id of its own, which is all that ties a log without a body to one with it.
     record.request_id = readLabel(log.requestId, "requestId");
     const request = { ...objectOf(unquoted(objectOf(log.input).inputBodyJson)), model: log.modelId };
+    const parts = objectsOf([body].flat());
+    const duration_ms = parts
+      .map(
+        (part) =>
+          objectOf(part.metrics ?? objectOf(part.metadata).metrics).latencyMs ??
+          objectOf(part["amazon-bedrock-invocationMetrics"]).invocationLatency,
+      )
+      .find(Boolean);
     emitResponse(
       context,
       record,
-      [{ timestamp: log.timestamp, tags: log.requestMetadata, request }, ...envelopes],
+      [{ timestamp: log.timestamp, duration_ms, tags: log.requestMetadata, request }, ...envelopes],
       blocks,
     );
     return true;

@@ -7,6 +7,7 @@ import type { ReaderContext, ReaderFactory } from "./reader";
 /** One request and its answer, as a tool that captures HTTP saw them. */
 interface Exchange {
   time: unknown;
+  durationMs: unknown;
   request: JsonObject;
   requestBody: unknown;
   response: JsonObject;
@@ -24,11 +25,12 @@ function headerOf({ headers }: JsonObject, wanted: string): unknown {
 }
 
 function readExchange(exchange: Exchange, envelopes: JsonObject[], context: ReaderContext): true {
-  const { time, request, requestBody, response, responseBody } = exchange;
+  const { time, durationMs, request, requestBody, response, responseBody } = exchange;
   const session = headerOf(request, "x-claude-code-session-id");
   const around = [
     {
       timestamp: time,
+      duration_ms: durationMs,
       request_id: headerOf(response, "request-id"),
       request: { url: request.url, body: { model: undefined, ...objectOf(unquoted(requestBody)) } },
     },
@@ -59,7 +61,15 @@ export const claudeTraceReader: ReaderFactory = (context) => ({
     const [request, response] = [objectOf(line.request), objectOf(line.response)];
     if (!request.url || !request.timestamp || !("status_code" in response)) return false;
     const responseBody = response.body_raw ?? response.body;
-    const exchange = { time: request.timestamp, request, requestBody: request.body, response, responseBody };
+    const durationMs = 1000 * (Number(response.timestamp) - Number(request.timestamp));
+    const exchange = {
+      time: request.timestamp,
+      durationMs,
+      request,
+      requestBody: request.body,
+      response,
+      responseBody,
+    };
     return readExchange(exchange, [line, ...envelopes], context);
   },
 });
@@ -73,7 +83,11 @@ export const harReader: ReaderFactory = (context) => {
     const [request, response] = [objectOf(entry.request), objectOf(entry.response)];
     const requestBody = textIn(objectOf(request.postData));
     const responseBody = textIn(objectOf(response.content));
-    return readExchange({ time: entry.startedDateTime, request, requestBody, response, responseBody }, [], context);
+    return readExchange(
+      { time: entry.startedDateTime, durationMs: entry.time, request, requestBody, response, responseBody },
+      [],
+      context,
+    );
   }
   const isEntry = (value: JsonObject) => "startedDateTime" in value && isObject(value.request);
   return {

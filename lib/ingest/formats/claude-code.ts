@@ -88,6 +88,8 @@ export const claudeCodeReader: ReaderFactory = (context) => {
     record.project = session.project;
     record.branch = readLabel(line.gitBranch, "gitBranch");
     record.effort = readLabel(line.effort, "effort");
+    record.skill = readLabel(line.attributionSkill, "attributionSkill");
+    record.agent_type = readLabel(line.attributionAgent, "attributionAgent");
     record.advisor_model = readLabel(line.advisorModel, "advisorModel");
     if (!record.id) context.identify(record, [record.usage?.iterations, record.model, time]);
     if (!record.thread && time) session.lastResponseAt = Math.max(time, session.lastResponseAt ?? 0);

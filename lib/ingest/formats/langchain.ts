@@ -35,6 +35,7 @@ function readFields(fields: JsonObject, envelopes: JsonObject[], context: Reader
     stopReason: metadata.stop_reason ?? metadata.stopReason,
     // An answer of plain text is a string, which shows that no advisor was called.
     content: typeof fields.content === "string" ? [] : fields.content,
+    toolCalls: fields.tool_calls,
     ownUsage: ownUsageIn(metadata),
     counts: {
       input: counts.input_tokens,

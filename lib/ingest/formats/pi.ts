@@ -1,9 +1,10 @@
 import { digestOf } from "@/lib/ingest/made-up-ids";
 import { readLabel } from "@/lib/ingest/parts/fields";
 import { namesClaude, skipOtherMaker } from "@/lib/ingest/parts/framework";
+import { addTool } from "@/lib/ingest/parts/message";
 import { applyUsage } from "@/lib/ingest/parts/usage";
 import type { JsonObject } from "@/lib/json";
-import { objectOf, textOf } from "@/lib/json";
+import { objectOf, objectsOf, textOf } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
 import { hasTokens } from "@/lib/usage/tokens";
 import { projectOf } from "./claude-code";
@@ -39,6 +40,7 @@ export const piReader: ReaderFactory = (context) => {
       cache_creation_input_tokens: usage.cacheWrite,
       cache_creation: { ephemeral_1h_input_tokens: usage.cacheWrite1h },
     });
+    for (const { type, id, name } of objectsOf(message.content)) if (type === "toolCall") addTool(record, id, name);
     // A request that failed is logged with counts of zero.
     if (record.usage?.iterations.some(hasTokens)) context.emit(record);
     else context.skip();

@@ -14,7 +14,8 @@ const { root } = protobuf.parse(`syntax = "proto3";
     fixed64 observed_time_unix_nano = 11; string event_name = 12;
   }
   message Span {
-    bytes trace_id = 1; bytes span_id = 2; string name = 5; fixed64 start_time_unix_nano = 7; repeated Pair attributes = 9;
+    bytes trace_id = 1; bytes span_id = 2; string name = 5; fixed64 start_time_unix_nano = 7;
+    fixed64 end_time_unix_nano = 8; repeated Pair attributes = 9;
   }
   message Pair { string key = 1; Value value = 2; }
   message Values { repeated Value values = 1; }

@@ -22,7 +22,7 @@ const SNAPSHOT_HEAD = '{"type":"file-history-snapshot",';
 const SNAPSHOT_TAIL = /\},"isSnapshotUpdate":(?:true|false)\}\r?$/;
 
 const ASSISTANT_HEAD =
-  /^\{"parentUuid":(?:null|"[\w-]*"),([^{]*"message":\{[^{[]*"id":"msg_[^{[]*"content":\[)\{"type":"(?:text|thinking|tool_use)",(?!"id":"[\w-]*","name":"(?:Agent|Task)")/;
+  /^\{"parentUuid":(?:null|"[\w-]*"),([^{]*"message":\{[^{[]*"id":"msg_[^{[]*"content":\[)(?:\{"type":"(?:text|thinking)",|(\{"type":"tool_use","id":"[\w-]*","name":"[\w-]*"),"input":)/;
 const CONTENT_END = '}],"stop_reason":';
 const NEXT_BLOCK = '},{"';
 const STAMP = /,"uuid":"[\w-]*","timestamp":"([\d-]{10}T\d\d:[0-5]\d:[0-5]\d\.\d{3}Z)"/;
@@ -72,7 +72,7 @@ export class TranscriptSkimmer {
   private skimAssistant(text: string): Skimmed | undefined {
     const opening = ASSISTANT_HEAD.exec(text);
     if (!opening) return this.forget();
-    const head = opening[1] as string;
+    const [head, toolCall] = [opening[1] as string, opening[2]];
     // Where a tool's input holds the same signs, what is left does not parse, and the line is then read whole.
     const contentEnd = text.indexOf(CONTENT_END, opening[0].length);
     if (contentEnd < 0) return this.forget();
@@ -87,10 +87,10 @@ export class TranscriptSkimmer {
     const { latest } = this;
     // Of a response's equal lines, only the earliest time counts. Lines a minute apart can be two responses.
     const isLater = latest && time >= latest.time && time.startsWith(latest.time.slice(0, UP_TO_THE_MINUTE));
-    if (isLater && latest.head === head && latest.beforeStamp === beforeStamp && latest.afterStamp === afterStamp)
-      return "repeat";
+    const isSame = isLater && latest.head === head && latest.beforeStamp === beforeStamp;
+    if (isSame && latest.afterStamp === afterStamp && !toolCall) return "repeat";
     this.latest = { head, beforeStamp, afterStamp, time };
-    const json = `{"parentUuid":null,${head}${rest}`;
+    const json = `{"parentUuid":null,${head}${toolCall ? `${toolCall}}` : ""}${rest}`;
     const isAscii = Buffer.byteLength(json) === json.length;
     return { json: isAscii ? json : Buffer.from(json, "latin1").toString() };
   }

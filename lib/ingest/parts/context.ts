@@ -1,7 +1,7 @@
 import type { ReaderContext } from "@/lib/ingest/formats/reader";
 import { isObject, type JsonObject, objectOf, textOf, unquoted } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
-import { readLabel, readTags, readTagsThatFit } from "./fields";
+import { readDuration, readLabel, readTags, readTagsThatFit } from "./fields";
 import { applyRequest, type RequestFacts, readRequest } from "./request";
 
 const TIME_KEYS = [
@@ -21,6 +21,7 @@ const CONVERSATION_KEYS = ["conversation_id", "conversationId", "session_id", "s
 /** Not "user", under which some apps log the prompt. */
 const USER_KEYS = ["user_id", "userId"];
 const REQUEST_ID_KEYS = ["request_id", "requestId", "_request_id"];
+const DURATION_KEYS = ["duration_ms", "durationMs", "latency_ms", "latencyMs", "elapsed_ms", "elapsedMs"];
 const REQUEST_KEYS = ["request", "request_body", "requestBody", "req", "params"];
 
 /** Below this, a number under "time" is a duration. */
@@ -80,6 +81,7 @@ export function applyRequestId(record: LogRecord, requestId: string | undefined)
 export function applyContext(record: LogRecord, envelopes: JsonObject[], context: ReaderContext, blocks?: unknown) {
   record.time = timeIn(envelopes, context);
   record.conversation = conversationIn(envelopes);
+  record.duration_ms = find(envelopes, DURATION_KEYS, readDuration);
   record.user = find(envelopes, USER_KEYS, labelUnder);
   // Tags beside the response are the user's own, and a fault in them is theirs to mend. Others are a log service's.
   record.tags = find(envelopes, ["tags"], (tags, _, envelope) =>

@@ -29,6 +29,12 @@ export function readCount(value: unknown, field: string, max: number = LIMITS.re
   return count;
 }
 
+/** A duration is never worth a response, so one that makes no sense is left out. */
+export function readDuration(value: unknown): number | undefined {
+  const ms = typeof value === "number" || (typeof value === "string" && value) ? Math.round(Number(value)) : -1;
+  return ms >= 0 && ms <= LIMITS.requestMs ? ms : undefined;
+}
+
 /** Tags come as an object of plain values, or as a list of "key:value" and "key=value". */
 const tagPairsIn = (value: unknown): unknown[][] =>
   Array.isArray(value)

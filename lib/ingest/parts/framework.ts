@@ -4,7 +4,7 @@ import type { ReaderContext } from "@/lib/ingest/formats/reader";
 import { type JsonObject, objectOf, objectsOf, textOf, unquoted } from "@/lib/json";
 import type { LogRecord } from "@/lib/usage/record";
 import { readCount, readLabel } from "./fields";
-import { applyBlock, type CallOrder } from "./message";
+import { addTool, applyBlock, type CallOrder } from "./message";
 import { applyUsage, hasCounts, readIteration } from "./usage";
 
 export const namesClaude = (model: unknown) => /claude|anthropic/i.test(textOf(model));
@@ -32,6 +32,8 @@ export interface Reworded {
   stopReason: unknown;
   /** Its content, in Anthropic's blocks or the framework's parts. */
   content: unknown;
+  /** The tools that it called, where the framework lists them apart from the content. */
+  toolCalls?: unknown;
   /** Anthropic's own `usage`, where the framework kept it. */
   ownUsage: unknown;
   counts: FrameworkCounts;
@@ -48,7 +50,7 @@ const STOP_REASONS = new Map([
 const OWN_STOP_REASON = /^(?:end_turn|max_tokens|stop_sequence|tool_use|pause_turn|refusal|compaction|model_\w+)$/;
 
 /** The record's id is empty where the response has none. */
-export function readReworded({ id, model, stopReason, content, ownUsage, counts }: Reworded): LogRecord {
+export function readReworded({ id, model, stopReason, content, toolCalls, ownUsage, counts }: Reworded): LogRecord {
   const reason = textOf(stopReason);
   const record: LogRecord = {
     kind: "response",
@@ -58,6 +60,10 @@ export function readReworded({ id, model, stopReason, content, ownUsage, counts 
   };
   const order: CallOrder = [];
   for (const part of objectsOf(content)) applyBlock(record, asBlock(part), order);
+  for (const call of record.tools ? [] : objectsOf(toolCalls)) {
+    const { type, id: callId, name } = asBlock({ ...call, type: "tool_call" });
+    if (type === "tool_use") addTool(record, callId, name);
+  }
   if (hasCounts(ownUsage)) applyUsage(record, ownUsage);
   else {
     const mayHaveConsulted = !Array.isArray(content) || record.advice !== undefined;
@@ -85,11 +91,17 @@ function executorIn(counts: FrameworkCounts) {
   return readIteration(usage, "message", undefined);
 }
 
-/** The advisor's call or result as Anthropic words it. Only the server's tools have such ids. */
+/** A tool's call, or the advisor's result, as Anthropic words it. Only the server's tools have ids that begin so. */
 function asBlock(part: JsonObject): JsonObject {
   const id = part.toolCallId ?? part.tool_call_id ?? part.id;
-  if (!textOf(id).startsWith("srvtoolu_")) return part;
-  if (/tool[-_]call$/.test(textOf(part.type))) return { type: "server_tool_use", id, name: part.toolName ?? part.name };
+  const isServers = textOf(id).startsWith("srvtoolu_");
+  if (/tool[-_]call$/.test(textOf(part.type)))
+    return {
+      type: isServers || part.providerExecuted ? "server_tool_use" : "tool_use",
+      id,
+      name: part.toolName ?? part.name,
+    };
+  if (!isServers) return part;
   const logged = objectOf(unquoted(part.output ?? part.response ?? part.result ?? part.error));
   const result = "value" in logged ? objectOf(logged.value) : logged;
   if (!textOf(result.type).startsWith("advisor_")) return part;

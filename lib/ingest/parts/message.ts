@@ -1,5 +1,5 @@
 import type { BetaContentBlock } from "@anthropic-ai/sdk/resources/beta/messages/messages";
-import { isObject, type JsonObject, objectOf, objectsOf } from "@/lib/json";
+import { isObject, type JsonObject, objectOf, objectsOf, textOf } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
 import { blankRecord } from "@/lib/usage/blank-record";
 import type { Advice, LogRecord } from "@/lib/usage/record";
@@ -56,6 +56,7 @@ export function applyBlock(record: LogRecord, block: JsonObject, order: CallOrde
       }
       return;
     case "tool_use": {
+      addTool(record, block.id, block.name);
       const id = (block.name === "Agent" || block.name === "Task") && readLabel(block.id, "A tool call's id");
       if (id) record.launches = [...(record.launches ?? []), id].slice(0, LIMITS.iterations);
       return;
@@ -71,6 +72,19 @@ export function applyBlock(record: LogRecord, block: JsonObject, order: CallOrde
       if (record.fallbacks.push({ from, to, category }) > LIMITS.iterations) throw tooMany("fallbacks");
     }
   }
+}
+
+/** No text passes for a tool's name. The API's own rule is narrower. */
+export const TOOL_NAME = /^[\w.:/@-]{1,256}$/;
+
+/** A response's few calls differ in the last characters of their ids, and the rest would only take room. */
+const KEPT_OF_CALL_ID = 6;
+
+export function addTool(record: LogRecord, id: unknown, name: unknown) {
+  if (typeof name !== "string" || !TOOL_NAME.test(name)) return;
+  record.tools ??= {};
+  const calls = Object.keys(record.tools).length;
+  if (calls < LIMITS.iterations) record.tools[textOf(id).slice(-KEPT_OF_CALL_ID) || `#${calls}`] = name;
 }
 
 const tooMany = (what: string) => new Rejection(`It has more than ${LIMITS.iterations} ${what}.`);

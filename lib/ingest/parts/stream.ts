@@ -43,6 +43,6 @@ export class OpenStream {
       this.toolCalls.push({ type: block.type, id: block.id });
       applyRequest(record, this.request, this.toolCalls);
     }
-    return record.advice || record.fallbacks || record.launches || record.tool_calls ? record : undefined;
+    return record.advice || record.fallbacks || record.tools || record.tool_calls ? record : undefined;
   }
 }

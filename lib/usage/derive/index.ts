@@ -17,6 +17,7 @@ import type { UsageRow } from "@/lib/usage/row";
 import { isUnmetered } from "@/lib/usage/row";
 import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
 import { promptOf } from "@/lib/usage/tokens";
+import { toolsCalledBy } from "@/lib/usage/tools";
 import { halvesIn } from "./advisor-calls";
 import { markCacheMisses } from "./cache-misses";
 import { joinConversations, settleProjects } from "./conversations";
@@ -30,7 +31,7 @@ import { tombstonesAsRuns } from "./runs/tombstones";
 import { markUnmatchedEvents, missingSubagents } from "./unseen";
 
 /** Raise this whenever the same copies would give other rows, links or dimensions. Every store then derives again. */
-export const DERIVE_VERSION = 2;
+export const DERIVE_VERSION = 3;
 
 const TURN_GOES_ON = new Set<LogRecord["stop_reason"]>(["pause_turn", "tool_use", "server_timeout"]);
 
@@ -74,6 +75,8 @@ export function derive(copies: Copy[], book: PriceBook): StoredConversation<Deri
     const isInRun = runs.covered.has(merged);
     const nanodollars = !isInRun && reported.get(merged);
     if (nanodollars && rows[0]) rows.push(reportedRow(rows[0], nanodollars));
+    if (merged.record.in_loop && !reported.has(merged) && rows.length === 1 && rows[0]?.kind.summed)
+      rows[0].kind.onePass = true;
     open(rows, { ...traitsOf(merged.record), missingSubagents: missing.get(merged) || undefined });
     for (const { kind } of rows) {
       if (merged.mayRepeat) kind.mayRepeat = merged.mayRepeat;
@@ -96,6 +99,8 @@ export function derive(copies: Copy[], book: PriceBook): StoredConversation<Deri
       timeSource,
       continuesTurn: TURN_GOES_ON.has(record.stop_reason),
       rows: rowsOf(merged),
+      tools: toolsCalledBy(record),
+      durationMs: record.duration_ms,
       merged: record,
       copies: merged.copies,
     });

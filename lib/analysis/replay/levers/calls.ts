@@ -52,7 +52,7 @@ function addKept(metered: Call[], maxUsesTried: number[]) {
     if (call.group) cellOf(ownOf(call.group).whole, leastThatKeepsAll, index).add(call);
   for (const maxUses of maxUsesTried.filter((limit) => limit < longestTurn)) {
     // A call that max_uses stops takes nothing from the conversation's budget, and leaves nothing in the cache.
-    for (const [index, call] of metered.filter(({ numberInTurn }) => numberInTurn <= maxUses).entries()) {
+    for (const [index, call] of keptCalls(metered, { max_uses: maxUses }).entries()) {
       let { previous, tariff, tokens, group } = call;
       while (previous && previous.numberInTurn > maxUses) previous = previous.previous;
       const use = cacheUseOf(call, previous, tariff.minCachedPrompt);
@@ -61,6 +61,10 @@ function addKept(metered: Call[], maxUsesTried: number[]) {
     }
   }
 }
+
+/** The metered calls of a conversation that both limits let through. */
+export const keptCalls = (calls: Call[], { max_uses = Infinity, per_conversation }: Settings) =>
+  calls.filter((call) => !call.kind.tokenless && call.numberInTurn <= max_uses).slice(0, per_conversation);
 
 function addCounts({ calls, passes }: Conversation) {
   let reached = 0;
@@ -89,11 +93,11 @@ export const droppedBy = (groups: Group[], limits: Settings) =>
   sumOf(groups, (group) => (group.isCalls ? group.sums.priced().rows - keptBy(group, limits).priced().rows : 0));
 
 export const callLimits: Lever<Settings & Parameters<typeof ttlOf>[1]> = {
-  add(conversation, maxUsesTried) {
+  add(conversation, { max_uses }) {
     if (conversation.calls.length === 0) return;
     addKept(
       conversation.calls.filter((call) => !call.kind.tokenless),
-      maxUsesTried,
+      max_uses && max_uses > LIMITS_TRIED.length ? [...LIMITS_TRIED, max_uses] : LIMITS_TRIED,
     );
     addCounts(conversation);
   },

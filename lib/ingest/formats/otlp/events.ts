@@ -1,6 +1,6 @@
 import type { ReaderContext } from "@/lib/ingest/formats/reader";
-import { Rejection, readLabel } from "@/lib/ingest/parts/fields";
-import { isMessage, readMessage } from "@/lib/ingest/parts/message";
+import { Rejection, readDuration, readLabel } from "@/lib/ingest/parts/fields";
+import { addTool, isMessage, readMessage } from "@/lib/ingest/parts/message";
 import { readIteration } from "@/lib/ingest/parts/usage";
 import { type JsonObject, objectOf, parseJson, textOf } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
@@ -14,6 +14,8 @@ function reportedCost({ cost_usd, cost_usd_micros }: JsonObject): number {
     throw new Rejection("cost_usd is not the cost of a request.");
   return Math.round(dollars * 1e9);
 }
+
+const LOOP_SOURCE = /^(?:repl_main_thread|sdk|agent:)/;
 
 /** The event has the executor's tokens alone, but its cost includes the advisor. */
 function readRequestEvent(event: JsonObject): LogRecord {
@@ -31,7 +33,11 @@ function readRequestEvent(event: JsonObject): LogRecord {
     id: "",
     model: readLabel(namesAModel(asked) ? asked : (event.canonical_model ?? asked), "model"),
     compacts: event.query_source === "compact" || undefined,
+    in_loop: LOOP_SOURCE.test(textOf(event.query_source)) || undefined,
     effort: readLabel(event.effort, "effort"),
+    skill: readLabel(event["skill.name"], "skill.name"),
+    agent_type: readLabel(event["agent.name"], "agent.name"),
+    duration_ms: readDuration(event.duration_ms),
     speed: event.speed === "fast" ? "fast" : undefined,
     usage: { final: true, summed: true, iterations: [readIteration(counts, "message", undefined)] },
     reported_nanodollars: reportedCost(event),
@@ -45,15 +51,26 @@ function readBodyEvent(event: JsonObject): LogRecord | undefined {
   return isMessage(message) && event.request_id ? readMessage(message) : undefined;
 }
 
+/** The event names the request that called the tool. Nothing else of it is read, since it can hold the tool's input. */
+function readToolEvent(event: JsonObject, context: ReaderContext) {
+  const id = readLabel(event.request_id, "request_id");
+  if (!id) return context.skip();
+  const conversation = readLabel(event["session.id"], "session.id");
+  const record: LogRecord = { kind: "tool_result", id, request_id: id, source: "claude_code", conversation };
+  addTool(record, event.tool_use_id ?? String(event["event.sequence"] ?? ""), event.tool_name);
+  context.emit({ ...record, thread: threadOf(event) });
+}
+
 function threadOf({ agent_id, query_source }: JsonObject) {
   return readLabel(agent_id, "agent_id") ?? (textOf(query_source).startsWith("agent") ? "sidechain" : undefined);
 }
 
-/** Reads one log record. Of Claude Code's many events, two are about a response. */
+/** Reads one log record. Of Claude Code's many events, three are about a response. */
 export function readEvent(logged: JsonObject, resource: JsonObject, scope: string, context: ReaderContext) {
   const event = { ...resource, ...attributesOf(logged) };
   const names = [logged.eventName, objectOf(logged.body).stringValue];
   if (scope.includes("claude_code")) names.push(`claude_code.${event["event.name"]}`);
+  if (names.includes("claude_code.tool_result")) return readToolEvent(event, context);
   const record = names.includes("claude_code.api_request")
     ? readRequestEvent(event)
     : names.includes("claude_code.api_response_body") && readBodyEvent(event);

@@ -1,6 +1,6 @@
 import { usageInMetadata } from "@/lib/ingest/formats/ai-sdk";
 import type { ReaderContext } from "@/lib/ingest/formats/reader";
-import { readCount, readLabel } from "@/lib/ingest/parts/fields";
+import { readCount, readDuration, readLabel } from "@/lib/ingest/parts/fields";
 import { type FrameworkCounts, namesClaude, readReworded } from "@/lib/ingest/parts/framework";
 import { isMessage, readMessage } from "@/lib/ingest/parts/message";
 import { applyRequest, readRequest } from "@/lib/ingest/parts/request";
@@ -82,6 +82,17 @@ function callsCountedIn(span: JsonObject): number {
   return readCount(span[`${ADVISOR_DETAILS}iterations`], "advisor_iterations", LIMITS.iterations) || Number(hasTokens);
 }
 
+/** OpenInference and OpenLLMetry flatten each call into attributes. */
+const FLAT_TOOL_NAME =
+  /^(?:llm\.output_messages\.\d+\.message\.tool_calls\.\d+\.tool_call|gen_ai\.completion\.\d+\.tool_calls\.\d+)(?=(?:\.function)?\.name$)/;
+
+const toolCallsIn = (span: JsonObject) =>
+  structureOf(span["ai.response.toolCalls"]) ??
+  Object.entries(span).flatMap(([key, name]) => {
+    const call = FLAT_TOOL_NAME.exec(key)?.[0];
+    return call ? { id: span[`${call}.id`], name } : [];
+  });
+
 const MODEL_CALL = /^(?:chat|completion|text_completion|generate_content|LLM)$/;
 
 /** The span's own id stands in for the response's only where the span says that it is a call to a model. */
@@ -111,7 +122,7 @@ function responseIn(
   const messages = structureOf(span["gen_ai.output.messages"]);
   const content = Array.isArray(messages) ? objectsOf(messages).flatMap(({ parts }) => parts) : undefined;
   const [stopReason] = [span["gen_ai.response.finish_reasons"]].flat();
-  const record = readReworded({ id, model, stopReason, content, ownUsage, counts });
+  const record = readReworded({ id, model, stopReason, content, toolCalls: toolCallsIn(span), ownUsage, counts });
   if (!responseId) record.unmatchable = true;
   const calls = callsCountedIn(span);
   if (calls > 0 && record.usage?.drops_advisor) Object.assign(record.usage, { advisor_calls: calls, summed: true });
@@ -132,6 +143,7 @@ export function readSpan(logged: JsonObject, resource: JsonObject, scope: string
   if (tools.length > 0) applyRequest(record, readRequest({ tools }), undefined);
   record.region = readRequest({ model: span["gen_ai.request.model"] }).fields.region;
   record.time = context.time(timeOrNothing(logged.startTimeUnixNano), "The span's start");
+  record.duration_ms = readDuration((Number(logged.endTimeUnixNano) - Number(logged.startTimeUnixNano)) / 1e6);
   record.conversation = readLabel(firstOf(span, "gen_ai.conversation.id", "session.id"), "The conversation's id");
   record.user = readLabel(firstOf({ ...resource, ...span }, "user.email", "user.id"), "The user");
   record.tags = tagsOf(resource, { service: serviceOf(resource) });

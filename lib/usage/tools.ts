@@ -1,0 +1,30 @@
+import type { LogRecord } from "./record";
+
+/** Stands for the tool of a response that stopped for one which its log does not show. */
+export const UNNAMED_TOOL = "";
+
+/** What Claude Code's events call every MCP tool, unless they are set to name them. */
+export const HIDDEN_MCP_TOOL = "mcp_tool";
+
+export const DEFAULT_WRITE_TOOLS = [
+  "Write",
+  "Edit",
+  "MultiEdit",
+  "NotebookEdit",
+  "write_file",
+  "edit_file",
+  "apply_patch",
+];
+
+/** One name for each call. */
+export const toolsCalledBy = ({ tools, stop_reason }: LogRecord): string[] | undefined =>
+  tools ? Object.values(tools).sort() : stop_reason === "tool_use" ? [UNNAMED_TOOL] : undefined;
+
+/** Claude Code names an MCP server's tools mcp__SERVER__TOOL. */
+export const serverOf = (tool: string): string | null => /^mcp__(.+?)__./.exec(tool)?.[1] ?? null;
+
+/** Whose results they are, as in "results of the MCP server tickets". */
+export function resultsName(tool: string): string {
+  const server = serverOf(tool);
+  return server ? `the MCP server ${server}` : tool === HIDDEN_MCP_TOOL ? "MCP tools" : tool;
+}
