@@ -32,6 +32,7 @@ const SETTING_UP = {
   "POST /prune": { json: { before: "2020-01-01" } },
   "PUT /retention": { json: { days: 3650 } },
   "PUT /set-aside": { json: { id: "0123456789-set_cap", reason: "Later" } },
+  "PUT /write-tools": { json: { tools: "save" } },
   "PUT /discounts": { json: { percent: 10 } },
   "PUT /budgets": { json: { name: "all", monthly_usd: 5 } },
   "PUT /webhook": { json: { url: neighbour.url } },

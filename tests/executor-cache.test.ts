@@ -25,6 +25,7 @@ const loops = (usageOf, { gap = 1, conversations = 3, requests = 4, line = undef
 const inClaudeCode = (more) => (response, minutes, c) =>
   transcriptLine(response, minutes, { sessionId: `s${c}`, ...more });
 const nightly = (minutesOf) => times(120, (id) => record(message(id, counts(10_000)), minutesOf(id)));
+const freeWinsIn = (steps) => steps.filter(({ type }) => type === "free_win");
 const ask = async (name, log, options = {}) => (await ledgerWith(log)).ask(name, options);
 
 describe("the cache report", () => {
@@ -121,7 +122,7 @@ test.each(
   const [fires, saving, nearMiss] = given();
   const ledger = await ledgerWith(fires);
   const { recommendations, saving_usd } = await ledger.ask("recommendations");
-  expect(recommendations).toMatchObject([{ kind, type: "free_win", saving_low_usd: saving }]);
+  expect(freeWinsIn(recommendations)).toMatchObject([{ kind, type: "free_win", saving_low_usd: saving }]);
   expect(await savingInSimulator(ledger, recommendations[0])).toEqual([saving, saving]);
   // Batches rest on a guess, and so are in no headline.
   expect(saving_usd).toBe(kind === "use_batches" ? "0" : saving);
@@ -133,7 +134,7 @@ test("a mended prefix and a shorter TTL are replayed together, so their savings 
     "recommendations",
     loops(() => written("1h")),
   );
-  expect(recommendations.map((one) => [one.kind, one.saving_low_usd])).toEqual([
+  expect(freeWinsIn(recommendations).map((one) => [one.kind, one.saving_low_usd])).toEqual([
     ["mend_executor_cache", "3.42"],
     ["change_executor_cache_ttl", "0.45"],
   ]);
@@ -146,10 +147,10 @@ test("a cache that broke is judged by the window, and one that was mended before
       "recommendations",
       loops((n, c) => (isBroken(c) ? written("5m") : hitting("5m")(n)), { conversations: 20 }),
     );
-  expect((await brokenIn((c) => c >= 14)).recommendations).toMatchObject([
+  expect(freeWinsIn((await brokenIn((c) => c >= 14)).recommendations)).toMatchObject([
     { kind: "mend_executor_cache", days: 7, saving_low_usd: "4.14", monthly_saving_low_usd: "17.74" },
   ]);
-  expect((await brokenIn((c) => c < 10)).recommendations).toEqual([]);
+  expect(freeWinsIn((await brokenIn((c) => c < 10)).recommendations)).toEqual([]);
 });
 
 test("Claude Code's two TTLs go into one settings file", async () => {

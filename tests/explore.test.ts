@@ -84,7 +84,7 @@ test("a tag that differs on every response is searched, sorted and paged", async
 
 test("three dimensions, or two times, are refused", async () => {
   await expect(ledger.ask("explore", { by: "role,model,day" })).rejects.toThrow("one dimension or two");
-  await expect(ledger.ask("explore", { by: "day,month" })).rejects.toThrow("only one of day");
+  await expect(ledger.ask("explore", { by: "day,month" })).rejects.toThrow("only one of hour, day");
 });
 
 test("a row that is unpriced on one side has no change", async () => {

@@ -30,6 +30,7 @@ function whatWasMissed({ calls, ...row }: Patterns["missed"][number]) {
 
 export function Practice({ view, patterns }: { view: View; patterns: Patterns }) {
   const { total, by_workload, missed, write_tools } = patterns;
+  const telling = by_workload.filter((row) => row.writing_conversations + row.timed_calls > 0);
   return (
     <>
       <Card
@@ -38,26 +39,28 @@ export function Practice({ view, patterns }: { view: View; patterns: Patterns })
         about="Anthropic advises a call before the first write, and one more before finishing."
         csv={view.csv("/patterns", "by_workload")}
       >
-        <Table
-          label="Practice by workload"
-          rows={by_workload}
-          columns={[
-            {
-              head: "Workload",
-              text: (row) => (
-                <Link className="quiet-link" href={view.narrowed("/advice/patterns", row.filter)}>
-                  {row.workload}
-                </Link>
-              ),
-            },
-            { head: "Before the first write", figure: (row) => percent(row.before_first_write_share) },
-            { head: "After the last write", figure: (row) => percent(row.after_last_write_share) },
-            { head: "Conversations that wrote", figure: (row) => count(row.writing_conversations) },
-            { head: "Median wait", figure: (row) => duration(row.median_wait_ms) },
-            { head: "95th percentile", figure: (row) => duration(row.p95_wait_ms) },
-            { head: "Share of the time", figure: (row) => percent(row.median_wait_share) },
-          ]}
-        />
+        {telling.length > 0 && (
+          <Table
+            label="Practice by workload"
+            rows={telling}
+            columns={[
+              {
+                head: "Workload",
+                text: (row) => (
+                  <Link className="quiet-link" href={view.narrowed("/advice/patterns", row.filter)}>
+                    {row.workload}
+                  </Link>
+                ),
+              },
+              { head: "Before the first write", figure: (row) => percent(row.before_first_write_share) },
+              { head: "After the last write", figure: (row) => percent(row.after_last_write_share) },
+              { head: "Conversations that wrote", figure: (row) => count(row.writing_conversations) },
+              { head: "Median wait", figure: (row) => duration(row.median_wait_ms) },
+              { head: "95th percentile", figure: (row) => duration(row.p95_wait_ms) },
+              { head: "Share of the time", figure: (row) => percent(row.median_wait_share) },
+            ]}
+          />
+        )}
         <Notes
           lines={[
             total.unknown_conversations > 0 &&

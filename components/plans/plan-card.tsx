@@ -9,6 +9,7 @@ import {
   FoldedStep,
   FreeWin,
   type ReplayWindow,
+  ReportLink,
   SetAside,
   SimulatorLink,
   type Step,
@@ -45,7 +46,7 @@ export function PlanSaving({ plan, window }: Pick<Props, "plan" | "window">) {
   );
 }
 
-function FleetStep({ view, steps }: Props) {
+function FleetStep({ view, window, steps }: Props) {
   const [step] = steps;
   return (
     <div className={BESIDE_CODE}>
@@ -62,7 +63,12 @@ function FleetStep({ view, steps }: Props) {
               id={one.id}
               className="flex scroll-mt-24 flex-wrap justify-between gap-x-4 border-t border-line py-1"
             >
-              {one.workload} <SimulatorLink view={view} step={one} />
+              {one.workload}{" "}
+              {one.scenario ? (
+                <SimulatorLink view={view} step={one} />
+              ) : (
+                <ReportLink {...{ view, window }} step={one} withSaving />
+              )}
             </li>
           ))}
           {steps.length > FLEET_SHOWN && (

@@ -63,9 +63,19 @@ const EVIDENCE_PAGES = {
   cache: { path: "/cache", name: "See the misses" },
 };
 
+export function ReportLink({ view, window, step, withSaving }: Props & { withSaving?: true }) {
+  if (!step.evidence_report) return null;
+  const { path, name } = EVIDENCE_PAGES[step.evidence_report];
+  return (
+    <span>
+      {withSaving && effectOf(step) && `Saves ${effectOf(step)?.logged}. `}
+      <Link href={view.narrowed(path, step.evidence_filter, periodOf(window))}>{name}</Link>
+    </span>
+  );
+}
+
 function Evidence({ view, window, step }: Props) {
   const { simulator, evidence_outcome: outcome, evidence_error_code: error_code } = step;
-  const report = step.evidence_report && EVIDENCE_PAGES[step.evidence_report];
   return (
     <div className="flex min-w-0 flex-col gap-1 wrap-anywhere">
       <p>{step.evidence}</p>
@@ -77,8 +87,8 @@ function Evidence({ view, window, step }: Props) {
       <div className="flex flex-wrap gap-x-4 gap-y-1 text-[13px]">
         <SimulatorLink view={view} step={step} />
         {simulator === "cache" && <Link href={view.href("/cache", { recommendation: step.id })}>Why it missed</Link>}
-        {report && <Link href={view.narrowed(report.path, step.evidence_filter, periodOf(window))}>{report.name}</Link>}
-        {(outcome || !(step.scenario || report)) && (
+        <ReportLink {...{ view, window, step }} />
+        {(outcome || !(step.scenario || step.evidence_report)) && (
           <Link href={view.narrowed("/advice#calls", step.filter, { outcome, error_code, ...periodOf(window) })}>
             See the calls
           </Link>

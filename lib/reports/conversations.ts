@@ -5,7 +5,6 @@ import {
   followsCompaction,
   gapBefore,
   isPriced,
-  PROMPT_ORIGINS,
   prepareConversation,
   recordsInOrder,
   Sums,
@@ -165,7 +164,7 @@ export const conversation = defineReport({
     id: z.string().describe("The conversation's name."),
     tz: timeZone.default("UTC").describe("The time zone in which team rules begin."),
   }),
-  tables: ["timeline", "prompts"],
+  tables: ["timeline"],
   thread: () => "scan",
   async run({ usage, book, teamRules }, { id, tz }) {
     const stored = await usage.findConversation(id);
@@ -184,7 +183,9 @@ export const conversation = defineReport({
       /** The main thread's prompts, in tokens by origin. */
       prompts: (main ? [...talliesFrom(main)] : []).map(([{ step }, tally]) => ({
         step,
-        ...(Object.fromEntries(PROMPT_ORIGINS.map((origin) => [origin, Math.round(tally[origin])])) as typeof tally),
+        ...(Object.fromEntries(
+          Object.entries(tally).map(([origin, tokens]) => [origin, Math.round(tokens)]),
+        ) as typeof tally),
       })),
     };
   },

@@ -212,7 +212,12 @@ export const patterns = defineReport({
           ...pattern.figures(),
         }))
         .filter(isUsed)
-        .sort((a, b) => busiestFirst(a, b) || ascending(a.workload, b.workload)),
+        .sort(
+          (a, b) =>
+            b.writing_conversations - a.writing_conversations ||
+            busiestFirst(a, b) ||
+            ascending(a.workload, b.workload),
+        ),
       missed: missed.list.map(({ at, ...fields }) => ({ ...fields, first_write_at: isoTime(at || null) })),
       by_effort: ([...efforts.keys()].some(Boolean) ? [...efforts] : [])
         .map(([effort, pattern]) => ({ effort, ...pattern.figures() }))

@@ -23,7 +23,7 @@ export const COMPACT_AT = { api: 100_000, claude_code: 167_000 };
 /** About what Claude Code starts with when nothing is added to it. */
 const LEAN_START = 20_000;
 /** A part of the prompts gets a step from this share of its workload's cost. */
-const LEAST_SHARE = 0.1;
+const LEAST_SHARES = { start: 0.1, results: 0.15, resumes: 0.05 };
 
 const onContext = (find: (subject: Subject, isApi: boolean) => ReturnType<Rule["find"]>): Rule => ({
   type: "trade_off",
@@ -69,7 +69,7 @@ const trimStart = onContext((subject, isApi) => {
   if (!start || start.requests < MIN_REQUESTS) return undefined;
   const [tokens, cost] = [start.tokens / start.additions, nanodollarsOf(start)];
   const beyond = weigh(subject, moneyOf(cost * (1 - LEAN_START / tokens)));
-  if (beyond.share < LEAST_SHARE) return undefined;
+  if (tokens < 2 * LEAN_START || beyond.share < LEAST_SHARES.start) return undefined;
   return {
     kind: "trim_start",
     report: "context",
@@ -113,7 +113,7 @@ const trimResults = onContext((subject, isApi) => {
   if (!largest || sumsOf(subject.passes).rows < MIN_REQUESTS) return undefined;
   const cost = moneyOf(largest.nanodollars);
   const { share, afterFreeWins } = weigh(subject, cost);
-  if (share < 2 * LEAST_SHARE) return undefined;
+  if (share < LEAST_SHARES.results) return undefined;
   return {
     kind: "trim_tool_results",
     report: "context",
@@ -129,7 +129,7 @@ const trimResults = onContext((subject, isApi) => {
 const resumeAfresh = onContext((subject, isApi) => {
   const { count: resumes, tokens, wasted } = subject.resumes;
   const { share, afterFreeWins } = weigh(subject, wasted);
-  if (resumes < 2 || share < LEAST_SHARE / 2) return undefined;
+  if (resumes < 2 || share < LEAST_SHARES.resumes) return undefined;
   return {
     kind: "resume_afresh",
     report: "cache",

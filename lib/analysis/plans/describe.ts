@@ -158,8 +158,9 @@ function cardsOf(steps: Step[]): Map<string, [Step, ...Step[]]> {
   const fleetKey = (step: Step) =>
     isOpen(step) &&
     step.workload.id.team.source === "claude_code" &&
-    step.settings &&
-    `fleet-${Object.entries(step.settings).flat().join("-")}`;
+    (step.settings
+      ? `fleet-${Object.entries(step.settings).flat().join("-")}`
+      : step.report && `fleet-${step.title.replace(/[^\w.-]+/g, "-")}`);
   const fleets = groupBy(steps, fleetKey);
   return groupBy(steps, (step) => {
     const key = fleetKey(step);
