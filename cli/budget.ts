@@ -1,15 +1,16 @@
 import type { Command } from "commander";
 import { openLedger } from "@/db/open";
 import { setBudget } from "@/lib/admin/budgets/actions";
-import { BUDGET_STATES, knownSpend } from "@/lib/admin/budgets/states";
+import { BUDGET_STATES, eventCounts, knownSpend } from "@/lib/admin/budgets/states";
 import { sendNotices } from "@/lib/admin/webhook/notices";
+import { dimensionName } from "@/lib/format";
 import type { Answer, RawOptions } from "@/lib/reports";
 import { act } from "@/workers/in-thread";
 import { actionCommand, reportCommand } from "./command";
 import { addOptions } from "./flags";
 import { printJson, printTable, say, warn } from "./print";
 
-function printBudgets({ budgets }: Answer<"budgets">) {
+function printBudgets({ budgets, conversation_limits }: Answer<"budgets">) {
   const rows = budgets.map((budget) => ({
     ...budget,
     ceiling: budget.max_truncation_percent === null ? null : `${budget.max_truncation_percent}%`,
@@ -23,11 +24,22 @@ function printBudgets({ budgets }: Answer<"budgets">) {
     "spent_usd",
     "monthly_usd",
     "forecast_usd",
+    "spent_today_usd",
+    "daily_usd",
+    "on_limit",
     "truncation_rate",
     "ceiling",
     "status",
   ]);
   say(...budgets.flatMap(({ name, notes }) => notes.map((note) => `${name}: ${note}`)));
+  for (const { name, reach, events, each, costliest } of budgets)
+    say(
+      each &&
+        `${name}: its figures are those of the costliest ${dimensionName(each)}${costliest ? `, ${costliest}` : ""}.`,
+      reach && `${name}: ${reach.text}`,
+      ...eventCounts(events).map((text) => `${name}: ${text}.`),
+    );
+  say(...eventCounts(conversation_limits).map((text) => `Limits on conversations: ${text}.`));
   say(budgets.length === 0 && "No budget is set.");
 }
 
@@ -50,11 +62,15 @@ function addSet(budget: Command) {
 }
 
 export function addBudget(program: Command) {
-  const budget = program.command("budget").description("Set, list and check monthly budgets.");
+  const budget = program.command("budget").description("Set, list and check budgets.");
   reportCommand(budget, "list", "budgets", printBudgets);
   reportCommand(budget, "check", "budgets", printBudgets, alertAndExit).description(
     "List the budgets and send any alerts that are due. Exits 1 if a budget is exceeded, or may be.",
   );
+  reportCommand(budget, "preview <name>", "budgetPreview", ({ verdict, reach, conversations }) => {
+    say(verdict, reach?.text, "");
+    printTable(conversations, ["conversation", "value", "from_time", "requests", "saving_usd"]);
+  });
   addSet(budget);
   actionCommand(budget, "remove <name>", "deleteBudget");
 

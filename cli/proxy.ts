@@ -15,6 +15,7 @@ const openLocalStore: OpenLocalStore = async (sender) => {
     name: dataFolder(),
     spool: { destination: `${dataFolder()} ${sender}` },
     stop: writer.stop,
+    askHeadroom: (question) => writer.call().headroom({ ...question }),
     async send(lines, signal) {
       const bodyId = ++serial;
       bodies.set(bodyId, [new TextEncoder().encode(lines)]);

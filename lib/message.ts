@@ -15,7 +15,7 @@ export function pathTo(page: string, params: Record<string, string | string[] | 
   return query ? `${path}?${query}` : (path as string);
 }
 
-const inOneLine = (text: string) => text.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, " ");
+export const inOneLine = (text: string) => text.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, " ");
 
 const ZERO_WIDTH_SPACE = "\u200B";
 /** Slack has escapes for the first three only, so the other signs give way to ones that look alike. */
@@ -57,3 +57,11 @@ export const asMarkdown = (lines: Line[]) =>
       return `${gap}${style ? MARKDOWN_OPENINGS[style] : ""}${inertInMarkdown(text)}${link ? ` [Open](${link})` : ""}`;
     })
     .join("");
+
+/** Discord reads Markdown. A link in angle brackets gets no preview. */
+export const asDiscordText = (lines: Line[]) =>
+  lines
+    .map(
+      ({ text, link, style }) => `${style === "item" ? "• " : ""}${inertInMarkdown(text)}${link ? ` <${link}>` : ""}`,
+    )
+    .join("\n");

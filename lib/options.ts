@@ -51,6 +51,8 @@ export function decimal(places: number, max: number, unit?: keyof typeof UNITS) 
     .transform((text) => usd(parseUsd(text)));
 }
 
+export const positiveUsd = decimal(6, 1e9, "$").refine((amount) => Number(amount) > 0, "It must be more than 0.");
+
 export function oneOf<const Values extends readonly [string, ...string[]]>(values: Values) {
   return z.enum(values, {
     error: (issue) =>

@@ -1,8 +1,9 @@
 import { appendFileSync } from "node:fs";
 import { appendFile } from "node:fs/promises";
 import type { LedgerServer } from "@/lib/ingest/remote/post";
-import { importsUrl, postRecords, Refusal } from "@/lib/ingest/remote/post";
+import { apiUrl, importsUrl, postRecords, postTo, Refusal } from "@/lib/ingest/remote/post";
 import type { ImportSummary } from "@/lib/ingest/types";
+import type { AskHeadroom } from "./limits/budgets";
 import type { Inherited, SpoolSettings } from "./spool";
 
 /** What came of a batch that was delivered. */
@@ -19,6 +20,8 @@ export interface Destination {
   /** Names its spool, and the token that goes with it. A file is a disk itself, and has none. */
   spool?: Pick<SpoolSettings, "destination" | "token">;
   sendAtExit?(lines: string): void;
+  /** A file has no budgets. */
+  askHeadroom?: AskHeadroom;
 }
 
 /** A batch opens a new line, so that a write that a crash tore cannot take the next record with it. */
@@ -42,4 +45,10 @@ export const toServer = (server: LedgerServer): Destination => ({
   spool: { destination: importsUrl(server).href, token: server.token },
   send: async (lines, signal, inherited) =>
     receiptOf(await postRecords({ ...server, inherited }, lines, { retries: 0, signal })),
+  async askHeadroom(question, signal) {
+    const target = apiUrl(server.url, "/headroom");
+    const answer = await postTo(target, server.token, JSON.stringify(question), "application/json", signal);
+    if (!Array.isArray(answer.body?.headroom)) throw answer.failure;
+    return answer.body;
+  },
 });

@@ -7,6 +7,7 @@ import { toFile, toServer } from "./destinations";
 import { endpointOf } from "./endpoint";
 import { onExit } from "./exit";
 import { bindIteration } from "./late-work";
+import { type Edit, Limits, withBeta } from "./limits";
 import { type Exchange, isEventStream, Recorder } from "./recorder";
 import { ScoreOutbox, scoresFileOf } from "./scores";
 import { watched } from "./watched";
@@ -14,6 +15,8 @@ import { watched } from "./watched";
 export interface Labels {
   /** Without one, a conversation is named by its first tool call. */
   conversationId?: string;
+  /** The person that it is for. By default the token's. */
+  user?: string;
   tags?: Record<string, string>;
 }
 
@@ -34,6 +37,12 @@ export interface LedgerOptions extends Labels {
   maxQueue?: number;
   /** How long a batch waits for more. By default 1,000. */
   flushMs?: number;
+  /** Withdraws the advisor once a conversation has made so many calls. */
+  maxAdvisorCalls?: number;
+  /** Refuses a conversation's next request with a 402, once it has cost so many dollars here at list prices. */
+  maxConversationUsd?: number | string;
+  /** Obeys the server's budgets that stop spend or withdraw the advisor. */
+  enforce?: boolean;
   /** By default a process warning, at most once a minute and at close. */
   onDrop?(count: number, reason: string): void;
 }
@@ -52,10 +61,12 @@ export interface Stats {
   sent: number;
   queued: number;
   dropped: number;
+  /** Where a limit is set: how many requests met one in each way. */
+  limits?: Record<"stopped" | "withdrawn" | "not_held" | "untied" | "unpriced", number>;
 }
 
 /** The SDK's middleware, spelt out so that it fits whichever copy or version of the SDK a project has. */
-type Middleware = <Request extends { url: string; signal?: AbortSignal | null }>(
+type Middleware = <Request extends { url: string; signal?: AbortSignal | null; headers: Headers; body?: unknown }>(
   request: Request,
   next: (request: Request) => Promise<Response>,
   context: { options?: { method: string; path: string; body?: unknown }; parse?(response: Response): Promise<unknown> },
@@ -66,7 +77,7 @@ export type LedgerMiddleware = Middleware & {
   with<Result>(labels: Labels, work: () => Result): Result;
   /** Queues a score. It replaces an earlier one of the same conversation and name. */
   score(score: Score): void;
-  /** One try at sending what is queued. */
+  /** One try at sending what is queued, and at hearing the budgets. */
   flush(): Promise<Stats>;
   /** Sends what is left, for up to `timeoutMs` (by default 10,000), and stops. The rest stays in the spool. */
   close(timeoutMs?: number): Promise<Stats>;
@@ -86,9 +97,18 @@ function destinationOf(options: LedgerOptions, route: "imports" | "scores") {
   throw new TypeError("advisorLedger needs either a file or a server's url.");
 }
 
+function withEdit<Request extends { headers: Headers }>(request: Request, { body, beta }: Edit): Request {
+  const headers = new Headers(request.headers);
+  headers.delete("content-length");
+  if (beta) headers.set("anthropic-beta", withBeta(headers.get("anthropic-beta"), beta));
+  return { ...request, headers, body };
+}
+
 /** Middleware for `@anthropic-ai/sdk` that logs each response's usage, and none of its text. */
 export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
-  const recorder = new Recorder(destinationOf(options, "imports"), options);
+  const destination = destinationOf(options, "imports");
+  const recorder = new Recorder(destination, options);
+  const limits = Limits.of({ ...options, sender: options.sender ?? hostname() }, destination, recorder);
   const scores = new ScoreOutbox(destinationOf(options, "scores"), recorder.dropOther, options);
   const scope = new AsyncLocalStorage<Labels>();
   const reading = new Set<Promise<void>>();
@@ -122,16 +142,21 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
     exitHooks.add();
     // Read first, since the caller may change its messages and tags while it waits.
     const exchange = recorder.begin(endpoint, request.url, scope.getStore() ?? options);
-    recorder.takeRequest(exchange, call.body);
+    const isLimited = limits && endpoint === "messages" && typeof request.body === "string";
+    if (!isLimited) recorder.takeRequest(exchange, call.body);
+    const { refusal, edit } = isLimited ? limits.decide(exchange, request.body as string) : {};
+    if (refusal) return new Response(refusal.body, refusal);
     const attempts = watchAttempts(context);
     // A declined attempt is billed even where the next one fails.
-    const response = await next(request).finally(() => {
+    const response = await next(edit ? withEdit(request, edit) : request).finally(() => {
       for (const attempt of attempts.values()) recorder.takeMessage(exchange, attempt.response, attempt.message);
     });
     if (!response.ok || !response.body || response.bodyUsed || response.body.locked) return response;
     if (endpoint === "messages" && !isEventStream(response)) {
       const read = readWhole(exchange, response, new Set(attempts.keys())).finally(() => reading.delete(read));
       reading.add(read);
+      // The next request is judged by this one's cost.
+      if (limits) await read;
       return response;
     }
     const observer = recorder.responseObserver(exchange, response);
@@ -141,12 +166,17 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
 
   function stats(): Stats {
     const { sent, queued, dropped } = recorder.stats();
-    return { sent: sent + scores.sent, queued: queued + scores.queued, dropped };
+    return {
+      sent: sent + scores.sent,
+      queued: queued + scores.queued,
+      dropped,
+      ...(limits && { limits: { ...limits.counts } }),
+    };
   }
 
   async function close(timeoutMs = CLOSE_MS) {
     await Promise.all(reading);
-    await Promise.all([recorder.close(timeoutMs), scores.close(timeoutMs)]);
+    await Promise.all([recorder.close(timeoutMs), scores.close(timeoutMs), limits?.close()]);
     // Closing again reports the scores that were dropped after the recorder had closed.
     await recorder.close(0);
     exitHooks.remove();
@@ -155,7 +185,8 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
   const exitHooks = onExit({
     // Sending gives the process more to do, after which it is idle again, so this happens once for all that is new.
     idle() {
-      if (hasNews) void Promise.all([recorder.sendBeforeExit(CLOSE_MS), scores.sendAll(CLOSE_MS, true)]);
+      if (hasNews)
+        void Promise.all([recorder.sendBeforeExit(CLOSE_MS), scores.sendAll(CLOSE_MS, true), limits?.tell()]);
       hasNews = false;
     },
     exit() {
@@ -170,6 +201,7 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
       const outer = scope.getStore() ?? options;
       const inner = {
         conversationId: labels.conversationId ?? outer.conversationId,
+        user: labels.user ?? outer.user,
         tags: { ...outer.tags, ...labels.tags },
       };
       const result = scope.run(inner, work);
@@ -182,7 +214,7 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
     },
     async flush() {
       await Promise.all(reading);
-      await Promise.all([recorder.flush(), scores.flush()]);
+      await Promise.all([recorder.flush(), scores.flush(), limits?.refresh()]);
       return stats();
     },
     close,

@@ -5,6 +5,7 @@ import type { LogRecord, Tags } from "@/lib/usage/record";
 /** Who made a request, as the sender gave it. */
 export interface Caller {
   conversationId?: unknown;
+  user?: unknown;
   tags?: unknown;
   /** A subagent's id. */
   thread?: unknown;
@@ -27,6 +28,7 @@ export function readLabels(caller: Caller, onLeftOut: (reason: string) => void):
   return {
     source: caller.source,
     conversation: attempt(() => readLabel(caller.conversationId, "The conversation's id")),
+    user: attempt(() => readLabel(caller.user, "The user")),
     thread: attempt(() => readLabel(caller.thread, "The subagent's id")),
     tags,
   };

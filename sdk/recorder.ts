@@ -26,6 +26,8 @@ export interface Exchange {
   time: number;
   labels: Partial<LogRecord>;
   facts: RequestFacts;
+  /** Sees each of its records before that is sent. */
+  onRecord?(record: LogRecord): void;
 }
 
 export interface ResponseHead {
@@ -104,6 +106,14 @@ export class Recorder {
     return { sent: live.sent + batched.sent, queued: live.queued + batched.queued, dropped: this.drops.total };
   }
 
+  /** One try at sending. Resolves to whether every live response that was recorded before the call is stored. */
+  async deliver() {
+    const { live } = this;
+    const recorded = live.sent + live.queued;
+    await live.flush();
+    return live.sent >= recorded || live.queued === 0;
+  }
+
   /** Sends what waits, for as long as it would otherwise be lost. */
   async sendBeforeExit(timeoutMs: number) {
     this.losses.note();
@@ -137,15 +147,15 @@ export class Recorder {
     return this.stats();
   }
 
-  private keep({ url, time, labels }: Exchange, head: ResponseHead, record: LogRecord) {
+  private keep({ url, time, labels, onRecord }: Exchange, head: ResponseHead, record: LogRecord) {
     const request_id = readLabel(head.headers.get("request-id"), "The request's id");
     // A record with neither id would be rejected where it arrives.
     const id = record.id || request_id;
     if (!id) throw new Rejection("The response has no id.");
     const region = record.region ?? vertexRegionOf([url, head.url]);
-    this.live.add(
-      recordLine({ ...record, id, time, duration_ms: readDuration(Date.now() - time), request_id, region, ...labels }),
-    );
+    const whole = { ...record, id, time, duration_ms: readDuration(Date.now() - time), request_id, region, ...labels };
+    onRecord?.(whole);
+    this.live.add(recordLine(whole));
   }
 
   /** Results can be fetched weeks after they were billed, so they are dated by their ids and not by the clock. */

@@ -1,4 +1,5 @@
 import type { ActionName, Result } from "@/lib/admin";
+import type { HeadroomAnswer } from "@/lib/headroom";
 import type { Answer, ReportName } from "@/lib/reports";
 import type { ExportRow } from "@/lib/reports/export";
 import type { WriterThread } from "@/workers/writer";
@@ -19,6 +20,7 @@ export interface Answers extends ReportAnswers, ActionAnswers {
   message: { message: string };
   importLogs: Awaited<ReturnType<WriterThread["importLogs"]>>;
   importScores: Awaited<ReturnType<WriterThread["importScores"]>>;
+  headroom: HeadroomAnswer;
   importBill: Awaited<ReturnType<WriterThread["importBill"]>>;
   /** Each line of it. */
   export: ExportRow & { synthetic?: true };

@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import { ACTIONS, type Act } from "@/lib/admin";
 import type { Action } from "@/lib/admin/action";
+import type { SenderToken } from "@/lib/admin/budgets/headroom";
 import { utcDay } from "@/lib/calendar";
 import { getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
@@ -91,6 +92,10 @@ export class Engine {
 
   importTelemetry(body: Readable, form: ExportForm, tokenUser?: string | null) {
     return this.lend(body, (bodyId) => this.writer.call().importTelemetry(bodyId, form, tokenUser));
+  }
+
+  headroom(options: RawOptions, token: SenderToken) {
+    return this.analysts.quick.call().headroom(options, token);
   }
 
   importBill(body: Readable, options: RawOptions) {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { billFileOptions } from "@/lib/admin/bill/cells";
+import { HEADROOM_SUMMARY, headroomOptions } from "@/lib/admin/budgets/headroom";
 import { importHistory } from "@/lib/admin/claude-code-history";
 import { LedgerError } from "@/lib/errors";
 import { scoreUploadOptions } from "@/lib/ingest/scores/import-scores";
@@ -171,6 +172,17 @@ export const ENDPOINTS: Endpoint[] = [
   acting("DELETE", "/discounts", "deleteDiscount"),
 
   reporting("/budgets", "budgets"),
+  reporting("/budgets/preview", "budgetPreview"),
+  {
+    method: "POST",
+    path: "/headroom",
+    scope: "ingest",
+    summary: HEADROOM_SUMMARY,
+    options: headroomOptions,
+    answer: "headroom",
+    needsSocket: true,
+    handle: ({ options, engine, visitor }) => engine.headroom(options, { name: visitor?.name, user: visitor?.user }),
+  },
   acting("PUT", "/budgets", "setBudget"),
   acting("DELETE", "/budgets", "deleteBudget"),
   acting("GET", "/webhook", "showWebhook"),

@@ -36,7 +36,9 @@ test("an anomaly is sent once, however long it lasts and though late logs move i
   const { ledger, sentAt } = await watched();
   await ledger.add([...weeks(22), ...traffic(23, { isCached: false })]);
   expect(await sentAt(at(23, 3))).toEqual([
-    expect.stringMatching(/^Broken cache, Oct 28: search read 0% .* usual 90%\..* \$3\.89\. http:\S+\/cache\?from=/),
+    expect.stringMatching(
+      /^Broken cache, Oct 28: search read 0% .* usual 90%\..* \$3\.89\. (?:Most .* )?http:\S+\/cache\?from=/,
+    ),
   ]);
   await ledger.add([22, 24, 25].flatMap((index) => traffic(index, { isCached: false })));
   expect(await sentAt(at(25, 3))).toEqual([]);
@@ -112,7 +114,8 @@ test("a server sends today's runaway by itself, with a link to its own page, and
   const loop = traffic(14, { name: "loop", conversations: 1, responses: 90, start: now });
   await box.run(["import", box.write("loop.jsonl", jsonLines(loop))]);
   const alert = () => hook.requests.map(({ body }) => JSON.parse(body).text).find((text) => text.startsWith("Runaway"));
-  await eventually(alert).toContain(`The excess is $19.66. ${server.url}/conversation?id=loop-14-0`);
+  await eventually(alert).toContain("The excess is $19.66. The conversation is loop-14-0.");
+  expect(alert()).toContain(`the hour from 12:00 UTC (100%). ${server.url}/conversation?id=loop-14-0`);
   expect((await box.run(["anomalies"])).stdout).toContain("The excess is $19.66.");
   const { stdout } = await box.run(["digest"]);
   expect(stdout).toMatch(/^# Advisor Ledger: /);

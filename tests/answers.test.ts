@@ -34,7 +34,8 @@ const SETTING_UP = {
   "PUT /set-aside": { json: { id: "0123456789-set_cap", reason: "Later" } },
   "PUT /write-tools": { json: { tools: "save" } },
   "PUT /discounts": { json: { percent: 10 } },
-  "PUT /budgets": { json: { name: "all", monthly_usd: 5 } },
+  "PUT /budgets": { json: { name: "all", monthly_usd: 5, on_limit: "stop" } },
+  "POST /headroom": { json: { labels: [{ source: "api" }] } },
   "PUT /webhook": { json: { url: neighbour.url } },
   "POST /webhook/test": {},
   "PUT /webhook/digest": { json: { day: "friday" } },
@@ -71,12 +72,16 @@ const without = (row, names) => Object.fromEntries(Object.entries(row).filter(([
 
 async function call(route, { query = "", ...init }) {
   const [method, path] = route.split(" ");
-  const { status, body } = await api(path.replace("{id}", IDS[path]) + query, { method, ...init });
+  const { status, body } = await api(path.replace("{id}", IDS[path]) + (query || "?") + (NEEDED[path] ?? ""), {
+    method,
+    ...init,
+  });
   expect([route, status, body.error?.message]).toEqual([route, 200, undefined]);
   expectToFit(method, path, body);
 }
 
 const READS = ENDPOINTS.filter(({ method, answer }) => method === "GET" && answer !== "export");
+const NEEDED = { "/budgets/preview": "&name=x&daily_usd=0.01" };
 const LISTS = READS.filter(({ path, options }) => options.shape.data && !IDS[path]);
 
 test("the answer of every route fits its schema in the OpenAPI document", async () => {
@@ -117,9 +122,11 @@ test("every table has the same CSV header with rows as without", async () => {
   for (const { path, answer: name, options } of READS.filter((endpoint) => endpoint.options.shape.table)) {
     const route = path.replace("{id}", path === "/imports/{id}" ? id : IDS[path]);
     for (const data of IDS[path] ? ["ledger"] : ["ledger", "sample"]) {
-      const { body } = await api(`${route}?data=${data}`);
+      const { body } = await api(`${route}?data=${data}${NEEDED[path] ?? ""}`);
       for (const table of options.shape.table.unwrap().options) {
-        const [header] = parse((await api(`${route}?data=${data}&format=csv&table=${table}`)).body);
+        const [header] = parse(
+          (await api(`${route}?data=${data}${NEEDED[path] ?? ""}&format=csv&table=${table}`)).body,
+        );
         const emptied = await csvPage(async () => ({ ...body, [table]: [] }), name, table, {});
         expect(header.length).toBeGreaterThan(1);
         expect.soft([name, table, parse(emptied.text)]).toEqual([name, table, [header]]);

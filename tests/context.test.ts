@@ -181,6 +181,13 @@ describe("the names of tools", () => {
       expect(await storedText(ledger)).not.toContain(SECRET);
     });
 
+    test("a result names its MCP server and tool where it is set to, and the rest of its parameters are not kept", async () => {
+      const tool_parameters = { mcp_server_name: "db", mcp_tool_name: "query", full_command: SECRET };
+      const ledger = await ledgerWith(requests, [logsExport([event("tool_result", { ...result, tool_parameters })])]);
+      expect((await ledger.ask("context")).servers).toMatchObject([{ server: "db", cost_usd: "0.04" }]);
+      expect(await storedText(ledger)).not.toContain(SECRET);
+    });
+
     test("a result alone is no response", async () => {
       expect(await (await ledgerWith(results)).total()).toMatchObject({ responses: 0 });
     });

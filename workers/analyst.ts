@@ -5,7 +5,7 @@ import type { RawOptions, ReportName } from "@/lib/reports";
 import { csvPage } from "@/lib/reports/csv";
 import { exportChunks } from "@/lib/reports/export";
 import { answerParent } from "@/lib/rpc";
-import { act, answer } from "./in-thread";
+import { act, answer, headroom } from "./in-thread";
 
 const exportsUnderWay = new Map<number, AsyncGenerator<string>>();
 
@@ -18,6 +18,7 @@ const analyst = {
     void exportsUnderWay.set(id, exportChunks(openLedger, options)),
   nextOfExport: (id: number) => (exportsUnderWay.get(id) as AsyncGenerator<string>).next(),
   endExport: async (id: number) => void exportsUnderWay.delete(id),
+  headroom,
   act: (name: ActionName, options: RawOptions): Promise<object> => act(name, options),
   /** A kept answer may lag behind the logs, but never behind `settings`, since whoever sets one looks for it at once. */
   async revision(dataSet: DataSet) {

@@ -10,7 +10,7 @@ import { parseOptions } from "@/lib/options";
 import type { RawOptions } from "@/lib/reports";
 import { answerParent } from "@/lib/rpc";
 import { ensureSample } from "@/lib/sample/ensure";
-import { act } from "./in-thread";
+import { act, headroom } from "./in-thread";
 
 export interface WriterParent {
   /** Null at the body's end. */
@@ -25,6 +25,7 @@ async function* bodyOf(bodyId: number): Bytes {
 }
 
 const writer = {
+  headroom,
   act: (name: ActionName, options: RawOptions): Promise<object> => act(name, options),
   ensureSample: async () => ensureSample(await openLedger("sample")),
   importLogs: async (bodyId: number, options: RawOptions, contentType: string, tokenUser?: string | null) =>

@@ -6,10 +6,11 @@ import { definePage } from "@/components/shell/page";
 import { ReadOnly } from "@/components/shell/read-only";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
+import { Code } from "@/components/ui/code";
 import { Pills } from "@/components/ui/pills";
 import { Notes } from "@/components/ui/prose";
 import { isLoopback } from "@/lib/admin/access/loopback";
-import { STACKS, type StackId } from "@/lib/ingest/connect/snippets";
+import { limitLines, STACKS, type StackId } from "@/lib/ingest/connect/snippets";
 
 export const metadata = { title: "Connect" };
 
@@ -70,6 +71,13 @@ export default definePage({ path: "/connect" }, async (view) => {
           }
         />
       )}
+      <Card
+        id="limits"
+        title="Stop spend at a limit"
+        about={`${stack.startsWith("claude_code") ? "Transcripts and events come too late to stop anything, so this needs the proxy. " : ""}These lines obey your budgets, withdraw the advisor after 5 calls in a conversation, and refuse one that has cost $20. Keep only what you want.`}
+      >
+        <Code label="the lines with limits">{limitLines(stack, address.origin)}</Code>
+      </Card>
     </>
   );
 });

@@ -17,6 +17,7 @@ import {
   SOURCE_NAMES,
   timeName,
 } from "@/lib/format";
+import { OUTCOME_NAMES } from "@/lib/headroom";
 import type { Answer } from "@/lib/reports";
 
 export const metadata = { title: "Response" };
@@ -130,6 +131,7 @@ export default definePage(PAGE, async (view) => {
               .map(([key, value]) => `${key}: ${value}`)
               .join(", "),
             Effort: response.effort,
+            Limit: response.limit && OUTCOME_NAMES[response.limit],
             "Agent type": response.agent_type,
             Skill: response.skill,
             "Tools called": response.tools.join(", "),

@@ -1,7 +1,7 @@
 "use client";
 
 import { useRouter } from "next/navigation";
-import { type ReactNode, useRef } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import type { Method } from "@/server/endpoint";
 import { callApi, optionsOf } from "./call-api";
 import { Problems, sortOutcome } from "./form-field";
@@ -14,6 +14,8 @@ interface Props {
   thenGoTo?: string;
   /** Turns the filled fields into the options to send. */
   prepare?(filled: Record<string, unknown>): object;
+  /** What to show before anything is saved. Where it gives something, the form must be sent once more, unchanged. */
+  review?(options: object): Promise<ReactNode>;
   onDone?(): void;
   /** Stands beside the button. */
   aside?: ReactNode;
@@ -29,6 +31,7 @@ export function ActionForm({
   submit,
   thenGoTo,
   prepare,
+  review,
   onDone,
   aside,
   className = "sm:grid-cols-2",
@@ -37,18 +40,24 @@ export function ActionForm({
   const router = useRouter();
   const { run, isBusy, outcome } = useTask();
   const element = useRef<HTMLFormElement>(null);
+  const [reviewed, setReviewed] = useState<{ options: string; shown: ReactNode }>();
   const { problems, rest } = sortOutcome(outcome, element.current);
   return (
     <form
       ref={element}
       method="post"
       className="flex flex-col gap-3"
+      onChange={() => setReviewed(undefined)}
       onSubmit={(event) => {
         event.preventDefault();
         const form = event.currentTarget;
         run(async () => {
           const { file, ...options } = optionsOf(form);
-          const answer = await callApi(method, route, prepare?.(options) ?? options, file as File | undefined);
+          const prepared = prepare?.(options) ?? options;
+          const shown = reviewed?.options !== JSON.stringify(prepared) && (await review?.(prepared));
+          setReviewed(shown ? { options: JSON.stringify(prepared), shown } : undefined);
+          if (shown) return undefined;
+          const answer = await callApi(method, route, prepared, file as File | undefined);
           if (thenGoTo) location.assign(thenGoTo);
           else router.refresh();
           form.reset();
@@ -60,9 +69,10 @@ export function ActionForm({
       <div className={`grid items-start gap-3 ${className}`}>
         <Problems value={problems}>{children}</Problems>
       </div>
+      {reviewed?.shown}
       <div className="flex flex-wrap items-center gap-3">
         <button type="submit" className="button button-primary" disabled={isBusy}>
-          {submit}
+          {review && !reviewed ? "Show what it would have done" : submit}
         </button>
         {aside}
         {rest && <Status {...rest} />}

@@ -23,7 +23,21 @@ export async function MarkedSpendChart({ view, overview }: { view: View; overvie
   return <SpendChart view={view} overview={overview} marks={marks} />;
 }
 
-function Rows({ anomalies }: Pick<Answer<"anomalies">, "anomalies">) {
+type Anomaly = Answer<"anomalies">["anomalies"][number];
+
+/** Leads to a budget that is filled in. No sender knows a project, so it keeps only the team, or else the source. */
+function StopTheNext({ view, anomaly: { filter, limit_usd: cap } }: { view: View; anomaly: Anomaly }) {
+  const own = filter.find((one) => /^team=./.test(one)) ?? filter.find((one) => one.startsWith("source="));
+  const name = `Runaways in ${own?.replace(/^\w+=/, "") ?? "all traffic"}`.slice(0, 100);
+  const href = view.href("/settings/budgets#add", { from: null, to: null, filter: own ? [own] : null, name, cap });
+  return (
+    <p className="-mt-1.5 pb-2.5 text-[13px] sm:pl-53">
+      <Link href={href}>Stop the next one at {dollars(cap)}</Link>
+    </p>
+  );
+}
+
+function Rows({ view, anomalies }: { view: View; anomalies: Anomaly[] }) {
   return (
     <ul className="divide-y divide-line">
       {anomalies.map((one) => (
@@ -47,6 +61,7 @@ function Rows({ anomalies }: Pick<Answer<"anomalies">, "anomalies">) {
               </span>
             )}
           </Link>
+          {one.limit_usd && view.canChange && <StopTheNext view={view} anomaly={one} />}
         </li>
       ))}
     </ul>
@@ -59,11 +74,11 @@ export async function Anomalies({ view }: { view: View }) {
   const earlier = anomalies.slice(SHOWN_AT_FIRST);
   return (
     <Card id="anomalies" title="Anomalies" csv={view.csv("/anomalies", "anomalies")}>
-      <Rows anomalies={anomalies.slice(0, SHOWN_AT_FIRST)} />
+      <Rows view={view} anomalies={anomalies.slice(0, SHOWN_AT_FIRST)} />
       {earlier.length > 0 && (
         <details>
           <summary className="w-fit font-medium text-link">{count(earlier.length)} earlier</summary>
-          <Rows anomalies={earlier} />
+          <Rows view={view} anomalies={earlier} />
         </details>
       )}
       <Method

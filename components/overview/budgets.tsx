@@ -1,12 +1,14 @@
 import type { ReactNode } from "react";
 import { SplitBar } from "@/components/charts/split-bar";
+import { LimitEvents } from "@/components/settings/limit-events";
+import { Reach } from "@/components/settings/reach";
 import type { View } from "@/components/shell/view";
 import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { BUDGET_STATES, knownSpend } from "@/lib/admin/budgets/states";
+import { ACTION_NAMES, BUDGET_STATES, knownSpend } from "@/lib/admin/budgets/states";
 import type { BudgetStatus } from "@/lib/admin/budgets/status";
-import { costName, dollars, filterName, percent } from "@/lib/format";
+import { costName, dimensionName, dollars, filterName, percent } from "@/lib/format";
 import { gapList, openGaps } from "@/lib/query/spend";
 
 interface Props {
@@ -18,7 +20,40 @@ const State = ({ budget: { state } }: { budget: BudgetStatus }) => (
   <Badge tone={BUDGET_STATES[state].tone}>{BUDGET_STATES[state].name}</Badge>
 );
 
-const spendOf = (view: View, { filter, from, to, tz }: BudgetStatus) => view.href("/", { filter, from, to, tz });
+/** The spend that a budget's figure stands on: that of its month or its day, and of its costliest value. */
+function spendOf(view: View, budget: BudgetStatus, period: "month" | "day") {
+  const { each, tz, today } = budget;
+  const value = period === "day" ? budget.costliest_today : budget.costliest;
+  const filter = value
+    ? [...budget.filter.filter((one) => !one.startsWith(`${each}=`)), `${each}=${value}`]
+    : budget.filter;
+  return view.href("/", {
+    filter,
+    tz,
+    ...(period === "day" ? { from: today, to: today } : { from: budget.from, to: budget.to }),
+  });
+}
+
+function Meter({ view, budget, period }: { view: View; budget: BudgetStatus; period: "month" | "day" }) {
+  const isDay = period === "day";
+  const [spent, limit] = isDay ? [budget.spent_today_usd, budget.daily_usd] : [knownSpend(budget), budget.monthly_usd];
+  const [value, isOver] = isDay ? [budget.costliest_today, budget.over_daily] : [budget.costliest, budget.over_spend];
+  return (
+    <>
+      <span className="flex items-baseline justify-between gap-x-3">
+        <span className="truncate text-[13px] text-muted">
+          {isDay ? "Today" : "This month"}
+          {value && `, the costliest: ${value}`}
+        </span>
+        <Link className="quiet-link whitespace-nowrap tabular-nums" href={spendOf(view, budget, period)}>
+          {costName(spent)}
+          {limit && <span className="text-muted"> of {dollars(limit)}</span>}
+        </Link>
+      </span>
+      {limit && <SplitBar whole={limit} parts={{ [isOver ? "bad" : "first"]: spent }} />}
+    </>
+  );
+}
 
 const truncationOf = ({ truncation_rate, max_truncation_percent }: BudgetStatus) =>
   `${truncation_rate === null ? "Truncation" : `${percent(truncation_rate)} of advice cut off, against a`} ceiling of ${max_truncation_percent}%`;
@@ -31,11 +66,15 @@ export function PassedBudgets({ view, budgets }: Props) {
       <ul aria-label="Passed budgets" className="flex flex-col gap-1 notice">
         {passed.map((budget) => (
           <li key={budget.name}>
-            <State budget={budget} /> <Link href={spendOf(view, budget)}>{budget.name}</Link>:{" "}
+            <State budget={budget} />{" "}
+            <Link href={spendOf(view, budget, budget.state === "over_today" ? "day" : "month")}>{budget.name}</Link>:{" "}
             {budget.state === "over_ceiling"
-              ? truncationOf(budget)
-              : `${dollars(budget.spent_usd)} of ${dollars(budget.monthly_usd)}`}{" "}
-            this month{budget.state === "may_be_over" && `, apart from ${gapList(openGaps(budget))}`}.
+              ? `${truncationOf(budget)} this month`
+              : budget.state === "over_today"
+                ? `${dollars(budget.spent_today_usd)} of ${dollars(budget.daily_usd)} today`
+                : `${dollars(budget.spent_usd)} of ${dollars(budget.monthly_usd)} this month`}
+            {budget.each && `, for its costliest ${dimensionName(budget.each)}`}
+            {budget.state === "may_be_over" && `, apart from ${gapList(openGaps(budget))}`}.
           </li>
         ))}
       </ul>
@@ -46,34 +85,31 @@ export function PassedBudgets({ view, budgets }: Props) {
 export function Budgets({ view, budgets, controls }: Props & { controls?(budget: BudgetStatus): ReactNode }) {
   return (
     <Card
-      title="Budgets this month"
+      title="Budgets"
       about="The forecast carries the month's pace so far to its end."
       csv={view.wholeCsv("/budgets", "budgets")}
     >
       <ul className="grid gap-x-10 gap-y-5 lg:grid-cols-2">
         {budgets.map((budget) => {
-          const { name, monthly_usd, forecast_usd } = budget;
+          const { name, monthly_usd, daily_usd, forecast_usd, each, on_limit, reach } = budget;
           const details = [
+            each && `For each ${dimensionName(each)}`,
+            on_limit !== "warn" && `At the limit: ${ACTION_NAMES[on_limit].toLowerCase()}`,
             budget.spent_usd !== "0" &&
+              each !== "conversation" &&
+              (monthly_usd || !daily_usd) &&
               (forecast_usd === null ? "Too early to forecast" : `Forecast ${dollars(forecast_usd)}`),
             budget.max_truncation_percent !== null && truncationOf(budget),
             ...budget.filter.map(filterName),
           ];
           return (
             <li key={name} className="flex min-w-0 flex-col gap-1.5">
-              <span className="flex flex-wrap items-baseline gap-x-3">
-                <Link className="quiet-link max-w-full truncate font-medium" href={spendOf(view, budget)}>
-                  {name}
-                </Link>
+              <div className="flex flex-wrap items-baseline gap-x-3">
+                <h3 className="max-w-full truncate font-medium">{name}</h3>
                 <State budget={budget} />
-                <span className="ml-auto tabular-nums">
-                  {costName(knownSpend(budget))}
-                  {monthly_usd && <span className="text-muted"> of {dollars(monthly_usd)}</span>}
-                </span>
-              </span>
-              {monthly_usd && (
-                <SplitBar whole={monthly_usd} parts={{ [budget.over_spend ? "bad" : "first"]: budget.spent_usd }} />
-              )}
+              </div>
+              {(monthly_usd || !daily_usd) && <Meter {...{ view, budget }} period="month" />}
+              {daily_usd && <Meter {...{ view, budget }} period="day" />}
               <span className="text-[13px] text-muted wrap-anywhere empty:hidden">
                 {details.filter(Boolean).join(" · ")}
               </span>
@@ -82,6 +118,12 @@ export function Budgets({ view, budgets, controls }: Props & { controls?(budget:
                   {note}
                 </span>
               ))}
+              {reach && (
+                <span className="text-[13px]">
+                  <Reach {...reach} />
+                </span>
+              )}
+              <LimitEvents view={view} events={budget.events} />
               {controls?.(budget)}
             </li>
           );

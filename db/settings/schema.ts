@@ -1,4 +1,6 @@
-import { integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { LimitAction, LimitOutcome } from "@/lib/headroom";
+import type { WebhookOwner } from "@/lib/query/settings-store";
 import type { Scope } from "@/lib/scope";
 
 // What users set. A `from_day` of "" means always.
@@ -54,7 +56,37 @@ export const budgets = sqliteTable("budgets", {
   max_truncation_percent: real(),
   filter: text({ mode: "json" }).$type<string[]>().notNull(),
   tz: text().notNull(),
+  daily_usd: text(),
+  on_limit: text().$type<LimitAction>().notNull().default("warn"),
+  each: text(),
 });
+
+/** What senders did at a limit. `serial` rises with every report, so that others can ask for what is new. */
+export const limitEvents = sqliteTable(
+  "limit_events",
+  {
+    id: text().primaryKey(),
+    serial: integer().notNull(),
+    token: text().notNull(),
+    budget: text(),
+    outcome: text().$type<LimitOutcome>().notNull(),
+    conversation: text(),
+    value: text(),
+    requests: integer().notNull(),
+    last_at: integer().notNull(),
+  },
+  (table) => [
+    index("limit_events_by_serial").on(table.serial),
+    index("limit_events_by_budget").on(table.budget, table.last_at),
+  ],
+);
+
+/** The webhooks that take a budget's or a team's alerts in place of the main one. */
+export const ownWebhooks = sqliteTable(
+  "own_webhooks",
+  { owner: text().$type<WebhookOwner["owner"]>().notNull(), name: text().notNull(), url: text().notNull() },
+  (table) => [primaryKey({ columns: [table.owner, table.name] })],
+);
 
 /** Each message that was offered to the webhook. */
 export const deliveries = sqliteTable("deliveries", { key: text().primaryKey(), error: text(), retry_at: integer() });

@@ -17,7 +17,7 @@ type Key =
   | "webhook_url"
   | "digest_schedule"
   | "site_url"
-  | "webhook_free_at"
+  | `webhook_free_at ${string}`
   | "closed";
 
 export function readSetting(store: Connection, key: Key): string | undefined {

@@ -1,14 +1,16 @@
+import { crc32 } from "node:zlib";
 import { and, eq, inArray, isNotNull, lte, sql } from "drizzle-orm";
 import type { WebhookSettings } from "@/lib/query/settings-store";
 import type { Connection } from "../connection";
-import { deliveries } from "./schema";
+import { deliveries, ownWebhooks } from "./schema";
 import { putSetting, readSetting } from "./values";
 
 const hasFailed = isNotNull(deliveries.error);
 
 export function webhookSettings(connection: Connection): WebhookSettings {
   const { orm } = connection;
-  const hold = (ms: number) => putSetting(connection, "webhook_free_at", String(Date.now() + ms));
+  const turnOf = (url: string) => `webhook_free_at ${crc32(url)}` as const;
+  const hold = (url: string, ms: number) => putSetting(connection, turnOf(url), String(Date.now() + ms));
   return {
     readDigestSchedule: async () => JSON.parse(readSetting(connection, "digest_schedule") ?? "null") ?? undefined,
     saveDigestSchedule: (schedule) =>
@@ -16,10 +18,16 @@ export function webhookSettings(connection: Connection): WebhookSettings {
     readSiteUrl: async () => readSetting(connection, "site_url"),
     saveSiteUrl: (url) => connection.write(() => putSetting(connection, "site_url", url)),
     readWebhook: async () => readSetting(connection, "webhook_url"),
-    saveWebhook: (url) =>
+    listOwnWebhooks: async () => orm.select().from(ownWebhooks).orderBy(ownWebhooks.owner, ownWebhooks.name).all(),
+    saveWebhook: (url, of) =>
       connection.write(() => {
-        if (url !== readSetting(connection, "webhook_url")) hold(0);
-        putSetting(connection, "webhook_url", url);
+        if (of)
+          orm
+            .delete(ownWebhooks)
+            .where(and(eq(ownWebhooks.owner, of.owner), eq(ownWebhooks.name, of.name)))
+            .run();
+        else putSetting(connection, "webhook_url", url);
+        if (of && url) orm.insert(ownWebhooks).values({ owner: of.owner, name: of.name, url }).run();
         orm.delete(deliveries).where(hasFailed).run();
       }),
     findDelivery: async (key) => orm.select().from(deliveries).where(eq(deliveries.key, key)).get(),
@@ -52,12 +60,12 @@ export function webhookSettings(connection: Connection): WebhookSettings {
           .where(and(hasFailed, inArray(deliveries.key, keys)))
           .run(),
       ),
-    takeWebhookTurn: (ms) =>
+    takeWebhookTurn: (url, ms) =>
       connection.write(() => {
-        const wait = Math.max(0, Number(readSetting(connection, "webhook_free_at") ?? 0) - Date.now());
-        if (wait === 0) hold(ms);
+        const wait = Math.max(0, Number(readSetting(connection, turnOf(url)) ?? 0) - Date.now());
+        if (wait === 0) hold(url, ms);
         return wait;
       }),
-    holdWebhook: (ms) => connection.write(() => hold(ms)),
+    holdWebhook: (url, ms) => connection.write(() => hold(url, ms)),
   };
 }

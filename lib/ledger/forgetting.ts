@@ -2,6 +2,7 @@
 
 import { isSameData } from "@/lib/collections";
 import { counted, sentences } from "@/lib/format";
+import type { LimitEvent } from "@/lib/headroom";
 import { maskedBookmark } from "@/lib/ingest/private-names";
 import type { SettingsStore } from "@/lib/query/settings-store";
 import { forgottenUnder, TEAM_TAG } from "@/lib/usage/dimensions";
@@ -145,10 +146,35 @@ async function* inBudgets(settings: SettingsStore, forgotten: Forgotten): AsyncG
   }
 }
 
+const namesForgotten = ({ conversation, value }: Pick<LimitEvent, "conversation" | "value">, forgotten: Forgotten) =>
+  [conversation, value].some((name) => name && forgotten.scrubbed(name) !== name);
+
+export const maskedEvent = (event: LimitEvent, forgotten: Forgotten): LimitEvent =>
+  namesForgotten(event, forgotten) ? { ...event, conversation: null, value: null } : event;
+
+async function* inLimits(settings: SettingsStore, forgotten: Forgotten): AsyncGenerator<SettingChange> {
+  const ids = (await settings.listNamingEvents()).flatMap((event) =>
+    namesForgotten(event, forgotten) ? event.id : [],
+  );
+  if (ids.length > 0)
+    yield {
+      text: "The name is removed from the list of what limits stopped.",
+      isExact: true,
+      apply: () => settings.unnameLimitEvents(ids),
+    };
+  for (const webhook of await settings.listOwnWebhooks())
+    if (webhook.owner === "team" && forgotten.has(TEAM_TAG, webhook.name))
+      yield {
+        text: "The team's webhook is removed.",
+        isExact: true,
+        apply: () => settings.saveWebhook(undefined, webhook),
+      };
+}
+
 /** All that forgetting does to the settings. With the `value`, a sign-in is found whatever the case of its address. */
 export async function changesToSettings(settings: SettingsStore, forgotten: Forgotten, value?: string) {
   const changes: SettingChange[] = [];
-  for (const find of [inRules, inTokens, inBudgets])
+  for (const find of [inRules, inTokens, inBudgets, inLimits])
     for await (const change of find(settings, forgotten)) changes.push(change);
   const person = value && forgotten.has("user", value) ? value.toLowerCase() : undefined;
   for (const email of await settings.listSignedIn())

@@ -1,4 +1,5 @@
 import type { Weekday } from "@/lib/calendar";
+import type { LimitAction, LimitEvent, LimitOutcome } from "@/lib/headroom";
 import type { Scope } from "@/lib/scope";
 import type { Discount, OwnPrice, PriceBook } from "@/lib/usage/pricing/price-book";
 import type { TeamRule } from "@/lib/usage/teams";
@@ -24,6 +25,15 @@ export interface Budget {
   max_truncation_percent: number | null;
   filter: string[];
   tz: string;
+  daily_usd: string | null;
+  on_limit: LimitAction;
+  /** A dimension, each of whose values has the limits to itself. */
+  each: string | null;
+}
+
+export interface WebhookOwner {
+  owner: "budget" | "team";
+  name: string;
 }
 
 /** A message for the webhook that has been tried. Without an error it was sent; with one and no `retry_at`, refused. */
@@ -68,6 +78,16 @@ export interface BudgetSettings {
   listBudgets(): Promise<Budget[]>;
   saveBudget(budget: Budget, formerName?: string): Promise<void>;
   removeBudget(name: string): Promise<boolean>;
+  /** `token` names the token that reported them. Only the latest 100,000 of the last 90 days are kept. */
+  saveLimitEvents(events: LimitEvent[], token: string): Promise<void>;
+  /** The latest first. Null is the budget of the senders' own limits. */
+  listLimitEvents(budget: string | null, since: number, limit: number): Promise<LimitEvent[]>;
+  countLimitEvents(budget: string | null, since: number): Promise<{ outcome: LimitOutcome; requests: number }[]>;
+  /** The conversations from which a budget took the advisor, in the order in which that token reported them. */
+  listWithoutAdvisor(token: string, afterSerial: number): Promise<(LimitEvent & { serial: number })[]>;
+  /** Every event that names a conversation or a value. */
+  listNamingEvents(): Promise<LimitEvent[]>;
+  unnameLimitEvents(ids: string[]): Promise<unknown>;
 }
 
 export interface DigestSchedule {
@@ -82,7 +102,8 @@ export interface WebhookSettings {
   readSiteUrl(): Promise<string | undefined>;
   saveSiteUrl(url: string): Promise<void>;
   readWebhook(): Promise<string | undefined>;
-  saveWebhook(url: string | undefined): Promise<void>;
+  saveWebhook(url: string | undefined, of?: WebhookOwner): Promise<void>;
+  listOwnWebhooks(): Promise<(WebhookOwner & { url: string })[]>;
   findDelivery(key: string): Promise<Delivery | undefined>;
   listDeliveryKeys(keyStart: string): Promise<string[]>;
   renameDelivery(key: string, newKey: string): Promise<unknown>;
@@ -94,8 +115,8 @@ export interface WebhookSettings {
   forgetDeliveries(keyStart: string): Promise<unknown>;
   forgetFailedDeliveries(keys: string[]): Promise<unknown>;
   /** Keeps all processes from the webhook for a while and resolves to 0, or else to how long it is still held. */
-  takeWebhookTurn(ms: number): Promise<number>;
-  holdWebhook(ms: number): Promise<void>;
+  takeWebhookTurn(url: string, ms: number): Promise<number>;
+  holdWebhook(url: string, ms: number): Promise<void>;
 }
 
 export interface BillSettings {

@@ -14,7 +14,7 @@ import { overlap, selectionOf } from "@/lib/query/selection";
 import { gapList, loadTotal, openGaps } from "@/lib/query/spend";
 import type { Paged, StoredImport } from "@/lib/query/usage-store";
 import { dimensionOf } from "@/lib/usage/dimensions";
-import { sumMoney, usdOrNull } from "@/lib/usage/pricing/money";
+import { sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { defineReport } from "./report";
 import { loadWorkloads } from "./workload-days";
 
@@ -67,6 +67,8 @@ function listed(anomaly: Anomaly, scope: Scope) {
     signal,
     filter,
     link: pathTo(page, { data: sampleParam(scope), ...where }),
+    /** For a runaway: a limit on each conversation that leaves room for three times a usual day's costliest. */
+    limit_usd: anomaly.runaway ? String(Math.ceil(3 * Number(usd(anomaly.runaway.usual)))) : null,
   };
 }
 

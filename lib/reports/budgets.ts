@@ -1,4 +1,5 @@
-import { budgetStatuses } from "@/lib/admin/budgets/status";
+import { budgetStatuses, limitEventsOf } from "@/lib/admin/budgets/status";
+import { DAY_MS } from "@/lib/calendar";
 import { dataOptions } from "@/lib/query/query";
 import { defineReport } from "./report";
 
@@ -12,6 +13,8 @@ export const budgets = defineReport({
       exceeded: statuses.some((budget) => budget.exceeded),
       may_exceed: statuses.some((budget) => budget.may_exceed),
       budgets: statuses,
+      /** What the senders' own limits on conversations did in the last 28 days. */
+      conversation_limits: await limitEventsOf(ledger, null, Date.now() - 28 * DAY_MS),
     };
   },
 });

@@ -16,7 +16,7 @@ export const contents = defineReport({
   async run(ledger, { tz }) {
     const { usage, settings } = ledger;
     const keptFrom = await usage.keptFrom();
-    const failed = (await settings.listFailedDeliveries()).length > 0 && (await settings.readWebhook()) !== undefined;
+    const failed = (await settings.listFailedDeliveries()).length > 0;
     return {
       tz,
       has_data: await usage.hasData(),

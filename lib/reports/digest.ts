@@ -1,10 +1,10 @@
-import { BUDGET_STATES, knownSpend } from "@/lib/admin/budgets/states";
+import { BUDGET_STATES, eventCounts, knownSpend } from "@/lib/admin/budgets/states";
 import { budgetStatuses } from "@/lib/admin/budgets/status";
 import { siteUrlIn } from "@/lib/admin/webhook/schedule";
 import { anomalyText } from "@/lib/analysis/anomalies/names";
 import { cardTitle } from "@/lib/analysis/plans";
 import { addDays, dayAt } from "@/lib/calendar";
-import { count, dollars, percent, periodName, withoutSign } from "@/lib/format";
+import { count, dimensionName, dollars, percent, periodName, withoutSign } from "@/lib/format";
 import { asMarkdown, type Line, pathTo } from "@/lib/message";
 import { forecastOf, monthAt } from "@/lib/query/forecast";
 import type { Ledger } from "@/lib/query/ledger";
@@ -86,7 +86,10 @@ function budgetText(budget: Digest["budgets"][number]): string {
   const forecast = spent && forecast_usd ? `, heading for ${dollars(forecast_usd)}` : "";
   return [
     `${name}: ${BUDGET_STATES[state].name.toLowerCase()}.`,
-    monthly_usd && spent && `${dollars(spent)} of ${dollars(monthly_usd)} spent${forecast}.`,
+    monthly_usd &&
+      spent &&
+      `${dollars(spent)} of ${dollars(monthly_usd)} spent${budget.each ? ` by its costliest ${dimensionName(budget.each)}` : forecast}.`,
+    ...eventCounts(budget.events).map((text) => `${text}.`),
     budget.over_truncation &&
       `${percent(truncation_rate)} of advice was cut off, above the ceiling of ${max_truncation_percent}%.`,
   ]

@@ -3,6 +3,7 @@ import { cap } from "./advice-cap";
 import { caching, calculator } from "./advisor-caching";
 import { anomalies } from "./anomalies";
 import { bill } from "./bill";
+import { budgetPreview } from "./budget-preview";
 import { budgets } from "./budgets";
 import { cache } from "./cache";
 import { uses } from "./call-limits";
@@ -64,6 +65,7 @@ export const REPORTS = {
   senders,
   prices,
   budgets,
+  budgetPreview,
   anomalies,
   digest,
   bill,

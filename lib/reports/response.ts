@@ -65,6 +65,7 @@ export const response = defineReport({
       service_tier: record.service_tier ?? null,
       stop_reason: record.stop_reason ?? null,
       unfinished: record.stop_reason === null,
+      limit: record.limit ?? null,
       skill: labels?.skill ?? null,
       agent_type: labels?.agent_type ?? null,
       tools: Object.values(record.tools ?? {}).sort(),

@@ -15,7 +15,15 @@ export async function ensureSample(ledger: Ledger) {
   if (earlier.some((one) => one.status === "done" && one.summary?.scores_stored && one.started_at >= today)) return;
   for (const { id, status } of earlier) if (status !== "running") await usage.retract(id);
 
-  const budget = { filter: [], tz: "UTC", monthly_usd: null, max_truncation_percent: null };
+  const budget = {
+    filter: [],
+    tz: "UTC",
+    monthly_usd: null,
+    daily_usd: null,
+    max_truncation_percent: null,
+    on_limit: "warn" as const,
+    each: null,
+  };
   await settings.saveBudget({ ...budget, name: "All advisor spend", monthly_usd: "600", filter: ["role=advisor"] });
   await settings.saveBudget({
     ...budget,

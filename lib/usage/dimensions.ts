@@ -48,6 +48,7 @@ const DIMENSIONS = {
   error_code: { on: "kind", of: (kind: RowKind) => kind.errorCode, internal: true },
   cap: { on: "kind", of: (kind: RowKind) => kind.cap, internal: true },
   unmetered: { on: "kind", of: (kind: RowKind) => (isUnmetered(kind) ? "yes" : null), internal: true },
+  enforced: { on: "setup", of: (setup: Setup) => setup.enforced, internal: true },
   requested_cap: { on: "setup", of: ({ options }: Setup) => options && (options.max_tokens ?? "none"), internal: true },
 } as const;
 

@@ -29,6 +29,8 @@ const SCALAR_FIELDS = [
   "consultation",
   "compacts",
   "in_loop",
+  "enforced",
+  "limit",
   "duration_ms",
   "lost",
   "session_key",

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { LIMIT_OUTCOMES } from "@/lib/headroom";
 import { EARLIEST_TIME, LATEST_TIME, LIMITS } from "@/lib/limits";
 import { LOGGED_LABELS, type LoggedLabel } from "./dimensions";
 
@@ -147,6 +148,10 @@ export const logRecordSchema = z.object({
   compacts: flag,
   /** The ids of the tool calls by which it started subagents. */
   launches: z.optional(listOf(label)),
+  /** It came through a sender that obeys budgets, with a conversation's id or without. */
+  enforced: z.optional(z.enum(["with_id", "without_id"])),
+  /** What a limit did to its request. */
+  limit: z.optional(z.enum(LIMIT_OUTCOMES)),
   /** Its log has none of the ids by which another log's copy of it could be recognised. */
   unmatchable: flag,
   /** For a loss: how many responses, made in the quarter hour of its time. */

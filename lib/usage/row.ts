@@ -1,6 +1,6 @@
 import type { LoggedLabels } from "./dimensions";
 import type { Region } from "./pricing/model-id";
-import type { AdvisorOptions, Tags } from "./record";
+import type { AdvisorOptions, LogRecord, Tags } from "./record";
 import type { MissedTokens, Tokens } from "./tokens";
 
 export const ROLES = ["executor", "advisor", "compaction", "other", "unattributed"] as const;
@@ -93,6 +93,7 @@ export interface Setup {
   /** Present where the request was logged. */
   options?: AdvisorOptions;
   offered?: true;
+  enforced?: LogRecord["enforced"];
   priority?: true;
   thinking?: true;
   clearThinking?: "all" | "some";

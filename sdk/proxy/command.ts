@@ -1,16 +1,21 @@
 import { once } from "node:events";
 import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import * as z from "zod";
 import { LedgerError } from "@/lib/errors";
+import type { LimitOutcome } from "@/lib/headroom";
+import { OUTCOME_NAMES } from "@/lib/headroom";
 import { DEFAULT_PROXY_PORT } from "@/lib/ingest/connect/snippets";
 import { defaultOptions } from "@/lib/ingest/options";
-import { parseOptions, serverUrl, shortName, wholeNumber } from "@/lib/options";
+import { parseOptions, positiveUsd, serverUrl, shortName, wholeNumber } from "@/lib/options";
 import type { Destination } from "@/sdk/destinations";
 import { onExit } from "@/sdk/exit";
 
 /** With the ten seconds that the last batch gets, this fits the thirty that Kubernetes gives a pod to stop. */
 const GRACE_MS = 15_000;
+
+const FIRST_WORD_MS = 2000;
 
 const options = defaultOptions.pick({ tag: true, conversation: true }).extend({
   host: z.string().min(1),
@@ -23,6 +28,9 @@ const options = defaultOptions.pick({ tag: true, conversation: true }).extend({
   sender: shortName.default(() => `proxy on ${hostname()}`),
   spool: z.string().min(1).optional(),
   maxSpoolMb: wholeNumber(1, 1_000_000).optional(),
+  maxAdvisorCalls: wholeNumber(1, 1_000_000).optional(),
+  maxConversationUsd: positiveUsd.optional(),
+  enforce: z.boolean().optional(),
   json: z.boolean().optional(),
 });
 
@@ -55,21 +63,33 @@ async function destinationOf(
 
 async function run(given: Options, openLocalStore?: OpenLocalStore) {
   // Loaded here, so that the other commands start without them.
-  const [{ Recorder }, { startProxy }] = await Promise.all([import("../recorder"), import("./server")]);
+  const [{ Recorder }, { Limits }, { startProxy }] = await Promise.all([
+    import("../recorder"),
+    import("../limits"),
+    import("./server"),
+  ]);
+  if (given.enforce && given.file)
+    throw new LedgerError("invalid_request", "--enforce needs a server, since a file has no budgets.");
   const destination = await destinationOf(given, openLocalStore);
   const recorder = new Recorder(destination, { spool: given.spool, maxSpoolMb: given.maxSpoolMb });
   onExit({ idle() {}, exit: () => recorder.saveAtExit() });
   const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
-  const { url, stop } = await startProxy({ ...given, tags: given.tag }, recorder);
+  const settings = { ...given, tags: given.tag };
+  const limits = Limits.of(settings, destination, recorder);
+  // A ledger that is up is heard before the first request. One that is not holds nothing up for long.
+  if (given.enforce) await Promise.race([limits?.refresh(), sleep(FIRST_WORD_MS, undefined, { ref: false })]);
+  const { url, stop } = await startProxy(settings, recorder, limits);
   const greeting = `Set ANTHROPIC_BASE_URL=${url}\nIt forwards to ${given.upstream} and records to ${destination.name}`;
   process.stdout.write(`${given.json ? JSON.stringify({ url }) : greeting}\n`);
   await stopped;
   await stop(GRACE_MS);
-  const { sent, queued, dropped } = await recorder.close();
+  const [{ sent, queued, dropped }] = await Promise.all([recorder.close(), limits?.close()]);
   await destination.stop?.();
   process.stderr.write(
     `Responses recorded: ${sent}. ${queued > 0 ? `Kept for the next start: ${queued}. ` : ""}Dropped: ${dropped}.\n`,
   );
+  for (const [outcome, requests] of Object.entries(limits?.counts ?? {}))
+    if (requests > 0) process.stderr.write(`${OUTCOME_NAMES[outcome as LimitOutcome]}: ${requests}.\n`);
   if (dropped > 0) process.exitCode = 1;
 }
 
@@ -87,6 +107,9 @@ export function asProxy(command: Command, openLocalStore?: OpenLocalStore): Comm
     .option("--max-spool-mb <size>", "The most that the spool may hold. By default 256.")
     .option("--tag <key=value>", "A tag for every request. Repeatable.", (tag, tags: string[] = []) => [...tags, tag])
     .option("--conversation <name>", "The conversation, for requests that name none.")
+    .option("--max-advisor-calls <count>", "Withdraw the advisor once a conversation has made so many calls.")
+    .option("--max-conversation-usd <amount>", "Refuse a conversation's next request once it has cost so much.")
+    .option("--enforce", "Obey the budgets that stop spend or withdraw the advisor.")
     .option("--json", "Print its address as JSON.")
     .action((flags) => run(parseOptions(options, flags), openLocalStore));
 }

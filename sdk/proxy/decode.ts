@@ -1,9 +1,10 @@
 import type { IncomingMessage } from "node:http";
-import { PassThrough, Transform } from "node:stream";
+import { PassThrough, type Readable, Transform } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setImmediate } from "node:timers/promises";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { Decompress } from "fzstd";
+import { LIMITS } from "@/lib/limits";
 import type { SafeObserver } from "../recorder";
 
 /** Node 20's zlib has no zstd, which Claude Code accepts. */
@@ -62,4 +63,24 @@ export async function observeBody(
   if (isWhole) observer.end();
   else observer.abandon();
   return isWhole;
+}
+
+/** The text of a whole body. Undefined where it cannot be decompressed, or unpacks past the limit of a record. */
+export async function textOfBody({ headers }: IncomingMessage, body: Buffer): Promise<string | undefined> {
+  const encoding = headers["content-encoding"]?.toLowerCase();
+  if (!encoding) return body.toString();
+  const copy = DECODERS.get(encoding)?.().end(body);
+  return copy && readWhole(copy).then(String, () => undefined);
+}
+
+/** Rejects past the limit of a record. */
+export async function readWhole(body: Readable): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of body.iterator({ destroyOnReturn: false })) {
+    size += chunk.length;
+    if (size > LIMITS.recordBytes) throw new RangeError();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }

@@ -9,7 +9,7 @@ const STALE_CONNECTION_MS = 2000;
 export const MAX_HEADER_BYTES = 256 * 1024;
 
 /** In the API's own shape, so that every client can show it. */
-function answerError(response: ServerResponse, status: number, message: string) {
+export function answerError(response: ServerResponse, status: number, message: string) {
   response
     .writeHead(status, { "content-type": "application/json" })
     .end(JSON.stringify({ type: "error", error: { type: "api_error", message: `Advisor Ledger's proxy ${message}` } }));
@@ -21,19 +21,20 @@ export const upstreamPath = (upstream: URL, request: IncomingMessage) =>
 
 /**
  * Passes one request on and its response back, with no timeout, and no retry of a request that the upstream took.
- * `onAnswer` gets the upstream's response before any of its body has passed.
+ * `onAnswer` gets the upstream's response before any of its body has passed. `held` is a body that was read already.
  */
 export function forward(
   upstream: URL,
   request: IncomingMessage,
   response: ServerResponse,
   onAnswer: (answer: IncomingMessage) => void,
+  held?: { body: Buffer; headers?: Record<string, string | undefined> },
 ) {
   if (!request.url?.startsWith("/"))
     return answerError(response, 400, "is a base URL for the API, and not an HTTP_PROXY.");
 
   // The upstream may close an idle connection just as this request goes out on it. The body is kept for that moment.
-  let body: Buffer[] | undefined = [];
+  let body: Buffer[] | undefined = held ? [held.body] : [];
   const keep = (chunk: Buffer) => void body?.push(chunk);
   function release() {
     clearTimeout(timer);
@@ -47,7 +48,7 @@ export function forward(
       method: request.method,
       path: upstreamPath(upstream, request),
       // Node takes the raw list too, which alone keeps the order and repeats. Its types lack that form.
-      headers: requestHeaders(request, upstream) as never,
+      headers: requestHeaders(request, upstream, held?.headers) as never,
       maxHeaderSize: MAX_HEADER_BYTES,
       agent: isFresh ? false : undefined,
     });
@@ -83,7 +84,8 @@ export function forward(
       if (!request.complete) request.socket.once("close", () => request.destroy());
     });
     for (const chunk of body ?? []) outgoing.write(chunk);
-    request.pipe(outgoing);
+    if (held) outgoing.end();
+    else request.pipe(outgoing);
   }
   send(false);
   request.on("data", keep);

@@ -20,10 +20,16 @@ function headersOf({ rawHeaders, headers }: IncomingMessage, isLeftOut: (name: s
   });
 }
 
-export const requestHeaders = (request: IncomingMessage, upstream: URL) => [
+/** `replaced` has other values for some headers, by their names in lower case. One that is undefined is left out. */
+export const requestHeaders = (
+  request: IncomingMessage,
+  upstream: URL,
+  replaced: Record<string, string | undefined> = {},
+) => [
   "Host",
   upstream.host,
-  ...headersOf(request, (name) => name === "host" || name.startsWith(OUR_PREFIX)),
+  ...headersOf(request, (name) => name === "host" || name.startsWith(OUR_PREFIX) || Object.hasOwn(replaced, name)),
+  ...Object.entries(replaced).flatMap(([name, value]) => (value === undefined ? [] : [name, value])),
 ];
 
 /** Node frames the body again, in the way that the client's version of HTTP allows. */
@@ -45,6 +51,7 @@ export function callerOf({ headers }: IncomingMessage, defaults: ProxyLabels): C
   );
   return {
     conversationId: percentDecoded(header(`${OUR_PREFIX}conversation`)) || session || defaults.conversation,
+    user: percentDecoded(header(`${OUR_PREFIX}user`)),
     tags: { ...defaults.tags, ...Object.fromEntries(tags) },
     thread: header("x-claude-code-agent-id"),
     source: session ? "claude_code" : undefined,

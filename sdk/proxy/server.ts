@@ -1,11 +1,13 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { finished } from "node:stream/promises";
+import { LIMITS, megabytes } from "@/lib/limits";
 import { endpointOf } from "../endpoint";
-import type { Recorder } from "../recorder";
-import { observeBody } from "./decode";
-import { forward, MAX_HEADER_BYTES, upstreamPath } from "./forward";
+import { type Edit, type Limits, withBeta } from "../limits";
+import type { Exchange, Recorder } from "../recorder";
+import { observeBody, readWhole, textOfBody } from "./decode";
+import { answerError, forward, MAX_HEADER_BYTES, upstreamPath } from "./forward";
 import { callerOf, type ProxyLabels } from "./headers";
 
 interface ProxySettings extends ProxyLabels {
@@ -14,38 +16,72 @@ interface ProxySettings extends ProxyLabels {
   upstream: URL;
 }
 
+function replacementOf({ headers }: IncomingMessage, { body: text, beta }: Edit) {
+  const body = Buffer.from(text);
+  return {
+    body,
+    headers: {
+      "content-length": String(body.length),
+      "content-encoding": undefined,
+      "transfer-encoding": undefined,
+      ...(beta && { "anthropic-beta": withBeta(headers["anthropic-beta"]?.toString(), beta) }),
+    },
+  };
+}
+
 /** Forwards every request to one upstream, and shows the recorder those that carry usage. */
-export async function startProxy({ host, port, upstream, ...labels }: ProxySettings, recorder: Recorder) {
+export async function startProxy(
+  { host, port, upstream, ...labels }: ProxySettings,
+  recorder: Recorder,
+  limits?: Limits,
+) {
   const inFlight = new Set<Promise<unknown>>();
   function track(work: Promise<unknown>) {
     const done: Promise<unknown> = Promise.allSettled([work]).then(() => inFlight.delete(done));
     inFlight.add(done);
   }
 
-  /** Starts reading a request that carries usage, and returns what reads its answer. */
-  function record(request: IncomingMessage): (answer: IncomingMessage) => void {
-    const url = upstream.origin + upstreamPath(upstream, request);
-    const endpoint = endpointOf(request.method as string, url);
-    if (!endpoint) return () => {};
-    const exchange = recorder.begin(endpoint, url, callerOf(request, labels));
-    const requestRead = endpoint === "messages" && observeBody(request, () => recorder.requestObserver(exchange));
-    return (answer) => {
-      if (answer.statusCode !== 200) return;
-      const head = { url, headers: { get: (name: string) => answer.headers[name]?.toString() } };
-      const reading = observeBody(answer, () => recorder.responseObserver(exchange, head), requestRead);
-      track(reading.then((isRead) => isRead || recorder.drop(1, "the response could not be decompressed")));
-    };
+  /** The reading of each answer that is under way. */
+  const readings = new Map<IncomingMessage, Promise<unknown>>();
+
+  const answerReader = (exchange: Exchange, requestRead?: unknown) => (answer: IncomingMessage) => {
+    if (answer.statusCode !== 200) return;
+    const head = { url: exchange.url, headers: { get: (name: string) => answer.headers[name]?.toString() } };
+    const reading = observeBody(answer, () => recorder.responseObserver(exchange, head), requestRead)
+      .then((isRead) => isRead || recorder.drop(1, "the response could not be decompressed"))
+      .finally(() => readings.delete(answer));
+    readings.set(answer, reading);
+    track(reading);
+  };
+
+  /** A limit must see the whole request before any of it goes on. */
+  async function serveLimited(request: IncomingMessage, response: ServerResponse, exchange: Exchange, own: Limits) {
+    const body = await readWhole(request).catch(() => undefined);
+    if (!body) return answerError(response, 413, `takes at most ${megabytes(LIMITS.recordBytes)} while it has limits.`);
+    const text = await textOfBody(request, body);
+    // A client can send its next request a moment before the last answer's cost has been read.
+    await Promise.all([...readings].flatMap(([answer, reading]) => (answer.complete ? reading : [])));
+    const { refusal, edit } = own.decide(exchange, text ?? "");
+    if (refusal) return void response.writeHead(refusal.status, refusal.headers).end(refusal.body);
+    if (!response.destroyed)
+      forward(upstream, request, response, answerReader(exchange), edit ? replacementOf(request, edit) : { body });
   }
 
-  const limits = { requestTimeout: 0, headersTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES };
-  const server = createServer(limits, (request, response) => {
+  async function serve(request: IncomingMessage, response: ServerResponse) {
+    const url = upstream.origin + upstreamPath(upstream, request);
+    const endpoint = endpointOf(request.method as string, url);
+    if (!endpoint) return forward(upstream, request, response, () => {});
+    const exchange = recorder.begin(endpoint, url, callerOf(request, labels));
+    if (limits && endpoint === "messages") return serveLimited(request, response, exchange, limits);
+    const requestRead = endpoint === "messages" && observeBody(request, () => recorder.requestObserver(exchange));
+    forward(upstream, request, response, answerReader(exchange, requestRead));
+  }
+
+  const serverOptions = { requestTimeout: 0, headersTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES };
+  const server = createServer(serverOptions, (request, response) => {
     track(finished(response));
-    try {
-      forward(upstream, request, response, record(request));
-    } catch {
-      // Node reads some paths and headers that it refuses to send. One such request must not end the process.
-      response.destroy();
-    }
+    // Node reads some paths and headers that it refuses to send. One such request must not end the process.
+    serve(request, response).catch(() => response.destroy());
   });
   await once(server.listen(port, host), "listening");
 

@@ -3,8 +3,8 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openTestLedger } from "../support/ledger";
 import { SECRET } from "../support/logs";
 import { createSandbox } from "../support/processes";
+import { standIn, totalServed } from "../support/stand-in";
 import { runClaudeCode } from "./programs";
-import { standIn, totalServed } from "./stand-in";
 
 describe.each([["stream-json", "--verbose"], ["json"]])("Claude Code with %s output", (format, ...flags) => {
   const box = createSandbox();

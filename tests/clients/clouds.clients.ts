@@ -3,8 +3,8 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { totalOf } from "../support/ledger";
 import { sandbox } from "../support/sandbox";
+import { EXECUTOR, standIn } from "../support/stand-in";
 import { runModule } from "./programs";
-import { EXECUTOR, standIn } from "./stand-in";
 
 const vertex = (
   region,

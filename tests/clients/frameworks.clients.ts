@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { totalOf } from "../support/ledger";
 import { sandbox } from "../support/sandbox";
+import { ADVISOR, costServed, EXECUTOR, standIn, totalServed } from "../support/stand-in";
 import { runModule } from "./programs";
-import { ADVISOR, costServed, EXECUTOR, standIn, totalServed } from "./stand-in";
 
 const aiSdk = (logged) => `import { anthropic } from "@ai-sdk/anthropic";
 import { generateText, streamText } from "ai";
@@ -12,7 +12,7 @@ console.log(JSON.stringify(${logged}));`;
 
 const langChain = (logged) => `import { ChatAnthropic } from "@langchain/anthropic";
 const tool = { type: "advisor_20260301", name: "advisor", model: "${ADVISOR}" };
-const model = new ChatAnthropic({ model: "${EXECUTOR}", invocationKwargs: { tools: [tool] } });
+const model = new ChatAnthropic({ model: "${EXECUTOR}", betas: ["advisor-tool-2026-03-01"], invocationKwargs: { tools: [tool] } });
 async function streamed() {
   let whole;
   for await (const chunk of await model.stream("DO=overrun")) whole = whole?.concat(chunk) ?? chunk;

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { ADVISOR, EXECUTOR } from "../support/stand-in";
 import { CLIENTS } from "./install";
-import { ADVISOR, EXECUTOR } from "./stand-in";
 
 /** Runs a client with a scratch home, a made-up key and its other traffic off. Resolves to what it printed. */
 export async function runClient(box, program, args, env, cwd = box.folder) {

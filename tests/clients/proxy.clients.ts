@@ -4,14 +4,14 @@ import { expect, test } from "vitest";
 import { connectThroughProxy, ledgerServer } from "../support/connecting";
 import { totalOf } from "../support/ledger";
 import { sandbox } from "../support/sandbox";
+import { ADVISOR, EXECUTOR, standIn, totalServed } from "../support/stand-in";
 import { runClaudeCode, runClient, runModule } from "./programs";
-import { ADVISOR, EXECUTOR, standIn, totalServed } from "./stand-in";
 
 /** A Python that has the packages anthropic and litellm. */
 const PYTHON = process.env.CLIENTS_PYTHON;
 
 const TOOL = JSON.stringify({ type: "advisor_20260301", name: "advisor", model: ADVISOR, max_tokens: 1024 });
-const REQUEST = `{"model": "${EXECUTOR}", "max_tokens": 100, "tools": [${TOOL}], "messages": [{"role": "user", "content": "DO=overrun"}]}`;
+const REQUEST = `{"model": "${EXECUTOR}", "max_tokens": 100, "betas": ["advisor-tool-2026-03-01"], "tools": [${TOOL}], "messages": [{"role": "user", "content": "DO=overrun"}]}`;
 
 const inNode = (source) => (box, env) => runModule(box, source, env);
 const inPython = (source) => (box, env) => runClient(box, PYTHON, ["-c", source], env);
@@ -30,7 +30,7 @@ await generateText(call);
 await streamText(call).text;`;
 
 const LANGCHAIN = `import { ChatAnthropic } from "@langchain/anthropic";
-const model = new ChatAnthropic({ model: "${EXECUTOR}", invocationKwargs: { tools: [${TOOL}] } });
+const model = new ChatAnthropic({ model: "${EXECUTOR}", betas: ["advisor-tool-2026-03-01"], invocationKwargs: { tools: [${TOOL}] } });
 await model.invoke("DO=overrun");
 for await (const _ of await model.stream("DO=overrun"));`;
 
@@ -41,6 +41,7 @@ with messages.stream(**${REQUEST}) as stream: stream.get_final_message()`;
 
 const LITELLM = `import litellm
 request = {**${REQUEST}, "model": "anthropic/${EXECUTOR}"}
+del request["betas"]
 import asyncio
 async def main():
     for _ in range(2): await litellm.anthropic.messages.acreate(**request)

@@ -4,8 +4,8 @@ import { STACKS } from "@/lib/ingest/connect/snippets";
 import { exportedBy, ledgerServer } from "../support/connecting";
 import { SECRET } from "../support/logs";
 import { sandbox } from "../support/sandbox";
+import { ADVISOR, costServed, EXECUTOR, standIn, totalServed } from "../support/stand-in";
 import { runClaudeCode, runModule } from "./programs";
-import { ADVISOR, costServed, EXECUTOR, standIn, totalServed } from "./stand-in";
 
 test("Claude Code, with the fleet's settings, costs what was served, and its transcripts only split that", async () => {
   const box = sandbox();

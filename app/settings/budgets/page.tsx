@@ -1,23 +1,27 @@
-import { ActionButton } from "@/components/forms/action-button";
-import { ActionForm } from "@/components/forms/action-form";
-import { FormField } from "@/components/forms/form-field";
 import { Budgets } from "@/components/overview/budgets";
 import { BudgetControls } from "@/components/settings/budget-controls";
 import { BudgetForm } from "@/components/settings/budget-form";
-import { DigestForm } from "@/components/settings/digest-form";
+import { LimitEvents } from "@/components/settings/limit-events";
+import { Webhooks } from "@/components/settings/webhooks";
 import { definePage } from "@/components/shell/page";
 import { ReadOnly } from "@/components/shell/read-only";
-import { Badge } from "@/components/ui/badge";
 import { Card, Columns } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
 import { Verdict } from "@/components/ui/prose";
 import { shared } from "@/server/bridge";
 
 export const metadata = { title: "Budgets and alerts" };
 
 export default definePage({ path: "/settings/budgets" }, async (view) => {
-  const { budgets } = await view.ask("budgets");
+  const { budgets, conversation_limits: own } = await view.ask("budgets");
   const webhook = view.canChange && (await shared.advisorLedger.act("showWebhook", {}));
   const known = webhook ? (await shared.advisorLedger.ask("filterValues", {})).dimensions : [];
+  // A runaway's link fills the form in.
+  const { filter, name, cap } = view.params;
+  const start = {
+    ...{ filter, tz: view.tz, name: name ?? undefined },
+    ...(cap && { monthly_usd: cap, each: "conversation", on_limit: "stop" as const }),
+  };
   return (
     <>
       {budgets.length > 0 ? (
@@ -29,44 +33,30 @@ export default definePage({ path: "/settings/budgets" }, async (view) => {
       ) : (
         <Verdict>No budget is set.</Verdict>
       )}
+      {own.latest.length > 0 && (
+        <Card title="Senders' own limits on conversations" about="What they did in the last 28 days.">
+          <LimitEvents view={view} events={own} />
+        </Card>
+      )}
       {webhook ? (
         <Columns>
           <Card
+            id="add"
             title="Add a budget"
-            about="Give a monthly limit, a ceiling on how much advice may be cut off, or both."
+            about={
+              <>
+                Every budget sends alerts. To stop anything, a middleware or proxy must{" "}
+                <Link href={view.href("/connect#limits")}>enforce it</Link>.
+              </>
+            }
           >
-            <BudgetForm known={known} start={{ filter: view.params.filter, tz: view.tz }} />
+            <BudgetForm known={known} start={start} />
           </Card>
-          <Card
-            title="Webhook"
-            about="A Slack-compatible URL. It gets each anomaly, a weekly digest, and alerts at 80% and 100% of a budget or when truncation passes its ceiling."
-          >
-            {webhook.host && (
-              <p className="flex flex-wrap gap-x-3 wrap-anywhere">
-                <span className="mr-auto">
-                  Alerts go to <b className="font-semibold">{webhook.host}</b>.
-                </span>
-                <ActionButton method="POST" route="/webhook/test">
-                  Send a test
-                </ActionButton>
-                <ActionButton method="DELETE" route="/webhook" confirm="Remove the webhook?">
-                  Remove
-                </ActionButton>
-              </p>
-            )}
-            {webhook.error && (
-              <p>
-                <Badge tone="bad">An alert was not sent. {webhook.error}</Badge>{" "}
-                {webhook.will_retry
-                  ? "It will be tried again."
-                  : "It will be sent once a test succeeds, or you save another URL."}
-              </p>
-            )}
-            <ActionForm method="PUT" route="/webhook" submit="Save the webhook" className="">
-              <FormField label="URL" name="url" type="url" required />
-            </ActionForm>
-            {webhook.host && <DigestForm schedule={webhook.digest} />}
-          </Card>
+          <Webhooks
+            webhook={webhook}
+            teams={known.find(({ dimension }) => dimension === "team")?.values ?? []}
+            budgets={budgets.map(({ name }) => name)}
+          />
         </Columns>
       ) : (
         <ReadOnly view={view} path="/settings/budgets" />

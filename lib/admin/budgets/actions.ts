@@ -1,69 +1,49 @@
-import * as z from "zod";
 import { defineAction, removed } from "@/lib/admin/action";
 import { LedgerError } from "@/lib/errors";
-import { decimal, manyTexts, onOrOff, shortName, timeZone } from "@/lib/options";
-import { filters, filterText } from "@/lib/query/query";
+import { sentences } from "@/lib/format";
+import { onOrOff } from "@/lib/options";
 import { alertKey } from "./alerts";
+import { budgetFrom, budgetOptions } from "./options";
+import { reachOf } from "./reach";
 
-const name = shortName.describe("The budget's name.");
-
-/** What is left out stays as it was, so taking something away needs a word. */
-const orNone = <Schema extends z.ZodType>(schema: Schema) =>
-  z.preprocess((given) => (given === "none" ? null : given), schema.nullable()).optional();
-
-const changed = <Value>(given: Value | undefined, earlier: Value) => (given === undefined ? earlier : given);
+/** The alerts that may be sent again once each setting has moved. */
+const ALERTS_OF = {
+  monthly_usd: ["near", "maybe", "over"],
+  daily_usd: ["daily"],
+  max_truncation_percent: ["truncation"],
+};
 
 export const setBudget = defineAction({
-  summary: "Set a monthly budget, a ceiling on the truncation rate, or both. What you leave out stays as it was.",
-  options: z.object({
-    name,
-    monthly_usd: orNone(
-      decimal(6, 1e9, "$").refine((amount) => Number(amount) > 0, "It must be more than 0."),
-    ).describe("The month's limit in USD, or none."),
-    max_truncation_percent: orNone(decimal(4, 100, "%").transform(Number)).describe(
-      "The ceiling on the month's truncation rate, or none.",
-    ),
-    filter: manyTexts
-      .transform((texts): string | string[] => texts.filter((text) => text !== "none"))
-      .pipe(filters)
-      .optional()
-      .describe("DIMENSION=VALUE, or none. Repeatable."),
+  summary:
+    "Set a budget's limits, what happens at them, and its ceiling on truncation. What you leave out stays as it was.",
+  options: budgetOptions.extend({
     only_new: onOrOff.optional().describe("Refuse a name that is in use, instead of changing that budget."),
-    tz: timeZone.optional().describe("The time zone in which its month starts and ends."),
   }),
-  async run({ settings }, given) {
+  async run(ledger, { only_new, ...given }) {
+    const { settings } = ledger;
     const earlier = (await settings.listBudgets()).find((budget) => budget.name === given.name);
-    if (earlier && given.only_new)
+    if (earlier && only_new)
       throw new LedgerError(
         "conflict",
         `There is a budget named "${given.name}" already. Change that one, or choose another name.`,
       );
-    const budget = {
-      name: given.name,
-      monthly_usd: changed(given.monthly_usd, earlier?.monthly_usd ?? null),
-      max_truncation_percent: changed(given.max_truncation_percent, earlier?.max_truncation_percent ?? null),
-      filter: given.filter?.map(filterText) ?? earlier?.filter ?? [],
-      tz: given.tz ?? earlier?.tz ?? "UTC",
-    };
-    if (budget.monthly_usd === null && budget.max_truncation_percent === null)
-      throw new LedgerError("invalid_request", "Give a monthly limit, a truncation ceiling, or both.");
+    const budget = budgetFrom(given, earlier);
     await settings.saveBudget(budget);
 
-    // A threshold that has moved may alert again.
-    const coversOther = budget.tz !== earlier?.tz || String(budget.filter) !== String(earlier.filter);
-    if (coversOther || budget.monthly_usd !== earlier?.monthly_usd) {
-      for (const threshold of ["near", "maybe", "over"])
-        await settings.forgetDeliveries(alertKey(budget.name, threshold));
-    }
-    if (coversOther || budget.max_truncation_percent !== earlier?.max_truncation_percent)
-      await settings.forgetDeliveries(alertKey(budget.name, "truncation"));
-    return { message: `${earlier ? "Changed" : "Set"} the budget "${budget.name}".` };
+    const coversOther = (["tz", "filter", "each"] as const).some(
+      (field) => String(budget[field]) !== String(earlier?.[field]),
+    );
+    for (const field of Object.keys(ALERTS_OF) as (keyof typeof ALERTS_OF)[])
+      if (coversOther || budget[field] !== earlier?.[field])
+        for (const threshold of ALERTS_OF[field]) await settings.forgetDeliveries(alertKey(budget.name, threshold));
+    const reach = await reachOf(ledger, budget, Date.now());
+    return { message: sentences(`${earlier ? "Changed" : "Set"} the budget "${budget.name}".`, reach?.text) };
   },
 });
 
 export const deleteBudget = defineAction({
   summary: "Remove a budget.",
-  options: z.object({ name }),
+  options: budgetOptions.pick({ name: true }),
   async run({ settings }, budget) {
     const wasThere = await settings.removeBudget(budget.name);
     await settings.forgetDeliveries(alertKey(budget.name));

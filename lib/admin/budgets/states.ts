@@ -1,6 +1,11 @@
+import { counted } from "@/lib/format";
+import type { LimitAction, LimitOutcome } from "@/lib/headroom";
+import { LIMIT_OUTCOMES, OUTCOME_NAMES } from "@/lib/headroom";
+
 /** What can be said of a budget, the most urgent first. */
 export const BUDGET_STATES = {
   over_budget: { name: "Over budget", tone: "bad" },
+  over_today: { name: "Over today's limit", tone: "bad" },
   over_ceiling: { name: "Too much truncation", tone: "bad" },
   may_be_over: { name: "May be over", tone: "warn" },
   used_up: { name: "Used up", tone: "warn" },
@@ -21,3 +26,15 @@ export const knownSpend = (budget: { spent_usd: string; is_spend_unknown: boolea
 
 /** The share of its limit at which a budget is nearly spent, and sends its first alert. */
 export const WARNING_SHARE = 0.8;
+
+export const ACTION_NAMES: Record<LimitAction, string> = {
+  warn: "Only send an alert",
+  "no-advisor": "No advisor for new conversations",
+  stop: "Stop requests",
+};
+
+/** As in "Stopped: 12 requests". */
+export const eventCounts = ({ requests }: { requests: Record<LimitOutcome, number> }) =>
+  LIMIT_OUTCOMES.filter((outcome) => requests[outcome] > 0).map(
+    (outcome) => `${OUTCOME_NAMES[outcome]}: ${counted(requests[outcome], "request")}`,
+  );

@@ -1,15 +1,19 @@
-import { dayAt, daysFromTo } from "@/lib/calendar";
+import { dayAt, daysFromTo, isoTime, startOfDay } from "@/lib/calendar";
 import { sumOf } from "@/lib/collections";
 import { count, counted, dayName } from "@/lib/format";
+import type { LimitOutcome } from "@/lib/headroom";
+import { LIMIT_OUTCOMES } from "@/lib/headroom";
 import { loadEntries } from "@/lib/query/entries";
 import { forecastOf, monthAt } from "@/lib/query/forecast";
 import { isUnseenDimension, LONGEST_SILENCE_DAYS } from "@/lib/query/gaps";
 import type { Ledger } from "@/lib/query/ledger";
 import type { Query } from "@/lib/query/query";
-import { filters } from "@/lib/query/query";
+import { filters, narrowed } from "@/lib/query/query";
+import { rankGroups, tallyGroups } from "@/lib/query/ranking";
 import type { Budget } from "@/lib/query/settings-store";
-import { isCostUnknown, loadSpend, openGaps, totalOf } from "@/lib/query/spend";
+import { isCostUnknown, loadSpend, loadTotal, openGaps, totalOf } from "@/lib/query/spend";
 import { parseUsd, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
+import { reachOf } from "./reach";
 import { BUDGET_STATES, type BudgetState, WARNING_SHARE } from "./states";
 
 /** The last day of the month with logs that could be a budget's, where that is too long ago. */
@@ -22,15 +26,61 @@ async function silentSince(ledger: Ledger, month: Query & { from: string }, toda
   return last && daysFromTo(last, today) - 1 > LONGEST_SILENCE_DAYS ? last : undefined;
 }
 
+const MOST_VALUES = 20;
+
+/** For a budget on each value of a label: the costliest values of a period, and the filter that keeps to the first. */
+async function costliestIn(ledger: Ledger, each: string | null, query: Query) {
+  if (!each) return { values: [], query };
+  const { groups } = await rankGroups(ledger, query, [each], { limit: MOST_VALUES + 1 });
+  const named = groups.filter(([value]) => value !== null).slice(0, MOST_VALUES);
+  const tallies = await tallyGroups(ledger, query, [each], named);
+  const values = named.map(([value], index) => ({ value: value as string, spent: tallies[index]?.sum.cost ?? 0n }));
+  // No value is a lone space, so with none in use the budget matches nothing.
+  return { values, query: narrowed(query, [{ name: each, value: values[0]?.value ?? " " }]) };
+}
+
+/** A daily limit's day so far. */
+async function todayOf(ledger: Ledger, { daily_usd, each, tz, filter }: Budget, now: number) {
+  if (daily_usd === null) return undefined;
+  const [day, limit] = [dayAt(now, tz), parseUsd(daily_usd)];
+  const { values, query } = await costliestIn(ledger, each, { from: day, to: day, tz, filter: filters.parse(filter) });
+  const total = await loadTotal(ledger, query);
+  const spent = parseUsd(total.cost_usd);
+  const mayHideSpend = total.cost_high_usd === null || parseUsd(total.cost_high_usd) > limit;
+  return { values, spent, limit, mayHideSpend };
+}
+
+/** What senders did at a budget's limits since a moment. Null is for their own limits on conversations. */
+export async function limitEventsOf({ settings }: Ledger, budget: string | null, since: number) {
+  const [counts, latest] = [
+    await settings.countLimitEvents(budget, since),
+    await settings.listLimitEvents(budget, since, MOST_VALUES),
+  ];
+  const requestsOf = (outcome: LimitOutcome) => counts.find((one) => one.outcome === outcome)?.requests ?? 0;
+  return {
+    requests: Object.fromEntries(LIMIT_OUTCOMES.map((outcome) => [outcome, requestsOf(outcome)])) as Record<
+      LimitOutcome,
+      number
+    >,
+    latest: latest.map(({ outcome, conversation, value, requests, last_at }) => ({
+      ...{ outcome, conversation, value, requests },
+      last_at: isoTime(last_at) as string,
+    })),
+  };
+}
+
+/** A budget on each value of a label has the figures and the state of its costliest value. */
 async function statusOf(ledger: Ledger, budget: Budget, now: number) {
-  const { tz, monthly_usd, max_truncation_percent: ceiling } = budget;
+  const { tz, monthly_usd, each, max_truncation_percent: ceiling } = budget;
   const { from, to } = monthAt(now, tz);
-  const filter = filters.parse(budget.filter);
-  const month = await loadSpend(ledger, { from, to, tz, filter });
+  const whole = filters.parse(budget.filter);
+  const { values, query } = await costliestIn(ledger, each, { from, to, tz, filter: whole });
+  const [month, today] = [await loadSpend(ledger, query), await todayOf(ledger, budget, now)];
   const total = totalOf(month);
   const spent = parseUsd(total.cost_usd);
   const limit = monthly_usd === null ? null : parseUsd(monthly_usd);
-  const forecast = forecastOf(spent, now, tz);
+  // A conversation ends, so its pace says nothing of the month.
+  const forecast = each === "conversation" ? spent : forecastOf(spent, now, tz);
   const spentShare = limit === null ? null : shareOf(spent, limit);
   const judged = total.advisor_calls - total.failed_calls - total.unanswered_calls - total.unknown_calls;
   const over_spend = limit !== null && spent > limit;
@@ -38,7 +88,7 @@ async function statusOf(ledger: Ledger, budget: Budget, now: number) {
   const may_exceed = limit !== null && !over_spend && spent + sumMoney(month.gaps, (gap) => gap.stored ?? null) > limit;
   const forecast_over = limit !== null && forecast !== null && forecast > limit;
   const isEmpty = month.entries.length === 0 && openGaps(total).length === 0;
-  const lastLogged = await silentSince(ledger, { from, tz, filter }, dayAt(now, tz));
+  const lastLogged = await silentSince(ledger, { from, tz, filter: whole }, dayAt(now, tz));
 
   // A budget is on track only if it still would be with every gap at its worst.
   const high = total.cost_high_usd === null ? null : parseUsd(total.cost_high_usd);
@@ -50,16 +100,18 @@ async function statusOf(ledger: Ledger, budget: Budget, now: number) {
     (judged === 0 ||
       unseenCalls === Infinity ||
       (total.truncated_calls + unseenCalls) * 100 > ceiling * (judged + unseenCalls));
-  const cannotTell = mayHideSpend || mayHideTruncation || lastLogged !== undefined;
+  const over_daily = today !== undefined && today.spent > today.limit;
+  const cannotTell = mayHideSpend || today?.mayHideSpend || mayHideTruncation || lastLogged !== undefined;
 
   const holds: Record<BudgetState, boolean> = {
     over_budget: over_spend,
+    over_today: over_daily,
     over_ceiling: over_truncation,
     may_be_over: may_exceed,
-    used_up: spent === limit,
+    used_up: spent === limit || (today !== undefined && today.spent === today.limit),
     heading_over: forecast_over,
     nearly_spent: (spentShare ?? 0) >= WARNING_SHARE && (forecast === null || cannotTell),
-    matches_nothing: isEmpty && filter.length > 0 && (await loadEntries(ledger, { tz, filter })).length === 0,
+    matches_nothing: isEmpty && whole.length > 0 && (await loadEntries(ledger, { tz, filter: whole })).length === 0,
     no_spend: isEmpty,
     cannot_tell: cannotTell,
     too_early: limit !== null && forecast === null,
@@ -100,7 +152,24 @@ async function statusOf(ledger: Ledger, budget: Budget, now: number) {
     may_exceed,
     over_spend,
     over_truncation,
-    exceeded: over_spend || over_truncation,
+    exceeded: over_spend || over_daily || over_truncation,
+    over_daily,
+    today: dayAt(now, tz),
+    spent_today_usd: today ? usd(today.spent) : null,
+    /** For a budget on each value: the costliest of the month and of today, and those that have reached a limit. */
+    costliest: values[0]?.value ?? null,
+    costliest_today: today?.values[0]?.value ?? null,
+    values_at_limit: [
+      ...values
+        .filter((one) => limit !== null && one.spent >= limit)
+        .map((one) => ({ ...one, period: "month" as const })),
+      ...(today?.values ?? [])
+        .filter((one) => today && one.spent >= today.limit)
+        .map((one) => ({ ...one, period: "day" as const })),
+    ].map(({ value, period, spent: own }) => ({ value, period, spent_usd: usd(own) })),
+    reach: await reachOf(ledger, budget, now),
+    /** What senders did at its limits this month. */
+    events: await limitEventsOf(ledger, budget.name, startOfDay(from, tz)),
   };
 }
 

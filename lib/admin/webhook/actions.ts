@@ -4,9 +4,33 @@ import { defineAction, removed } from "@/lib/admin/action";
 import { WEEKDAYS } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { sentenceCase } from "@/lib/format";
-import { oneOf, timeZone } from "@/lib/options";
+import { LIMITS } from "@/lib/limits";
+import { oneOf, shortName, timeZone } from "@/lib/options";
+import type { WebhookOwner, WebhookSettings } from "@/lib/query/settings-store";
+import { webhooksIn } from "./deliver";
 import { awaitTurn, post } from "./post";
 import { scheduleIn } from "./schedule";
+import { isTeams } from "./services";
+
+const ownerOptions = z.object({
+  team: z
+    .string()
+    .trim()
+    .min(1)
+    .max(LIMITS.labelLength)
+    .optional()
+    .describe("For this team's alerts, in place of the main webhook."),
+  budget: shortName.optional().describe("For this budget's alerts, in place of its team's or the main webhook."),
+});
+
+/** Undefined stands for the main webhook. */
+function ownerIn({ team, budget }: z.output<typeof ownerOptions>): WebhookOwner | undefined {
+  if (team && budget) throw new LedgerError("invalid_request", "Give a team or a budget, and not both.");
+  return team ? { owner: "team", name: team } : budget ? { owner: "budget", name: budget } : undefined;
+}
+
+const urlOf = async (settings: WebhookSettings, of: WebhookOwner | undefined) =>
+  (await webhooksIn(settings)).find(({ owner, name }) => owner === of?.owner && name === of?.name)?.url;
 
 export const showWebhook = defineAction({
   summary: "The webhook's host and latest error, and the digest's day. The rest of its URL is a secret.",
@@ -19,13 +43,14 @@ export const showWebhook = defineAction({
       error: failed?.error ?? null,
       will_retry: Boolean(failed?.retry_at),
       digest: await scheduleIn(settings),
+      own: (await settings.listOwnWebhooks()).map(({ url: own, ...of }) => ({ ...of, host: new URL(own).host })),
     };
   },
 });
 
 export const setWebhook = defineAction({
-  summary: "Set the Slack-compatible webhook that alerts are sent to.",
-  options: z.object({
+  summary: "Set a webhook of Slack, Teams or Discord, for all alerts or for a team's or a budget's.",
+  options: ownerOptions.extend({
     url: z
       .string("It is missing.")
       .trim()
@@ -33,9 +58,12 @@ export const setWebhook = defineAction({
       .refine(isSafeUrl, "It must be an https URL, or http on loopback, with no user name.")
       .describe("The webhook's URL."),
   }),
-  async run({ settings }, { url }) {
-    await settings.saveWebhook(url);
-    return { message: `Alerts will be sent to ${new URL(url).host}.` };
+  async run({ settings }, { url, ...whose }) {
+    const of = ownerIn(whose);
+    if (whose.budget && !(await settings.listBudgets()).some(({ name }) => name === whose.budget))
+      throw new LedgerError("not_found", `There is no budget "${whose.budget}".`);
+    await settings.saveWebhook(url, of);
+    return { message: `Alerts${of ? ` of the ${of.owner} "${of.name}"` : ""} will be sent to ${new URL(url).host}.` };
   },
 });
 
@@ -54,26 +82,28 @@ export const scheduleDigest = defineAction({
 });
 
 export const deleteWebhook = defineAction({
-  summary: "Remove the webhook.",
-  options: z.object({}),
-  async run({ settings }) {
-    const url = await settings.readWebhook();
-    await settings.saveWebhook(undefined);
+  summary: "Remove a webhook.",
+  options: ownerOptions,
+  async run({ settings }, whose) {
+    const url = await urlOf(settings, ownerIn(whose));
+    await settings.saveWebhook(undefined, ownerIn(whose));
     return removed(Boolean(url), "webhook");
   },
 });
 
 export const testWebhook = defineAction({
-  summary: "Send a test message to the webhook.",
-  options: z.object({}),
-  async run({ settings }) {
-    const url = await settings.readWebhook();
+  summary: "Send a test message to a webhook.",
+  options: ownerOptions,
+  async run({ settings }, whose) {
+    const url = await urlOf(settings, ownerIn(whose));
     if (!url) throw new LedgerError("not_found", "There is no webhook.");
     const failure =
-      (await awaitTurn(settings)) ??
+      (await awaitTurn(settings, url)) ??
       (await post(settings, url, [{ text: "Advisor Ledger will send its alerts here." }]));
     if (failure) throw new LedgerError("upstream", failure.error);
     await settings.forgetFailedDeliveries((await settings.listFailedDeliveries()).map(({ key }) => key));
-    return { message: "Sent a test message." };
+    return {
+      message: `Sent a test message.${isTeams(url) ? " Teams accepts a message before it posts it, so look for it in the channel." : ""}`,
+    };
   },
 });

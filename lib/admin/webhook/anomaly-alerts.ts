@@ -1,9 +1,12 @@
 import { BASELINE_DAYS } from "@/lib/analysis/anomalies/days";
 import { anomalyText } from "@/lib/analysis/anomalies/names";
 import { addDays, DAY_MS, dayAt, firstDaysIn } from "@/lib/calendar";
+import { sentences } from "@/lib/format";
 import { maskedKey } from "@/lib/ledger/forgetting";
 import type { Ledger } from "@/lib/query/ledger";
+import { filters } from "@/lib/query/query";
 import { importsSince, type ListedAnomaly, loadAnomalies } from "@/lib/reports/anomalies";
+import { standoutSentence } from "@/lib/reports/standout";
 import type { Forgotten } from "@/lib/usage/forgotten";
 import { STAND_IN } from "@/lib/usage/forgotten";
 import type { Notice } from "./deliver";
@@ -49,8 +52,22 @@ async function look(ledger: Ledger, tz: string, now: number, forgotten: Forgotte
     if (anomaly.signal === "stopped" && hasFiles) continue;
     // A conversation's id can hold a forgotten name, and its link would pass that on.
     const path = forgotten.scrubbed(anomaly.value) === anomaly.value ? anomaly.link : "/#anomalies";
-    const text = async () => [{ text: anomalyText(anomaly), link: (await siteUrlIn(ledger.settings)) + path }];
-    due.push({ key: await settledKeyOf(ledger, anomaly, forgotten), text });
+    const { kind, day, filter, value } = anomaly;
+    const own = kind === "runaway" ? [{ name: "conversation", value }] : filters.parse(filter);
+    async function lines() {
+      const hasSpend = ["runaway", "spike", "cache_break"].includes(kind);
+      const standout =
+        hasSpend &&
+        (await standoutSentence(ledger, { from: day, to: day, tz, filter: own }, "Most of that day's spend"));
+      const conversation = kind === "runaway" && path === anomaly.link && `The conversation is ${value}.`;
+      return [
+        {
+          text: forgotten.scrubbed(sentences(anomalyText(anomaly), conversation, standout)),
+          link: (await siteUrlIn(ledger.settings)) + path,
+        },
+      ];
+    }
+    due.push({ key: await settledKeyOf(ledger, anomaly, forgotten), lines, about: { filter } });
   }
   return due;
 }

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { DAY_MS } from "@/lib/calendar";
 import { duration } from "@/lib/format";
-import { asChatText, type Line } from "@/lib/message";
+import type { Line } from "@/lib/message";
 import type { WebhookSettings } from "@/lib/query/settings-store";
+import { postsFor } from "./services";
 
 const TIMEOUT_MS = 10_000;
 /** Slack takes one message a second. */
@@ -35,9 +36,9 @@ async function reasonIn(response: Response, url: URL): Promise<string> {
 }
 
 /** Waits until this process may post. Fails where the webhook has asked for a longer pause. */
-export async function awaitTurn(settings: WebhookSettings): Promise<Failure | undefined> {
+export async function awaitTurn(settings: WebhookSettings, url: string): Promise<Failure | undefined> {
   for (;;) {
-    const wait = await settings.takeWebhookTurn(TIMEOUT_MS);
+    const wait = await settings.takeWebhookTurn(url, TIMEOUT_MS);
     if (wait === 0) return undefined;
     if (wait > TIMEOUT_MS)
       return { error: `The webhook asked for a pause of another ${duration(wait)}.`, retryInMs: wait };
@@ -47,15 +48,29 @@ export async function awaitTurn(settings: WebhookSettings): Promise<Failure | un
 
 /** Posts one message, after `awaitTurn`. The URL is a secret, so no failure repeats it. */
 export async function post(settings: WebhookSettings, url: string, lines: Line[]): Promise<Failure | undefined> {
-  const response = await fetch(url, {
+  const { target, bodies } = postsFor(url, lines);
+  for (const body of bodies) {
+    const failure = await postOne(settings, url, target, body);
+    if (failure) return failure;
+  }
+  return undefined;
+}
+
+async function postOne(
+  settings: WebhookSettings,
+  url: string,
+  target: URL,
+  body: object,
+): Promise<Failure | undefined> {
+  const response = await fetch(target, {
     method: "POST",
     headers: { "content-type": "application/json" },
-    body: JSON.stringify({ text: asChatText(lines) }),
+    body: JSON.stringify(body),
     redirect: "manual",
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch(() => undefined);
   const askedWait = askedWaitMs(response);
-  await settings.holdWebhook(askedWait ?? SPACING_MS);
+  await settings.holdWebhook(url, askedWait ?? SPACING_MS);
   if (!response) return { error: "The webhook could not be reached.", retryInMs: RETRY_MS };
   const reason = await reasonIn(response, new URL(url));
   if (response.ok) return undefined;

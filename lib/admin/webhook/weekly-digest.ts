@@ -21,5 +21,5 @@ export async function weeklyDigest(ledger: Ledger, now: number): Promise<Notice[
   const dated = await datedDays(ledger, tz);
   if (!dated || dated.to < addDays(day, -14) || dated.from >= day) return [];
   const query = { from: addDays(day, -7), to: addDays(day, -1), tz, filter: [] };
-  return [{ key: keyOf(day), text: async () => digestLines(await loadDigest(ledger, query, now)) }];
+  return [{ key: keyOf(day), lines: async () => digestLines(await loadDigest(ledger, query, now)) }];
 }

@@ -11,9 +11,6 @@ const TOOL = "In the advisor tool, beside what it has, for new conversations";
 const REQUEST = "In each request, beside what it has";
 const SETTINGS_FILE = "In Claude Code's settings.json";
 
-const BUDGET_STEPS =
-  'Once no call is pending, leave the advisor out of "tools". Keep its blocks in the history, and keep its beta header. If the history has thinking blocks, set thinking.block_binding.prefix_mismatch_behavior to "drop_block", with the beta thinking-binding-controls-2026-08-01.';
-
 const cacheControl = (ttl: Caching) => (ttl === "off" ? null : { type: "ephemeral", ttl });
 
 function forApi(scenario: Scenario): (Change | false | undefined | "" | 0)[] {
@@ -37,8 +34,8 @@ function forApi(scenario: Scenario): (Change | false | undefined | "" | 0)[] {
     !alone && max_uses && { where: TOOL, json: { max_uses } },
     !alone &&
       per_conversation && {
-        where: "In your request loop, since the API has no limit for a conversation",
-        text: `Count the advisor calls in each conversation, and stop offering the advisor after ${per_conversation}. ${BUDGET_STEPS}`,
+        where: "In Advisor Ledger's middleware or proxy, since the API has no limit for a conversation",
+        text: `advisorLedger({ url, maxAdvisorCalls: ${per_conversation} })\nadvisor-ledger proxy --max-advisor-calls ${per_conversation}`,
       },
     scenario.compact_at && {
       where: "In each request, with the beta compact-2026-01-12. Send the compaction blocks back with the history",

@@ -67,6 +67,19 @@ function managedSettings({ serverUrl, token }: Connection): string {
   return JSON.stringify({ env }, null, 2);
 }
 
+/** The same connection with every kind of limit. */
+export function limitLines(stack: StackId, serverUrl: string): string {
+  if (stack === "typescript")
+    return `const ledger = advisorLedger({
+  url: ${JSON.stringify(serverUrl)},
+  enforce: true, // Obey the budgets under Settings.
+  maxAdvisorCalls: 5, // Then a conversation goes on without the advisor.
+  maxConversationUsd: 20, // Then its next request is refused.
+});`;
+  const command = `advisor-ledger proxy --server ${shellWord(serverUrl)} --enforce --max-advisor-calls 5 --max-conversation-usd 20`;
+  return stack.startsWith("claude_code") ? `${command}\nANTHROPIC_BASE_URL=${DEFAULT_PROXY_URL} claude` : command;
+}
+
 /** The lines that connect each stack to a server. The tests run these very lines. */
 export const STACKS = {
   typescript: {

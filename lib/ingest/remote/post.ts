@@ -39,28 +39,39 @@ export function importsUrl({ url, sender, route = "imports", inherited }: Ledger
   return target;
 }
 
-async function post(
-  target: URL,
-  token: string | undefined,
-  lines: string,
-  signal?: AbortSignal,
-): Promise<ImportSummary> {
+/** `failure` is what to throw where the body is not the answer that was expected. */
+export async function postTo(target: URL, token: string | undefined, body: string, type: string, signal?: AbortSignal) {
   const response = await fetch(target, {
     method: "POST",
-    headers: { "content-type": "application/x-ndjson", ...(token && { authorization: `Bearer ${token}` }) },
-    body: lines,
+    headers: { "content-type": type, ...(token && { authorization: `Bearer ${token}` }) },
+    body,
     redirect: "manual",
     signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
   }).catch(() => {
     throw new LedgerError("upstream", `${target.origin} could not be reached.`);
   });
   const answer = await response.json().catch(() => undefined);
-  // A batch of which nothing could be used is answered 422, with the reasons. Sending it again would not help.
-  if ((response.ok || response.status === 422) && typeof (answer?.responses_new ?? answer?.scores_stored) === "number")
-    return answer;
-  const message = `${target.origin} answered ${response.status}: ${answer?.error?.message ?? "it does not look like Advisor Ledger."}`;
-  const mayPass = response.status >= 500 || response.status === 408 || response.status === 429;
-  throw mayPass ? new LedgerError("upstream", message) : new AbortError(new Refusal("upstream", message));
+  const { status } = response;
+  const message = `${target.origin} answered ${status}: ${answer?.error?.message ?? "it does not look like Advisor Ledger."}`;
+  const mayPass = status >= 500 || status === 408 || status === 429;
+  return {
+    // A batch of which nothing could be used is answered 422, with the reasons. Sending it again would not help.
+    body: response.ok || status === 422 ? answer : undefined,
+    get failure() {
+      return mayPass ? new LedgerError("upstream", message) : new AbortError(new Refusal("upstream", message));
+    },
+  };
+}
+
+async function post(
+  target: URL,
+  token: string | undefined,
+  lines: string,
+  signal?: AbortSignal,
+): Promise<ImportSummary> {
+  const answer = await postTo(target, token, lines, "application/x-ndjson", signal);
+  if (typeof (answer.body?.responses_new ?? answer.body?.scores_stored) !== "number") throw answer.failure;
+  return answer.body;
 }
 
 /** Resolves once the server has stored the record lines. Records have ids, so sending them twice counts them once. */

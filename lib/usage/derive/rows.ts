@@ -175,6 +175,7 @@ function labelsOf(merged: Merged, executor: string | undefined, advisor: string 
     advisor,
     options: record.advisor_options,
     offered: record.advisor_model || record.advisor_options ? true : undefined,
+    enforced: record.enforced,
     priority: record.service_tier === "priority" || undefined,
     thinking: record.thinking,
     clearThinking: record.clear_thinking,

@@ -2,7 +2,7 @@ import type { ReaderContext } from "@/lib/ingest/formats/reader";
 import { Rejection, readDuration, readLabel } from "@/lib/ingest/parts/fields";
 import { addTool, isMessage, readMessage } from "@/lib/ingest/parts/message";
 import { readIteration } from "@/lib/ingest/parts/usage";
-import { type JsonObject, objectOf, parseJson, textOf } from "@/lib/json";
+import { type JsonObject, objectOf, parseJson, textOf, unquoted } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
 import { namesAModel } from "@/lib/usage/pricing/model-id";
 import type { LogRecord } from "@/lib/usage/record";
@@ -51,13 +51,16 @@ function readBodyEvent(event: JsonObject): LogRecord | undefined {
   return isMessage(message) && event.request_id ? readMessage(message) : undefined;
 }
 
-/** The event names the request that called the tool. Nothing else of it is read, since it can hold the tool's input. */
+/** The event names the request that called the tool. Only names are read from it, since it can hold the tool's input. */
 function readToolEvent(event: JsonObject, context: ReaderContext) {
   const id = readLabel(event.request_id, "request_id");
   if (!id) return context.skip();
   const conversation = readLabel(event["session.id"], "session.id");
+  const { mcp_server_name: server, mcp_tool_name: tool } = objectOf(unquoted(event.tool_parameters));
+  // A transcript's name for the tool has "_" for every sign that the API does not take.
+  const name = server && tool ? `mcp__${textOf(server)}__${textOf(tool)}`.replace(/[^\w-]/g, "_") : event.tool_name;
   const record: LogRecord = { kind: "tool_result", id, request_id: id, source: "claude_code", conversation };
-  addTool(record, event.tool_use_id ?? String(event["event.sequence"] ?? ""), event.tool_name);
+  addTool(record, event.tool_use_id ?? String(event["event.sequence"] ?? ""), name);
   context.emit({ ...record, thread: threadOf(event) });
 }
 

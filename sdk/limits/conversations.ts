@@ -1,0 +1,53 @@
+import { LRUCache } from "lru-cache";
+import type { RequestFacts } from "@/lib/ingest/parts/request";
+import { outerCallsMade } from "@/lib/usage/derive/links";
+import type { Money } from "@/lib/usage/pricing/money";
+import type { LogRecord } from "@/lib/usage/record";
+
+/** A conversation takes one key for its id, or up to three for each response. The longest unused are forgotten. */
+const MOST_KEYS = 200_000;
+
+/** What one sender has seen of a conversation. */
+export class SeenConversation {
+  cost: Money = 0n;
+  calls = 0;
+  /** Whether an earlier request of it asked for the advisor. */
+  hasAskedForAdvisor = false;
+  /** It began under a budget that had run out, and so never has the advisor. */
+  withoutAdvisor: { budget: string; value: string | null } | undefined;
+  /** The threads that have lost the advisor to the limit on calls. The main thread is "". */
+  withdrawnFrom: Set<string> | undefined;
+  /** Another process may have withdrawn the advisor from it, so its thinking may not fit its tools. */
+  mayHaveStaleThinking = false;
+
+  /** `name` is what the ledger calls it, once that is known. */
+  constructor(public name?: string) {}
+}
+
+/** Ties requests to conversations: by their id, their server-held thread, or the tool calls in their history. */
+export class Conversations {
+  private readonly byKey = new LRUCache<string, SeenConversation>({ max: MOST_KEYS });
+
+  named(id: string): SeenConversation {
+    const conversation = this.byKey.get(`id ${id}`) ?? new SeenConversation(id);
+    this.byKey.set(`id ${id}`, conversation);
+    return conversation;
+  }
+
+  /** Only a call that a response made here leads anywhere, so a prompt's canned examples join nothing. */
+  continuedBy({ fields, history }: RequestFacts): SeenConversation {
+    const links = [fields.previous_id, history?.last_in_history, history?.first_in_history];
+    for (const link of links) {
+      const known = link && this.byKey.get(link);
+      if (known) return known;
+    }
+    return new SeenConversation(history?.first_in_history);
+  }
+
+  /** Lets the request that follows a response find its conversation. */
+  link(conversation: SeenConversation, record: LogRecord, isThread: boolean) {
+    const calls = outerCallsMade(record);
+    conversation.name ??= isThread ? record.id : calls[0];
+    for (const key of isThread ? [record.id] : calls) this.byKey.set(key, conversation);
+  }
+}

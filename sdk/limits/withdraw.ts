@@ -1,0 +1,107 @@
+// What a request says of the advisor, and the same request without it. docs/limits.md lists the API's rules.
+
+import { parse, stringify } from "lossless-json";
+import { type JsonObject, objectOf, objectsOf, textOf } from "@/lib/json";
+
+const BINDING_BETA = "thinking-binding-controls-2026-08-01";
+
+/** A body to send in place of the client's, and a beta to add to its header. */
+export interface Edit {
+  body: string;
+  beta?: string;
+}
+
+const isAdvisor = ({ type }: JsonObject) => textOf(type).startsWith("advisor_");
+
+/** A `tool_addition` or a `tool_removal` that names the advisor or defines it. */
+function changesAdvisor({ type, tool }: JsonObject) {
+  if (type !== "tool_addition" && type !== "tool_removal") return false;
+  const { type: form, name, definition } = objectOf(tool);
+  return isAdvisor(objectOf(definition)) || (form === "tool_reference" && name === "advisor");
+}
+
+export interface AdvisorUse {
+  isOffered: boolean;
+  /** The model, where the request defines the tool. */
+  model: string | undefined;
+  hasHistory: boolean;
+  /** The calls in its history that did not fail. */
+  calls: number;
+  hasPendingCall: boolean;
+  hasThinking: boolean;
+  /** A compaction block records the tool, and must go back as it came. */
+  isInSummary: boolean;
+}
+
+export function advisorUseIn({ tools, messages }: JsonObject): AdvisorUse {
+  const history = objectsOf(messages);
+  const blocks = history.flatMap(({ content }) => objectsOf(content));
+  const results = blocks.filter(({ type }) => type === "advisor_tool_result");
+  const answered = new Set(results.map((result) => result.tool_use_id));
+  const pending = blocks.filter(
+    ({ type, name, id }) => type === "server_tool_use" && name === "advisor" && !answered.has(id),
+  );
+  const inline = blocks.filter(changesAdvisor).map(({ tool }) => objectOf(objectOf(tool).definition));
+  const definition = [...objectsOf(tools), ...inline].findLast(isAdvisor);
+  const isInSummary = blocks.some((block) => objectsOf(block.tool_changes).some(changesAdvisor));
+  return {
+    isOffered: definition !== undefined || isInSummary,
+    model: textOf(definition?.model) || undefined,
+    hasHistory: history.some(({ role }) => role === "assistant"),
+    calls:
+      pending.length + results.filter(({ content }) => objectOf(content).type !== "advisor_tool_result_error").length,
+    hasPendingCall: pending.length > 0,
+    hasThinking: blocks.some(({ type }) => type === "thinking" || type === "redacted_thinking"),
+    isInSummary,
+  };
+}
+
+/** The API refuses `block_binding` under these kinds of thinking. */
+export const canDropThinking = ({ thinking }: JsonObject) =>
+  !["disabled", "between_tools"].includes(textOf(objectOf(thinking).type));
+
+/**
+ * Whether the tool can leave this request, and every later one. `wasNeverOffered` is true of a conversation that has
+ * gone without it from its first request, where nothing in the history depends on it.
+ */
+export function canWithdraw(request: JsonObject, use: AdvisorUse, wasNeverOffered: boolean): boolean {
+  const others = objectsOf(request.tools).filter((tool) => !isAdvisor(tool));
+  // The API wants one tool that is not deferred.
+  if (use.hasPendingCall || use.isInSummary || (others.length > 0 && others.every((tool) => tool.defer_loading)))
+    return false;
+  if (wasNeverOffered) return true;
+  if (request.thread) return false;
+  // Thinking between tools will come, and a later request could then neither drop it nor tell what it was bound to.
+  return canDropThinking(request) || (!use.hasThinking && objectOf(request.thinking).type === "disabled");
+}
+
+function removeAdvisor(request: JsonObject) {
+  const tools = objectsOf(request.tools);
+  const others = tools.filter((tool) => !isAdvisor(tool));
+  const breakpoint = tools.find(isAdvisor)?.cache_control;
+  const last = others.findLast((tool) => !tool.defer_loading);
+  if (breakpoint && last) last.cache_control ??= breakpoint;
+  request.tools = others.length > 0 ? others : undefined;
+  if (others.length === 0 || objectOf(request.tool_choice).name === "advisor") request.tool_choice = undefined;
+  request.messages = objectsOf(request.messages).flatMap((message) => {
+    if (!objectsOf(message.content).some(changesAdvisor)) return message;
+    const content = objectsOf(message.content).filter((block) => !changesAdvisor(block));
+    const moved = objectsOf(message.content).findLast((block) => changesAdvisor(block) && block.cache_control);
+    if (moved && content.length > 0) (content.at(-1) as JsonObject).cache_control ??= moved.cache_control;
+    return content.length > 0 || Object.keys(message).length > 2 ? { ...message, content } : [];
+  });
+}
+
+/** Numbers keep their digits, since a tool's input in the history may hold an id that no float can. */
+export function edited(text: string, changes: { withdraws: boolean; dropsThinking: boolean }): Edit {
+  const request = parse(text) as JsonObject;
+  if (changes.withdraws) removeAdvisor(request);
+  if (!changes.dropsThinking) return { body: stringify(request) as string };
+  const thinking = objectOf(request.thinking);
+  const block_binding = { ...objectOf(thinking.block_binding), prefix_mismatch_behavior: "drop_block" };
+  request.thinking = { type: "adaptive", ...thinking, block_binding };
+  return { body: stringify(request) as string, beta: BINDING_BETA };
+}
+
+export const withBeta = (header: string | null | undefined, beta: string) =>
+  [...new Set([...(header?.split(/\s*,\s*/) ?? []), beta])].filter(Boolean).join();
