@@ -45,7 +45,7 @@ test.each([
     `${BETAS},thinking-binding-controls-2026-08-01`,
   ],
 ])("the stand-in refuses a request over: %s", (fault, request, betas = BETAS.join()) => {
-  expect(faultIn(requestOf(request), betas, new Map([["msg_1", JSON.stringify([TOOL, STEP])]]))).toContain(fault);
+  expect(faultIn(requestOf(request), betas, new Map([["msg_1", { tools: [TOOL, STEP] }]]))).toContain(fault);
 });
 
 /** The stand-in, and a ledger in this process that can be taken down or made to hang. */
@@ -134,6 +134,7 @@ describe("a limit on a conversation's advisor calls", () => {
       },
     ],
     ["a tool_choice that forces it", { tool_choice: { type: "tool", name: "advisor" } }],
+    ["a call whose result the client has dropped", { messages: after(callBlock("a"), { type: "text", text: "Done" }) }],
     ["no other tool", { tools: [TOOL], tool_choice: { type: "auto" } }],
     ["thinking that is off", { thinking: { type: "disabled" } }],
   ])("withdraws it from a request with %s", async (_, more) => {

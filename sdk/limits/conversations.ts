@@ -13,6 +13,8 @@ export class SeenConversation {
   calls = 0;
   /** Whether an earlier request of it asked for the advisor. */
   hasAskedForAdvisor = false;
+  /** The advisor of its latest request. One that continues a server-held thread does not name it again. */
+  advisor: string | undefined;
   /** It began under a budget that had run out, and so never has the advisor. */
   withoutAdvisor: { budget: string; value: string | null } | undefined;
   /** The threads that have lost the advisor to the limit on calls. The main thread is "". */

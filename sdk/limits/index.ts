@@ -128,10 +128,11 @@ export class Limits {
     const conversation = given.conversation
       ? this.conversations.named(given.conversation)
       : this.conversations.continuedBy(facts);
+    if (!facts.fields.previous_id) conversation.advisor = use.model;
     const labels = labelsOf(given, {
       conversation: conversation.name,
       executor_model: LIST_PRICES.canonical(facts.model),
-      advisor_model: LIST_PRICES.canonical(use.model),
+      advisor_model: LIST_PRICES.canonical(conversation.advisor),
       effort: facts.fields.effort,
     });
     const isFirst = !use.hasHistory && !facts.fields.previous_id && !given.thread;

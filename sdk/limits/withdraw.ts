@@ -33,14 +33,24 @@ export interface AdvisorUse {
   isInSummary: boolean;
 }
 
+function unansweredIn(blocks: JsonObject[]) {
+  const answered = new Set(blocks.map((block) => block.tool_use_id));
+  return blocks.filter(({ type, name, id }) => type === "server_tool_use" && name === "advisor" && !answered.has(id));
+}
+
+/** A pending call ends the last answer, beside other calls at most. Any other lost its result, as LangChain drops them. */
+function isPending(call: JsonObject, history: JsonObject[]) {
+  const last = objectsOf(history.findLast(({ role }) => role === "assistant")?.content);
+  return (
+    last.includes(call) && !last.slice(last.indexOf(call)).some(({ type }) => type === "text" || type === "thinking")
+  );
+}
+
 export function advisorUseIn({ tools, messages }: JsonObject): AdvisorUse {
   const history = objectsOf(messages);
   const blocks = history.flatMap(({ content }) => objectsOf(content));
   const results = blocks.filter(({ type }) => type === "advisor_tool_result");
-  const answered = new Set(results.map((result) => result.tool_use_id));
-  const pending = blocks.filter(
-    ({ type, name, id }) => type === "server_tool_use" && name === "advisor" && !answered.has(id),
-  );
+  const unanswered = unansweredIn(blocks);
   const inline = blocks.filter(changesAdvisor).map(({ tool }) => objectOf(objectOf(tool).definition));
   const definition = [...objectsOf(tools), ...inline].findLast(isAdvisor);
   const isInSummary = blocks.some((block) => objectsOf(block.tool_changes).some(changesAdvisor));
@@ -49,8 +59,9 @@ export function advisorUseIn({ tools, messages }: JsonObject): AdvisorUse {
     model: textOf(definition?.model) || undefined,
     hasHistory: history.some(({ role }) => role === "assistant"),
     calls:
-      pending.length + results.filter(({ content }) => objectOf(content).type !== "advisor_tool_result_error").length,
-    hasPendingCall: pending.length > 0,
+      unanswered.length +
+      results.filter(({ content }) => objectOf(content).type !== "advisor_tool_result_error").length,
+    hasPendingCall: unanswered.some((call) => isPending(call, history)),
     hasThinking: blocks.some(({ type }) => type === "thinking" || type === "redacted_thinking"),
     isInSummary,
   };
@@ -83,10 +94,13 @@ function removeAdvisor(request: JsonObject) {
   if (breakpoint && last) last.cache_control ??= breakpoint;
   request.tools = others.length > 0 ? others : undefined;
   if (others.length === 0 || objectOf(request.tool_choice).name === "advisor") request.tool_choice = undefined;
+  // Without its tool, a call that has no result would pass for a pending one.
+  const unanswered = unansweredIn(objectsOf(request.messages).flatMap(({ content }) => objectsOf(content)));
+  const goes = (block: JsonObject) => changesAdvisor(block) || unanswered.includes(block);
   request.messages = objectsOf(request.messages).flatMap((message) => {
-    if (!objectsOf(message.content).some(changesAdvisor)) return message;
-    const content = objectsOf(message.content).filter((block) => !changesAdvisor(block));
-    const moved = objectsOf(message.content).findLast((block) => changesAdvisor(block) && block.cache_control);
+    if (!objectsOf(message.content).some(goes)) return message;
+    const content = objectsOf(message.content).filter((block) => !goes(block));
+    const moved = objectsOf(message.content).findLast((block) => goes(block) && block.cache_control);
     if (moved && content.length > 0) (content.at(-1) as JsonObject).cache_control ??= moved.cache_control;
     return content.length > 0 || Object.keys(message).length > 2 ? { ...message, content } : [];
   });

@@ -45,16 +45,19 @@ const inNode =
   (box, url) =>
     runModule(box, source, { ANTHROPIC_BASE_URL: url + path });
 
+const ON_A_THREAD = "its tool runner on a server-held thread";
+
 describe.each([
   ["the Anthropic SDK", inNode(SDK)],
-  ["its tool runner", inNode(withSdk("await messages.toolRunner(request);"))],
+  ["its tool runner", inNode(withSdk("await messages.toolRunner({ ...request, thread: false });"))],
+  [ON_A_THREAD, inNode(withSdk("await messages.toolRunner(request);"))],
   ["the AI SDK", inNode(AI_SDK, "/v1")],
   ["LangChain", inNode(LANGCHAIN)],
   [
     "Claude Code",
     (box, url) => runClaudeCode(box, { ANTHROPIC_BASE_URL: url }, PROMPT, "--allowedTools", "Bash(echo)"),
   ],
-])("%s, through the proxy", (_, run) => {
+])("%s, through the proxy", (client, run) => {
   /** Resolves to which requests had the advisor, what the client said if it failed, and how many were refused. */
   async function into(flags, budget = "") {
     const box = sandbox();
@@ -74,8 +77,9 @@ describe.each([
     return { offers: api.requests.map(({ hasAdvisor }) => Number(hasAdvisor)).join(""), error, stopped };
   }
 
-  test("finishes without the advisor after its calls", async () => {
-    expect(await into("--max-advisor-calls 2")).toEqual({ offers: "110000", error: "", stopped: 0 });
+  test("finishes after its calls, without the advisor where that can be withdrawn", async () => {
+    const offers = client === ON_A_THREAD ? "111111" : "110000";
+    expect(await into("--max-advisor-calls 2")).toEqual({ offers, error: "", stopped: 0 });
   });
 
   test("stops at its conversation's cost, after one request, and shows why", async () => {

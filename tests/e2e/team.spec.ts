@@ -29,7 +29,7 @@ test("an admin prices an unknown model, sets a discount and passes a budget", as
   await expect.poll(() => hook.requests[0]?.body).toContain("$8.00 of $5.00");
   await open(page, "/");
   await expect(page.getByRole("listitem").filter({ hasText: "Everything" }).last()).toContainText(
-    "Over budget$8.00 of $5.00",
+    "Over budgetThis month$8.00 of $5.00",
   );
   for (const path of ["/", "/?from=2020-01-01&to=2020-01-02"]) {
     await open(page, path);

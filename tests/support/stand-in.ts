@@ -1,5 +1,6 @@
 // A loopback stand-in for the Messages API, which keeps its own account of what it served. Its counts are synthetic.
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { gzipSync } from "node:zlib";
 import { callBlock, resultBlock, SECRET, sse } from "./logs";
 
@@ -46,7 +47,9 @@ export function faultIn(request, betas, threads = new Map()) {
     "this thinking takes no block_binding":
       thinking?.block_binding && ["disabled", "between_tools"].includes(thinking.type),
     "a thread's tools cannot change":
-      thread?.type === "continue" && threads.get(thread.previous_message_id) !== JSON.stringify(tools),
+      thread?.type === "continue" &&
+      request.tools &&
+      !isDeepStrictEqual(threads.get(thread.previous_message_id).tools, tools),
     "a tool_addition names no tool": blocks.some(
       ({ type, tool }) => type === "tool_addition" && tool.type === "tool_reference" && !isDefined(tool.name),
     ),
@@ -171,13 +174,16 @@ export async function standIn(box) {
   const { url } = await box.mock(({ url, headers, body }) => {
     if (url.pathname.endsWith("/count_tokens")) return { json: { input_tokens: 100 } };
     if (!/\/v1\/messages$|awPredict$|\/invoke$/.test(url.pathname)) return { status: 404 };
-    const request = JSON.parse(body);
+    const sent = JSON.parse(body);
+    const held = threads.get(sent.thread?.previous_message_id);
+    const request = held ? { tools: held.tools, ...sent, messages: [...held.messages, ...sent.messages] } : sent;
     requests.push({ request, body, headers, hasAdvisor: offersAdvisor(request) });
     const message = faultIn(request, `${headers["anthropic-beta"]} ${request.anthropic_beta}`, threads);
     if (message && refused.push(message))
       return { status: 400, json: { type: "error", error: { type: "invalid_request_error", message } } };
     const response = responseTo(request, served.length);
-    if (request.thread) threads.set(response.id, JSON.stringify(request.tools ?? []));
+    const messages = [...request.messages, { role: "assistant", content: response.content }];
+    if (request.thread) threads.set(response.id, { tools: request.tools, messages });
     served.push(response);
     const text = request.stream ? sse(eventsOf(response)) : JSON.stringify(response);
     const isZipped = headers["accept-encoding"]?.includes("gzip");

@@ -34,7 +34,8 @@ function forApi(scenario: Scenario): (Change | false | undefined | "" | 0)[] {
     !alone && max_uses && { where: TOOL, json: { max_uses } },
     !alone &&
       per_conversation && {
-        where: "In Advisor Ledger's middleware or proxy, since the API has no limit for a conversation",
+        where:
+          "In Advisor Ledger's middleware or proxy, since the API has no limit for a conversation. Give the SDK's tool runner thread: false",
         text: `advisorLedger({ url, maxAdvisorCalls: ${per_conversation} })\nadvisor-ledger proxy --max-advisor-calls ${per_conversation}`,
       },
     scenario.compact_at && {
