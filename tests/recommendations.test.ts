@@ -323,7 +323,7 @@ test("a Fable executor in Claude Code is offered only advisors that it applies",
 test("advice follows what Anthropic offers today", async () => {
   const adviceOn = async (log) => JSON.stringify((await recommend(log)).recommendations);
   expect(await adviceOn(failing(3, "overloaded", onPriority))).toMatch(/^(?!.*priority).*overloaded/i);
-  expect(await adviceOn(lopsided(13, "end_turn"))).toMatch(/Keep its blocks in the history.*drop_block/);
+  expect(await adviceOn(lopsided(13, "end_turn"))).toMatch(/maxAdvisorCalls: 3.*--max-advisor-calls 3/);
   expect(await adviceOn(offeredOnly(20, "claude-haiku-5-5"))).toMatch(/^(?!.*add_reminder).*seldom_consulted/);
   const threads = times(12, (id) => ({
     type: "session_thread",

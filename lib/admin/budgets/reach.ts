@@ -36,11 +36,11 @@ export async function reachOf(ledger: Ledger, { filter, tz, each, on_limit }: Bu
   const canLackValue = each && !query.filter.some(({ name }) => name === each);
   const beyond = all - (await costOf([])) + (canLackValue ? await costOf([{ name: each, value: null }]) : 0n);
   const deed = on_limit === "stop" ? "be stopped" : "lose the advisor";
-  const needs = [
-    "a middleware or proxy that enforces budgets",
-    on_limit === "no-advisor" && "with a conversation id",
-    each && each !== "conversation" && `with a ${dimensionName(each)}`,
-  ].filter(Boolean);
+  const labels = [
+    on_limit === "no-advisor" && "conversation id",
+    each !== "conversation" && each && dimensionName(each),
+  ].filter((name) => typeof name === "string");
+  const needs = `That takes a middleware or proxy that enforces budgets${labels.length > 0 ? `, and a ${labels.join(" and a ")} on each request` : ""}.`;
   const share = shareOf(beyond, all);
   const period = `in the last ${RECENT_DAYS} days`;
   return {
@@ -49,9 +49,9 @@ export async function reachOf(ledger: Ledger, { filter, tz, each, on_limit }: Bu
     unreachable_usd: usd(beyond),
     text:
       share === null
-        ? `It has no spend ${period}, so nothing shows that its traffic can ${deed}. That needs ${needs.join(", ")}.`
+        ? `It has no spend ${period}, so nothing shows that its traffic can ${deed}. ${needs}`
         : beyond === 0n
           ? `All of its logged spend ${period} came by ways that can ${deed}.`
-          : `${percent(share)} of its spend ${period} (${dollars(usd(beyond))}) cannot ${deed}. It did not come through ${needs.join(", ")}.`,
+          : `${percent(share)} of its spend ${period} (${dollars(usd(beyond))}) cannot ${deed}. ${needs}`,
   };
 }
