@@ -12,7 +12,7 @@ export const OUTCOME_NAMES: Record<LimitOutcome, string> = {
   withdrawn: "Sent without the advisor",
   not_held: "Passed, since the advisor could not be withdrawn",
   untied: "Passed, since it had no conversation id",
-  unpriced: "Not counted, since its model has no list price",
+  unpriced: "Not counted, since it has no list price or was abandoned",
 };
 
 /** A request's value of each dimension that it has one of. */
@@ -24,6 +24,8 @@ export const MOST_AT_ONCE = 1000;
 /** What is left of one budget's day or month, for the requests that have some labels. */
 export interface Headroom {
   budget: string;
+  /** A digest of the budget, and of the team rules if it goes by team. */
+  revision: string;
   /** For a budget on each value of a label: this one, as DIMENSION=VALUE. */
   value: string | null;
   period: "day" | "month";
@@ -60,8 +62,8 @@ export interface HeadroomQuestion {
 }
 
 export interface HeadroomAnswer {
-  /** Changes whenever a budget or a team rule does, so that what was heard before no longer holds. */
-  revision: string;
+  /** Headroom of any other revision no longer holds. */
+  revisions: string[];
   /** The dimensions that budgets go by. A sender need not tell others apart. */
   dimensions: string[];
   headroom: Headroom[];

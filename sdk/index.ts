@@ -149,6 +149,7 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
     const attempts = watchAttempts(context);
     // A declined attempt is billed even where the next one fails.
     const response = await next(edit ? withEdit(request, edit) : request).finally(() => {
+      if (request.signal?.aborted) exchange.onAbandoned?.();
       for (const attempt of attempts.values()) recorder.takeMessage(exchange, attempt.response, attempt.message);
     });
     if (!response.ok || !response.body || response.bodyUsed || response.body.locked) return response;
@@ -176,7 +177,7 @@ export function advisorLedger(options: LedgerOptions): LedgerMiddleware {
 
   async function close(timeoutMs = CLOSE_MS) {
     await Promise.all(reading);
-    await Promise.all([recorder.close(timeoutMs), scores.close(timeoutMs), limits?.close()]);
+    await Promise.all([recorder.close(timeoutMs), scores.close(timeoutMs), limits?.close(timeoutMs)]);
     // Closing again reports the scores that were dropped after the recorder had closed.
     await recorder.close(0);
     exitHooks.remove();

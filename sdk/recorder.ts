@@ -28,6 +28,8 @@ export interface Exchange {
   facts: RequestFacts;
   /** Sees each of its records before that is sent. */
   onRecord?(record: LogRecord): void;
+  /** The caller gave up before any answer, which the API may still bill. */
+  onAbandoned?(): void;
 }
 
 export interface ResponseHead {

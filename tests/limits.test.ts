@@ -143,6 +143,13 @@ describe("a limit on a conversation's advisor calls", () => {
     expect(offers()).toBe("0");
   });
 
+  test("holds where an app keeps only the text of earlier answers", async () => {
+    const { sender, offers } = await setUp();
+    const [one, messages] = [await sender({ maxAdvisorCalls: 2 }), after({ type: "text", text: "Hi" })];
+    for (const _ of times(3, Number)) await one.send({ messages }, { conversationId: "c" });
+    expect(offers()).toBe("110");
+  });
+
   test("keeps the cache's breakpoint, and leaves failed calls uncounted", async () => {
     const { sender, api, offers } = await setUp();
     const [one, cache_control] = [await sender({ maxAdvisorCalls: 1 }), { type: "ephemeral" }];
@@ -191,12 +198,12 @@ describe("a limit on a conversation's cost", () => {
     });
   });
 
-  test("a prompt's canned example joins no conversations, and a chat of text alone is counted as untied", async () => {
+  test("a prompt's canned example joins no conversations, and what cannot be tied is counted", async () => {
     const { sender } = await setUp();
     const one = await sender({ maxConversationUsd: 0.01 });
     const example = after({ type: "tool_use", id: "toolu_example", name: "step", input: {} });
     for (const messages of [example, example, after({ type: "text", text: "Hi" })]) await one.send({ messages });
-    expect(one.stats().limits).toMatchObject({ stopped: 0, untied: 1 });
+    expect(one.stats().limits).toMatchObject({ stopped: 0, untied: 3 });
   });
 
   test("a response that has no list price is counted as such", async () => {
@@ -204,6 +211,16 @@ describe("a limit on a conversation's cost", () => {
     const api = await box.mock(() => ({ json: message("a", counts(10), { model: "our-own" }) }));
     const middleware = advisorLedger({ file: `${box.folder}/log`, maxConversationUsd: 1 });
     await new Anthropic({ apiKey: "made-up", baseURL: api.url, middleware: [middleware] }).messages.create(requestOf());
+    expect((await middleware.close()).limits).toMatchObject({ unpriced: 1 });
+  });
+
+  test("a request that its caller abandons is counted as unpriced", async () => {
+    const box = sandbox();
+    const abort = new AbortController();
+    const api = await box.mock(() => void abort.abort());
+    const middleware = advisorLedger({ file: `${box.folder}/log`, maxConversationUsd: 1 });
+    const client = new Anthropic({ apiKey: "made-up", baseURL: api.url, middleware: [middleware] });
+    await expect(client.messages.create(requestOf(), { signal: abort.signal })).rejects.toThrow("aborted");
     expect((await middleware.close()).limits).toMatchObject({ unpriced: 1 });
   });
 
@@ -293,6 +310,32 @@ describe("a budget that stops", () => {
     expect(await loop([one], 9)).toMatchObject({ status: 402 });
     expect(api.served).toHaveLength(2);
     expect(await loop([await sender(enforcing)], 4)).toBeUndefined();
+  });
+
+  test("people who share a budget share what is left of it while the ledger is down", async () => {
+    const { ledger, sender, server } = await setUp();
+    await ledger.act("setBudget", { ...budget, daily_usd: "0.2", filter: ["user=a", "user=b"] });
+    const one = await sender({ enforce: true });
+    const send = (user) => one.send({}, { user });
+    for (const user of "ab") await send(user);
+    await one.flush();
+    server.mode = "down";
+    for (const user of "ab") await send(user);
+    await expect(send("a")).rejects.toMatchObject({ status: 402 });
+  });
+
+  test("every customer at a limit is listed, and stays stopped when another budget is saved", async () => {
+    const { ledger, sender } = await setUp();
+    await ledger.act("setBudget", { name: "Each", daily_usd: "0.01", on_limit: "stop", each: "tag:customer" });
+    const one = await sender({ enforce: true });
+    for (const at of times(25, Number)) await one.send({}, { tags: { customer: `c${at}` } });
+    await one.flush();
+    expect((await ledger.ask("budgets")).budgets[0].values_at_limit).toHaveLength(25);
+    for (const name of ["one", "two"]) {
+      await ledger.act("setBudget", { ...budget, name });
+      await one.flush();
+    }
+    await expect(one.send({}, { tags: { customer: "c3" } })).rejects.toMatchObject({ status: 402 });
   });
 
   test("once the ledger is back, what was spent and stopped meanwhile counts once", async () => {

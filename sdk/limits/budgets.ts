@@ -1,8 +1,9 @@
 // The budgets as a sender last heard of them, less what it has spent since. No request waits for the ledger.
 
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { LRUCache } from "lru-cache";
-import { getOrCreate } from "@/lib/collections";
+import { getOrCreate, groupBy } from "@/lib/collections";
 import type { Headroom, HeadroomAnswer, HeadroomQuestion, LimitEvent, RequestLabels } from "@/lib/headroom";
 import { couldCount, countsIteration, MOST_AT_ONCE } from "@/lib/headroom";
 import { type Money, parseUsd, sumMoney } from "@/lib/usage/pricing/money";
@@ -38,6 +39,8 @@ interface Held extends Headroom {
 const costFor = (held: Headroom, { parts }: Spent) =>
   sumMoney(parts, ({ role, model, cost }) => (countsIteration(held, role, model) ? cost : null));
 
+const nameOf = ({ revision, value, period }: Headroom) => JSON.stringify([revision, value, period]);
+
 const keyOf = (dimensions: string[], labels: Record<string, string | null>) =>
   JSON.stringify(dimensions.map((name) => [name, labels[name] ?? null]));
 
@@ -56,9 +59,11 @@ function fitting<Item>(items: Iterable<Item>): Item[] {
 export class Budgets {
   /** The page on which a budget is raised. */
   raiseAt = "";
-  private heard: Pick<HeadroomAnswer, "revision" | "dimensions" | "cursor"> | undefined;
-  /** By the labels that they apply to, and then by budget and period. */
-  private readonly held = new LRUCache<string, Map<string, Held>>({ max: MOST_KEPT });
+  private heard: Pick<HeadroomAnswer, "revisions" | "dimensions" | "cursor"> | undefined;
+  /** By name: one for each budget, value and period, however many sets of labels spend it. */
+  private readonly held = new LRUCache<string, Held>({ max: MOST_KEPT });
+  /** The names of those that apply to some labels. */
+  private readonly applying = new LRUCache<string, Set<string>>({ max: MOST_KEPT });
   /** The lists of dimensions that those labels are of. */
   private readonly shapes = new Map<string, string[]>();
   /** The labels of recent requests, and those of them that have come since they were last asked about. */
@@ -128,14 +133,16 @@ export class Budgets {
     if (this.untold.size > 0) await this.refresh();
   }
 
-  close() {
+  close(timeoutMs = 2 * TIMEOUT_MS) {
     this.isClosed = true;
     clearTimeout(this.timer);
-    return this.tell();
+    return Promise.race([this.tell(), once(AbortSignal.timeout(timeoutMs), "abort")]);
   }
 
-  private heldFor(labels: RequestLabels): Held[] {
-    return [...this.shapes.values()].flatMap((shape) => [...(this.held.get(keyOf(shape, labels))?.values() ?? [])]);
+  heldFor = (labels: RequestLabels): Held[] => this.namesFor(labels).flatMap((name) => this.held.get(name) ?? []);
+
+  private namesFor(labels: RequestLabels) {
+    return [...this.shapes.values()].flatMap((shape) => [...(this.applying.get(keyOf(shape, labels)) ?? [])]);
   }
 
   private askIn(ms: number) {
@@ -152,7 +159,7 @@ export class Budgets {
     this.asking ??= this.exchange().finally(() => {
       this.asking = this.meanwhile = undefined;
       const isBusy = this.hasFailed || this.untold.size > 0 || !this.recent.keys().next().done;
-      const hasRunOut = () => this.held.find((all) => [...all.values()].some(({ left }) => left <= 0n));
+      const hasRunOut = () => this.held.find(({ left }) => left <= 0n);
       if (this.enforce || isBusy) this.askIn(isBusy || hasRunOut() ? ASK_EVERY_MS.busy : ASK_EVERY_MS.idle);
     });
     return this.asking;
@@ -185,23 +192,27 @@ export class Budgets {
     meanwhile: Spent[],
     isDelivered: boolean,
   ) {
-    if (heard.revision !== this.heard?.revision) {
+    if (heard.revisions.join() !== this.heard?.revisions.join()) {
+      for (const [name, one] of [...this.held]) if (!heard.revisions.includes(one.revision)) this.held.delete(name);
       // The recent labels may lack a dimension that a new budget goes by, so they are asked about anew.
-      for (const kept of [this.held, this.shapes, this.recent]) kept.clear();
+      this.recent.clear();
     }
     this.heard = heard;
     this.raiseAt = raise_at;
     for (const one of without_advisor) this.ledger.onWithoutAdvisor(one);
     for (const one of headroom) {
       const shape = getOrCreate(this.shapes, Object.keys(one.when).join(), () => Object.keys(one.when));
-      const [key, name] = [keyOf(shape, one.when), `${one.period} ${one.budget}`];
-      const all = this.held.get(key) ?? new Map<string, Held>();
-      const [earlier, resetsAt] = [all.get(name), Date.parse(one.resets_at)];
-      const since = sumMoney(meanwhile, (spent) => (keyOf(shape, spent.labels) === key ? costFor(one, spent) : null));
-      const left = parseUsd(one.left_usd) - since;
+      const key = keyOf(shape, one.when);
+      this.applying.set(key, (this.applying.get(key) ?? new Set<string>()).add(nameOf(one)));
+    }
+    const spentSince = meanwhile.flatMap((spent) => this.namesFor(spent.labels).map((name) => ({ name, spent })));
+    const since = groupBy(spentSince, ({ name }) => name);
+    for (const [name, one] of new Map(headroom.map((each) => [nameOf(each), each]))) {
+      const [earlier, resetsAt] = [this.held.get(name), Date.parse(one.resets_at)];
+      const left = parseUsd(one.left_usd) - sumMoney(since.get(name) ?? [], ({ spent }) => costFor(one, spent));
       // Records that are still waiting are in this sender's own figure alone.
       const keepsOwn = !isDelivered && earlier?.resetsAt === resetsAt && earlier.left < left;
-      this.held.set(key, all.set(name, { ...one, left: keepsOwn ? earlier.left : left, resetsAt }));
+      this.held.set(name, { ...one, left: keepsOwn ? earlier.left : left, resetsAt });
     }
   }
 }

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { getOrCreate } from "@/lib/collections";
 import type { RequestFacts } from "@/lib/ingest/parts/request";
 import { outerCallsMade } from "@/lib/usage/derive/links";
 import type { Money } from "@/lib/usage/pricing/money";
@@ -7,23 +8,32 @@ import type { LogRecord } from "@/lib/usage/record";
 /** A conversation takes one key for its id, or up to three for each response. The longest unused are forgotten. */
 const MOST_KEYS = 200_000;
 
+/** What one sender has seen of a conversation's main thread, or of one subagent's. */
+interface SeenThread {
+  calls: number;
+  /** Whether an earlier request of it asked for the advisor. */
+  hasAskedForAdvisor?: boolean;
+  /** It has lost the advisor to the limit on calls. */
+  isWithdrawn?: boolean;
+  /** Another process may have withdrawn the advisor from it, so its thinking may not fit its tools. */
+  mayHaveStaleThinking?: boolean;
+}
+
 /** What one sender has seen of a conversation. */
 export class SeenConversation {
   cost: Money = 0n;
-  calls = 0;
-  /** Whether an earlier request of it asked for the advisor. */
-  hasAskedForAdvisor = false;
+  /** False until it has been given an id or a response. */
+  isKnown = false;
   /** The advisor of its latest request. One that continues a server-held thread does not name it again. */
   advisor: string | undefined;
   /** It began under a budget that had run out, and so never has the advisor. */
   withoutAdvisor: { budget: string; value: string | null } | undefined;
-  /** The threads that have lost the advisor to the limit on calls. The main thread is "". */
-  withdrawnFrom: Set<string> | undefined;
-  /** Another process may have withdrawn the advisor from it, so its thinking may not fit its tools. */
-  mayHaveStaleThinking = false;
+  private readonly threads = new Map<string, SeenThread>();
 
   /** `name` is what the ledger calls it, once that is known. */
   constructor(public name?: string) {}
+
+  thread = (id = "") => getOrCreate(this.threads, id, (): SeenThread => ({ calls: 0 }));
 }
 
 /** Ties requests to conversations: by their id, their server-held thread, or the tool calls in their history. */
@@ -33,6 +43,7 @@ export class Conversations {
   named(id: string): SeenConversation {
     const conversation = this.byKey.get(`id ${id}`) ?? new SeenConversation(id);
     this.byKey.set(`id ${id}`, conversation);
+    conversation.isKnown = true;
     return conversation;
   }
 
@@ -50,6 +61,7 @@ export class Conversations {
   link(conversation: SeenConversation, record: LogRecord, isThread: boolean) {
     const calls = outerCallsMade(record);
     conversation.name ??= isThread ? record.id : calls[0];
+    conversation.isKnown = true;
     for (const key of isThread ? [record.id] : calls) this.byKey.set(key, conversation);
   }
 }

@@ -120,7 +120,7 @@ export class Limits {
 
   tell = async () => this.budgets?.tell();
 
-  close = async () => this.budgets?.close();
+  close = async (timeoutMs?: number) => this.budgets?.close(timeoutMs);
 
   private caseOf(exchange: Exchange, request: JsonObject): Case {
     const { labels: given, facts } = exchange;
@@ -146,33 +146,34 @@ export class Limits {
     const refusal = this.refuse(one, usedUp);
     if (refusal) return { refusal };
 
+    exchange.onAbandoned = () => this.noteUnpriced(one);
     exchange.onRecord = (record) => this.count(one, record);
     if (enforce) exchange.labels.enforced = exchange.labels.conversation ? "with_id" : "without_id";
-    if (this.maxCost && !isFirst && !conversation.name && !exchange.facts.fields.previous_id) this.note(one, "untied");
-    const isNew = !conversation.hasAskedForAdvisor;
-    conversation.hasAskedForAdvisor ||= use.isOffered;
+    if (this.maxCost && !isFirst && !conversation.isKnown) this.note(one, "untied");
+    const thread = conversation.thread(exchange.labels.thread);
+    const isNew = !thread.hasAskedForAdvisor;
+    thread.hasAskedForAdvisor ||= use.isOffered;
     if (!use.isOffered && !request.thread) return {};
 
     const budget = isNew && isFirst && use.isOffered && usedUp.find(({ action }) => action === "no-advisor");
     if (budget && exchange.labels.conversation)
       conversation.withoutAdvisor ??= { budget: budget.budget, value: budget.value };
     else if (budget) this.note(one, "untied", budget);
-    const thread = exchange.labels.thread ?? "";
-    const calls = use.hasHistory ? use.calls : conversation.calls;
-    const isOver = calls >= (maxAdvisorCalls ?? Infinity) || conversation.withdrawnFrom?.has(thread);
+    // Some apps keep only the text of earlier answers, so a history without calls proves nothing.
+    const isOver = (use.calls || thread.calls) >= (maxAdvisorCalls ?? Infinity) || thread.isWithdrawn;
     const { withoutAdvisor } = conversation;
     const mustGo = Boolean(withoutAdvisor || isOver);
     const withdraws = mustGo && canWithdraw(request, use, Boolean(withoutAdvisor));
     if (mustGo) this.note(one, withdraws ? "withdrawn" : "not_held", withoutAdvisor);
     if (withdraws) {
-      if (isOver) conversation.withdrawnFrom = (conversation.withdrawnFrom ?? new Set<string>()).add(thread);
+      thread.isWithdrawn = isOver;
       Object.assign(exchange.facts.fields, { advisor_model: undefined, advisor_options: undefined });
     }
     // A history that shows no call may have begun without the tool, in a process whose memory this one lacks.
     if (isNew && use.hasThinking && use.calls === 0 && exchange.labels.conversation && (enforce || maxAdvisorCalls))
-      conversation.mayHaveStaleThinking = true;
+      thread.mayHaveStaleThinking = true;
     const dropsThinking =
-      use.hasThinking && canDropThinking(request) && (withdraws || conversation.mayHaveStaleThinking);
+      use.hasThinking && canDropThinking(request) && (withdraws || Boolean(thread.mayHaveStaleThinking));
     return (withdraws && use.isOffered) || dropsThinking ? { edit: edited(text, { withdraws, dropsThinking }) } : {};
   }
 
@@ -207,16 +208,21 @@ export class Limits {
         cost: priceRow(row, LIST_PRICES).cost,
       }));
     conversation.cost += sumMoney(parts, ({ cost }) => cost);
-    conversation.calls += rows.filter(
+    conversation.thread(exchange.labels.thread).calls += rows.filter(
       ({ kind }) => kind.outcome && !["failed", "unanswered"].includes(kind.outcome),
     ).length;
     if (!exchange.labels.conversation) this.conversations.link(conversation, record, isObject(request.thread));
-    if (this.maxCost && parts.some(({ cost }) => cost === null)) this.note(one, "unpriced");
+    if (parts.some(({ cost }) => cost === null)) this.noteUnpriced(one);
     record.limit = exchange.labels.limit;
     this.budgets?.add({
       labels: { ...labels, ...(conversation.name && { conversation: conversation.name }) },
       parts: parts.map((part) => ({ ...part, cost: part.cost ?? 0n })),
     });
+  }
+
+  private noteUnpriced(one: Case) {
+    if (this.maxCost) this.note(one, "unpriced");
+    else for (const budget of this.budgets?.heldFor(one.labels).slice(0, 1) ?? []) this.note(one, "unpriced", budget);
   }
 
   private note({ exchange, conversation }: Case, outcome: LimitOutcome, by?: SeenConversation["withoutAdvisor"]) {

@@ -63,6 +63,7 @@ export async function startProxy(
     await Promise.all([...readings].flatMap(([answer, reading]) => (answer.complete ? reading : [])));
     const { refusal, edit } = own.decide(exchange, text ?? "");
     if (refusal) return void response.writeHead(refusal.status, refusal.headers).end(refusal.body);
+    response.once("close", () => response.headersSent || exchange.onAbandoned?.());
     if (!response.destroyed)
       forward(upstream, request, response, answerReader(exchange), edit ? replacementOf(request, edit) : { body });
   }

@@ -63,6 +63,13 @@ const dimensionsOf = (budget: Budget, ledger: Ledger) =>
     ),
   ].sort();
 
+const digestOfRules = memoized((rules: Ledger["teamRules"]) => digestOf(rules));
+
+function revisionOf(budget: Budget, ledger: Ledger) {
+  const isByTeam = budget.each === "team" || conditionsOf(budget, ledger).labels.some(({ name }) => name === "team");
+  return digestOf([budget, isByTeam && digestOfRules(ledger.teamRules)]);
+}
+
 async function headroomOf(ledger: Ledger, budget: Budget, asked: RequestLabels[], token: SenderToken, now: number) {
   const { each, tz, on_limit: action } = budget;
   const { labels: conditions, roles, models } = conditionsOf(budget, ledger);
@@ -79,6 +86,7 @@ async function headroomOf(ledger: Ledger, budget: Budget, asked: RequestLabels[]
     return applies ? { value, when: Object.fromEntries(dimensions.map((one) => [one, sent[one] ?? null])) } : [];
   });
   const headroom: Headroom[] = [];
+  const revision = revisionOf(budget, ledger);
   for (const { period, limit_usd, from, to, resetsAt } of matching.length > 0 ? limitsOf(budget, now) : []) {
     const whole = { from, to, tz, filter: filters.parse(budget.filter) };
     const query = each
@@ -95,14 +103,12 @@ async function headroomOf(ledger: Ledger, budget: Budget, asked: RequestLabels[]
       headroom.push({
         ...{ budget: budget.name, value: each && filterText({ name: each, value }), period, limit_usd },
         ...{ action: action as Headroom["action"], left_usd: usd(left > 0n ? left : 0n) },
-        ...{ resets_at: isoTime(resetsAt) as string, when, roles, models },
+        ...{ resets_at: isoTime(resetsAt) as string, when, roles, models, revision },
       });
     }
   }
   return headroom;
 }
-
-const digestOfRules = memoized((rules: Ledger["teamRules"]) => digestOf(rules));
 
 export async function answerHeadroom(
   ledger: Ledger,
@@ -124,7 +130,7 @@ export async function answerHeadroom(
   const withdrawn = enforce ? await settings.listWithoutAdvisor(tokenKey, cursor) : [];
   const headroom = await Promise.all(budgets.map((budget) => headroomOf(ledger, budget, labels, token, now)));
   return {
-    revision: digestOf([budgets, digestOfRules(ledger.teamRules)]),
+    revisions: budgets.map((budget) => revisionOf(budget, ledger)),
     dimensions: [...new Set(budgets.flatMap((budget) => dimensionsOf(budget, ledger)))],
     headroom: headroom.flat(),
     without_advisor: withdrawn.flatMap(({ conversation, budget, value }) =>

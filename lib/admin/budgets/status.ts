@@ -12,6 +12,7 @@ import { filters, narrowed } from "@/lib/query/query";
 import { rankGroups, tallyGroups } from "@/lib/query/ranking";
 import type { Budget } from "@/lib/query/settings-store";
 import { isCostUnknown, loadSpend, loadTotal, openGaps, totalOf } from "@/lib/query/spend";
+import type { Money } from "@/lib/usage/pricing/money";
 import { parseUsd, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
 import { reachOf } from "./reach";
 import { BUDGET_STATES, type BudgetState, WARNING_SHARE } from "./states";
@@ -28,13 +29,26 @@ async function silentSince(ledger: Ledger, month: Query & { from: string }, toda
 
 const MOST_VALUES = 20;
 
-/** For a budget on each value of a label: the costliest values of a period, and the filter that keeps to the first. */
-async function costliestIn(ledger: Ledger, each: string | null, query: Query) {
-  if (!each) return { values: [], query };
-  const { groups } = await rankGroups(ledger, query, [each], { limit: MOST_VALUES + 1 });
-  const named = groups.filter(([value]) => value !== null).slice(0, MOST_VALUES);
+/** The costliest values of a label, with all of those that have reached a limit. */
+async function valuesOf(
+  ledger: Ledger,
+  each: string,
+  query: Query,
+  limit: Money | null,
+  most = MOST_VALUES,
+): Promise<{ value: string; spent: Money }[]> {
+  const { groups } = await rankGroups(ledger, query, [each], { limit: most + 1 });
+  const named = groups.filter(([value]) => value !== null).slice(0, most);
   const tallies = await tallyGroups(ledger, query, [each], named);
   const values = named.map(([value], index) => ({ value: value as string, spent: tallies[index]?.sum.cost ?? 0n }));
+  const mayBeMore = limit !== null && values.length === most && values.every(({ spent }) => spent >= limit);
+  return mayBeMore ? valuesOf(ledger, each, query, limit, most * 10) : values;
+}
+
+/** For a budget on each value of a label: the costliest values of a period, and the filter that keeps to the first. */
+async function costliestIn(ledger: Ledger, each: string | null, query: Query, limit: Money | null) {
+  if (!each) return { values: [], query };
+  const values = await valuesOf(ledger, each, query, limit);
   // No value is a lone space, so with none in use the budget matches nothing.
   return { values, query: narrowed(query, [{ name: each, value: values[0]?.value ?? " " }]) };
 }
@@ -43,7 +57,12 @@ async function costliestIn(ledger: Ledger, each: string | null, query: Query) {
 async function todayOf(ledger: Ledger, { daily_usd, each, tz, filter }: Budget, now: number) {
   if (daily_usd === null) return undefined;
   const [day, limit] = [dayAt(now, tz), parseUsd(daily_usd)];
-  const { values, query } = await costliestIn(ledger, each, { from: day, to: day, tz, filter: filters.parse(filter) });
+  const { values, query } = await costliestIn(
+    ledger,
+    each,
+    { from: day, to: day, tz, filter: filters.parse(filter) },
+    limit,
+  );
   const total = await loadTotal(ledger, query);
   const spent = parseUsd(total.cost_usd);
   const mayHideSpend = total.cost_high_usd === null || parseUsd(total.cost_high_usd) > limit;
@@ -74,11 +93,11 @@ async function statusOf(ledger: Ledger, budget: Budget, now: number) {
   const { tz, monthly_usd, each, max_truncation_percent: ceiling } = budget;
   const { from, to } = monthAt(now, tz);
   const whole = filters.parse(budget.filter);
-  const { values, query } = await costliestIn(ledger, each, { from, to, tz, filter: whole });
+  const limit = monthly_usd === null ? null : parseUsd(monthly_usd);
+  const { values, query } = await costliestIn(ledger, each, { from, to, tz, filter: whole }, limit);
   const [month, today] = [await loadSpend(ledger, query), await todayOf(ledger, budget, now)];
   const total = totalOf(month);
   const spent = parseUsd(total.cost_usd);
-  const limit = monthly_usd === null ? null : parseUsd(monthly_usd);
   // A conversation ends, so its pace says nothing of the month.
   const forecast = each === "conversation" ? spent : forecastOf(spent, now, tz);
   const spentShare = limit === null ? null : shareOf(spent, limit);
