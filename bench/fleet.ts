@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { openStoresAt } from "@/db/open";
 import { actingOn } from "@/lib/admin";
+import { atTerminal } from "@/lib/admin/audit";
 import { DAY_MS } from "@/lib/calendar";
 import { ledgerOn } from "@/lib/query/ledger";
 import type { ReportName } from "@/lib/reports";
@@ -38,7 +39,7 @@ export async function fleet(runs: number) {
       const made = await open(folder);
       for (let team = 0; team < TEAMS; team++) {
         const filter = Array.from({ length: PEOPLE / TEAMS }, (_, index) => `user=u${team + index * TEAMS}`);
-        await actingOn(() => ledgerOn(made))("assignTeam", { team: `t${team}`, filter });
+        await actingOn(() => ledgerOn(made), atTerminal())("assignTeam", { team: `t${team}`, filter });
       }
       made.close();
     }),

@@ -1,7 +1,9 @@
 import { createReadStream } from "node:fs";
 import type { Command } from "commander";
 import { openLedger } from "@/db/open";
+import { atTerminal, noteChange } from "@/lib/admin/audit";
 import { billFileOptions } from "@/lib/admin/bill/cells";
+import { billDetails } from "@/lib/admin/bill/charges";
 import { parseOptions } from "@/lib/options";
 import { actionCommand, reportCommand } from "./command";
 import { addOptions } from "./flags";
@@ -22,6 +24,7 @@ export function addBill(program: Command) {
       file === "-" ? process.stdin : createReadStream(file),
       options,
     );
+    await noteChange(await openLedger(), atTerminal(), "importBill", billDetails(stored));
     if (flags.json) printJson(stored);
     else say(stored.message);
   });
@@ -31,5 +34,7 @@ export function addBill(program: Command) {
     printTable(rows, ["day", "model", "billed_usd", "logged_usd", "difference_usd", "coverage", "reasons"]);
     say(verdict, ...gaps.map(({ what, why }) => `${what}: ${why}`));
   });
+  actionCommand(bill, "mark-subscription", "markSubscription");
+  actionCommand(bill, "unmark-subscription", "unmarkSubscription");
   actionCommand(bill, "clear", "clearBill");
 }

@@ -11,11 +11,11 @@ export type Flags = Record<string, unknown>;
 
 const camelCase = (name: string) => name.replace(/_(\w)/g, (_, letter) => letter.toUpperCase());
 
-/** Declares a schema's options as flags, but for the one that is the argument. Returns how to read them back. */
+/** Declares a schema's options as flags, but for those that are arguments. Returns how to read them back. */
 export function addOptions(command: Command, schema: z.ZodObject): (flags: Flags) => RawOptions {
   const names = Object.keys(schema.shape);
-  const argument = command.registeredArguments[0]?.name();
-  for (const name of names.filter((other) => other !== argument)) {
+  const positional = command.registeredArguments.map((argument) => argument.name());
+  for (const name of names.filter((other) => !positional.includes(other))) {
     const flag = `--${name.replaceAll("_", "-")}`;
     const withValue = `${flag} <${valueNameOf(name)}>`;
     const description = helpOf(schema.shape[name]);
@@ -27,7 +27,10 @@ export function addOptions(command: Command, schema: z.ZodObject): (flags: Flags
   command.option("--json", "Print the answer as JSON.");
   return (flags) => {
     const options = Object.fromEntries(
-      names.map((name) => [name, name === argument ? command.args[0] : flags[camelCase(name)]]),
+      names.map((name) => [
+        name,
+        positional.includes(name) ? command.args[positional.indexOf(name)] : flags[camelCase(name)],
+      ]),
     );
     return "tz" in options ? { ...options, tz: options.tz ?? machineZone() } : options;
   };

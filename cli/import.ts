@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { openLedger } from "@/db/open";
+import { atTerminal, noteChange } from "@/lib/admin/audit";
 import { LedgerError } from "@/lib/errors";
 import { counted } from "@/lib/format";
 import { HeldFiles } from "@/lib/ingest/held-files";
@@ -116,6 +117,8 @@ export function addImport(program: Command) {
     const destination = server
       ? await remoteImport(server, defaults, sender, stop)
       : await (await openLedger()).usage.beginImport({ name, via: "cli", defaults });
+    if ("id" in destination)
+      await noteChange(await openLedger(), atTerminal(), "importLogs", { import: destination.id });
     const run = new ImportRun(destination, held);
     const summary = await run.complete(async () => {
       if (paths.length < names.length) await run.addStream(STANDARD_INPUT, process.stdin);

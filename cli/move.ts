@@ -1,5 +1,7 @@
 import type { Command } from "commander";
 import { clickHouseAddress } from "@/db/clickhouse/address";
+import { openLedger } from "@/db/open";
+import { atTerminal, noteChange } from "@/lib/admin/audit";
 import { LedgerError } from "@/lib/errors";
 import { counted, dollars } from "@/lib/format";
 import { storePath } from "@/lib/paths";
@@ -24,6 +26,7 @@ export function addMove(program: Command) {
       const moved = await withProgress((show) =>
         moveToClickHouse(storePath("ledger"), address, (share) => show?.(share, 1)),
       );
+      await noteChange(await openLedger(), atTerminal(), "moveToClickhouse");
       const { total } = await answer("spend", {});
       if (flags.json) return printJson({ moved, total });
       say(

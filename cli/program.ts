@@ -24,9 +24,10 @@ import { addReport } from "./report";
 import { addScores } from "./scores";
 import { addServe } from "./serve";
 import { addSimulate } from "./simulate";
+import { addStatement } from "./statement";
 import { addSuccess } from "./success";
 import { addTeam } from "./team";
-import { addToken } from "./token";
+import { addAudit, addToken } from "./token";
 
 /** By their heading in the help. */
 const COMMANDS = {
@@ -43,7 +44,19 @@ const COMMANDS = {
     addExport,
   ],
   "Decide what to change:": [addRecommend, addCache, addSimulate, addSuccess, addCheck],
-  "Run it for a team:": [addTeam, addPrice, addBudget, addBill, addToken, addBackup, addMove, addForget, addPrune],
+  "Run it for a team:": [
+    addTeam,
+    addPrice,
+    addBudget,
+    addStatement,
+    addBill,
+    addToken,
+    addAudit,
+    addBackup,
+    addMove,
+    addForget,
+    addPrune,
+  ],
 };
 
 const FIRST_STEPS = `

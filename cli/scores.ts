@@ -1,6 +1,7 @@
 import { open } from "node:fs/promises";
 import type { Command } from "commander";
 import { openLedger } from "@/db/open";
+import { atTerminal, noteChange } from "@/lib/admin/audit";
 import { LedgerError } from "@/lib/errors";
 import { fileNameOf } from "@/lib/ingest/private-names";
 import { unreadableReason } from "@/lib/ingest/read-file";
@@ -43,7 +44,9 @@ export function addScores(program: Command) {
   const optionsIn = addOptions(command, scoreOptions);
   command.action(async (path: string, flags) => {
     const { name } = parseOptions(scoreOptions, optionsIn(flags));
-    const summary = await importScoresAt((await openLedger()).usage, path, name);
+    const ledger = await openLedger();
+    const summary = await importScoresAt(ledger.usage, path, name);
+    await noteChange(ledger, atTerminal(), "importScores", { import: summary.id });
     if (flags.json) printJson(summary);
     else say(describeScores(summary));
     if (summary.scores_stored === 0 || summary.rejected_count > 0) process.exitCode = 1;

@@ -1,8 +1,10 @@
 import type { Command } from "commander";
 import { openLedger } from "@/db/open";
 import { revoke, revokeToken } from "@/lib/admin/access/tokens";
+import { atTerminal, noteChange } from "@/lib/admin/audit";
+import { detailsText } from "@/lib/format";
 import { parseOptions } from "@/lib/options";
-import { actionCommand } from "./command";
+import { actionCommand, reportCommand } from "./command";
 import { addOptions } from "./flags";
 import { printJson, printTable, say, warn } from "./print";
 
@@ -13,7 +15,7 @@ export function addToken(program: Command) {
     warn("Copy this token now, because it is not shown again. The server now asks everyone for a token or a sign-in.");
   });
   actionCommand(token, "list", "showTokens", ({ tokens, closed }) => {
-    printTable(tokens, ["name", "scope", "user", "created_at"]);
+    printTable(tokens, ["name", "scope", "user", "filter", "created_at"]);
     if (tokens.length === 0)
       say(
         closed ? "There are no tokens. The server stays closed, so create one to get in." : "There are no tokens yet.",
@@ -25,8 +27,17 @@ export function addToken(program: Command) {
   const optionsIn = addOptions(revoking, revokeToken.options);
   revoking.action(async (_, flags) => {
     const { name } = parseOptions(revokeToken.options, optionsIn(flags));
-    const result = await revoke((await openLedger()).settings, name, { keepAnAdmin: false });
+    const ledger = await openLedger();
+    const result = await revoke(ledger.settings, name, { keepAnAdmin: false });
+    await noteChange(ledger, atTerminal(), "revokeToken", { name });
     if (flags.json) printJson(result);
     else say(result.message);
   });
 }
+
+export const addAudit = (program: Command) =>
+  reportCommand(program, "audit", "audit", ({ changes }) => {
+    const rows = changes.map((change) => ({ ...change, details: detailsText(change.details) }));
+    printTable(rows, ["at", "who", "via", "action", "details"]);
+    say(changes.length === 0 && "Nothing has been changed yet.");
+  });

@@ -134,3 +134,7 @@ export function markOf(paths: string[]) {
   const mark = [...paths.toSorted().join()].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 46_649, 0);
   return `(${mark.toString(36).padStart(3, "0")})`;
 }
+
+/** An audit entry's options. A file of teams can have thousands. */
+export const detailsText = (details: string[]) =>
+  details.slice(0, 8).join(", ") + (details.length > 8 ? ` and ${count(details.length - 8)} more` : "");

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 
 const RUNNER = "../shared/acceptance/run.mjs";
-const NAMED_GROUPS = ["client-costs", "more-logs", "verdicts", "context"];
+const NAMED_GROUPS = ["client-costs", "more-logs", "verdicts", "context", "statement"];
 
 if (existsSync(RUNNER))
   for (const groups of [[], NAMED_GROUPS]) execFileSync(process.execPath, [RUNNER, ...groups], { stdio: "inherit" });

@@ -22,6 +22,7 @@ export interface Answers extends ReportAnswers, ActionAnswers {
   importScores: Awaited<ReturnType<WriterThread["importScores"]>>;
   headroom: HeadroomAnswer;
   importBill: Awaited<ReturnType<WriterThread["importBill"]>>;
+  importTeams: Awaited<ReturnType<WriterThread["importTeams"]>>;
   /** Each line of it. */
   export: ExportRow & { synthetic?: true };
   Error: { error: { code: string; message: string } };

@@ -4,9 +4,10 @@ import { isObject, parseJson } from "@/lib/json";
 import { LIMITS } from "@/lib/limits";
 import { optionsIn, refuseUnknown } from "@/lib/options";
 import type { RawOptions } from "@/lib/reports";
-import { ADMITTED_HEADER } from "./bridge";
+import { ADMITTED_HEADER, visitorIn } from "./bridge";
 import { type Endpoint, jsonResponse } from "./endpoint";
 import type { Engine } from "./engine";
+import { actorOf } from "./gate";
 import { API_ROOT, takesJson } from "./openapi";
 import { ENDPOINTS } from "./routes";
 
@@ -81,7 +82,13 @@ export async function answerApi(request: Request, engine: Engine): Promise<Respo
     const { route } = findRoute(url, request.method);
     if (!route || route.endpoint.needsSocket) throw noSuchRoute();
     const options = await optionsOf(route, url, request.body as AsyncIterable<Uint8Array> | null);
-    const answer = await route.endpoint.handle({ options, engine });
+    const visitor = visitorIn(request.headers) ?? undefined;
+    const answer = await route.endpoint.handle({
+      options,
+      engine,
+      visitor,
+      actor: actorOf(visitor, request.headers.has("origin")),
+    });
     return answer instanceof Response ? answer : jsonResponse(JSON.stringify(answer));
   } catch (error) {
     const { status, body } = errorAnswer(error);

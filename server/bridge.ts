@@ -1,12 +1,15 @@
 import type { Act } from "@/lib/admin";
+import type { Only } from "@/lib/query/limited";
+import type { Actor } from "@/lib/query/settings-store";
 import type { Ask, ReportName } from "@/lib/reports";
+import type { Freshness } from "./engine";
+import type { Visitor } from "./gate";
 
 /** What the app may ask of the server around it. It is bundled apart, without SQLite, so this is handed over as a global. */
 export interface Bridge {
-  ask: Ask;
-  /** As `ask`, but a replay's answer may be a few minutes old. */
-  askRecent: Ask;
-  act: Act;
+  /** A "recent" answer to a replay may be a few minutes old. */
+  asking(only: Only, freshness?: Freshness): Ask;
+  acting(actor: Actor): Act;
   /** Those of a page's period and filters that a report takes. */
   scopeFor(name: ReportName, scope: object): object;
   /** Answers a request from the table of routes. */
@@ -15,8 +18,11 @@ export interface Bridge {
 
 export const shared = globalThis as typeof globalThis & { advisorLedger: Bridge };
 
-/** Carries the visitor to the pages. The server overwrites whatever a client sent under it. */
+/** Carries the visitor to the pages and the API. The server overwrites whatever a client sent under it. */
 export const VISITOR_HEADER = "x-advisor-ledger-visitor";
+
+export const visitorIn = (headers: Pick<Headers, "get">): Visitor | null =>
+  JSON.parse(decodeURIComponent(headers.get(VISITOR_HEADER) ?? "null"));
 
 /**
  * Carries the path and query that passed the API's access check. Next may reach a route by another spelling of its path,

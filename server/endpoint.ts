@@ -3,6 +3,7 @@ import { Readable } from "node:stream";
 import * as z from "zod";
 import { ACTIONS, type ActionName } from "@/lib/admin";
 import { oneOf, parseOptions, takenBy } from "@/lib/options";
+import type { Actor } from "@/lib/query/settings-store";
 import { type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
 import { csvPages } from "@/lib/reports/csv";
 import type { Report } from "@/lib/reports/report";
@@ -17,13 +18,14 @@ interface Call {
   /** From the path, the query string and a JSON body, together. */
   options: RawOptions;
   engine: Engine;
+  visitor: Visitor | undefined;
+  actor: Actor;
 }
 
 interface SocketCall extends Call {
   request: IncomingMessage;
   response: ServerResponse;
   gate: Gate;
-  visitor: Visitor | undefined;
 }
 
 type EndpointAnswering<Name extends keyof Answers> = {
@@ -79,8 +81,8 @@ export async function fileResponse(
   });
 }
 
-function csvResponse(name: ReportName, table: string, { options, engine }: Call) {
-  const pages = csvPages((cursor) => engine.csvPage(name, table, { ...options, cursor }));
+function csvResponse(name: ReportName, table: string, { options, engine, visitor }: Call) {
+  const pages = csvPages((cursor) => engine.csvPage(name, table, { ...options, cursor }, visitor?.only));
   return fileResponse(pages, `${name}-${table}`, "csv", options);
 }
 
@@ -94,12 +96,12 @@ const exportOptions = (tables: string[]) =>
   });
 
 export function reporting(path: string, name: ReportName): Endpoint {
-  const { summary, options, tables }: Report = REPORTS[name];
+  const { summary, options, tables, isForAdmins }: Report = REPORTS[name];
   const exporting = tables && exportOptions(tables);
   return {
     method: "GET",
     path,
-    scope: "read",
+    scope: isForAdmins ? "admin" : "read",
     summary,
     options: exporting ? options.safeExtend(exporting.shape) : options,
     answer: name,
@@ -107,13 +109,13 @@ export function reporting(path: string, name: ReportName): Endpoint {
       const asked = exporting && parseOptions(exporting, call.options);
       const own = takenBy(options, call.options);
       if (asked?.format === "csv") return csvResponse(name, asked.table, { ...call, options: own });
-      return jsonResponse(await call.engine.json(name, own));
+      return jsonResponse(await call.engine.json(name, own, call.visitor?.only));
     },
   } as Endpoint;
 }
 
 export function acting(method: Method, path: string, name: ActionName): Endpoint {
   const { summary, options } = ACTIONS[name];
-  const handle = (call: Call) => call.engine.act(name, call.options);
+  const handle = (call: Call) => call.engine.acting(call.actor)(name, call.options);
   return { method, path, scope: "admin", summary, options, answer: name, handle } as Endpoint;
 }

@@ -7,11 +7,15 @@ import { getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
 import type { ExportForm } from "@/lib/ingest/telemetry";
 import { KeptAnswers } from "@/lib/kept-answers";
+import type { Only } from "@/lib/query/limited";
+import type { Actor } from "@/lib/query/settings-store";
 import { type Ask, type RawOptions, REPORTS, type ReportName } from "@/lib/reports";
 import type { Report } from "@/lib/reports/report";
 import { keepWorker } from "@/lib/rpc";
 import type { AnalystThread } from "@/workers/analyst";
 import type { WriterParent, WriterThread } from "@/workers/writer";
+
+export type Freshness = "exact" | "recent";
 
 const threadOf = (name: ReportName) => (REPORTS[name] as Report).thread?.() ?? "quick";
 
@@ -32,16 +36,23 @@ export class Engine {
     nextChunk: (bodyId) => this.nextChunk(bodyId),
   } satisfies WriterParent);
 
-  readonly ask: Ask = async (name, options) => JSON.parse(await this.json(name, options));
+  /** `only` has no default, so that no caller can leave a reader's limit out by mistake. */
+  asking =
+    (only: Only, freshness: Freshness = "exact"): Ask =>
+    async (name, options) =>
+      JSON.parse(await this.json(name, options, only, freshness));
 
-  readonly askRecent: Ask = async (name, options) => JSON.parse(await this.json(name, options, "recent"));
+  acting =
+    (actor: Actor): Act =>
+    async (name, options) => {
+      if (!(ACTIONS[name] as Action).isHeavy) return this.analysts.quick.call().act(name, options, actor) as never;
+      const result = await this.writer.call().act(name, options, actor);
+      this.replays.clear();
+      return result as never;
+    };
 
-  readonly act: Act = async (name, options) => {
-    if (!(ACTIONS[name] as Action).isHeavy) return this.analysts.quick.call().act(name, options) as never;
-    const result = await this.writer.call().act(name, options);
-    this.replays.clear();
-    return result as never;
-  };
+  /** For a change that is no action, such as an upload. */
+  noteChange = (actor: Actor, action: string, details: object) => this.writer.call().noteChange(actor, action, details);
 
   /** Starts the threads that answer reports and has them open the store, so that the first page does not wait for it. */
   warmUp() {
@@ -49,29 +60,29 @@ export class Engine {
   }
 
   /** A report's answer as JSON. Only replays are kept, since other answers can depend on settings and the clock. */
-  async json(name: ReportName, options: RawOptions, freshness: "exact" | "recent" = "exact"): Promise<string> {
+  async json(name: ReportName, options: RawOptions, only: Only, freshness: Freshness = "exact"): Promise<string> {
     const dataSet = await this.dataSetFor(options);
     const thread = threadOf(name);
-    const run = () => this.analysts[thread].call().json(name, options);
+    const run = () => this.analysts[thread].call().json(name, options, only);
     if (thread === "quick") return run();
     const { revision, settings } = await this.analysts.quick.call().revision(dataSet);
-    const question = JSON.stringify([name, settings, Object.entries(options).sort()]);
+    const question = JSON.stringify([name, only, settings, Object.entries(options).sort()]);
     if (thread === "replay") return this.replays[freshness](question, revision, run);
     const key = revision + question;
     return getOrCreate(this.scans, key, () => run().finally(() => this.scans.delete(key)));
   }
 
-  async csvPage(name: ReportName, table: string, options: RawOptions) {
+  async csvPage(name: ReportName, table: string, options: RawOptions, only: Only) {
     await this.dataSetFor(options);
-    return this.analysts[threadOf(name)].call().csvPage(name, table, options);
+    return this.analysts[threadOf(name)].call().csvPage(name, table, options, only);
   }
 
   /** Pulled a chunk at a time, so that a slow reader holds no memory and other scans get their turns. */
-  async *exportChunks(options: RawOptions): AsyncGenerator<string> {
+  async *exportChunks(options: RawOptions, only: Only): AsyncGenerator<string> {
     await this.dataSetFor(options);
     const id = ++this.lastExportId;
     const analyst = this.analysts.scan.call();
-    await analyst.beginExport(id, options);
+    await analyst.beginExport(id, options, only);
     try {
       for (let next = await analyst.nextOfExport(id); !next.done; next = await analyst.nextOfExport(id))
         yield next.value;
@@ -100,6 +111,10 @@ export class Engine {
 
   importBill(body: Readable, options: RawOptions) {
     return this.lend(body, (bodyId) => this.writer.call().importBill(bodyId, options));
+  }
+
+  importTeams(body: Readable) {
+    return this.importing(body, {}, (bodyId) => this.writer.call().importTeams(bodyId));
   }
 
   stop() {

@@ -8,13 +8,17 @@ import { answerApi, errorAnswer, findRoute, noSuchRoute, optionsInPath, optionsO
 import { ADMITTED_HEADER, shared, VISITOR_HEADER } from "./bridge";
 import { JSON_TYPE } from "./endpoint";
 import type { Engine } from "./engine";
-import type { Gate } from "./gate";
+import { actorOf, type Gate, type Visitor } from "./gate";
 import { Metrics } from "./metrics";
 import { OTLP_ROOT, serveOtlp } from "./otlp";
 import { signInThrough } from "./sign-in";
 
 /** The sign-in page, and the scripts, styles and icon that it is made of. All else needs the read scope. */
 const PUBLIC_PAGE = /^\/(?:sign-in|icon\.svg|_next\/static\/[\w./~-]+)$/;
+
+function handOver({ headers }: IncomingMessage, visitor: Visitor | undefined) {
+  headers[VISITOR_HEADER] = encodeURIComponent(JSON.stringify(visitor ?? null));
+}
 
 function sendJson(response: ServerResponse, value: object) {
   response.setHeader("content-type", JSON_TYPE).end(JSON.stringify(value));
@@ -31,11 +35,9 @@ function sendError(response: ServerResponse, error: unknown) {
 
 /** What stands in front of the Next app: it checks access, takes uploads and sign-ins itself, and hands on all else. */
 export async function startFront(gate: Gate, engine: Engine) {
-  const { ask, askRecent, act } = engine;
   shared.advisorLedger = {
-    ask,
-    askRecent,
-    act,
+    asking: engine.asking,
+    acting: engine.acting,
     scopeFor: (name, scope) => takenBy(REPORTS[name].options, scope),
     api: (request) => answerApi(request, engine),
   };
@@ -43,13 +45,13 @@ export async function startFront(gate: Gate, engine: Engine) {
   await app.prepare();
   const handOn = app.getRequestHandler();
   const serveSignIn = gate.signInSettings && signInThrough(gate, gate.signInSettings);
-  const metrics = new Metrics(ask);
+  const metrics = new Metrics(engine.asking);
 
   async function serveMetrics(url: URL, request: IncomingMessage, response: ServerResponse) {
-    await gate.admit(request, "read");
+    const visitor = await gate.admit(request, "read");
     if (!["GET", "HEAD"].includes(request.method ?? ""))
       throw new LedgerError("method_not_allowed", "Metrics take GET.");
-    await metrics.serve(optionsIn(url.searchParams), response);
+    await metrics.serve(optionsIn(url.searchParams), visitor?.only, response);
   }
 
   async function serveApi(url: URL, request: IncomingMessage, response: ServerResponse) {
@@ -63,18 +65,22 @@ export async function startFront(gate: Gate, engine: Engine) {
     }
     if (route.endpoint.needsSocket) {
       const options = await optionsOf(route, url, request);
-      return sendJson(response, await route.endpoint.handle({ request, response, options, engine, gate, visitor }));
+      const actor = actorOf(visitor, "origin" in request.headers);
+      return sendJson(
+        response,
+        await route.endpoint.handle({ request, response, options, engine, gate, visitor, actor }),
+      );
     }
     // Next would refuse a badly encoded path with a page of its own.
     optionsInPath(route, url);
     request.headers[ADMITTED_HEADER] = request.url;
+    handOver(request, visitor);
     await handOn(request, response);
   }
 
   async function servePage(url: URL, request: IncomingMessage, response: ServerResponse) {
     try {
-      const visitor = await gate.admit(request, PUBLIC_PAGE.test(url.pathname) ? "public" : "read");
-      request.headers[VISITOR_HEADER] = encodeURIComponent(JSON.stringify(visitor ?? null));
+      handOver(request, await gate.admit(request, PUBLIC_PAGE.test(url.pathname) ? "public" : "read"));
     } catch (error) {
       const isBrowser = request.headers.accept?.includes("text/html") || request.headers.rsc;
       if (!isBrowser || describeError(error).code !== "unauthorized") throw error;

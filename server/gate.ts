@@ -2,10 +2,11 @@ import type { IncomingMessage } from "node:http";
 import { parse, serialize } from "cookie";
 import { RateLimiterMemory } from "rate-limiter-flexible";
 import { isLoopback } from "@/lib/admin/access/loopback";
-import { type SignInSettings, scopeOfPerson } from "@/lib/admin/access/people";
+import { accessOf, type SignInSettings } from "@/lib/admin/access/people";
 import { hashOf, newSecret } from "@/lib/admin/access/secrets";
 import { LedgerError } from "@/lib/errors";
-import type { Person, SettingsStore, StoredToken } from "@/lib/query/settings-store";
+import type { Only } from "@/lib/query/limited";
+import type { Actor, Person, SettingsStore, StoredToken } from "@/lib/query/settings-store";
 import { allows, type Scope } from "@/lib/scope";
 import { type Address, cameThroughProxy, clientOf, hasOwnHost, hasOwnOrigin } from "./origin";
 
@@ -23,7 +24,19 @@ export interface Visitor {
   name?: string;
   /** The person that the token was made for. */
   user?: string | null;
+  only?: Only;
 }
+
+/** Only a browser sends an Origin with a change. */
+export const actorOf = (visitor: Visitor | undefined, hasOrigin: boolean): Actor => ({
+  who: visitor?.name ?? null,
+  via: hasOrigin ? "page" : "api",
+});
+
+const holderOf = ({ scope, name, user, filter }: StoredToken): Visitor => ({
+  ...{ scope, name, user },
+  only: filter.length > 0 ? filter : undefined,
+});
 
 const sessionIn = (request: IncomingMessage) => parse(request.headers.cookie ?? "")[COOKIE];
 
@@ -54,7 +67,9 @@ export class Gate {
     }
     if (needed === "public") return undefined;
     if (isOpen) return { scope: "admin" };
-    const visitor = bearer ? await this.verify(request, bearer) : await this.visitorWith(sessionIn(request) ?? "");
+    const visitor = bearer
+      ? holderOf(await this.verify(request, bearer))
+      : await this.visitorWith(sessionIn(request) ?? "");
     if (!visitor)
       throw new LedgerError(
         "unauthorized",
@@ -62,7 +77,7 @@ export class Gate {
       );
     if (!allows(visitor.scope, needed))
       throw new LedgerError("forbidden", `This needs the ${needed} scope, and you have ${visitor.scope}.`);
-    return { scope: visitor.scope, name: visitor.name, user: visitor.user };
+    return visitor;
   }
 
   /** Returns the cookie to set. It holds a secret of its own, never the token. */
@@ -81,7 +96,7 @@ export class Gate {
 
   /** The cookie to set, or undefined for someone whom the settings do not let in. */
   async signInPerson(request: IncomingMessage, person: Person): Promise<string | undefined> {
-    if (!this.scopeOf(person)) return undefined;
+    if (!this.accessOf(person)) return undefined;
     const session = newSecret("session");
     const expires_at = Date.now() + PERSON_SESSION_SECONDS * 1000;
     await this.settings.addPersonSession({ ...person, hash: hashOf(session), expires_at });
@@ -106,16 +121,17 @@ export class Gate {
     return serialize(name, value, { httpOnly: true, sameSite: "lax", path: "/", secure, maxAge });
   }
 
-  private scopeOf(person: Person): Scope | undefined {
-    return this.signInSettings && scopeOfPerson(person, this.signInSettings);
+  private accessOf(person: Person) {
+    return this.signInSettings && accessOf(person, this.signInSettings);
   }
 
   /** A person's scope is worked out at every request, so taking them off the lists ends their sessions. */
   private async visitorWith(session: string): Promise<Visitor | undefined> {
     const person = await this.settings.findSessionPerson(hashOf(session));
-    if (!person) return this.settings.findSessionToken(hashOf(session));
-    const scope = this.scopeOf(person);
-    return scope && { scope, name: person.email };
+    const token = person ? undefined : await this.settings.findSessionToken(hashOf(session));
+    if (!person) return token && holderOf(token);
+    const access = this.accessOf(person);
+    return access && { ...access, name: person.unverified ? `${person.email} (unverified)` : person.email };
   }
 
   private async isOpenTo(request: IncomingMessage): Promise<boolean> {

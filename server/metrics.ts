@@ -4,6 +4,7 @@ import * as z from "zod";
 import { dayAt, firstDayOf } from "@/lib/calendar";
 import { ascending, groupBy } from "@/lib/collections";
 import { parseOptions, timeZone } from "@/lib/options";
+import type { Only } from "@/lib/query/limited";
 import type { Ask, RawOptions } from "@/lib/reports";
 import type { SpendRow } from "@/lib/reports/spend";
 import { parseUsd, sumMoney, usd } from "@/lib/usage/pricing/money";
@@ -28,15 +29,12 @@ function labeller(rows: SpendRow[], dimension: keyof typeof MOST) {
 }
 
 /** What the store says now. The gauges are made afresh for each scrape, so that a series that has ended goes. */
-async function ledgerMetrics(ask: Ask, tz: string): Promise<Registry> {
+async function ledgerMetrics(ask: Ask, tz: string, withImports: boolean): Promise<Registry> {
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: string[] = []) =>
     new Gauge({ name: PREFIX + name, help, labelNames, registers: [registry] });
   const filter = `month=${firstDayOf(dayAt(Date.now(), tz), "month").slice(0, 7)}`;
-  const [{ rows, total }, { imports }] = await Promise.all([
-    ask("spend", { by: "role,model,team", filter, tz }),
-    ask("imports", {}),
-  ]);
+  const { rows, total } = await ask("spend", { by: "role,model,team", filter, tz });
 
   const priced = (rows as SpendRow[]).filter((row) => row.cost_usd !== null);
   const [modelOf, teamOf] = [labeller(priced, "model"), labeller(priced, "team")];
@@ -58,6 +56,8 @@ async function ledgerMetrics(ask: Ask, tz: string): Promise<Registry> {
   for (const [name, what] of Object.entries(counts))
     gauge(`month_${name}`, `This month's ${what}.`).set(total[name as keyof typeof counts]);
 
+  if (!withImports) return registry;
+  const { imports } = await ask("imports", {});
   const recent = gauge("recent_imports", "The latest 100 imports, by status.", ["status"]);
   for (const status of ["running", "done", "interrupted"])
     recent.set({ status }, imports.filter((one) => one.status === status).length);
@@ -74,7 +74,7 @@ export class Metrics {
     registers: [this.health],
   });
 
-  constructor(private readonly ask: Ask) {
+  constructor(private readonly asking: (only: Only) => Ask) {
     collectDefaultMetrics({ register: this.health });
     // A series that first appears at 1 has no rate, so the first error would pass unseen.
     for (const status of ["2xx", "3xx", "4xx", "5xx"]) this.answers.inc({ status }, 0);
@@ -84,8 +84,9 @@ export class Metrics {
     response.once("finish", () => this.answers.inc({ status: `${Math.floor(response.statusCode / 100)}xx` }));
   }
 
-  async serve(given: RawOptions, response: ServerResponse) {
-    const all = Registry.merge([this.health, await ledgerMetrics(this.ask, parseOptions(options, given).tz)]);
+  async serve(given: RawOptions, only: Only, response: ServerResponse) {
+    const spend = await ledgerMetrics(this.asking(only), parseOptions(options, given).tz, !only);
+    const all = only ? spend : Registry.merge([this.health, spend]);
     const text = await all.metrics();
     response.writeHead(200, { "content-type": all.contentType, "cache-control": "no-store" }).end(text);
   }

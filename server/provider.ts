@@ -1,6 +1,7 @@
 import * as oidc from "openid-client";
-import { lowerCase, type SignInSettings } from "@/lib/admin/access/people";
+import { groupName, groupsNamedIn, lowerCase, type SignInSettings } from "@/lib/admin/access/people";
 import type { SignInProblem } from "@/lib/admin/access/sign-in";
+import { objectOf } from "@/lib/json";
 import type { Person } from "@/lib/query/settings-store";
 
 const TIMEOUT_SECONDS = 10;
@@ -18,22 +19,37 @@ export const newAttempt = (): Attempt => ({
   verifier: oidc.randomPKCECodeVerifier(),
 });
 
+type Claims = Record<string, unknown>;
+
+/** Anyone can open a Google account under a work address, and keep it after leaving. Only `hd` marks the company's. */
+function isVouchedFor({ email, email_verified, xms_edov, hd }: Claims, { clientId, trustsAddresses }: SignInSettings) {
+  if (typeof email !== "string") return false;
+  // Amazon Cognito writes the flag as text, and Entra ID has a claim of its own.
+  const isVerified = [email_verified, xms_edov].some((flag) => ["true", "1"].includes(String(flag).toLowerCase()));
+  if (clientId.endsWith(".apps.googleusercontent.com"))
+    return isVerified && (Boolean(hd) || email.endsWith("@gmail.com"));
+  return isVerified || trustsAddresses;
+}
+
+const refusesClient = (error: { error?: string; status?: number }) =>
+  error.error === "invalid_client" || error.status === 401;
+
 /** An OpenID Connect provider, spoken to by the code flow with PKCE. */
 export class Provider {
-  private discovered: oidc.Configuration | undefined;
+  private readonly discovered = new Map<unknown, oidc.Configuration>();
   private readonly namedGroups: string[];
 
   constructor(private readonly settings: SignInSettings) {
-    this.namedGroups = [...settings.readers, ...settings.admins].flatMap(
-      (entry) => /^group:(.+)/.exec(entry)?.[1] ?? [],
-    );
+    this.namedGroups = groupsNamedIn(settings);
   }
 
-  async addressFor(attempt: Attempt, callback: string, { asksAgain }: { asksAgain: boolean }): Promise<string> {
+  async addressFor(attempt: Attempt, callback: string, asksAgain: boolean, mayAskGroups: boolean): Promise<string> {
     const configuration = await this.configuration();
     // Some providers refuse a scope that they do not know, and send groups without one.
     const asksGroups =
-      this.namedGroups.length > 0 && configuration.serverMetadata().scopes_supported?.includes("groups");
+      mayAskGroups &&
+      this.namedGroups.length > 0 &&
+      configuration.serverMetadata().scopes_supported?.includes("groups");
     return oidc.buildAuthorizationUrl(configuration, {
       redirect_uri: callback,
       scope: asksGroups ? "openid email groups" : "openid email",
@@ -45,44 +61,58 @@ export class Provider {
     }).href;
   }
 
-  /** Of a person's groups, only those that the settings name are kept. */
-  async personIn(answer: URL, attempt: Attempt): Promise<Person | SignInProblem> {
-    const configuration = await this.configuration();
-    const tokens = await oidc
-      .authorizationCodeGrant(configuration, answer, {
-        expectedState: attempt.state,
-        expectedNonce: attempt.nonce,
-        pkceCodeVerifier: attempt.verifier,
-        idTokenExpected: true,
-      })
-      .catch((error): SignInProblem => {
-        if (error.error === "access_denied") return "declined";
-        if (error.error === "invalid_grant") return "expired";
-        throw error;
-      });
+  /** Of a person's groups, only those that the settings name are kept. `ifRefused` says why no list may have them. */
+  async personIn(answer: URL, attempt: Attempt): Promise<{ person: Person; ifRefused: SignInProblem } | SignInProblem> {
+    const tokens = await this.tokensFor(answer, attempt).catch((error): SignInProblem => {
+      if (error.error === "access_denied") return "declined";
+      if (error.error === "invalid_grant") return "expired";
+      throw error;
+    });
     if (typeof tokens === "string") return tokens;
-    const inToken = tokens.claims() as oidc.IDToken;
-    const isWhole = "email_verified" in inToken && (this.namedGroups.length === 0 || "groups" in inToken);
-    const fetched =
+    const [configuration, inToken] = [await this.configuration(), tokens.claims() as oidc.IDToken];
+    const { groupClaims } = this.settings;
+    const hasAddress = "email_verified" in inToken || "xms_edov" in inToken;
+    const isWhole = hasAddress && (this.namedGroups.length === 0 || (groupClaims[0] as string) in inToken);
+    const fetched: Claims =
       isWhole || !configuration.serverMetadata().userinfo_endpoint
-        ? undefined
+        ? {}
         : await oidc.fetchUserInfo(configuration, tokens.access_token, inToken.sub);
-    // An address and its verification must come from one source. Amazon Cognito writes the latter as text.
-    const { email, email_verified } = fetched && !("email_verified" in inToken) ? fetched : inToken;
-    if (typeof email !== "string" || String(email_verified) !== "true") return "unverified";
-    const groups = [inToken.groups ?? fetched?.groups].flat();
-    return { email: lowerCase(email), groups: this.namedGroups.filter((group) => groups.includes(group)) };
+    // An address and its verification must come from one source.
+    const claims: Claims = hasAddress || !fetched.email ? inToken : fetched;
+    const unverified = !isVouchedFor(claims, this.settings);
+    const groups = groupClaims
+      .flatMap((name) => inToken[name] ?? fetched[name] ?? [])
+      .map(String)
+      .map(groupName);
+    return {
+      person: {
+        email: lowerCase(String(claims.email ?? inToken.preferred_username ?? inToken.sub)),
+        groups: this.namedGroups.filter((group) => groups.includes(group)),
+        unverified,
+      },
+      ifRefused: objectOf(inToken._claim_names).groups ? "too_many_groups" : unverified ? "unverified" : "not_allowed",
+    };
+  }
+
+  /** HTTP Basic is the standard, but Google cannot read its client id there. A refused client leaves the code unused. */
+  private async tokensFor(answer: URL, { state, nonce, verifier }: Attempt) {
+    const checks = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: verifier, idTokenExpected: true };
+    const grant = async (method?: typeof oidc.ClientSecretPost) =>
+      oidc.authorizationCodeGrant(await this.configuration(method), answer, checks);
+    return grant().catch((error) => (refusesClient(error) ? grant(oidc.ClientSecretPost) : Promise.reject(error)));
   }
 
   /** Found at the first sign-in, so that a provider that is down stops neither the server nor its senders. */
-  private async configuration() {
+  private async configuration(method = oidc.ClientSecretBasic) {
     const { issuer, clientId, clientSecret } = this.settings;
     // The settings allow plain http on loopback alone.
-    const execute = issuer.startsWith("http:") ? [oidc.allowInsecureRequests] : [];
-    this.discovered ??= await oidc.discovery(new URL(issuer), clientId, clientSecret, oidc.ClientSecretBasic(), {
-      execute,
+    const options = {
+      execute: issuer.startsWith("http:") ? [oidc.allowInsecureRequests] : [],
       timeout: TIMEOUT_SECONDS,
-    });
-    return this.discovered;
+    };
+    const found =
+      this.discovered.get(method) ?? (await oidc.discovery(new URL(issuer), clientId, clientSecret, method(), options));
+    this.discovered.set(method, found);
+    return found;
   }
 }

@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { billFileOptions } from "@/lib/admin/bill/cells";
+import { billDetails } from "@/lib/admin/bill/charges";
 import { HEADROOM_SUMMARY, headroomOptions } from "@/lib/admin/budgets/headroom";
 import { importHistory } from "@/lib/admin/claude-code-history";
+import { TEAMS_FILE_SUMMARY } from "@/lib/admin/teams/actions";
 import { LedgerError } from "@/lib/errors";
 import { scoreUploadOptions } from "@/lib/ingest/scores/import-scores";
 import { foundNothing, noScoreReason, nothingFoundReason } from "@/lib/ingest/summary";
@@ -69,8 +71,9 @@ export const ENDPOINTS: Endpoint[] = [
     answer: "importLogs",
     takesFile: true,
     needsSocket: true,
-    async handle({ request, response, options, engine, visitor }) {
+    async handle({ request, response, options, engine, visitor, actor }) {
       const summary = await engine.importLogs(request, options, request.headers["content-type"] ?? "", visitor?.user);
+      if (!options.sender) await engine.noteChange(actor, "importLogs", { import: summary.id });
       // A live batch may hold nothing but a compaction, or a note of what was lost.
       if (!foundNothing(summary) || (options.sender && summary.files_read > 0))
         return options.sender ? { ...summary, token_user: visitor?.user ?? null } : summary;
@@ -90,11 +93,11 @@ export const ENDPOINTS: Endpoint[] = [
     options: importHistory.options,
     answer: "importHistory",
     needsSocket: true,
-    async handle({ request, engine, gate }) {
+    async handle({ request, engine, gate, actor }) {
       // Only on an open server is the visitor sure to be at the machine whose home folder this reads.
       if ((await gate.admit(request, "admin"))?.name)
         throw new LedgerError("refused", "On a server that needs a token, run `advisor-ledger import` on its machine.");
-      return engine.act("importHistory", {});
+      return engine.acting(actor)("importHistory", {});
     },
   },
 
@@ -107,8 +110,9 @@ export const ENDPOINTS: Endpoint[] = [
     answer: "importScores",
     takesFile: true,
     needsSocket: true,
-    async handle({ request, response, options, engine }) {
+    async handle({ request, response, options, engine, actor }) {
       const summary = await engine.importScores(request, options);
+      if (!options.sender) await engine.noteChange(actor, "importScores", { import: summary.id });
       if (summary.scores_stored > 0) return summary;
       response.statusCode = 422;
       return { error: { code: "unreadable", message: noScoreReason(summary) }, ...summary };
@@ -146,6 +150,10 @@ export const ENDPOINTS: Endpoint[] = [
   reporting("/changes", "changes"),
 
   reporting("/statement", "statement"),
+  acting("PUT", "/months", "closeMonth"),
+  acting("DELETE", "/months", "reopenMonth"),
+  acting("PUT", "/subscriptions", "markSubscription"),
+  acting("DELETE", "/subscriptions", "unmarkSubscription"),
   {
     method: "GET",
     path: "/export",
@@ -153,13 +161,34 @@ export const ENDPOINTS: Endpoint[] = [
     summary: EXPORT_SUMMARY,
     options: exportOptions,
     answer: "export",
-    handle: async ({ options, engine }) =>
-      fileResponse(engine.exportChunks(options), "iterations", parseOptions(exportOptions, options).format, options),
+    handle: async ({ options, engine, visitor }) =>
+      fileResponse(
+        engine.exportChunks(options, visitor?.only),
+        "iterations",
+        parseOptions(exportOptions, options).format,
+        options,
+      ),
   },
 
   reporting("/teams", "teams"),
   acting("PUT", "/teams", "assignTeam"),
   acting("DELETE", "/teams", "unassignTeam"),
+  acting("POST", "/teams/merge", "mergeTeam"),
+  {
+    method: "POST",
+    path: "/teams",
+    scope: "admin",
+    summary: TEAMS_FILE_SUMMARY,
+    options: noOptions,
+    answer: "importTeams",
+    takesFile: true,
+    needsSocket: true,
+    async handle({ request, engine, actor }) {
+      const stored = await engine.importTeams(request);
+      await engine.noteChange(actor, "importTeams", { rule: stored.changed });
+      return stored;
+    },
+  },
   acting("POST", "/forget", "forget"),
 
   acting("POST", "/prune", "prune"),
@@ -196,6 +225,7 @@ export const ENDPOINTS: Endpoint[] = [
   acting("GET", "/tokens", "showTokens"),
   acting("POST", "/tokens", "createToken"),
   acting("DELETE", "/tokens", "revokeToken"),
+  reporting("/audit", "audit"),
 
   reporting("/bill", "bill"),
   {
@@ -207,7 +237,11 @@ export const ENDPOINTS: Endpoint[] = [
     answer: "importBill",
     takesFile: true,
     needsSocket: true,
-    handle: ({ request, options, engine }) => engine.importBill(request, options),
+    async handle({ request, options, engine, actor }) {
+      const stored = await engine.importBill(request, options);
+      await engine.noteChange(actor, "importBill", billDetails(stored));
+      return stored;
+    },
   },
   acting("POST", "/bill/fetch", "fetchBill"),
   acting("DELETE", "/bill", "clearBill"),

@@ -14,7 +14,13 @@ const ATTEMPT_SECONDS = 15 * 60;
 /** A browser drops a cookie of more than 4 KiB. */
 const LONGEST_NEXT = 2000;
 
-const keptAttempt = z.object({ state: z.string(), nonce: z.string(), verifier: z.string(), next: z.string() });
+const keptAttempt = z.object({
+  state: z.string(),
+  nonce: z.string(),
+  verifier: z.string(),
+  next: z.string(),
+  isPlain: z.boolean().optional(),
+});
 
 const backToSignIn = (problem: SignInProblem, next = "/") => `/sign-in?${new URLSearchParams({ problem, next })}`;
 
@@ -25,9 +31,13 @@ export function signInThrough(gate: Gate, settings: SignInSettings) {
 
   async function start({ searchParams }: URL, request: IncomingMessage, response: ServerResponse) {
     const next = ownPath(searchParams.get("next"));
-    const attempt = { ...newAttempt(), next: next.length > LONGEST_NEXT ? "/" : next };
+    const attempt = {
+      ...newAttempt(),
+      next: next.length > LONGEST_NEXT ? "/" : next,
+      isPlain: searchParams.has("plain"),
+    };
     response.appendHeader("set-cookie", gate.cookie(request, ATTEMPT_COOKIE, JSON.stringify(attempt), ATTEMPT_SECONDS));
-    return provider.addressFor(attempt, callbackFor(request), { asksAgain: searchParams.has("again") });
+    return provider.addressFor(attempt, callbackFor(request), searchParams.has("again"), !attempt.isPlain);
   }
 
   async function finish(url: URL, request: IncomingMessage, response: ServerResponse) {
@@ -35,10 +45,13 @@ export function signInThrough(gate: Gate, settings: SignInSettings) {
     if (attempt?.state !== url.searchParams.get("state")) return backToSignIn("expired");
     response.appendHeader("set-cookie", gate.cookie(request, ATTEMPT_COOKIE, "", 0));
     const next = ownPath(attempt.next);
-    const person = await provider.personIn(new URL(callbackFor(request) + url.search), attempt);
-    if (typeof person === "string") return backToSignIn(person, next);
-    const session = await gate.signInPerson(request, person);
-    if (!session) return backToSignIn("not_allowed", next);
+    // Keycloak lists the scopes of the whole realm, and refuses one that this client lacks.
+    if (url.searchParams.get("error") === "invalid_scope" && !attempt.isPlain)
+      return `${START}?${new URLSearchParams({ next, plain: "" })}`;
+    const found = await provider.personIn(new URL(callbackFor(request) + url.search), attempt);
+    if (typeof found === "string") return backToSignIn(found, next);
+    const session = await gate.signInPerson(request, found.person);
+    if (!session) return backToSignIn(found.ifRefused, next);
     response.appendHeader("set-cookie", session);
     return next;
   }

@@ -10,8 +10,8 @@ import { tokensIn } from "./support/tokens";
 
 // Who may do what is written down here apart from the table of routes, so that a wrong scope there fails.
 const PUBLIC = ["GET /health", "POST /session"];
-const FOR_SENDERS = ["POST /imports", "POST /scores"];
-const SECRET = ["GET /tokens", "GET /webhook"];
+const FOR_SENDERS = ["POST /imports", "POST /scores", "POST /headroom"];
+const SECRET = ["GET /tokens", "GET /webhook", "GET /audit"];
 
 function mayCall(scope, route) {
   if (scope === "admin" || PUBLIC.includes(route)) return true;

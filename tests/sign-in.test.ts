@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { lowerCase, scopeOfPerson, signInSettingsIn } from "@/lib/admin/access/people";
+import { accessOf, lowerCase, signInSettingsIn } from "@/lib/admin/access/people";
 import { ownPath } from "@/lib/admin/access/sign-in";
 import { Gate } from "@/server/gate";
 import { openTestLedger } from "./support/ledger";
@@ -22,7 +22,7 @@ test.each([
   ["a@sub.example.com", [], undefined],
   ["a@example.com.other.example", [], undefined],
 ])("%s in %j gets %s", (email, groups, scope) =>
-  expect(scopeOfPerson({ email: lowerCase(email), groups }, SETTINGS)).toBe(scope),
+  expect(accessOf({ email: lowerCase(email), groups }, SETTINGS)?.scope).toBe(scope),
 );
 
 test("a setup that is partial or unsafe is refused", () => {

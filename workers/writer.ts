@@ -1,16 +1,19 @@
 import { openLedger } from "@/db/open";
 import type { ActionName } from "@/lib/admin";
+import { noteChange } from "@/lib/admin/audit";
 import { billFileOptions } from "@/lib/admin/bill/cells";
 import { importConsoleCsv } from "@/lib/admin/bill/console-csv";
+import { importTeams } from "@/lib/admin/teams/file";
 import type { Bytes } from "@/lib/ingest/framing/bytes";
 import { uploadScores } from "@/lib/ingest/scores/import-scores";
 import { type ExportForm, importTelemetry } from "@/lib/ingest/telemetry";
 import { importUpload } from "@/lib/ingest/upload";
 import { parseOptions } from "@/lib/options";
+import type { Actor } from "@/lib/query/settings-store";
 import type { RawOptions } from "@/lib/reports";
 import { answerParent } from "@/lib/rpc";
 import { ensureSample } from "@/lib/sample/ensure";
-import { act, headroom } from "./in-thread";
+import { actAs, headroom } from "./in-thread";
 
 export interface WriterParent {
   /** Null at the body's end. */
@@ -26,7 +29,10 @@ async function* bodyOf(bodyId: number): Bytes {
 
 const writer = {
   headroom,
-  act: (name: ActionName, options: RawOptions): Promise<object> => act(name, options),
+  act: (name: ActionName, options: RawOptions, actor: Actor): Promise<object> => actAs(actor)(name, options),
+  noteChange: async (actor: Actor, action: string, details: object) =>
+    noteChange(await openLedger(), actor, action, details),
+  importTeams: async (bodyId: number) => importTeams(await openLedger(), bodyOf(bodyId)),
   ensureSample: async () => ensureSample(await openLedger("sample")),
   importLogs: async (bodyId: number, options: RawOptions, contentType: string, tokenUser?: string | null) =>
     importUpload((await openLedger()).usage, bodyOf(bodyId), options, contentType, tokenUser),

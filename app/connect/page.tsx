@@ -28,7 +28,6 @@ export default definePage({ path: "/connect" }, async (view) => {
   const isFleet = stack === "claude_code_fleet";
   const address = await serverAddress();
   const isShared = Boolean(view.visitor?.name);
-  const { senders } = await view.ask("senders");
   return (
     <>
       <Pills
@@ -60,9 +59,9 @@ export default definePage({ path: "/connect" }, async (view) => {
       </Card>
       {view.isSample ? (
         <ReadOnly view={view} path="/connect" />
-      ) : (
+      ) : view.isLimited ? null : (
         <Listening
-          opening={{ senders, at: Date.now(), isShared }}
+          opening={{ ...(await view.ask("senders")), at: Date.now(), isShared }}
           tz={view.tz}
           hint={
             stack === "typescript"

@@ -15,7 +15,7 @@ export default async function SignIn({ searchParams }: { searchParams: Promise<S
   const problem = Object.entries(SIGN_IN_PROBLEMS).find(([key]) => key === params.problem)?.[1];
   const hasProvider = Boolean(signInSettingsIn(process.env));
   // A provider would otherwise send the refused account straight back.
-  const asksAgain = params.problem === "not_allowed" || params.problem === "unverified";
+  const asksAgain = ["not_allowed", "unverified", "too_many_groups"].includes(String(params.problem));
   const withToken = (
     <ActionForm method="POST" route="/session" submit="Sign in" className="" thenGoTo={next}>
       <FormField label="Token" name="token" type="password" autoComplete="current-password" required />

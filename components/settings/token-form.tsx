@@ -39,10 +39,11 @@ export function TokenForm({ isFirst }: { isFirst: boolean }) {
         });
       }}
     >
-      <div className="grid max-w-4xl items-start gap-3 sm:grid-cols-[1fr_1fr_1fr_auto]">
+      <div className="grid items-start gap-3 sm:grid-cols-2 lg:grid-cols-[1fr_1fr_1fr_1fr_auto]">
         <Problems value={problems}>
           <FormField label="Name" name="name" required />
-          <FormField label="Whose logs it sends (optional)" name="user" />
+          <FormField label="For one person (optional)" name="user" />
+          <FormField label="Reads only (optional)" name="filter" placeholder="team=search" />
         </Problems>
         <SelectField key={String(isFirst)} label="Scope" name="scope" choices={isFirst ? SCOPES.slice(-1) : SCOPES} />
         <button type="submit" className="button button-primary sm:mt-6" disabled={isBusy}>

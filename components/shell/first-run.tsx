@@ -31,6 +31,15 @@ export function OtherWaysIn() {
 }
 
 export function FirstRun({ view }: { view: View }) {
+  if (view.isLimited)
+    return (
+      <>
+        <Card title="None of your spend is logged yet">
+          <p>If you expected some, ask an admin whether your logs arrive, and under which name.</p>
+        </Card>
+        <OtherWaysIn />
+      </>
+    );
   return (
     <>
       <HistoryCard view={view} />

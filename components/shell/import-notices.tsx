@@ -64,10 +64,11 @@ async function StoreNotices({ view }: { view: View }) {
 
 /** What every page says about imports: this tab's upload and, above figures, whatever leaves them short. */
 export async function ImportNotices({ view, hasFigures }: { view: View; hasFigures?: boolean }) {
+  const asked = view.isLimited
+    ? view.ask("contents").then(() => ({ imports: [] }))
+    : view.ask("imports", { data: "ledger", limit: IMPORTS_CHECKED });
   // While the store is away, the page itself says so.
-  const answer = await view
-    .ask("imports", { data: "ledger", limit: IMPORTS_CHECKED })
-    .catch((error) => (isStoreAway(error) ? undefined : Promise.reject(error)));
+  const answer = await asked.catch((error) => (isStoreAway(error) ? undefined : Promise.reject(error)));
   const imports = answer?.imports ?? [];
   return (
     <>

@@ -2,6 +2,7 @@ import clsx from "clsx";
 import { FlaskConical } from "lucide-react";
 import { ActionButton } from "@/components/forms/action-button";
 import { Link } from "@/components/ui/link";
+import { filterName, listed } from "@/lib/format";
 import { Logo } from "./logo";
 import type { View } from "./view";
 
@@ -39,7 +40,7 @@ const SECTIONS: Section[] = [
   {
     name: "Data",
     path: "/imports",
-    tabs: { "/imports": "Imports", "/connect": "Connect", "/imports/bill": "Check the bill" },
+    tabs: { "/imports": "Imports", "/connect": "Connect" },
     details: ["/import"],
   },
   {
@@ -53,6 +54,11 @@ const SECTIONS: Section[] = [
     },
   },
 ];
+
+/** These cover the whole company, so a limited reader is not offered them. */
+const OF_THE_WHOLE = ["/imports", "/settings/teams", "/settings/access"];
+
+const isOffered = (view: View, path: string) => !view.isLimited || !OF_THE_WHOLE.includes(path);
 
 const sectionOf = (path: string) =>
   SECTIONS.find((section) => section.path === path || section.tabs?.[path] || section.details?.includes(path));
@@ -84,6 +90,12 @@ export function Header({ view, path }: { view: View; path: string }) {
           </Link>
         </p>
       )}
+      {view.visitor?.only && !view.isSample && (
+        <p className="bg-well px-4 py-1.5 text-center wrap-anywhere">
+          You see only the spend of{" "}
+          <b className="font-medium">{listed(view.visitor.only.map((one) => filterName(one)))}</b>.
+        </p>
+      )}
       <div className="mx-auto flex max-w-6xl flex-wrap items-center gap-x-8 gap-y-2 px-4 py-3">
         <Link href={view.href("/")} className="">
           <Logo />
@@ -92,7 +104,7 @@ export function Header({ view, path }: { view: View; path: string }) {
           {SECTIONS.map((section) => (
             <Link
               key={section.path}
-              href={view.href(section.path)}
+              href={view.href(isOffered(view, section.path) ? section.path : "/connect")}
               aria-current={section === current ? "page" : undefined}
               className={clsx(
                 "rounded-lg px-2.5 py-1.5 font-medium",
@@ -121,19 +133,21 @@ export function SectionTabs({ view, path }: { view: View; path: string }) {
   if (!tabs?.[path]) return null;
   return (
     <nav aria-label={name} className="-mt-1 flex flex-wrap gap-x-5 border-b border-line">
-      {Object.entries(tabs).map(([tab, label]) => (
-        <Link
-          key={tab}
-          href={view.href(tab)}
-          aria-current={tab === path ? "page" : undefined}
-          className={clsx(
-            "-mb-px border-b-2 py-2 font-medium",
-            tab === path ? "border-ink" : "border-transparent text-muted hover:text-ink",
-          )}
-        >
-          {label}
-        </Link>
-      ))}
+      {Object.entries(tabs)
+        .filter(([tab]) => isOffered(view, tab))
+        .map(([tab, label]) => (
+          <Link
+            key={tab}
+            href={view.href(tab)}
+            aria-current={tab === path ? "page" : undefined}
+            className={clsx(
+              "-mb-px border-b-2 py-2 font-medium",
+              tab === path ? "border-ink" : "border-transparent text-muted hover:text-ink",
+            )}
+          >
+            {label}
+          </Link>
+        ))}
     </nav>
   );
 }

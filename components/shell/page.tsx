@@ -90,7 +90,7 @@ async function contentOf(view: View, settings: PageSettings, render: (view: View
       body: (
         <Empty title={code === "not_found" ? "Not found" : "This cannot be shown"}>
           <p role="alert">{message}</p>
-          {wayBack(view, settings, code === "not_found")}
+          {wayBack(view, settings, code === "not_found" || code === "forbidden")}
         </Empty>
       ),
     };

@@ -1,9 +1,10 @@
 import { cookies, headers } from "next/headers";
 import type { SearchParams } from "nuqs/server";
 import { queryOf } from "@/components/forms/call-api";
+import { LedgerError } from "@/lib/errors";
 import { timeZone } from "@/lib/options";
 import type { Answer, RawOptions, ReportName } from "@/lib/reports";
-import { shared, VISITOR_HEADER } from "@/server/bridge";
+import { shared, visitorIn } from "@/server/bridge";
 import type { Visitor } from "@/server/gate";
 import { loadParams, type Params, withParams, ZONE_COOKIE } from "./search-params";
 
@@ -24,7 +25,7 @@ export class View {
   static async load(search: Promise<SearchParams>, takesRecentReplays = false): Promise<View> {
     const params = await loadParams(search);
     const browserZone = timeZone.safeParse((await cookies()).get(ZONE_COOKIE)?.value).data;
-    const visitor = JSON.parse(decodeURIComponent((await headers()).get(VISITOR_HEADER) ?? "null"));
+    const visitor = visitorIn(await headers());
     return new View(params, params.tz || browserZone || "UTC", visitor, takesRecentReplays);
   }
 
@@ -34,6 +35,10 @@ export class View {
 
   get isAdmin() {
     return this.visitor?.scope === "admin";
+  }
+
+  get isLimited() {
+    return Boolean(this.visitor?.only);
   }
 
   /** The sample is there to be read. */
@@ -46,11 +51,18 @@ export class View {
   }
 
   ask<Name extends ReportName>(name: Name, options: RawOptions = {}): Promise<Answer<Name>> {
-    const { ask, askRecent, scopeFor } = shared.advisorLedger;
-    return (this.takesRecentReplays ? askRecent : ask)(
+    const { asking, scopeFor } = shared.advisorLedger;
+    if (!this.visitor) throw new LedgerError("unauthorized", "Sign in first.");
+    return asking(this.visitor.only, this.takesRecentReplays ? "recent" : "exact")(
       name,
       given({ ...scopeFor(name, { ...this.scope, tz: this.tz }), ...options }),
     );
+  }
+
+  /** For what only an admin may see. */
+  show<Name extends "showTokens" | "showWebhook">(name: Name) {
+    if (!this.isAdmin) throw new LedgerError("forbidden", "Only an admin can see this.");
+    return shared.advisorLedger.acting({ who: null, via: "page" })(name, {});
   }
 
   href(path: string, changes: Partial<{ [Key in keyof Params]: Params[Key] | null }> = {}): string {

@@ -52,6 +52,13 @@ export function QuickAssign({ filter, name }: { filter: string; name: string }) 
   );
 }
 
+export const MergeForm = () => (
+  <ActionForm method="POST" route="/teams/merge" submit="Merge them">
+    <FormField label="The name that goes" name="team" list={TEAMS_LIST} required />
+    <FormField label="The team that stays" name="into" list={TEAMS_LIST} required />
+  </ActionForm>
+);
+
 export function RuleForm({ kinds }: { kinds: [dimension: string, name: string][] }) {
   return (
     <ActionForm

@@ -5,7 +5,8 @@ import { Link } from "@/components/ui/link";
 import { ascending } from "@/lib/collections";
 import { dayName, dimensionName, dollars, sentenceCase } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
-import { isForgotten, labelOf } from "@/lib/usage/dimensions";
+import { isForgotten, labelOf, TEAM_TAG } from "@/lib/usage/dimensions";
+import { WORKSPACE } from "@/lib/usage/teams";
 import { QuickAssign } from "./assign-form";
 
 type Teams = Answer<"teams">;
@@ -15,9 +16,11 @@ const ROW = "flex flex-wrap items-center gap-x-4 gap-y-1.5 border-t border-line 
 export const kindName = (dimension: string) =>
   dimension === "user"
     ? "Person"
-    : dimension.startsWith("tag:")
-      ? `Tag ${dimensionName(dimension)}`
-      : sentenceCase(dimension);
+    : dimension === TEAM_TAG
+      ? "Merged team"
+      : dimension.startsWith("tag:")
+        ? `Tag ${dimensionName(dimension)}`
+        : sentenceCase(dimension);
 
 const Subject = ({ dimension, value }: { dimension: string; value: string | null }) => (
   <span className="min-w-0 flex-1 wrap-anywhere">
@@ -46,6 +49,17 @@ export function UnassignedList({ view, rows }: { view: View; rows: Teams["unassi
     </ul>
   );
 }
+
+export const WorkspaceList = ({ view, names }: { view: View; names: string[] }) => (
+  <ul aria-label="Workspaces" className="-mb-2">
+    {names.map((name) => (
+      <li key={name} className={ROW}>
+        <Subject dimension={WORKSPACE} value={name} />
+        {view.canChange && <QuickAssign filter={`${WORKSPACE}=${name}`} name={name} />}
+      </li>
+    ))}
+  </ul>
+);
 
 /** One subject's rules stand together, oldest first, so that its moves can be read off. */
 export function RuleList({ view, rules }: { view: View; rules: Teams["rules"] }) {

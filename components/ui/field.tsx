@@ -54,3 +54,14 @@ export function Slider({
     </label>
   );
 }
+
+/** A form sends it as the request's body. */
+export const CsvField = () => (
+  <Field
+    label="CSV file"
+    type="file"
+    name="file"
+    required
+    className="h-9 w-full min-w-0 text-sm font-normal file:mr-2 file:h-9 file:rounded-lg file:border file:border-line file:px-3 file:font-medium"
+  />
+);

@@ -2,6 +2,7 @@ import type { SetAside, SettingsStore } from "@/lib/query/settings-store";
 import { DEFAULT_WRITE_TOOLS } from "@/lib/usage/tools";
 import type { Connection } from "../connection";
 import { accessSettings } from "./access";
+import { auditSettings } from "./audit";
 import { billSettings } from "./billed";
 import { budgetSettings } from "./budgets";
 import { priceSettings } from "./prices";
@@ -13,6 +14,7 @@ const setAsideIn = (connection: Connection): SetAside[] => JSON.parse(readSettin
 
 export const settingsOn = (connection: Connection): SettingsStore => ({
   ...accessSettings(connection),
+  ...auditSettings(connection),
   ...budgetSettings(connection),
   ...webhookSettings(connection),
   ...billSettings(connection),

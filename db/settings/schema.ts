@@ -1,6 +1,7 @@
 import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { LimitAction, LimitOutcome } from "@/lib/headroom";
-import type { WebhookOwner } from "@/lib/query/settings-store";
+import type { ClosedMonth } from "@/lib/query/closed-month";
+import type { Actor, AuditEntry, WebhookOwner } from "@/lib/query/settings-store";
 import type { Scope } from "@/lib/scope";
 
 // What users set. A `from_day` of "" means always.
@@ -34,6 +35,7 @@ export const tokens = sqliteTable("tokens", {
   user: text(),
   hash: text().notNull().unique(),
   created_at: integer().notNull(),
+  filter: text({ mode: "json" }).$type<string[]>().notNull().default([]),
 });
 
 export const sessions = sqliteTable("sessions", {
@@ -48,6 +50,7 @@ export const personSessions = sqliteTable("person_sessions", {
   email: text().notNull(),
   groups: text({ mode: "json" }).$type<string[]>().notNull(),
   expires_at: integer().notNull(),
+  unverified: integer({ mode: "boolean" }).notNull().default(false),
 });
 
 export const budgets = sqliteTable("budgets", {
@@ -100,6 +103,22 @@ export const billed = sqliteTable(
     model: text().notNull(),
     list_usd: text(),
     charged_usd: text(),
+    product: text().notNull().default(""),
+    fetched: integer({ mode: "boolean" }).notNull().default(false),
   },
-  (table) => [primaryKey({ columns: [table.day, table.workspace, table.model] })],
+  (table) => [primaryKey({ columns: [table.day, table.workspace, table.model, table.product, table.fetched] })],
 );
+
+export const closedMonths = sqliteTable("closed_months", {
+  month: text().primaryKey(),
+  body: text({ mode: "json" }).$type<ClosedMonth>().notNull(),
+});
+
+export const audit = sqliteTable("audit", {
+  id: integer().primaryKey({ autoIncrement: true }),
+  at: integer().notNull(),
+  who: text(),
+  via: text().$type<Actor["via"]>().notNull(),
+  action: text().notNull(),
+  details: text({ mode: "json" }).$type<AuditEntry["details"]>().notNull(),
+});

@@ -10,6 +10,7 @@ type Key =
   | "retention_days"
   | "set_aside"
   | "write_tools"
+  | "subscriptions"
   | "has_deleted_paths"
   | "many_valued"
   | "clickhouse_database"

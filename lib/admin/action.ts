@@ -8,6 +8,8 @@ export interface Action<Schema extends z.ZodObject = z.ZodObject, Result = objec
   options: Schema;
   /** Its work grows with the data, so the server runs it off the thread that serves pages. */
   isHeavy?: true;
+  /** It is left out of the audit log. */
+  changesNothing?: true;
   run(ledger: Ledger, options: z.output<Schema>): Promise<Result>;
 }
 

@@ -26,14 +26,15 @@ const MOST_NAMES = 1000;
 const NAMES_SHOWN = 3;
 
 /** Every stored name that holds some text in any case, with its dimension. */
-async function namesHolding({ usage, settings, teamRules }: Ledger, search: string): Promise<DimensionValue[]> {
+async function namesHolding({ usage, settings }: Ledger, search: string): Promise<DimensionValue[]> {
   const found: DimensionValue[] = [];
   for (const name of [...(await usage.dimensions()).map((one) => one.name), "conversation"].filter(canBeForgotten))
     for (const value of await usage.values(name, { search, limit: MOST_NAMES })) found.push([name, value]);
   for (const { name } of await usage.scoreNames(MOST_NAMES)) found.push(["score", name]);
   for (const name of await settings.listWorkspaces()) found.push(["workspace", name]);
   for (const { user } of await settings.listTokens()) if (user) found.push(["user", user]);
-  for (const { team, dimension, value } of teamRules) found.push([TEAM_TAG, team ?? ""], [dimension, value]);
+  for (const { team, dimension, value } of await settings.listTeamRules())
+    found.push([TEAM_TAG, team ?? ""], [dimension, value]);
   const holding = found.filter(([, value]) => value.toLowerCase().includes(search.toLowerCase()));
   return [...new Map(holding.map((pair) => [pair.join("="), pair])).values()];
 }

@@ -4,13 +4,15 @@ import { isSameData } from "@/lib/collections";
 import { counted, sentences } from "@/lib/format";
 import type { LimitEvent } from "@/lib/headroom";
 import { maskedBookmark } from "@/lib/ingest/private-names";
-import type { SettingsStore } from "@/lib/query/settings-store";
+import { withoutTeams } from "@/lib/query/closed-month";
+import type { AuditEntry, SettingsStore, Subscription } from "@/lib/query/settings-store";
 import { forgottenUnder, TEAM_TAG } from "@/lib/usage/dimensions";
-import type { Forgotten } from "@/lib/usage/forgotten";
+import { type Forgotten, STAND_IN } from "@/lib/usage/forgotten";
 import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
 import { recordIn } from "@/lib/usage/record-body";
 import type { Score } from "@/lib/usage/score";
 import type { TeamRule } from "@/lib/usage/teams";
+import { WORKSPACE } from "@/lib/usage/teams";
 import { maskedImport } from "./imports";
 import type { FileRead, ReadFilter, ScoreFilter } from "./store";
 import type { Write } from "./write";
@@ -50,6 +52,7 @@ export async function forgetInImports({ reader, changes, forgotten }: Write) {
 export function maskedRule(rule: TeamRule, forgotten: Forgotten): TeamRule {
   const team = rule.team && forgotten.has(TEAM_TAG, rule.team) ? null : rule.team;
   if (!forgotten.has(rule.dimension, rule.value)) return { ...rule, team };
+  if (rule.dimension === WORKSPACE) return { ...rule, team, value: forgotten.aliased(WORKSPACE, rule.value) };
   return { ...rule, team, dimension: forgottenUnder(rule.dimension), value: forgotten.markerOf(rule.value) };
 }
 
@@ -101,19 +104,35 @@ async function* inRules(settings: SettingsStore, forgotten: Forgotten): AsyncGen
   };
 }
 
-/** A person's tokens go on working, so that no sender loses data. Another person's token keeps its name. */
+const partsOf = (text: string) => text.split(/=(.*)/s) as [dimension: string, value: string];
+const dimensionsOf = (filter: string[]) => new Set(filter.map((text) => partsOf(text)[0])).size;
+
+const maskedFilter = (filter: string[], forgotten: Forgotten) =>
+  filter.map(partsOf).flatMap(([dimension, value]) => {
+    if (dimension === "conversation") return `${dimension}=${forgotten.aliased(dimension, value)}`;
+    return forgotten.has(dimension === "team" ? TEAM_TAG : dimension, value) ? [] : `${dimension}=${value}`;
+  });
+
+/** A person's sending tokens go on working, so that no sender loses data. Another person's token keeps its name. */
 async function* inTokens(settings: SettingsStore, forgotten: Forgotten): AsyncGenerator<SettingChange> {
   const tokens = await settings.listTokens();
   const rename = renamer(tokens, forgotten);
   for (const token of tokens) {
     const isExact = token.user !== null && forgotten.has("user", token.user);
     const name = isExact || token.user === null ? rename(token.name) : token.name;
-    if (!isExact && name === token.name) continue;
+    const filter = maskedFilter(token.filter, forgotten);
+    // Without its only filter on a dimension, a token would see everyone.
+    if (dimensionsOf(filter) < dimensionsOf(token.filter)) {
+      const text = `The token "${name}" could see nothing else, and is revoked.`;
+      yield { text, isExact: true, apply: () => settings.removeToken(token.name, false) };
+      continue;
+    }
+    if (!isExact && name === token.name && filter.length === token.filter.length) continue;
     const which = name === token.name ? `The token "${name}"` : `A token that is now named "${name}"`;
     yield {
-      text: `${which} ${isExact ? "was made for it" : "had it in its name"}, and works until you revoke it.`,
+      text: `${which} ${isExact ? "was made for it" : "had it in its name or its limit"}, and works until you revoke it.`,
       isExact,
-      apply: () => settings.changeToken(token.hash, { name, user: null }),
+      apply: () => settings.changeToken(token.hash, { name, filter, user: isExact ? null : token.user }),
     };
   }
 }
@@ -121,13 +140,8 @@ async function* inTokens(settings: SettingsStore, forgotten: Forgotten): AsyncGe
 async function* inBudgets(settings: SettingsStore, forgotten: Forgotten): AsyncGenerator<SettingChange> {
   const budgets = await settings.listBudgets();
   const rename = renamer(budgets, forgotten);
-  const partsOf = (text: string) => text.split(/=(.*)/s) as [dimension: string, value: string];
-  const dimensionsOf = (filter: string[]) => new Set(filter.map((text) => partsOf(text)[0])).size;
   for (const budget of budgets) {
-    const filter = budget.filter.map(partsOf).flatMap(([dimension, value]) => {
-      if (dimension === "conversation") return `${dimension}=${forgotten.aliased(dimension, value)}`;
-      return forgotten.has(dimension === "team" ? TEAM_TAG : dimension, value) ? [] : `${dimension}=${value}`;
-    });
+    const filter = maskedFilter(budget.filter, forgotten);
     const [name, isExact] = [rename(budget.name), !isSameData(filter, budget.filter)];
     // Without its only filter on a dimension, a budget would cover everyone.
     if (dimensionsOf(filter) < dimensionsOf(budget.filter)) {
@@ -171,15 +185,51 @@ async function* inLimits(settings: SettingsStore, forgotten: Forgotten): AsyncGe
       };
 }
 
+async function* inStatements(settings: SettingsStore, forgotten: Forgotten): AsyncGenerator<SettingChange> {
+  for (const closed of await settings.listClosedMonths()) {
+    const masked = withoutTeams(closed, (team) => forgotten.has(TEAM_TAG, team));
+    if (!isSameData(masked, closed))
+      yield {
+        text: `The closed statement of ${closed.month} keeps the team's amounts, without its name.`,
+        isExact: true,
+        apply: () => settings.saveClosedMonth(masked),
+      };
+  }
+  const marks = await settings.listSubscriptions();
+  const masked = marks.map((mark) => maskedMark(mark, forgotten));
+  if (!isSameData(marks, masked)) yield { isExact: true, apply: () => settings.saveSubscriptions(masked) };
+}
+
+/** A mark follows its value to the marker, as a team's rule does. */
+export function maskedMark({ dimension, value }: Subscription, forgotten: Forgotten): Subscription {
+  const label = dimension === "team" ? TEAM_TAG : dimension;
+  if (!forgotten.has(label, value)) return { dimension, value };
+  return { dimension: forgottenUnder(label), value: forgotten.markerOf(value) };
+}
+
+export function maskedEntry<Entry extends Pick<AuditEntry, "who" | "details">>(
+  entry: Entry,
+  forgotten: Forgotten,
+): Entry {
+  const details = entry.details.map(partsOf).map(([name, value]) => `${name}=${forgotten.scrubbed(value)}`);
+  return { ...entry, who: entry.who && forgotten.scrubbed(entry.who), details };
+}
+
 /** All that forgetting does to the settings. With the `value`, a sign-in is found whatever the case of its address. */
 export async function changesToSettings(settings: SettingsStore, forgotten: Forgotten, value?: string) {
   const changes: SettingChange[] = [];
-  for (const find of [inRules, inTokens, inBudgets, inLimits])
+  for (const find of [inRules, inTokens, inBudgets, inLimits, inStatements])
     for await (const change of find(settings, forgotten)) changes.push(change);
   const person = value && forgotten.has("user", value) ? value.toLowerCase() : undefined;
   for (const email of await settings.listSignedIn())
     if (email === person || forgotten.has("user", email))
       changes.push({ text: "That person is signed out.", isExact: true, apply: () => settings.signOutPerson(email) });
+  const entries = (await settings.listAuditEntries()).flatMap((entry) => {
+    const who = person && entry.who?.split(" ", 1)[0] === person ? STAND_IN : entry.who;
+    const masked = maskedEntry({ ...entry, who }, forgotten);
+    return isSameData(masked, entry) ? [] : masked;
+  });
+  if (entries.length > 0) changes.push({ isExact: false, apply: () => settings.unnameAuditEntries(entries) });
   for (const workspace of await settings.listWorkspaces()) {
     const alias = forgotten.aliased("workspace", workspace);
     if (alias !== workspace)

@@ -1,7 +1,9 @@
 import { addDays, dayAt, startOfDay } from "@/lib/calendar";
+import { memoized } from "@/lib/collections";
 import type { DataSet } from "@/lib/paths";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { TeamRule } from "@/lib/usage/teams";
+import { WORKSPACE } from "@/lib/usage/teams";
 import { DATED } from "./selection";
 import type { SettingsStore } from "./settings-store";
 import type { UsageStore } from "./usage-store";
@@ -19,15 +21,20 @@ export interface Stores {
 /** The stores with the prices and team rules in force: all that a report reads, or an action changes. */
 export interface Ledger extends Stores {
   book: PriceBook;
+  /** Those that apply to logs. The rules for the bill's workspaces are only in the settings. */
   teamRules: TeamRule[];
+  /** It holds one reader's part of the spend, and refuses what is about the whole. */
+  isLimited?: true;
 }
+
+const rulesForLogs = memoized((rules: TeamRule[]) => rules.filter(({ dimension }) => dimension !== WORKSPACE));
 
 export type OpenLedger = (dataSet?: DataSet) => Promise<Ledger>;
 
 export const ledgerOn = async (stores: Stores): Promise<Ledger> => ({
   ...stores,
   book: await stores.settings.priceBook(),
-  teamRules: await stores.settings.listTeamRules(),
+  teamRules: rulesForLogs(await stores.settings.listTeamRules()),
 });
 
 export const endOfToday = (tz: string, now = Date.now()) => startOfDay(addDays(dayAt(now, tz), 1), tz);

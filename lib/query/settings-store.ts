@@ -3,6 +3,7 @@ import type { LimitAction, LimitEvent, LimitOutcome } from "@/lib/headroom";
 import type { Scope } from "@/lib/scope";
 import type { Discount, OwnPrice, PriceBook } from "@/lib/usage/pricing/price-book";
 import type { TeamRule } from "@/lib/usage/teams";
+import type { ClosedMonth } from "./closed-month";
 
 export interface StoredToken {
   name: string;
@@ -11,12 +12,16 @@ export interface StoredToken {
   user: string | null;
   hash: string;
   created_at: number;
+  /** For a read token: what it is limited to, as DIMENSION=VALUE. */
+  filter: string[];
 }
 
-/** Someone whose address the provider has verified. */
+/** Someone who has signed in through the provider. */
 export interface Person {
   email: string;
   groups: string[];
+  /** Nothing vouches for the address, so it is only a name to show. */
+  unverified?: boolean;
 }
 
 export interface Budget {
@@ -52,6 +57,40 @@ export interface BilledRow {
   model: string;
   list_usd: string | null;
   charged_usd: string | null;
+  /** "" for the API and Claude Code, which logs can explain. */
+  product: string;
+  /** It came from Anthropic's API, whose report covers every workspace. */
+  fetched: boolean;
+}
+
+export const coversAll = ({ fetched, workspace }: BilledRow) => fetched || workspace === "";
+
+/** Claude Code's usage with this label is paid by a subscription. */
+export interface Subscription {
+  dimension: string;
+  value: string;
+}
+
+/** Who makes a change. Nobody is named on a server that needs no token. */
+export interface Actor {
+  who: string | null;
+  via: "page" | "api" | "command";
+}
+
+export interface AuditEntry extends Actor {
+  id: number;
+  at: number;
+  action: string;
+  /** Each option as NAME=VALUE. */
+  details: string[];
+}
+
+export interface AuditSettings {
+  addAuditEntry(entry: Omit<AuditEntry, "id">): Promise<unknown>;
+  /** The latest first. */
+  listAuditEntries(page?: { before?: number; limit: number }): Promise<AuditEntry[]>;
+  /** Only forgetting a name changes an entry. */
+  unnameAuditEntries(entries: Pick<AuditEntry, "id" | "who" | "details">[]): Promise<unknown>;
 }
 
 export interface AccessSettings {
@@ -62,7 +101,7 @@ export interface AccessSettings {
   isClosed(): Promise<boolean>;
   close(): Promise<void>;
   findToken(hash: string): Promise<StoredToken | undefined>;
-  changeToken(hash: string, changes: Pick<StoredToken, "name" | "user">): Promise<unknown>;
+  changeToken(hash: string, changes: Pick<StoredToken, "name" | "user" | "filter">): Promise<unknown>;
   removeToken(name: string, keepAnAdmin: boolean): Promise<boolean | "last_admin">;
   addSession(session: { hash: string; token_hash: string; expires_at: number }): Promise<void>;
   findSessionToken(hash: string): Promise<StoredToken | undefined>;
@@ -121,14 +160,20 @@ export interface WebhookSettings {
 
 export interface BillSettings {
   /**
-   * Each day of `rows` replaces that day of their workspaces, and of all workspaces where they cover the organisation.
+   * Each day of `rows` replaces that day of their workspaces' files, or all of it where they cover the organisation.
    * `quietDays` are stored only where nothing is yet.
    */
   replaceBilled(rows: BilledRow[], quietDays: BilledRow[]): Promise<void>;
   listBilled(from?: string, to?: string): Promise<BilledRow[]>;
+  listBilledMonths(): Promise<string[]>;
   listWorkspaces(): Promise<string[]>;
   renameWorkspace(name: string, newName: string): Promise<unknown>;
   removeBilled(): Promise<boolean>;
+  listSubscriptions(): Promise<Subscription[]>;
+  saveSubscriptions(all: Subscription[]): Promise<unknown>;
+  listClosedMonths(): Promise<ClosedMonth[]>;
+  saveClosedMonth(closed: ClosedMonth): Promise<unknown>;
+  removeClosedMonth(month: string): Promise<boolean>;
 }
 
 /** Each change resolves to whether there was anything to change. */
@@ -171,6 +216,7 @@ export interface PlanSettings {
 
 /** What users set, as against what their logs said. */
 export type SettingsStore = AccessSettings &
+  AuditSettings &
   BudgetSettings &
   WebhookSettings &
   BillSettings &

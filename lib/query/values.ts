@@ -1,5 +1,6 @@
 import { ascending } from "@/lib/collections";
 import { TEAM_TAG } from "@/lib/usage/dimensions";
+import { mergesIn } from "@/lib/usage/teams";
 import type { Ledger } from "./ledger";
 import type { DimensionInUse } from "./usage-store";
 import { FEW_VALUES } from "./usage-store";
@@ -24,5 +25,6 @@ export async function valuesInUse(
   if (dimension !== "team") return usage.values(dimension, options);
   const search = options.search?.toLowerCase() ?? "";
   const ruled = teamRules.flatMap(({ team }) => (team?.toLowerCase().includes(search) ? team : []));
-  return [...new Set([...(await usage.values(TEAM_TAG, options)), ...ruled])].sort(ascending).slice(0, options.limit);
+  const logged = (await usage.values(TEAM_TAG, options)).filter((team) => !mergesIn(teamRules).has(team));
+  return [...new Set([...logged, ...ruled])].sort(ascending).slice(0, options.limit);
 }

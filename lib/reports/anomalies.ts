@@ -25,7 +25,8 @@ const MOVE_SHOWS_IN_DAYS = 4;
 export type Scope = Query & { data?: "ledger" | "sample" };
 
 /** Oldest first. */
-export async function importsSince({ usage }: Ledger, time: number): Promise<StoredImport[]> {
+export async function importsSince({ usage, isLimited }: Ledger, time: number): Promise<StoredImport[]> {
+  if (isLimited) return [];
   const all: Paged<StoredImport>[] = [];
   for (;;) {
     const page = await usage.imports({ after: all.at(-1)?.cursor, limit: IMPORTS_AT_ONCE });

@@ -3,9 +3,9 @@ import { utcDay } from "@/lib/calendar";
 import { ascending, groupBy, sumOf } from "@/lib/collections";
 import { counted, dollars, percent } from "@/lib/format";
 import { day } from "@/lib/options";
+import { atListPrice, loadBilled, loadPayers } from "@/lib/query/billed";
 import type { Entry } from "@/lib/query/entries";
 import { dataOptions, filters } from "@/lib/query/query";
-import type { BilledRow } from "@/lib/query/settings-store";
 import type { Total } from "@/lib/query/spend";
 import { gapList, loadSpend, openGaps, totalOf } from "@/lib/query/spend";
 import { tally } from "@/lib/query/tally";
@@ -20,18 +20,6 @@ interface Cell {
   model: string;
   billed: Money;
   entries: Entry[];
-}
-
-const listed = (row: BilledRow) => parseUsd(row.list_usd ?? "0");
-
-/** A day's report of the whole organisation overlaps its workspaces' exports, so the fuller of the two counts. */
-function withoutOverlap(rows: BilledRow[]): BilledRow[] {
-  return [...groupBy(rows, (row) => row.day).values()].flatMap((ofDay) => {
-    const whole = ofDay.filter((row) => row.workspace === "");
-    const parts = ofDay.filter((row) => row.workspace !== "");
-    if (whole.length === 0 || parts.length === 0) return ofDay;
-    return sumMoney(whole, listed) > sumMoney(parts, listed) ? whole : parts;
-  });
 }
 
 /** The bill puts web searches under no model, so their cost is set apart from that of the tokens. */
@@ -88,8 +76,8 @@ function reasonsFor(entries: Entry[], difference: Money, hasModel: boolean): str
     const hasClaudeCode = entries.some((entry) => entry.by.source === "claude_code");
     return [
       hasClaudeCode
-        ? "Claude Code on a subscription is not billed by the token"
-        : "The bill lags, or these logs are from another account or cloud",
+        ? "Claude Code on a subscription that has not been marked"
+        : "The bill lags, or these logs are from another account",
     ];
   }
   const known = [
@@ -136,24 +124,21 @@ export const bill = defineReport({
   }),
   tables: ["rows", "by_model", "by_day"],
   async run(ledger, { from, to }) {
-    const { settings, book } = ledger;
+    const { book } = ledger;
     const today = utcDay(Date.now());
-    const stored = withoutOverlap(await settings.listBilled(from, to));
+    const stored = (await loadBilled(ledger, from, to)).filter(({ product }) => !product);
+    const payers = await loadPayers(ledger);
     const billed = stored.filter((row) => to || row.day <= today);
-    const ahead = sumMoney(stored, (row) => (row.day > today ? listed(row) : null));
+    const ahead = sumMoney(stored, (row) => (row.day > today ? atListPrice(row) : null));
     const days = new Set(billed.map((row) => row.day));
     const query = { from: billed[0]?.day, to: billed.at(-1)?.day, tz: "UTC" };
     const atListPrices = { ...ledger, book: book.atListPrices() };
     const on = (someDays: string[]) => filters.parse(someDays.map((one) => `day=${one}`));
-    const logged = await loadSpend(
-      atListPrices,
-      { tz: "UTC", filter: on([...days]) },
-      { grain: "day", by: ["source"] },
-    );
+    const logged = await loadSpend(atListPrices, { tz: "UTC", filter: on([...days]) }, { grain: "day", by: payers.by });
     const { gaps } = totalOf(logged);
     const parts: Cell[] = [
-      ...billed.map((row) => ({ day: row.day, model: row.model, billed: listed(row), entries: [] })),
-      ...logged.entries.filter(({ kind }) => days.size > 0 && !kind.lost).flatMap(cellsOf),
+      ...billed.map((row) => ({ day: row.day, model: row.model, billed: atListPrice(row), entries: [] })),
+      ...logged.entries.filter((entry) => days.size > 0 && !entry.kind.lost && !payers.paidBy(entry)).flatMap(cellsOf),
     ].sort((a, b) => ascending(a.day, b.day) || ascending(a.model, b.model));
     const groups = (keyOf: (cell: Cell) => string) => [...groupBy(parts, keyOf).values()];
     const saysSomething = (cells: Cell[]) => cells.some((cell) => cell.model || cell.billed || cell.entries.length);
@@ -182,6 +167,8 @@ export const bill = defineReport({
         charged_usd: isChargeKnown ? usd(sumMoney(billed, (row) => parseUsd(row.charged_usd as string))) : null,
         days: days.size,
       },
+      /** Whose Claude Code is left out, as paid by a subscription. */
+      subscriptions: (await ledger.settings.listSubscriptions()).map(({ dimension, value }) => `${dimension}=${value}`),
       by_model: groups((cell) => cell.model)
         .filter(saysSomething)
         .map(rowOf)

@@ -2,6 +2,7 @@ import { advice, outcomes } from "./advice";
 import { cap } from "./advice-cap";
 import { caching, calculator } from "./advisor-caching";
 import { anomalies } from "./anomalies";
+import { audit } from "./audit";
 import { bill } from "./bill";
 import { budgetPreview } from "./budget-preview";
 import { budgets } from "./budgets";
@@ -69,6 +70,7 @@ export const REPORTS = {
   anomalies,
   digest,
   bill,
+  audit,
   contents,
   filterValues,
 };

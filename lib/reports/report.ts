@@ -7,6 +7,7 @@ export interface Report<Schema extends z.ZodObject = z.ZodObject, Answer = unkno
   options: Schema;
   /** The lists in the answer that export as CSV. The first is the default. */
   tables?: string[];
+  isForAdmins?: true;
   /**
    * The server has a thread for replays and one for long scans, so that the other reports never wait behind them. A
    * replay's answer is kept until the store's revision changes, so it must not depend on other settings or the clock.

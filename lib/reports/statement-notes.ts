@@ -1,12 +1,46 @@
+import { counted, dayName, dollars, listed, modelName, sentenceCase, sentences } from "@/lib/format";
 import type { Answer } from "./index";
 
-/** Unknown, not zero, where there is spend and none of it is priced. */
-export const statementTotal = ({ amount_usd, total, lines }: Answer<"statement">) =>
-  total.cost_usd === "0" && lines.some((line) => line.amount_usd === null) ? null : amount_usd;
+// What the page and the terminal both say of a statement.
 
-/** What a statement's total cannot know, for the page and the terminal alike. */
-export const statementNotes = ({ is_open, total }: Answer<"statement">): string[] => [
+type Statement = Answer<"statement">;
+
+/** Unknown, not zero, where there is spend and none of it is priced. */
+export const statementTotal = ({ amount_usd, invoice_usd, total, lines }: Statement) =>
+  invoice_usd ?? (total.cost_usd === "0" && lines.some((line) => line.amount_usd === null) ? null : amount_usd);
+
+export const PAYER_NAMES = { subscription: "Claude Code on a subscription", cloud: "Bedrock or Vertex" };
+
+export function chargeName({ line, name, charged_usd }: Statement["charges"][number]): string {
+  if (line === "product") return `${sentenceCase((name as string).replaceAll(/[_-]/g, " "))} (no logs)`;
+  if (line === "difference") return Number(charged_usd) < 0 ? "Logged, not billed" : "Billed, not logged";
+  return name ?? "Unassigned";
+}
+
+function pricesSentence({ discounts, own_prices }: Statement["prices"]) {
+  const own = own_prices.length > 0 ? `, your own for ${listed(own_prices.map((model) => modelName(model)))}` : "";
+  const off = discounts.map(({ percent, from }) => `${percent}%${from ? ` from ${dayName(from, true)}` : ""}`);
+  return `Logged spend is at list prices${own}, ${off.length > 0 ? `less a discount of ${listed(off)}` : "with no discount"}.`;
+}
+
+export function changeSentence({ closed_at, changed_since, changed_since_usd, invoice_now_usd }: Statement) {
+  if (!closed_at) return undefined;
+  const signed = (amount: string | null) => `${Number(amount) > 0 ? "+" : ""}${dollars(amount)}`;
+  const teams = changed_since.map(({ team, amount_usd }) => `${team ?? "unassigned"} ${signed(amount_usd)}`);
+  return sentences(
+    `Closed on ${dayName(closed_at.slice(0, 10), true)}.`,
+    teams.length > 0
+      ? `Logged spend has since changed by ${signed(changed_since_usd)}: ${listed(teams)}.`
+      : "Logged spend has not changed since.",
+    invoice_now_usd !== null && `The stored bill now says ${dollars(invoice_now_usd)}.`,
+  );
+}
+
+export const statementNotes = ({ is_open, total, billed_usd, billed_days, prices }: Statement): string[] => [
   ...(is_open ? ["The period has not ended, so more spend may come."] : []),
+  pricesSentence(prices),
   ...total.gaps.map(({ what, why }) => `${what}: ${why}`),
-  "Requests that were never logged are not in it.",
+  billed_usd !== null
+    ? "Days are in UTC, as on the bill. Anthropic can revise it for some weeks."
+    : `Requests that were never logged are not in it.${billed_days ? ` The stored bill covers only ${counted(billed_days, "day")} of it.` : ""}`,
 ];

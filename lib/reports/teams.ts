@@ -7,7 +7,7 @@ import { FEW_VALUES } from "@/lib/query/usage-store";
 import { dimensionsInUse, valuesInUse } from "@/lib/query/values";
 import { forgottenUnder, isForgotten, isTag, labelOf } from "@/lib/usage/dimensions";
 import { usdOrNull } from "@/lib/usage/pricing/money";
-import { inRisingPrecedence } from "@/lib/usage/teams";
+import { inRisingPrecedence, WORKSPACE } from "@/lib/usage/teams";
 import { defineReport } from "./report";
 
 const MOST_VALUES = 50;
@@ -46,8 +46,9 @@ async function unassignedIn(ledger: Ledger, query: Query) {
   return { rows, hasMore };
 }
 
-async function listRules({ usage, teamRules }: Ledger) {
-  const logged = new Map<string, Set<string>>();
+async function listRules({ usage, settings }: Ledger) {
+  const teamRules = await settings.listTeamRules();
+  const logged = new Map([[WORKSPACE, new Set(await settings.listWorkspaces())]]);
   for (const { dimension } of teamRules)
     if (!logged.has(dimension)) logged.set(dimension, new Set(await usage.values(dimension)));
   return inRisingPrecedence(teamRules)
@@ -71,6 +72,7 @@ export const teams = defineReport({
   tables: ["rules", "unassigned"],
   thread: () => "scan",
   async run(ledger, query) {
+    const rules = await listRules(ledger);
     const entries = await loadEntries(ledger, query, { by: ["team"] });
     const teamless = entries.filter((entry) => entry.by.team === null);
     const { rows, hasMore } = await unassignedIn(ledger, query);
@@ -82,7 +84,11 @@ export const teams = defineReport({
       unassigned_usd: teamless.length > 0 ? usdOrNull(tally(teamless).cost) : "0",
       unassigned: rows,
       has_more_unassigned: hasMore,
-      rules: await listRules(ledger),
+      rules,
+      /** Those of the bill that have no rule. */
+      unassigned_workspaces: (await ledger.settings.listWorkspaces()).filter(
+        (name) => name && !rules.some(({ filter }) => filter === `${WORKSPACE}=${name}`),
+      ),
     };
   },
 });

@@ -87,7 +87,7 @@ async function peaksFor(ledger: Ledger, query: Period, entries: Entry[]): Promis
   const known = peaksByStore.get(ledger.usage);
   const kept = known && known.size < MOST_DAYS_KEPT ? known : new Map<string, Peaks>();
   peaksByStore.set(ledger.usage, kept);
-  const [newest] = await ledger.usage.imports({ limit: 1 });
+  const [newest] = ledger.isLimited ? [] : await ledger.usage.imports({ limit: 1 });
   const days = [...groupBy(entries, (entry) => entry.day as string)].map(([day, same]) => {
     const sums = [...groupBy(same, (entry) => workloadKey(entry.by))].map(
       ([workload, own]) => `${workload} ${tally(own).cost}`,

@@ -65,6 +65,8 @@ export interface RowKind extends RateKey {
   hidden?: true;
   /** A call that has no iteration, and so no tokens. */
   tokenless?: true;
+  /** It went through Bedrock or Vertex, and so is on no bill of Anthropic's. */
+  cloud?: true;
   /** It sums several passes, so the size of a prompt is unknown. */
   summed?: true;
   /** It is an event whose dollars show no advice, so its sum is one pass of its thread after all. */

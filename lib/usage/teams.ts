@@ -3,7 +3,10 @@ import { ascending, getOrCreate, groupBy, memoized } from "@/lib/collections";
 import { isTag, labelOf, nameIn, TEAM_TAG } from "./dimensions";
 import type { Names } from "./row";
 
-/** Gives a team to the rows that have one value of a label, and no logged team. */
+/** A workspace of the bill can have a rule, although no log names one. */
+export const WORKSPACE = "workspace";
+
+/** Gives a team to the rows that have one value of a label, and no logged team. On the team's tag, it merges two teams. */
 export interface TeamRule {
   dimension: string;
   value: string;
@@ -11,10 +14,12 @@ export interface TeamRule {
   from: string | null;
   /** Null where the team has been forgotten. The rule still ends those before it. */
   team: string | null;
+  /** The zone in which it begins, where that is not the query's. */
+  tz?: string;
 }
 
 /** A rule in a query's time zone. `since` is 0 for always, which takes in undated rows too. */
-export interface TimedRule extends Omit<TeamRule, "from"> {
+export interface TimedRule extends Omit<TeamRule, "from" | "tz"> {
   since: number;
 }
 
@@ -40,9 +45,9 @@ const timedByZone = memoized((_: TeamRule[]) => new Map<string, TimedRule[]>());
 export const timedRules = (rules: TeamRule[], tz: string): TimedRule[] =>
   getOrCreate(timedByZone(rules), tz, () => {
     const starts = new Map<string, number>();
-    return inRisingPrecedence(rules).map(({ from, ...rule }) => ({
+    return inRisingPrecedence(rules).map(({ from, tz: own, ...rule }) => ({
       ...rule,
-      since: from ? getOrCreate(starts, from, () => startOfDay(from, tz)) : 0,
+      since: from ? getOrCreate(starts, from, () => startOfDay(from, own ?? tz)) : 0,
     }));
   });
 
@@ -50,6 +55,16 @@ export const timedRules = (rules: TeamRule[], tz: string): TimedRule[] =>
 export const dimensionsBehindTeam = memoized((rules: TimedRule[]) => [
   ...new Set([TEAM_TAG, ...rules.map(({ dimension }) => dimension)]),
 ]);
+
+/** What each merged team has become. */
+export const mergesIn = memoized(
+  (rules: Pick<TeamRule, "dimension" | "value" | "team">[]) =>
+    new Map(
+      rules.flatMap(({ dimension, value, team }) => (dimension === TEAM_TAG && team ? [[value, team] as const] : [])),
+    ),
+);
+
+export const mergedTeam = (rules: TeamRule[], team: string) => mergesIn(rules).get(team) ?? team;
 
 export type TeamFinder = (row: { labels: Names; time: number | null }) => string | null;
 
@@ -59,9 +74,10 @@ export const teamFinder = memoized((rules: TimedRule[]): TeamFinder => {
   const lookups = [...groupBy(ranked, ({ dimension }) => dimension)].map(
     ([dimension, own]) => [dimension, groupBy(own, ({ value }): string | undefined => value)] as const,
   );
+  const merges = mergesIn(rules);
   return ({ labels, time }) => {
     const logged = labels.tags?.team;
-    if (logged) return logged;
+    if (logged) return merges.get(logged) ?? logged;
     let strongest = -1;
     for (const [dimension, byValue] of lookups) {
       const latest = byValue.get(nameIn(labels, dimension))?.findLast(({ since }) => since <= (time ?? 0));

@@ -39,81 +39,22 @@ test("an admin prices an unknown model, sets a discount and passes a budget", as
 
 test("the Console's CSV is set against the logs", async ({ page, server, box }) => {
   await server.api("/imports", { body: threeCalls() });
-  await open(page, "/imports/bill");
+  await open(page, "/statement");
   await page
     .getByLabel("CSV file")
     .setInputFiles(box.write("bill.csv", "usage_date_utc,model,cost_usd\n2026-11-02,Claude Opus 5,0.50\n"));
   await page.getByRole("button", { name: "Add the report" }).click();
   await expect(
-    page.getByRole("region", { name: "The bill by model" }).getByRole("row", { name: /opus-5/ }),
-  ).toContainText("$0.50$0.25$0.2550%Traffic that was not logged");
-  await expect(page.getByText("After discounts")).toHaveCount(0);
-});
-
-test("the first token closes the server, and a reader's session ends when theirs is revoked", async ({
-  page,
-  browser,
-  server,
-}) => {
-  await open(page, "/settings/access");
-  await submit(page, "Create the token", { Name: "lead" });
-  const tokens = page.getByRole("list", { name: "Tokens" }).getByRole("listitem");
-  await expect(tokens).toHaveText([/lead admin.*The only admin token/]);
-  await expect(page.getByLabel("Scope")).toHaveValue("ingest");
-  await page.getByLabel("Scope").selectOption("read");
-  await submit(page, "Create the token", { Name: "reader" });
-  await expect(page.getByText("Copy the token “reader”")).toBeVisible();
-
-  await expect(page.getByLabel("Scope")).toHaveValue("ingest");
-
-  const reader = await browser.newPage({ baseURL: server.url });
-  await open(reader, "/settings");
-  await submit(reader, "Sign in", { Token: "wrong" });
-  await expect(reader.getByText("This token is wrong")).toBeVisible();
-  await submit(reader, "Sign in", { Token: await page.locator("pre").innerText() });
-  await expect(reader.getByText("Only an admin can change anything here")).toBeVisible();
-
-  page.once("dialog", (dialog) => dialog.accept());
-  await page.setViewportSize({ width: 360, height: 1200 });
-  await expect(page.getByRole("button", { name: "Revoke" })).toBeInViewport({ ratio: 1 });
-  await page.getByRole("button", { name: "Revoke" }).click();
-  await expect(tokens).toHaveCount(1);
-  await reader.getByRole("button", { name: "Sign out" }).click();
-  await expect(reader.getByRole("heading", { name: "Sign in" })).toBeVisible();
-  await page.getByRole("button", { name: "Sign out" }).click();
-  await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
-});
-
-test("a budget's filter is picked from the logs, and an edit keeps the rest", async ({ page, server }) => {
-  await server.api("/imports", { body: threeCalls() });
-  await open(page, "/settings/budgets");
-  await page.getByLabel("Narrow it by").selectOption("team");
-  await page.getByLabel("Value in your logs").selectOption("search");
-  await submit(page, "Save the budget", { Name: "Search", "USD per month": "1,5", "Truncation ceiling, %": "10%" });
-  await expect(page.getByLabel("USD per month")).toHaveAccessibleDescription(/decimals or thousands/);
-  await submit(page, "Save the budget", { "USD per month": "1,000" });
-  await page.getByRole("button", { name: "Edit" }).click();
-  await submit(page, "Save the changes", { "USD per month": "$5" });
-  await expect(page.getByRole("listitem").filter({ hasText: "Search" })).toContainText(
-    /Nothing logged this month.*of \$5\.00.*ceiling of 10% · team: search/,
-  );
-});
-
-test("saving in a tab whose token was revoked leads to sign-in", async ({ page, box }) => {
-  await open(page, "/settings/access");
-  await submit(page, "Create the token", { Name: "lead" });
-  await expect(page.getByRole("button", { name: "Sign out" })).toBeVisible();
-  await open(page, "/settings");
-  await box.run(["token", "revoke", "lead"]);
-  await submit(page, "Save the discount", { Percent: "5" });
-  await expect(page).toHaveURL(/sign-in\?next=%2Fsettings$/);
+    page.getByRole("region", { name: "The bill by day and model" }).getByRole("row", { name: /opus-5/ }),
+  ).toContainText("$0.50$0.25$0.25Traffic that was not logged");
+  await expect(page.getByText("The stored bill covers only 1 day of it.")).toBeVisible();
 });
 
 test("a fetch of the bill shows its progress, lets links work and can be cancelled", async ({ browser, box }) => {
   const anthropic = await box.mock((_, __, number) => number === 1 && { json: { data: [], has_more: false } });
   const server = await box.serve([], { ANTHROPIC_BASE_URL: anthropic.url, ANTHROPIC_ADMIN_KEY: "made-up" });
   const page = await browser.newPage({ baseURL: server.url });
-  await open(page, "/imports/bill");
+  await open(page, "/statement");
   await submit(page, "Fetch", { "From (UTC)": "2026-08-01", "To (UTC)": "2026-10-20" });
   await expect(page.getByText("(2 of 3)")).toBeVisible();
   await page.getByRole("link", { name: "Settings" }).click();

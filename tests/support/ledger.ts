@@ -3,6 +3,7 @@ import { ACTIONS } from "@/lib/admin";
 import { ImportRun } from "@/lib/ingest/import-run";
 import { parseOptions, refuseUnknown } from "@/lib/options";
 import { ledgerOn } from "@/lib/query/ledger";
+import { limitedTo } from "@/lib/query/limited";
 import { REPORTS } from "@/lib/reports";
 import { clickHouse, storesOnClickHouse } from "./clickhouse";
 import { jsonLines } from "./logs";
@@ -24,7 +25,8 @@ export function testLedgerOn(stores) {
     return { id: writer.id, ...(await run.complete(() => work(run))) };
   }
   const ledger = () => ledgerOn(stores);
-  const ask = async (name, options = {}) => REPORTS[name].run(await ledger(), parsed(REPORTS[name], options));
+  const ask = async (name, options = {}, only = undefined) =>
+    REPORTS[name].run(await limitedTo(await ledger(), only), parsed(REPORTS[name], options));
   return {
     ...stores,
     ledger,

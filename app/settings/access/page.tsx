@@ -1,18 +1,18 @@
 import { ActionButton } from "@/components/forms/action-button";
+import { AuditLog } from "@/components/settings/audit-log";
 import { TokenForm } from "@/components/settings/token-form";
 import { definePage } from "@/components/shell/page";
 import { ReadOnly } from "@/components/shell/read-only";
 import { Card } from "@/components/ui/card";
 import { Facts, Verdict } from "@/components/ui/prose";
 import { signInSettingsIn } from "@/lib/admin/access/people";
-import { timeName } from "@/lib/format";
-import { shared } from "@/server/bridge";
+import { filterName, listed, timeName } from "@/lib/format";
 
 export const metadata = { title: "Access" };
 
 export default definePage({ path: "/settings/access" }, async (view) => {
   if (!view.canChange) return <ReadOnly view={view} path="/settings/access" />;
-  const { tokens, closed } = await shared.advisorLedger.act("showTokens", {});
+  const { tokens, closed } = await view.show("showTokens");
   const signIn = signInSettingsIn(process.env);
   return (
     <>
@@ -28,6 +28,9 @@ export default definePage({ path: "/settings/access" }, async (view) => {
               Provider: new URL(signIn.issuer).host,
               Admins: signIn.admins.join(", ") || "Nobody",
               Readers: signIn.readers.join(", ") || "Nobody",
+              "Readers of a team":
+                signIn.teamReaders.map(({ entry, team }) => `${entry} → ${team}`).join(", ") || "Nobody",
+              "Readers of their own usage": signIn.ownReaders.join(", ") || "Nobody",
             }}
           />
         </Card>
@@ -45,7 +48,7 @@ export default definePage({ path: "/settings/access" }, async (view) => {
       {tokens.length > 0 && (
         <Card title="Tokens">
           <ul aria-label="Tokens" className="-mb-2">
-            {tokens.map(({ name, scope, user, created_at }) => (
+            {tokens.map(({ name, scope, user, filter, created_at }) => (
               <li
                 key={name}
                 className="flex flex-wrap items-baseline justify-between gap-x-4 border-t border-line py-2"
@@ -54,7 +57,10 @@ export default definePage({ path: "/settings/access" }, async (view) => {
                   <b className="font-medium">{name}</b>{" "}
                   <span className="block text-[13px] text-muted">
                     {scope}
-                    {user && ` · for ${user}`} · created {timeName(created_at, view.tz)}
+                    {filter.length > 0
+                      ? ` · only ${listed(filter.map((one) => filterName(one)))}`
+                      : user && ` · for ${user}`}{" "}
+                    · created {timeName(created_at, view.tz)}
                   </span>
                 </span>
                 {scope === "admin" && tokens.filter((token) => token.scope === "admin").length === 1 ? (
@@ -74,6 +80,7 @@ export default definePage({ path: "/settings/access" }, async (view) => {
           </ul>
         </Card>
       )}
+      <AuditLog view={view} />
     </>
   );
 });

@@ -8,14 +8,13 @@ import { ReadOnly } from "@/components/shell/read-only";
 import { Card, Columns } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Verdict } from "@/components/ui/prose";
-import { shared } from "@/server/bridge";
 
 export const metadata = { title: "Budgets and alerts" };
 
 export default definePage({ path: "/settings/budgets" }, async (view) => {
   const { budgets, conversation_limits: own } = await view.ask("budgets");
-  const webhook = view.canChange && (await shared.advisorLedger.act("showWebhook", {}));
-  const known = webhook ? (await shared.advisorLedger.ask("filterValues", {})).dimensions : [];
+  const webhook = view.canChange && (await view.show("showWebhook"));
+  const known = webhook ? (await view.ask("filterValues")).dimensions : [];
   // A runaway's link fills the form in.
   const { filter, name, cap } = view.params;
   const start = {

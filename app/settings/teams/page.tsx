@@ -1,15 +1,17 @@
+import { ActionForm } from "@/components/forms/action-form";
 import { definePage } from "@/components/shell/page";
 import { ReadOnly } from "@/components/shell/read-only";
-import { KnownTeams, RuleForm } from "@/components/teams/assign-form";
+import { KnownTeams, MergeForm, RuleForm } from "@/components/teams/assign-form";
 import { ForgetForm } from "@/components/teams/forget-form";
-import { kindName, RuleList, UnassignedList } from "@/components/teams/lists";
-import { Card } from "@/components/ui/card";
+import { kindName, RuleList, UnassignedList, WorkspaceList } from "@/components/teams/lists";
+import { Card, Columns } from "@/components/ui/card";
+import { CsvField } from "@/components/ui/field";
 import { Link } from "@/components/ui/link";
 import { Verdict } from "@/components/ui/prose";
 import { dollars, periodName } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 import { isTag } from "@/lib/usage/dimensions";
-import { shared } from "@/server/bridge";
+import { WORKSPACE } from "@/lib/usage/teams";
 
 export const metadata = { title: "Teams" };
 
@@ -28,7 +30,7 @@ const choices = (dimensions: string[]) => dimensions.map((name): [string, string
 export default definePage({ path: "/settings/teams" }, async (view) => {
   const answer = await view.ask("teams");
   const { rules, unassigned, has_unassigned, has_more_unassigned } = answer;
-  const known = view.canChange ? (await shared.advisorLedger.ask("filterValues", {})).dimensions : [];
+  const known = view.canChange ? (await view.ask("filterValues")).dimensions : [];
   const tags = known.map(({ dimension }) => dimension).filter(isTag);
   return (
     <>
@@ -48,10 +50,15 @@ export default definePage({ path: "/settings/teams" }, async (view) => {
           {unassigned.length > 0 && <UnassignedList view={view} rows={unassigned} />}
         </Card>
       )}
+      {answer.unassigned_workspaces.length > 0 && (
+        <Card title="Workspaces of the bill" about="A team that owns one is charged what it was billed, logged or not.">
+          <WorkspaceList view={view} names={answer.unassigned_workspaces} />
+        </Card>
+      )}
       <Card
         title="Rules"
         csv={rules.length > 0 ? view.csv("/teams", "rules") : undefined}
-        about="A team named in the log always wins. Otherwise the latest rule that matches decides."
+        about="A team named in the log wins, unless it has been merged. Otherwise the latest rule that matches decides."
       >
         {rules.length > 0 ? <RuleList view={view} rules={rules} /> : <p>There are no rules yet.</p>}
       </Card>
@@ -62,8 +69,21 @@ export default definePage({ path: "/settings/teams" }, async (view) => {
             title="Add a rule"
             about="When someone moves, give the day. Their earlier spend stays with the old team."
           >
-            <RuleForm kinds={choices(["user", "project", ...tags])} />
+            <RuleForm kinds={choices(["user", "project", ...tags, WORKSPACE])} />
           </Card>
+          <Columns>
+            <Card
+              title="Import people"
+              about="A CSV with the columns user and team. A column named from can give the day of a move."
+            >
+              <ActionForm method="POST" route="/teams" submit="Import the file" className="">
+                <CsvField />
+              </ActionForm>
+            </Card>
+            <Card title="Merge two teams" about="For one team under two names, such as Search and search.">
+              <MergeForm />
+            </Card>
+          </Columns>
           <Card
             title="Forget a person or a customer"
             about="The name is erased from the store and dropped from later imports. The spend stays, with its team."

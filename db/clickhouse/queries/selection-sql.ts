@@ -4,6 +4,7 @@ import { groupBy, memoized } from "@/lib/collections";
 import type { Selection, TimeRange } from "@/lib/query/selection";
 import { dimensionOf, isForgotten, TEAM_TAG } from "@/lib/usage/dimensions";
 import type { TimedRule } from "@/lib/usage/teams";
+import { mergesIn } from "@/lib/usage/teams";
 
 // This SQL is about a row with `slot`, its labels and, where one is asked about, `conversation`. "None" is the empty text.
 
@@ -37,7 +38,12 @@ function teamSql(rules: TimedRule[], parameters: Parameters, loggedSql: LoggedSq
     return `if(slot >= ${lookUp(own.map(({ since }) => Math.ceil(since / QUARTER_HOUR_MS)))}, ${rank}, 0)`;
   });
   const teams = parameters.texts([null, ...rules.map(({ team }) => team)]);
-  return `if(${logged} != '', ${logged}, ${teams}[1 + greatest(0, ${ranks})])`;
+  const merges = mergesIn(rules);
+  const merged =
+    merges.size > 0
+      ? `transform(${logged}, ${parameters.texts([...merges.keys()])}, ${parameters.texts([...merges.values()])})`
+      : logged;
+  return `if(${logged} != '', ${merged}, ${teams}[1 + greatest(0, ${ranks})])`;
 }
 
 export function valueSql(

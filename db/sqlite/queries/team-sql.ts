@@ -1,7 +1,7 @@
 import type { Connection } from "@/db/connection";
 import { TEAM_TAG } from "@/lib/usage/dimensions";
 import type { TimedRule } from "@/lib/usage/teams";
-import { dimensionsBehindTeam } from "@/lib/usage/teams";
+import { dimensionsBehindTeam, mergesIn } from "@/lib/usage/teams";
 import type { Parameters } from "./parameters";
 
 const loaded = new WeakMap<Connection, TimedRule[]>();
@@ -25,7 +25,8 @@ export function loadTeamRules(connection: Connection, rules: TimedRule[]) {
 export function teamSql(rules: TimedRule[], parameters: Parameters): string {
   const logged = `(select value from dimension_values where dimension = ${parameters.add(TEAM_TAG)} and owner_id = names_id)`;
   if (rules.length === 0) return logged;
-  return `coalesce(${logged}, (select team from dimension_values owned cross join timed_rules using (dimension, value)
+  const merged = `(select team from timed_rules where dimension = '${TEAM_TAG}' and value = ${logged}),`;
+  return `coalesce(${mergesIn(rules).size > 0 ? merged : ""} ${logged}, (select team from dimension_values owned cross join timed_rules using (dimension, value)
     where owned.dimension in (${dimensionsBehindTeam(rules)
       .slice(1)
       .map((name) => parameters.add(name))}) and owner_id = names_id and since <= time

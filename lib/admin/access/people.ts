@@ -11,6 +11,13 @@ export interface SignInSettings {
   clientSecret: string;
   readers: string[];
   admins: string[];
+  /** Those who see only some teams, and those who see only their own usage. */
+  teamReaders: { entry: string; team: string }[];
+  ownReaders: string[];
+  /** The claims that hold a person's groups. */
+  groupClaims: string[];
+  /** The admin vouches for every address that this issuer gives. */
+  trustsAddresses: boolean;
 }
 
 /** Leaves other alphabets alone, since some of their letters have an ASCII letter as their lower case. */
@@ -21,8 +28,14 @@ const entries = (shape: RegExp, kinds: string) =>
     .string()
     .default("")
     .transform((list) => list.split(",").flatMap((entry) => entry.trim() || []))
-    .pipe(z.array(z.string().regex(shape, { error: ({ input }) => `"${input}" is not ${kinds}.` })))
-    .transform((list) => list.map((entry) => (entry.startsWith("group:") ? entry : lowerCase(entry))));
+    .pipe(z.array(z.string().regex(shape, { error: ({ input }) => `"${input}" is not ${kinds}.` })));
+
+/** Keycloak writes a group as a path. */
+export const groupName = (name: string) => name.replace(/^\//, "");
+
+const groupIn = (entry: string) => /^group:\/?(.+)/.exec(entry)?.[1];
+
+const readers = entries(/^(?:group:.+|[^@\s*]*@[^@\s*]+)$/, "an address, @DOMAIN or group:NAME");
 
 const required = z.string("It is missing.").trim();
 
@@ -31,11 +44,18 @@ const environment = z
     ADVISOR_LEDGER_OIDC_ISSUER: required.refine(isSafeUrl, "It must be an https URL, or http on loopback."),
     ADVISOR_LEDGER_OIDC_CLIENT_ID: required,
     ADVISOR_LEDGER_OIDC_CLIENT_SECRET: required,
-    ADVISOR_LEDGER_OIDC_READERS: entries(/^(?:group:.+|[^@\s*]*@[^@\s*]+)$/, "an address, @DOMAIN or group:NAME"),
+    ADVISOR_LEDGER_OIDC_READERS: readers,
+    ADVISOR_LEDGER_OIDC_OWN_READERS: readers,
+    ADVISOR_LEDGER_OIDC_TEAM_READERS: entries(
+      /^(?:group:.+|[^@\s*]*@[^@\s*]+)=[^=]+$/,
+      "like group:NAME=TEAM or ADDRESS=TEAM",
+    ),
+    ADVISOR_LEDGER_OIDC_GROUPS_CLAIM: z.string().trim().optional(),
+    ADVISOR_LEDGER_OIDC_TRUST_ADDRESSES: z.stringbool("Use true or false.").default(false),
     ADVISOR_LEDGER_OIDC_ADMINS: entries(/^(?:group:.+|[^@\s*]+@[^@\s*]+)$/, "an address or group:NAME"),
   })
   .refine(
-    (given) => given.ADVISOR_LEDGER_OIDC_READERS.length + given.ADVISOR_LEDGER_OIDC_ADMINS.length > 0,
+    (given) => Object.values(given).some((list) => Array.isArray(list) && list.length > 0),
     "Nobody could sign in. Say who may in ADVISOR_LEDGER_OIDC_READERS or ADVISOR_LEDGER_OIDC_ADMINS.",
   );
 
@@ -50,18 +70,37 @@ export function signInSettingsIn(variables: Record<string, string | undefined>):
     clientSecret: given.ADVISOR_LEDGER_OIDC_CLIENT_SECRET,
     readers: given.ADVISOR_LEDGER_OIDC_READERS,
     admins: given.ADVISOR_LEDGER_OIDC_ADMINS,
+    teamReaders: given.ADVISOR_LEDGER_OIDC_TEAM_READERS.map((text) => {
+      const at = text.lastIndexOf("=");
+      return { entry: text.slice(0, at).trim(), team: text.slice(at + 1).trim() };
+    }),
+    ownReaders: given.ADVISOR_LEDGER_OIDC_OWN_READERS,
+    groupClaims: given.ADVISOR_LEDGER_OIDC_GROUPS_CLAIM
+      ? [given.ADVISOR_LEDGER_OIDC_GROUPS_CLAIM]
+      : ["groups", "roles"],
+    trustsAddresses: given.ADVISOR_LEDGER_OIDC_TRUST_ADDRESSES,
   };
 }
 
-function isListed({ email, groups }: Person, list: string[]): boolean {
-  return list.some((entry) => {
-    if (entry.startsWith("group:")) return groups.includes(entry.slice("group:".length));
-    return entry.startsWith("@") ? email.endsWith(entry) : email === entry;
-  });
+export const groupsNamedIn = ({ readers, admins, ownReaders, teamReaders }: SignInSettings) =>
+  [...readers, ...admins, ...ownReaders, ...teamReaders.map(({ entry }) => entry)].flatMap(
+    (entry) => groupIn(entry) ?? [],
+  );
+
+function matches({ email, groups, unverified }: Person, entry: string): boolean {
+  const group = groupIn(entry);
+  if (group) return groups.map(groupName).includes(group);
+  return !unverified && (entry.startsWith("@") ? email.endsWith(lowerCase(entry)) : email === lowerCase(entry));
 }
 
-/** Undefined for someone whom neither list lets in. */
-export function scopeOfPerson(person: Person, { admins, readers }: SignInSettings): Scope | undefined {
-  if (isListed(person, admins)) return "admin";
-  return isListed(person, readers) ? "read" : undefined;
+/** The widest access that a list gives. Undefined for someone whom none lets in. */
+export function accessOf(person: Person, settings: SignInSettings): { scope: Scope; only?: string[] } | undefined {
+  const isIn = (list: string[]) => list.some((entry) => matches(person, entry));
+  if (isIn(settings.admins)) return { scope: "admin" };
+  if (isIn(settings.readers)) return { scope: "read" };
+  const teams = settings.teamReaders.flatMap(({ entry, team }) => (matches(person, entry) ? `team=${team}` : []));
+  if (teams.length > 0) return { scope: "read", only: [...new Set(teams)] };
+  return isIn(settings.ownReaders) && !person.unverified
+    ? { scope: "read", only: [`user=${person.email}`] }
+    : undefined;
 }

@@ -33,7 +33,7 @@ export const fetchBill = defineAction({
     );
     return storeCharges(
       ledger,
-      [...charges, ...quiet.map((one) => noCharge(one, ""))],
+      [...charges, ...quiet.map((one) => noCharge(one, { workspace: "", fetched: true }))],
       unbilledFrom <= last ? note : undefined,
     );
   },

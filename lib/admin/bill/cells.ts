@@ -18,7 +18,11 @@ const YEAR_FIRST = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]\s*0?0:00(?::00(?:\.0
 const YEAR_LAST = /^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?:,? (?:0?0:00(?::00)?|12:00(?::00)? AM))?$/;
 const MONTH_IN_WORDS = /^(?:\d\d?[- ][a-z]{3,9}\.?[- ](?:\d{4}|\d\d)|[a-z]{3,9}\.? \d\d?, \d{4})$/i;
 
-export function dayReader(column: string[], given: DateOrder | undefined): (cell: string) => string {
+export function dayReader(
+  column: string[],
+  given: DateOrder | undefined,
+  remedy = "Give the date order (dmy or mdy), or use the file as the Console saved it.",
+): (cell: string) => string {
   const parts = column.map((cell) => YEAR_LAST.exec(cell));
   const exceedsMonths = (index: number) => parts.some((match) => Number(match?.[index]) > 12);
   // No locale puts the month first and writes dots.
@@ -36,9 +40,7 @@ export function dayReader(column: string[], given: DateOrder | undefined): (cell
     const [, first, second, lastYear] = YEAR_LAST.exec(cell) ?? [];
     if (lastYear) {
       if (!order && Number(first) !== Number(second)) {
-        throw new BadCell(
-          `"${cell}" could be day first or month first. Give the date order (dmy or mdy), or use the file as the Console saved it.`,
-        );
+        throw new BadCell(`"${cell}" could be day first or month first. ${remedy}`);
       }
       [year, month, date] = [
         lastYear.padStart(4, "20"),

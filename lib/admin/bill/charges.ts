@@ -14,6 +14,9 @@ export interface Charge {
   model: string | null;
   list: Money | null;
   charged: Money | null;
+  /** Set for a product that no log can explain, such as chat. */
+  product?: string;
+  fetched?: true;
 }
 
 /** An id, or a display name such as "Claude Haiku 4.5". Before version 4, ids put the number first. */
@@ -30,9 +33,10 @@ function sumIfKnown(charges: Charge[], amount: "list" | "charged"): Money | null
 }
 
 /** A report has no row for a day without spend. This stands for it, so that the day counts as covered. */
-export const noCharge = (day: string, workspace: string): Charge => ({
+export const noCharge = (day: string, { workspace, fetched }: Pick<Charge, "workspace" | "fetched">): Charge => ({
   day,
   workspace,
+  fetched,
   model: null,
   list: 0n,
   charged: 0n,
@@ -40,20 +44,24 @@ export const noCharge = (day: string, workspace: string): Charge => ({
 
 function rowsOf(charges: Charge[]): BilledRow[] {
   const named = charges.map((charge) => ({ ...charge, model: charge.model ? billedModelId(charge.model) : "" }));
-  return [...groupBy(named, ({ day, workspace, model }) => JSON.stringify([day, workspace, model])).values()].map(
-    (same) => ({
-      day: same[0].day,
-      workspace: same[0].workspace,
-      model: same[0].model,
-      list_usd: usdOrNull(
-        sumIfKnown(
-          same.map((charge) => ({ ...charge, list: charge.list ?? charge.charged })),
-          "list",
-        ),
+  return [
+    ...groupBy(named, ({ day, workspace, model, product }) =>
+      JSON.stringify([day, workspace, model, product]),
+    ).values(),
+  ].map((same) => ({
+    day: same[0].day,
+    workspace: same[0].workspace,
+    model: same[0].model,
+    product: same[0].product ?? "",
+    fetched: same[0].fetched ?? false,
+    list_usd: usdOrNull(
+      sumIfKnown(
+        same.map((charge) => ({ ...charge, list: charge.list ?? charge.charged })),
+        "list",
       ),
-      charged_usd: usdOrNull(sumIfKnown(same, "charged")),
-    }),
-  );
+    ),
+    charged_usd: usdOrNull(sumIfKnown(same, "charged")),
+  }));
 }
 
 /** A report covers every day from its first to its last. A row dated after today covers only its own. */
@@ -66,7 +74,7 @@ export async function storeCharges({ settings, usage }: Ledger, given: Charge[],
   const listed = ahead.length < all.length ? all.slice(0, all.length - ahead.length) : all.slice(0, 1);
   const [from, to] = [listed[0] as string, listed.at(-1) as string];
   const days = firstDaysIn(from, to, "day");
-  const quiet = days.filter((day) => !listed.includes(day)).map((day) => noCharge(day, charges[0]?.workspace ?? ""));
+  const quiet = days.filter((day) => !listed.includes(day)).map((day) => noCharge(day, charges[0] as Charge));
   await settings.replaceBilled(rows, rowsOf(quiet));
   const billed_usd = usd(sumMoney(charges, (charge) => charge.list ?? charge.charged));
   return {
@@ -83,3 +91,10 @@ export async function storeCharges({ settings, usage }: Ledger, given: Charge[],
     rows,
   };
 }
+
+/** What the audit log keeps of a stored report. */
+export const billDetails = ({ from, to, billed_usd }: Awaited<ReturnType<typeof storeCharges>>) => ({
+  from,
+  to,
+  billed_usd,
+});

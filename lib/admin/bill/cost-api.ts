@@ -1,3 +1,4 @@
+import type Client from "@anthropic-ai/sdk";
 import * as z from "zod";
 import { addDays, utcDay } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
@@ -7,6 +8,8 @@ import { queryWindows } from "./windows";
 
 const PAGE_ROWS = 1000;
 const RETRIES = 5;
+/** The API's own usage has no product. */
+const LOGGED_PRODUCTS = ["claude_code", "api"];
 
 const cents = z
   .string()
@@ -19,7 +22,12 @@ const reportPage = z
     data: z.array(
       z.object({
         starting_at: z.iso.datetime({ offset: true }),
-        group: z.object({ model: z.string().nullish(), cost_type: z.string().nullish() }),
+        group: z.object({
+          model: z.string().nullish(),
+          cost_type: z.string().nullish(),
+          workspace_id: z.string().nullish(),
+          product: z.string().nullish(),
+        }),
         cost: z.object({ amount: cents, list_amount: cents.nullish() }),
       }),
     ),
@@ -34,6 +42,19 @@ const refusal = z.object({ error: z.object({ message: z.string() }) });
 
 const notStored = (what: string, more = "") =>
   new LedgerError("upstream", `Anthropic's cost report ${what}, so nothing was stored.${more}`);
+
+/** The Console's CSV goes by names, so one rule serves both. A key that may only read the report leaves the ids. */
+async function workspaceNames(client: Client) {
+  const names = new Map<string, string>();
+  try {
+    for await (const { id, name } of client.beta.organization.workspaces.list({ include_archived: true }))
+      names.set(id, name.normalize("NFC"));
+  } catch (error) {
+    if (![401, 403, 404].includes((error as { status: number }).status))
+      throw notStored("could not name its workspaces");
+  }
+  return names;
+}
 
 /** Anthropic's cost report for some UTC days, both included. The key is read here, and goes nowhere else. */
 export async function fetchCharges(from: string, to: string) {
@@ -57,7 +78,7 @@ export async function fetchCharges(from: string, to: string) {
             starting_at: `${window.from}T00:00:00Z`,
             ending_at: `${addDays(window.to, 1)}T00:00:00Z`,
             time_bucket_width: "1d",
-            group_by: ["model", "cost_type"],
+            group_by: ["model", "cost_type", "workspace_id", "product"],
             limit: PAGE_ROWS,
             page,
           })
@@ -70,7 +91,9 @@ export async function fetchCharges(from: string, to: string) {
         for (const { starting_at, group, cost } of answer.data) {
           charges.push({
             day: starting_at.slice(0, 10),
-            workspace: "",
+            workspace: group.workspace_id ?? "",
+            product: group.product && !LOGGED_PRODUCTS.includes(group.product) ? group.product : undefined,
+            fetched: true,
             model: group.cost_type === "web_search" ? null : (group.model ?? null),
             list: cost.list_amount ?? null,
             charged: cost.amount,
@@ -88,5 +111,7 @@ export async function fetchCharges(from: string, to: string) {
       hint + (said ? ` It said: ${said}` : ""),
     );
   }
-  return { charges: charges.filter(({ day }) => day < unbilledFrom), unbilledFrom };
+  const names = charges.some(({ workspace }) => workspace) ? await workspaceNames(client) : undefined;
+  const named = charges.map((charge) => ({ ...charge, workspace: names?.get(charge.workspace) ?? charge.workspace }));
+  return { charges: named.filter(({ day }) => day < unbilledFrom), unbilledFrom };
 }

@@ -1,5 +1,5 @@
 import { addDays, dayAt } from "@/lib/calendar";
-import { memoized } from "@/lib/collections";
+import { isSameData, memoized } from "@/lib/collections";
 import { dimensionName, dollars, percent } from "@/lib/format";
 import { loadEntries } from "@/lib/query/entries";
 import type { Ledger } from "@/lib/query/ledger";
@@ -20,6 +20,8 @@ const rulesOfSenders = memoized((rules: Ledger["teamRules"]) =>
 /** How much of a budget's recent spend came by ways that its action can reach. Null for one that only warns. */
 export async function reachOf(ledger: Ledger, { filter, tz, each, on_limit }: Budget, now: number) {
   if (on_limit === "warn") return null;
+  // A limited reader's sums always go by all the rules, so they cannot tell what a sender knows.
+  if (ledger.isLimited && !isSameData(rulesOfSenders(ledger.teamRules), ledger.teamRules)) return null;
   const to = dayAt(now, tz);
   const query = { from: addDays(to, 1 - RECENT_DAYS), to, tz, filter: filters.parse(filter) };
   const all = sumMoney(await loadEntries(ledger, query), ({ cost }) => cost);

@@ -33,6 +33,7 @@ const urlOf = async (settings: WebhookSettings, of: WebhookOwner | undefined) =>
   (await webhooksIn(settings)).find(({ owner, name }) => owner === of?.owner && name === of?.name)?.url;
 
 export const showWebhook = defineAction({
+  changesNothing: true,
   summary: "The webhook's host and latest error, and the digest's day. The rest of its URL is a secret.",
   options: z.object({}),
   async run({ settings }) {
@@ -92,6 +93,7 @@ export const deleteWebhook = defineAction({
 });
 
 export const testWebhook = defineAction({
+  changesNothing: true,
   summary: "Send a test message to a webhook.",
   options: ownerOptions,
   async run({ settings }, whose) {

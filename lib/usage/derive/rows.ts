@@ -1,5 +1,5 @@
 import { isEvent } from "@/lib/usage/copy";
-import { isFastId, normalizeModelId, regionInId } from "@/lib/usage/pricing/model-id";
+import { isCloudId, isFastId, normalizeModelId, regionInId } from "@/lib/usage/pricing/model-id";
 import type { ImportDefaults, Iteration, LogRecord } from "@/lib/usage/record";
 import { type Labels, type Opening, type Role, type RowKind, SIZE_STEPS, type UsageRow } from "@/lib/usage/row";
 import { noTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
@@ -163,6 +163,8 @@ function withModifiers(record: LogRecord, kind: RowKind): RowKind {
   if (record.speed === "fast" || isFastId(kind.model)) kind.fast = true;
   const region = regionInId(kind.model) ?? regionInId(record.model) ?? record.region;
   if (region) kind.region = region;
+  if (region || /^msg_(?:bdrk|vrtx)_/.test(record.id) || isCloudId(kind.model) || isCloudId(record.model))
+    kind.cloud = true;
   return kind;
 }
 

@@ -44,3 +44,6 @@ export const fastIdOf = (id: string) => `${id}-fast`;
 
 /** Gateways write fast mode into the model's id. */
 export const isFastId = (logged: string | null | undefined) => Boolean(logged && FAST_SUFFIX.test(logged));
+
+/** Bedrock wraps a model's id, and Vertex puts an @ before its date. */
+export const isCloudId = (logged: string | null | undefined) => /^arn:aws|anthropic\.claude|@\d{8}$/.test(logged ?? "");

@@ -45,16 +45,20 @@ export function sumMoney<Item>(items: Iterable<Item>, amountOf: (item: Item) => 
 
 const CENT = DOLLAR / 100n;
 
-export const toCents = (amount: Money): Money => ((amount + CENT / 2n) / CENT) * CENT;
+/** What an amount has beyond the cent below it, also where it is a credit. */
+const beyondCent = (amount: Money) => ((amount % CENT) + CENT) % CENT;
+
+export const toCents = (amount: Money): Money => amount + CENT / 2n - beyondCent(amount + CENT / 2n);
 
 /** Rounds each amount down or up to a cent, so that they add up to `total`. Those nearest the next cent go up. */
 export function apportionCents(amounts: Money[], total: Money): Money[] {
-  const rounded = amounts.map((amount) => amount - (amount % CENT));
+  const rounded = amounts.map((amount) => amount - beyondCent(amount));
   const spare = Number((total - sumMoney(rounded, (amount) => amount)) / CENT);
-  const nearestFirst = [...amounts.entries()].sort(([, a], [, b]) => Number((b % CENT) - (a % CENT)));
+  const nearestFirst = [...amounts.entries()].sort(([, a], [, b]) => Number(beyondCent(b) - beyondCent(a)));
   const raised = new Set(nearestFirst.slice(0, spare).map(([index]) => index));
   return rounded.map((amount, index) => (raised.has(index) ? amount + CENT : amount));
 }
 
 /** A whole number of cents, with both decimals. */
-export const usdInCents = (amount: Money) => `${amount / DOLLAR}.${String((amount % DOLLAR) / CENT).padStart(2, "0")}`;
+export const usdInCents = (amount: Money): string =>
+  amount < 0n ? `-${usdInCents(-amount)}` : `${amount / DOLLAR}.${String((amount % DOLLAR) / CENT).padStart(2, "0")}`;
