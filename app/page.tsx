@@ -12,11 +12,12 @@ import { Badge } from "@/components/ui/badge";
 import { Card, Columns } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { Method, Notes } from "@/components/ui/prose";
+import { dayAt } from "@/lib/calendar";
 import { dollars, percent } from "@/lib/format";
 
 export const metadata = { title: "Overview · Advisor Ledger" };
 
-const PAGE = { path: "/", isScoped: true, showsGaps: true, takesRecentReplays: true, reopensPeriod: true } as const;
+const PAGE = { path: "/", isScoped: true, showsGaps: true, takesRecentReplays: true } as const;
 
 export default definePage(PAGE, async (view) => {
   const overview = await view.ask("overview");
@@ -45,23 +46,29 @@ export default definePage(PAGE, async (view) => {
   const owners = overview.rankings.find(({ rows }) => rows.length > 1);
   // One day, often opened for being unusual, is no ground for a saving per month.
   const isOneDay = Boolean(view.params.from) && view.params.from === view.params.to;
+  const isThisMonth =
+    view.params.from === overview.forecast.from &&
+    (view.params.to ?? "") >= dayAt(Date.now(), view.tz) &&
+    (view.params.to ?? "") <= overview.forecast.to;
+  // Plans take the same days when they are given none, and must be given the first and last to take all.
+  const plans = view.asGiven.params.period === "all" && overview.dated ? view.within(overview.dated) : view.asGiven;
   return (
     <>
-      <News view={view} news={news} />
+      <News view={view} overview={overview} />
       {passed}
-      <Figures view={view} overview={overview} />
+      <Figures view={view} overview={overview} isThisMonth={isThisMonth} />
       <Gaps view={view} total={total} unpricedModels={overview.unpriced_models} />
       <Suspense key={`chart ${view.href("/")}`} fallback={<SpendChart view={view} overview={overview} />}>
         <MarkedSpendChart view={view} overview={overview} />
         <Anomalies view={view} />
       </Suspense>
       {!isOneDay && (
-        <Card title="What to change first" action={<Link href={view.href("/plans")}>All plans</Link>}>
+        <Card title="What to change first" action={<Link href={plans.href("/plans")}>All plans</Link>}>
           <Suspense
             key={view.href("/") + total.responses}
             fallback={<p className="h-32 text-muted">Working out what would save money…</p>}
           >
-            <TopPlans view={view} />
+            <TopPlans view={plans} />
           </Suspense>
         </Card>
       )}
@@ -69,7 +76,7 @@ export default definePage(PAGE, async (view) => {
         {owners && <Ranking view={view} ranking={owners} news={news} />}
         <Ranking view={view} ranking={overview.model_ranking} news={news} />
       </Columns>
-      {budgets.length > 0 && <Budgets view={view} budgets={budgets} />}
+      {isThisMonth && budgets.length > 0 && <Budgets view={view} budgets={budgets} />}
       <Notes
         lines={[
           `In US dollars at ${overview.has_own_prices ? "your own prices, where set" : "Anthropic's list prices"}. Days are in ${overview.tz}.`,
@@ -81,9 +88,11 @@ export default definePage(PAGE, async (view) => {
       />
       <Method
         lines={[
-          "The forecast carries this month's pace so far to its end, whatever period is shown. It starts on the month's third day.",
-          "The cache hit rate is the share of the executor's prompt tokens that were read from the cache.",
-          "Advice is truncated when it stops at its cap. Failed calls do not count in that rate.",
+          isThisMonth &&
+            "The forecast carries this month's pace so far to its end. It starts on the month's third day.",
+          "The cache hit rate is the share of prompt tokens that were read from the cache.",
+          total.advisor_calls > 0 &&
+            "Advice is truncated when it stops at its cap. Failed calls do not count in that rate.",
           Number(missed.cost_usd) > 0 &&
             `Every step of each response is counted. Its top-level usage alone would have missed ${dollars(missed.cost_usd)}, or ${percent(missed.share)} of this spend.`,
         ]}

@@ -3,8 +3,6 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import { openLedger } from "@/db/open";
-import { atTerminal, noteChange } from "@/lib/admin/audit";
 import { LedgerError } from "@/lib/errors";
 import { counted } from "@/lib/format";
 import { HeldFiles } from "@/lib/ingest/held-files";
@@ -12,7 +10,7 @@ import { ImportRun } from "@/lib/ingest/import-run";
 import { defaultOptions, defaultsFrom } from "@/lib/ingest/options";
 import { fileNameOf, folderNameOf } from "@/lib/ingest/private-names";
 import { describeCounts, foundNothing, nothingFoundReason } from "@/lib/ingest/summary";
-import type { ImportSummary } from "@/lib/ingest/types";
+import type { Destination, ImportHeading, ImportSummary } from "@/lib/ingest/types";
 import { parseOptions, serverUrl, shortName } from "@/lib/options";
 import type { ImportDefaults } from "@/lib/usage/record";
 import { addOptions } from "./flags";
@@ -93,19 +91,20 @@ export function printProblems(
     warn(`Rejected ${file}${line ? `:${line}` : ""}: ${reason}`);
   const unlisted = (rejected_count ?? 0) - Math.min(shown, rejected.length);
   if (unlisted > 0) warn(`… and ${counted(unlisted, "more rejection")}.`);
-  for (const { message, files, file_count } of notices)
-    warn(`${files[0]}${file_count > 1 ? ` and ${file_count - 1} more` : ""}: ${message}`);
+  for (const { message, files, file_count, line } of notices)
+    warn(`${files[0]}${line ? `:${line}` : ""}${file_count > 1 ? ` and ${file_count - 1} more` : ""}: ${message}`);
 }
 
-export function addImport(program: Command) {
-  const command = program
-    .command("import <path...>")
-    .description("Import log files and folders. Give - to read standard input.");
+export type BeginImport = (heading: ImportHeading) => Promise<Destination & { id: number }>;
+
+/** The light package has no store, so it gives its own way to begin an import without a server. */
+export function asImport(command: Command, beginLocally: BeginImport) {
+  command.argument("<path...>").description("Import log files and folders. Give - to read standard input.");
   const optionsIn = addOptions(
     command.option("--watch", "Keep running, and import new lines and files as they appear."),
     options,
   );
-  command.action(async (names: string[], flags) => {
+  return command.action(async (names: string[], flags) => {
     const { server, sender, ...rest } = parseOptions(options, optionsIn(flags));
     const defaults = defaultsFrom(rest);
     const paths = names.filter((name) => name !== "-");
@@ -116,9 +115,7 @@ export function addImport(program: Command) {
     const name = listed(names.map(storedNameOf));
     const destination = server
       ? await remoteImport(server, defaults, sender, stop)
-      : await (await openLedger()).usage.beginImport({ name, via: "cli", defaults });
-    if ("id" in destination)
-      await noteChange(await openLedger(), atTerminal(), "importLogs", { import: destination.id });
+      : await beginLocally({ name, via: "cli", defaults });
     const run = new ImportRun(destination, held);
     const summary = await run.complete(async () => {
       if (paths.length < names.length) await run.addStream(STANDARD_INPUT, process.stdin);

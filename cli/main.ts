@@ -2,7 +2,7 @@ import { CommanderError } from "commander";
 import { closeStores } from "@/db/open";
 import { describeError } from "@/lib/errors";
 import { bareProgram } from "./bare-program";
-import { addImport } from "./import";
+import { addImport } from "./local-import";
 import { printJson, warn } from "./print";
 
 // A reader such as `head` may leave early.

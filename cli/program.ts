@@ -14,8 +14,9 @@ import { addDigest } from "./digest";
 import { addExplore } from "./explore";
 import { addExport } from "./export";
 import { addForget, addPrune } from "./forget";
-import { addImport } from "./import";
 import { addImports } from "./imports";
+import { addImport } from "./local-import";
+import { addMcp } from "./mcp";
 import { addMove } from "./move";
 import { addPrice } from "./price";
 import { addProxy } from "./proxy";
@@ -42,6 +43,7 @@ const COMMANDS = {
     addAnomalies,
     addDigest,
     addExport,
+    addMcp,
   ],
   "Decide what to change:": [addRecommend, addCache, addSimulate, addSuccess, addCheck],
   "Run it for a team:": [

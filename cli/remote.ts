@@ -1,5 +1,6 @@
 import { type ErrorCode, LedgerError } from "@/lib/errors";
 import { apiUrl } from "@/lib/ingest/remote/post";
+import { fetchOut } from "@/lib/outgoing";
 import type { RawOptions } from "@/lib/reports";
 import type { Answers } from "@/server/answers";
 import { ENDPOINTS } from "@/server/routes";
@@ -13,7 +14,7 @@ async function get(server: string, name: keyof Answers, options: RawOptions, typ
     if (!route.includes(`{${option}}`))
       for (const value of [values ?? []].flat()) url.searchParams.append(option, String(value));
   const token = process.env.ADVISOR_LEDGER_TOKEN;
-  const response = await fetch(url, {
+  const response = await fetchOut(url, {
     headers: token ? { authorization: `Bearer ${token}` } : {},
     redirect: "manual",
   }).catch(() => {

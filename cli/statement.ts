@@ -9,7 +9,7 @@ export function addStatement(program: Command) {
     const parts = ["executor_usd", "advisor_usd", "other_usd"] as const;
     printTable(
       statement.charges.map((charge) => ({ ...charge, team: chargeName(charge) })),
-      ["team", ...parts, ...(statement.billed_usd ? (["unlogged_usd"] as const) : []), "charged_usd"],
+      ["team", ...parts, ...(statement.unlogged.length > 0 ? (["unlogged_usd"] as const) : []), "charged_usd"],
     );
     say(
       `Total ${dollars(statementTotal(statement))}.`,

@@ -26,6 +26,7 @@ export function addTeam(program: Command) {
   reportCommand(team, "list", "teams", ({ rules, unassigned, has_unassigned, unassigned_usd, cost_usd }) => {
     const rows = rules.map((rule) => ({
       ...rule,
+      filter: rule.value === null ? `${rule.dimension}=(forgotten)` : rule.filter,
       from: rule.from ?? "always",
       note: rule.matches ? "" : "matches nothing yet",
     }));

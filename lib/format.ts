@@ -1,5 +1,7 @@
 // How figures read, on the pages and in the terminal alike. Money stays a decimal string, which Intl rounds exactly.
 
+import { dimensionOf } from "./usage/dimensions";
+
 export const UNKNOWN = "—";
 
 function once<Value>(create: () => Value): () => Value {
@@ -121,7 +123,9 @@ export const dimensionName = (dimension: string) =>
 
 export function filterName(filter: string): string {
   const [dimension = "", value] = filter.split(/=(.*)/s);
-  return value ? `${dimensionName(dimension)}: ${value}` : `no ${dimensionName(dimension)}`;
+  return value
+    ? `${dimensionName(dimension)}: ${dimension === "hour" ? value.replace("T", " ") : value}`
+    : `no ${dimensionName(dimension)}`;
 }
 
 /** Joins the sentences that apply. */
@@ -138,3 +142,12 @@ export function markOf(paths: string[]) {
 /** An audit entry's options. A file of teams can have thousands. */
 export const detailsText = (details: string[]) =>
   details.slice(0, 8).join(", ") + (details.length > 8 ? ` and ${count(details.length - 8)} more` : "");
+
+/** A value of a dimension as the pages show it. */
+export function valueName({ name, value }: { name: string; value: string | null }): string {
+  if (value === null) return dimensionOf(name).on === "time" ? "Undated" : `No ${dimensionName(name)}`;
+  if (name === "source") return SOURCE_NAMES[value] ?? value;
+  if (name === "hour") return `${dayName(value.slice(0, 10), true)}, ${value.slice(11, 13)}:00`;
+  if (name === "day" || name === "week") return dayName(value, true);
+  return dimensionOf(name).isModel ? modelName(value) : value;
+}

@@ -3,7 +3,7 @@ import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { build } from "esbuild";
 import { commandBundles } from "./bundles.js";
-import { buildLightPackage } from "./light-package.js";
+import { buildLightPackage, packLightPackage } from "./light-package.js";
 import { BUILD_STAMP, sourceDigest } from "./sources.js";
 
 const run = (command) => execSync(command, { stdio: "inherit", env: { ...process.env, NEXT_TELEMETRY_DISABLED: "1" } });
@@ -22,7 +22,7 @@ if (!process.argv.includes("--no-pages")) {
   renameSync("dist/types/sdk/index.d.ts", "dist/middleware/index.d.ts");
   rmSync("dist/types", { recursive: true });
   run("next build");
-  await schemas;
-  writeFileSync(BUILD_STAMP, digest);
 }
+packLightPackage();
 await schemas;
+if (!process.argv.includes("--no-pages")) writeFileSync(BUILD_STAMP, digest);

@@ -12,6 +12,8 @@ export interface Bridge {
   acting(actor: Actor): Act;
   /** Those of a page's period and filters that a report takes. */
   scopeFor(name: ReportName, scope: object): object;
+  /** For the page being drawn. Next itself lets a page answer only 200 or 404. */
+  setStatus(status: number): void;
   /** Answers a request from the table of routes. */
   api(request: Request): Promise<Response>;
 }

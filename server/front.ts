@@ -1,6 +1,9 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { readFile } from "node:fs/promises";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import next from "next";
 import { describeError, LedgerError } from "@/lib/errors";
+import { LIGHT_PACKAGE } from "@/lib/ingest/connect/snippets";
 import { optionsIn, takenBy } from "@/lib/options";
 import { packageFile } from "@/lib/paths";
 import { REPORTS } from "@/lib/reports";
@@ -35,7 +38,12 @@ function sendError(response: ServerResponse, error: unknown) {
 
 /** What stands in front of the Next app: it checks access, takes uploads and sign-ins itself, and hands on all else. */
 export async function startFront(gate: Gate, engine: Engine) {
+  const beingDrawn = new AsyncLocalStorage<ServerResponse>();
   shared.advisorLedger = {
+    setStatus(status) {
+      const response = beingDrawn.getStore();
+      if (response && !response.req.headers.rsc) response.statusCode = status;
+    },
     asking: engine.asking,
     acting: engine.acting,
     scopeFor: (name, scope) => takenBy(REPORTS[name].options, scope),
@@ -52,6 +60,12 @@ export async function startFront(gate: Gate, engine: Engine) {
     if (!["GET", "HEAD"].includes(request.method ?? ""))
       throw new LedgerError("method_not_allowed", "Metrics take GET.");
     await metrics.serve(optionsIn(url.searchParams), visitor?.only, response);
+  }
+
+  /** It holds only this product's own code, and a sender needs it before it has anything else. */
+  async function serveLightPackage(request: IncomingMessage, response: ServerResponse) {
+    await gate.admit(request, "public");
+    response.setHeader("content-type", "application/gzip").end(await readFile(packageFile("dist", LIGHT_PACKAGE)));
   }
 
   async function serveApi(url: URL, request: IncomingMessage, response: ServerResponse) {
@@ -92,7 +106,7 @@ export async function startFront(gate: Gate, engine: Engine) {
       throw new LedgerError("method_not_allowed", "Pages take GET. The API is under /api/v1.");
     // Next reads its scripts' nonce from this header.
     request.headers["content-security-policy"] = String(response.getHeader("content-security-policy"));
-    await handOn(request, response);
+    await beingDrawn.run(response, () => handOn(request, response));
   }
 
   return async function serve(request: IncomingMessage, response: ServerResponse) {
@@ -106,6 +120,7 @@ export async function startFront(gate: Gate, engine: Engine) {
       delete request.headers[VISITOR_HEADER];
       if (url.pathname.startsWith(OTLP_ROOT)) return await serveOtlp(url, request, response, gate, engine);
       if (await serveSignIn?.(url, request, response)) return;
+      if (url.pathname === `/${LIGHT_PACKAGE}`) return await serveLightPackage(request, response);
       if (url.pathname === "/metrics") return await serveMetrics(url, request, response);
       await (url.pathname.startsWith("/api/") ? serveApi : servePage)(url, request, response);
     } catch (error) {

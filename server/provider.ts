@@ -2,6 +2,7 @@ import * as oidc from "openid-client";
 import { groupName, groupsNamedIn, lowerCase, type SignInSettings } from "@/lib/admin/access/people";
 import type { SignInProblem } from "@/lib/admin/access/sign-in";
 import { objectOf } from "@/lib/json";
+import { fetchOut } from "@/lib/outgoing";
 import type { Person } from "@/lib/query/settings-store";
 
 const TIMEOUT_SECONDS = 10;
@@ -109,6 +110,7 @@ export class Provider {
     const options = {
       execute: issuer.startsWith("http:") ? [oidc.allowInsecureRequests] : [],
       timeout: TIMEOUT_SECONDS,
+      [oidc.customFetch]: fetchOut as oidc.CustomFetch,
     };
     const found =
       this.discovered.get(method) ?? (await oidc.discovery(new URL(issuer), clientId, clientSecret, method(), options));

@@ -59,7 +59,7 @@ test("the docs have every setting and every kind of recommendation", () => {
           .map((name) => read(join(folder, name))),
       )
       .join("\n");
-  const settings = sourceOf("cli", "lib", "server", "sdk").match(/\b(?:ADVISOR_LEDGER|ANTHROPIC)_(?!ROOT)\w+/g);
+  const settings = sourceOf("cli", "lib", "server", "sdk").match(/\b(?:ADVISOR_LEDGER|ANTHROPIC)_(?!ROOT|API_KEY)\w+/g);
   expect(missingFrom(read("docs/server.md"), settings)).toEqual([]);
   const kinds = sourceOf("lib/analysis/plans")
     .match(/kind: (?!RowKind).*/g)

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { FACTORS } from "@/lib/analysis/compare/factors";
 import { parseUsd, sumMoney, usd } from "@/lib/usage/pricing/money";
 import { ledgerWith } from "./support/ledger";
-import { advised, counts, message, record, times } from "./support/logs";
+import { advised, counts, message, record, times, transcriptLine } from "./support/logs";
 
 const CACHED = counts(0, 500, { cache_read_input_tokens: 45_000, cache_creation_input_tokens: 5000 });
 const WEEKS = { from: "2026-11-09", to: "2026-11-15" };
@@ -180,4 +180,71 @@ test("drivers add up exactly: to the change in spend, to each side's spend, and 
   });
   await fc.assert(property, { seed: 1, numRuns: 80 });
   expect(compared).toBeGreaterThan(40);
+});
+
+test("one customer's flood is named with its hour, however many customers there are", async () => {
+  const usual = times(14 * 30, (id) =>
+    record(message(id, CACHED), Math.floor(id / 30) * 1440 + (id % 30) * 20, { tags: { customer: `c${id}` } }),
+  );
+  const flood = times(300, (id) =>
+    record(message(`f${id}`, CACHED), 9 * 1440 + 4 * 60 + id / 10, { tags: { customer: "acme" } }),
+  );
+  expect((await compare([...usual, ...flood])).verdict).toContain(
+    "made more requests in the hour from 14:00 on Nov 11, mostly for customer acme.",
+  );
+});
+
+test("a release that begins with a broken cache is named, and one that only comes with more traffic is not", async () => {
+  const released = (change) =>
+    traffic([{ team: "a" }], () => change).map((one) => ({
+      ...one,
+      tags: { ...one.tags, release: one.timestamp < "2026-11-11" ? "v1" : "v2" },
+    }));
+  expect((await compare(released(BROKEN))).verdict).toContain("a's cache stopped hitting on Nov 11, with release v2.");
+  expect((await compare(released({ each: 12 }))).verdict).toContain("a made more requests from Nov 11.");
+});
+
+test("a team's service and its Claude Code are explained apart, so no model seems to change", async () => {
+  const ledger = await ledgerWith(traffic([{ team: "a" }], () => ({ each: 12 })));
+  const sessions = times(14, (day) =>
+    transcriptLine(message(`s${day}`, counts(day < 7 ? 50_000 : 40_000), { model: "claude-opus-5" }), day * 1440, {
+      sessionId: `s${day}`,
+    }),
+  );
+  await ledger.add(sessions, { defaults: { tags: { team: "a" } } });
+  expect((await ledger.ask("compare", WEEKS)).drivers).toMatchObject([
+    { name: "a", factor: "volume", model_usd: "0" },
+    { name: "a (Claude Code)", factor: "prompt_size", model_usd: "0" },
+  ]);
+});
+
+test("changes that cancel are both named, a holiday is everyone's, and a team that returns came back", async () => {
+  const teams = [{ team: "a" }, { team: "b" }];
+  const cancelling = await ledgerWith(traffic(teams, ({ team }) => ({ each: team === "a" ? 8 : 0 })));
+  expect((await cancelling.ask("overview", WEEKS)).news.text).toMatch(
+    /about the same as in the period before, though . (rose|fell) by \S+ and . (rose|fell) by/,
+  );
+  expect((await compare(traffic(teams, ({ team }) => ({ each: team === "a" ? 10 : 0 })))).verdict).toMatch(
+    /a made more requests from Nov 11, while b fell by \$/,
+  );
+  expect((await compare(traffic(teams, ({ team }) => ({ each: team === "a" ? 1 : 2 })))).verdict).toContain(
+    "everyone made fewer requests.",
+  );
+  const log = traffic(teams).filter(
+    ({ tags, timestamp }) => tags.team === "a" || timestamp < "2026-11-03" || timestamp > "2026-11-11",
+  );
+  expect((await compare(log, { from: "2026-11-10", to: "2026-11-15" })).verdict).toContain("b came back on Nov 11");
+});
+
+test("while today is unfinished, the period before counts only until the same hour", async () => {
+  vi.setSystemTime(Date.UTC(2026, 10, 15, 12));
+  onTestFinished(() => void vi.useRealTimers());
+  const hourly = times(13 * 24 + 2, (hour) => record(message(hour, CACHED), hour * 60, { tags: { team: "steady" } }));
+  const ledger = await ledgerWith(hourly);
+  const days = { from: "2026-11-15", to: "2026-11-15" };
+  expect(await ledger.ask("compare", days)).toMatchObject({
+    total_change_usd: "0",
+    caveats: [expect.stringContaining("Today is not over")],
+  });
+  expect((await ledger.ask("explore", days)).rows).toMatchObject([{ change_usd: "0" }]);
 });

@@ -171,7 +171,7 @@ test("conversations are ranked and paged by the reader's own part", async () => 
 
 test("forgetting what a token is limited to never widens it, and only a read token can be limited", async () => {
   const ledger = await ledgerWith([ours(1, 0)]);
-  await ledger.act("createToken", { name: "one", scope: "read", user: "Ann@example.com" });
+  await ledger.act("createToken", { name: "one", scope: "read", user: "ann@example.com" });
   await ledger.act("createToken", { name: "two", scope: "read", filter: ["user=Ann@example.com", "user=u2"] });
   await ledger.act("forget", { label: "user=Ann@example.com" });
   expect((await ledger.act("showTokens")).tokens).toMatchObject([{ name: "two", filter: ["user=u2"] }]);

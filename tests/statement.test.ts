@@ -35,6 +35,27 @@ describe("beside a bill", () => {
     expect(statement.unlogged).toContainEqual({ team: "search", amount_usd: "-0.75" });
   });
 
+  test("before it owned a workspace a team pays what it logged, and once closed its reader sees that, also after a merge", async () => {
+    const ledger = await ledgerWith([spent(2, "Search"), spent(0.25, "Search", { day: 20 }), spent(1, "search")]);
+    await addBill(ledger, ...BILL);
+    await ledger.act("assignTeam", { team: "Search", filter: "workspace=Search", from: "2026-11-15" });
+    await ledger.act("closeMonth", NOVEMBER);
+    await ledger.act("mergeTeam", { team: "Search", into: "search" });
+    const own = await ledger.ask("statement", NOVEMBER, ["team=Search"]);
+    expect([chargesIn(own), own.billed_usd, own.changed_since]).toEqual([["Search 3.00", "search 1.00"], null, []]);
+  });
+
+  test("a forgotten team's subscription stays apart", async () => {
+    const ledger = await ledgerWith();
+    await ledger.add([transcriptLine(message("code", counts(2_000_000)))], { defaults: { user: "u1" } });
+    await ledger.act("assignTeam", { team: "ml", filter: "user=u1" });
+    expect((await ledger.act("markSubscription", { filter: ["team=ml", "team=lm"] })).message).toContain(
+      "None is logged with team=lm yet",
+    );
+    await ledger.act("forget", { label: "team=ml" });
+    expect((await ledger.ask("statement", NOVEMBER)).amount_usd).toBe("0.00");
+  });
+
   test("one that lacks a day, or a filter, leaves the logged spend alone", async () => {
     const ledger = await ledgerWith([spent(2, "search")]);
     await addBill(ledger, ...BILL.slice(0, 2));
@@ -106,7 +127,8 @@ describe("a closed month", () => {
       changed_since_usd: "-0.50",
     });
     await expect(ledger.act("closeMonth", NOVEMBER)).rejects.toThrow("closed already");
-    await ledger.act("reopenMonth", NOVEMBER);
+    await expect(ledger.act("reopenMonth", NOVEMBER)).rejects.toThrow("pruned");
+    await ledger.act("reopenMonth", { ...NOVEMBER, anyway: true });
     expect(await ledger.ask("statement", NOVEMBER)).toMatchObject({
       amount_usd: "2.50",
       changed_since_usd: null,
@@ -129,7 +151,7 @@ describe("a closed month", () => {
 
 describe("teams in bulk", () => {
   const read = (text, encoding) =>
-    readTeamsFile(Buffer.from(text, encoding)).map(({ value, team, from }) => [value, team, from]);
+    readTeamsFile(Buffer.from(text, encoding)).rules.map(({ value, team, from }) => [value, team, from]);
 
   test.each([
     ["plainly", "user,team,from\nzoë,search,\nu2,ads,2026-11-14\n"],

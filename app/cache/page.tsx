@@ -61,7 +61,7 @@ export default definePage({ path: "/cache", isScoped: true }, async (view) => {
       )}
       {workloads.length > 1 && (
         <Card
-          title="By team and executor"
+          title="By team and model"
           about={
             workloads.length > ROWS_SHOWN &&
             `The ${ROWS_SHOWN} of ${count(workloads.length)} whose misses cost the most.`
@@ -69,7 +69,7 @@ export default definePage({ path: "/cache", isScoped: true }, async (view) => {
           csv={csv("workloads")}
         >
           <Table
-            label="The cache by team and executor"
+            label="The cache by team and model"
             rows={workloads.slice(0, ROWS_SHOWN)}
             columns={[
               {
@@ -81,10 +81,10 @@ export default definePage({ path: "/cache", isScoped: true }, async (view) => {
                 ),
               },
               { head: "Cost of misses", figure: (row) => <b className="font-semibold">{dollars(row.wasted_usd)}</b> },
-              { head: "Executor", text: (row) => modelName(row.executor_model) },
+              { head: "Model", text: (row) => modelName(row.executor_model) },
               { head: "Main cause", text: (row) => (row.main_cause ? CAUSES[row.main_cause].name : UNKNOWN) },
               { head: "Hit rate", figure: (row) => percent(row.hit_rate) },
-              { head: "Executor spend", figure: (row) => dollars(row.executor_usd) },
+              { head: "Spend", figure: (row) => dollars(row.executor_usd) },
             ]}
           />
         </Card>
@@ -113,7 +113,7 @@ export default definePage({ path: "/cache", isScoped: true }, async (view) => {
       )}
       <Method
         lines={[
-          "The hit rate is the share of the executor's prompt tokens that were read from the cache.",
+          "The hit rate is the share of prompt tokens that were read from the cache. Advice is not counted.",
           "A miss is a request that paid again for over 1,024 tokens, and over a twentieth, of what the request before it had sent. Its cost is what those tokens cost beyond a read.",
           "Not all of that cost can be saved. The replay pays for the dearer writes of a longer TTL, and keeps the misses that no TTL prevents.",
         ]}

@@ -12,6 +12,7 @@ import { Swatch } from "@/components/ui/badge";
 import { Caveats, Method, Verdict } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
 import { costName, percent } from "@/lib/format";
+import { showsAdvisor } from "@/lib/query/spend";
 
 export const metadata = { title: "Compare" };
 
@@ -21,7 +22,8 @@ const withoutPeriod = ({ params }: View) =>
 export default definePage({ path: "/compare", isScoped: true, showsGaps: true, withoutPeriod }, async (view) => {
   const comparison = await view.ask("drivers", againstIn(view));
   const { baseline, current, no_comparison } = comparison;
-  const at = (path: string) => view.href(path, { from: current.from, to: current.to });
+  const at = (path: string) => view.within(current).href(path);
+  const hasAdvisor = showsAdvisor(baseline) || showsAdvisor(current);
   return (
     <>
       <BaselinePicker tz={view.tz} />
@@ -38,20 +40,24 @@ export default definePage({ path: "/compare", isScoped: true, showsGaps: true, w
             <Stat label="Total spend" value={costName(current.cost_usd)} href={at("/")}>
               Baseline {costName(baseline.cost_usd).toLowerCase()}
             </Stat>
-            <Stat
-              label={<Swatch colour="executor">Executor</Swatch>}
-              value={costName(current.executor_usd)}
-              href={at("/explore")}
-            >
-              Baseline {costName(baseline.executor_usd).toLowerCase()}
-            </Stat>
-            <Stat
-              label={<Swatch colour="advisor">Advisor</Swatch>}
-              value={costName(current.advisor_usd)}
-              href={at("/advice")}
-            >
-              Baseline {costName(baseline.advisor_usd).toLowerCase()}
-            </Stat>
+            {hasAdvisor && (
+              <>
+                <Stat
+                  label={<Swatch colour="executor">Executor</Swatch>}
+                  value={costName(current.executor_usd)}
+                  href={view.within(current).narrowed("/explore", ["role=executor"])}
+                >
+                  Baseline {costName(baseline.executor_usd).toLowerCase()}
+                </Stat>
+                <Stat
+                  label={<Swatch colour="advisor">Advisor</Swatch>}
+                  value={costName(current.advisor_usd)}
+                  href={at("/advice")}
+                >
+                  Baseline {costName(baseline.advisor_usd).toLowerCase()}
+                </Stat>
+              </>
+            )}
             <Stat
               label={<Swatch colour="executor">Cache hit rate</Swatch>}
               value={percent(current.hit_rate)}
@@ -75,14 +81,14 @@ export default definePage({ path: "/compare", isScoped: true, showsGaps: true, w
         fallback={<p className="text-muted">Going through the advisor's calls…</p>}
       >
         <AdvisorChange view={view} />
-        <Changes view={view} />
-        <SetupChanges view={view} />
+        <Changes view={view.within(current)} />
+        <SetupChanges view={view.within(current)} />
       </Suspense>
       <Method
         lines={[
-          "Each dollar of the change belongs to one row: a team or a project, or another label where one cause runs across several of them.",
+          "Each dollar of the change belongs to one row: a team's service or its Claude Code, or another label where one cause runs across several of them.",
           "A row's change is split by moving one factor at a time, from left to right, so the parts add up exactly before rounding.",
-          "The advisor's own factors count only the conversations that offered or consulted it.",
+          hasAdvisor && "The advisor's own factors count only the conversations that offered or consulted it.",
         ]}
       />
     </>

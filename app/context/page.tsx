@@ -123,7 +123,7 @@ export default definePage({ path: "/context", isScoped: true }, async (view) => 
         lines={[
           "Only counts of tokens and names of tools are read. A prompt's growth goes first to the output before it, and the rest to the advice, the tools or the user's message that came between.",
           "Tools that were called together share their growth equally, so their parts are estimates.",
-          "Each prompt's cost is split by the tokens that it holds, and an advisor call's by the executor's prompt before it. A request here is one pass of the executor, or one advisor call.",
+          "Each prompt's cost is split by the tokens that it holds. Advice is split like the prompt before it, and counts as a request of its own.",
         ]}
       />
     </>

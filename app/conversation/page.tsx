@@ -17,11 +17,14 @@ import {
   dollars,
   dollarsInDetail,
   duration,
+  filterName,
   modelName,
   pairName,
   percent,
+  periodName,
   timeName,
 } from "@/lib/format";
+import { showsAdvisor } from "@/lib/query/spend";
 
 export const metadata = { title: "Conversation" };
 
@@ -33,6 +36,11 @@ const PAGE = {
 export default definePage(PAGE, async (view) => {
   const conversation = await view.ask("conversation", { id: view.params.id });
   const { started_at, ended_at, caching, timeline, subagents, executor_model, advisor_model } = conversation;
+  const filter = [
+    ...view.params.filter.filter((one) => !one.startsWith("conversation=")),
+    `conversation=${conversation.conversation}`,
+  ];
+  const part = view.isNarrowed && (await view.ask("spend", { filter })).total.cost_usd;
   const length = started_at && ended_at ? Date.parse(ended_at) - Date.parse(started_at) : 0;
   const causes = [
     ...groupBy(
@@ -57,6 +65,17 @@ export default definePage(PAGE, async (view) => {
       )}
       <Stats>
         <Stat label="Cost" value={costName(conversation.cost_usd)}>
+          {part && part !== (conversation.cost_usd ?? "0") && (
+            <span>
+              {dollars(part)} of it in{" "}
+              {[
+                (view.params.from || view.params.to) && periodName(view.params.from, view.params.to),
+                ...view.params.filter.map(filterName),
+              ]
+                .filter(Boolean)
+                .join(", ")}
+            </span>
+          )}
           {conversation.unpriced_tokens > 0 && (
             <span>Without {counted(conversation.unpriced_tokens, "unpriced token")}</span>
           )}
@@ -64,17 +83,19 @@ export default definePage(PAGE, async (view) => {
             <span>Without {counted(conversation.unmetered_calls, "unmetered call")}</span>
           )}
         </Stat>
-        <Stat label={<Swatch colour="advisor">Advisor's share</Swatch>} value={percent(conversation.advisor_share)}>
-          <span>
-            {conversation.advisor_usd === null ? "An unknown cost" : dollars(conversation.advisor_usd)} in{" "}
-            {counted(conversation.advisor_calls, "call")}
-          </span>
-          {conversation.truncated_calls + conversation.failed_calls > 0 && (
+        {showsAdvisor(conversation) && (
+          <Stat label={<Swatch colour="advisor">Advisor's share</Swatch>} value={percent(conversation.advisor_share)}>
             <span>
-              {conversation.truncated_calls} truncated, {conversation.failed_calls} failed
+              {conversation.advisor_usd === null ? "An unknown cost" : dollars(conversation.advisor_usd)} in{" "}
+              {counted(conversation.advisor_calls, "call")}
             </span>
-          )}
-        </Stat>
+            {conversation.truncated_calls + conversation.failed_calls > 0 && (
+              <span>
+                {conversation.truncated_calls} truncated, {conversation.failed_calls} failed
+              </span>
+            )}
+          </Stat>
+        )}
         <Stat label="Lost to cache misses" value={costName(conversation.wasted_usd)}>
           {counted(conversation.cache_misses, "miss", "misses")}
         </Stat>

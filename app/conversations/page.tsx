@@ -9,6 +9,7 @@ import { Verdict } from "@/components/ui/prose";
 import { SearchBox } from "@/components/ui/search-box";
 import { Table, Under } from "@/components/ui/table";
 import { count, counted, dollars, modelName, pairName, percent, timeName } from "@/lib/format";
+import { showsAdvisor } from "@/lib/query/spend";
 
 export const metadata = { title: "Conversations" };
 
@@ -26,6 +27,7 @@ export default definePage({ path: "/conversations", isScoped: true }, async (vie
   const [first] = conversations;
   if (!first && !search) return <NothingSelected view={view} path="/conversations" />;
   const hasAdvice = conversations.some((row) => row.advisor_calls > 0);
+  const hasAdvisor = hasAdvice || showsAdvisor((await view.ask("spend")).total);
   const open = (id: string) => view.href("/conversation", { id });
   return (
     <>
@@ -45,11 +47,13 @@ export default definePage({ path: "/conversations", isScoped: true }, async (vie
           <SearchBox label="Search names and labels" />
           <Pills
             label="Order"
-            choices={Object.entries(ORDERS).map(([order, name]) => ({
-              name,
-              href: view.href("/conversations", { sort: order, search }),
-              isCurrent: order === sort,
-            }))}
+            choices={Object.entries(ORDERS)
+              .filter(([order]) => order === "cost" || order === sort || hasAdvisor)
+              .map(([order, name]) => ({
+                name,
+                href: view.href("/conversations", { sort: order, search }),
+                isCurrent: order === sort,
+              }))}
           />
         </div>
         {!first && <p className="text-muted">No conversation matches. Try a shorter search, or a longer period.</p>}

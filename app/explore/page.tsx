@@ -10,18 +10,18 @@ import { Pager } from "@/components/ui/pills";
 import { Caveats, Method, Verdict } from "@/components/ui/prose";
 import { SearchBox } from "@/components/ui/search-box";
 import { count, counted, dimensionName, dollars, percent, periodName } from "@/lib/format";
-import { isCostUnknown } from "@/lib/query/spend";
+import { isCostUnknown, showsAdvisor } from "@/lib/query/spend";
 
 export const metadata = { title: "Explore" };
 
 const PAGE_ROWS = 25;
-/** Each page of this table's CSV ranks all rows anew, so a longer one comes from the plain report. */
-const MOST_RANKED_IN_CSV = 10_000;
 
 export default definePage({ path: "/explore", isScoped: true, showsGaps: true }, async (view) => {
   const { search, sort, order, cursor } = view.params;
   const answer = await view.ask("explore", { by: view.params.by, search, sort, order, cursor, limit: PAGE_ROWS });
-  const { by, total, rows, row_count, comparison, next_cursor } = answer;
+  const { by, total, rows, row_count, next_cursor } = answer;
+  // All the data has no period before it.
+  const comparison = view.params.from ? answer.comparison : null;
   if (rows.length === 0 && !search && !cursor && total.responses === 0)
     return (
       <>
@@ -32,28 +32,31 @@ export default definePage({ path: "/explore", isScoped: true, showsGaps: true },
   const state = { by: by.join(), search, sort, order };
   const names = by.map(dimensionName).join(" and ");
   const first = Number(cursor) || 0;
-  const [current, baseline] = [comparison?.current, comparison?.baseline].map((side) =>
-    periodName(side?.from, side?.to),
-  );
   return (
     <>
       <div className="flex flex-wrap items-end justify-between gap-3">
         <Verdict>
           {isCostUnknown(total) ? "An unknown cost" : dollars(total.cost_usd)} in {counted(total.responses, "response")}
-          {total.advisor_share ? `, ${percent(total.advisor_share)} of it on advice` : ""}.
+          {total.advisor_share
+            ? `, ${dollars(total.advisor_usd)} (${percent(total.advisor_share)}) of it on advice`
+            : ""}
+          .
         </Verdict>
-        <GroupPicker by={by} dimensions={answer.dimensions} />
+        <GroupPicker
+          by={by}
+          dimensions={answer.dimensions.filter((name) => showsAdvisor(total) || name !== "executor_model")}
+        />
       </div>
       <Gaps view={view} total={total} />
       <ExploreChart view={view} answer={answer} />
       <Card
         title={`By ${names}`}
-        about={comparison && (comparison.no_comparison ?? `The change is that of ${current} against ${baseline}.`)}
-        csv={
-          row_count > MOST_RANKED_IN_CSV
-            ? view.csv("/spend", "rows", { by: state.by })
-            : view.csv("/explore", "rows", state)
+        about={
+          comparison &&
+          (comparison.no_comparison ??
+            `The change is against ${periodName(comparison.baseline.from, comparison.baseline.to)}.`)
         }
+        csv={view.csv("/explore", "rows", state)}
       >
         {comparison && !comparison.no_comparison && <Caveats lines={comparison.caveats} />}
         <div className="flex flex-wrap items-center justify-between gap-2">
@@ -66,7 +69,7 @@ export default definePage({ path: "/explore", isScoped: true, showsGaps: true },
           )}
         </div>
         {rows.length > 0 ? (
-          <ExploreTable view={view} answer={answer} />
+          <ExploreTable view={view} answer={{ ...answer, comparison }} />
         ) : (
           <p className="py-4 text-muted">No row matches. Try a shorter search, or a longer period.</p>
         )}
@@ -79,9 +82,11 @@ export default definePage({ path: "/explore", isScoped: true, showsGaps: true },
       <Method
         lines={[
           "A conversation counts in every row that it has traffic in, with only that traffic's cost.",
-          "The cache hit rate is the share of the executor's prompt tokens that were read from the cache.",
-          "Truncated is the share of advice that stopped at its cap. Failed calls do not count.",
-          "Sorted by change, the table lists the rows with traffic in either of the two periods.",
+          "The cache hit rate is the share of prompt tokens that were read from the cache.",
+          total.advisor_calls > 0 &&
+            "Truncated is the share of advice that stopped at its cap. Failed calls do not count.",
+          comparison !== null &&
+            "Sorted by change, the table lists the rows with traffic in either of the two periods.",
         ]}
       />
     </>

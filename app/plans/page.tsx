@@ -2,9 +2,9 @@ import { Suspense } from "react";
 import { LargestSavings } from "@/components/plans/largest";
 import { OtherSteps } from "@/components/plans/other-steps";
 import { PlanCard } from "@/components/plans/plan-card";
-import { periodOf, withoutPeriod } from "@/components/plans/window";
 import { NothingSelected } from "@/components/shell/nothing";
 import { definePage } from "@/components/shell/page";
+import { periodOf } from "@/components/shell/periods";
 import type { View } from "@/components/shell/view";
 import { RuledOutTradeOffs } from "@/components/success/trade-offs";
 import { Card } from "@/components/ui/card";
@@ -29,12 +29,13 @@ const REASONS = {
 
 /** Proof reads the whole history, so the plans do not wait for it. */
 async function SavedSoFar({ view }: { view: View }) {
-  const { changes, saving_usd } = await view.ask("changes");
+  const { changes, saving_usd, from, to } = await view.ask("changes");
+  const { dated } = await view.ask("contents");
   return (
     <Stat
       label="Saved so far"
       value={changes.length > 0 ? dollars(saving_usd) : "None yet"}
-      href={view.href("/compare#changes")}
+      href={view.href("/compare#changes", from || to ? {} : { ...dated })}
     >
       {changes.length > 0
         ? `By ${counted(changes.length, "change")} of settings, `
@@ -44,7 +45,7 @@ async function SavedSoFar({ view }: { view: View }) {
   );
 }
 
-export default definePage({ path: "/plans", isScoped: true, withoutPeriod }, async (view) => {
+export default definePage({ path: "/plans", isScoped: true }, async (view) => {
   const result = await view.ask("recommendations");
   const {
     verdict,

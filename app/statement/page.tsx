@@ -12,7 +12,7 @@ import { Link } from "@/components/ui/link";
 import { Pills } from "@/components/ui/pills";
 import { Verdict } from "@/components/ui/prose";
 import { Table } from "@/components/ui/table";
-import { dollars, filterName, monthName, periodName } from "@/lib/format";
+import { dollars, filterName, monthName, periodName, withoutSign } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 import { changeSentence, PAYER_NAMES, statementNotes, statementTotal } from "@/lib/reports/statement-notes";
 
@@ -37,7 +37,9 @@ function Summary({ view, statement, period }: Props & { period: string }) {
     ? `Anthropic charged ${dollars(invoice_usd)}, and the logs show ${dollars(amount_usd)}`
     : amount === null
       ? "none of the spend is priced"
-      : `${amountName(amount, total.cost_usd)} is logged`;
+      : statement.unlogged.length > 0
+        ? `${dollars(amount)} is charged, and the logs show ${dollars(amount_usd)}`
+        : `${amountName(amount, total.cost_usd)} is logged`;
   return (
     <Verdict>
       {period}: {whole}.{" "}
@@ -45,7 +47,8 @@ function Summary({ view, statement, period }: Props & { period: string }) {
         (unassigned.amount_usd === null
           ? "Some unpriced spend has no team. "
           : `${amountName(unassigned.amount_usd, unassigned.exact_usd)} of that has no team. `)}
-      {rest && `${dollars(rest.replace("-", ""))} of the difference is in no team's workspace. `}
+      {rest &&
+        `${dollars(withoutSign(rest))} was ${rest.startsWith("-") ? "logged and not billed" : "billed and not logged"}, outside the teams' workspaces. `}
       {teamless.length === 0 &&
         !view.isLimited &&
         (invoice_usd ? "All that logs can explain has a team." : "All of it has a team.")}

@@ -8,7 +8,10 @@ import { count, dollarsInDetail, pairName, sentenceCase, timeName } from "@/lib/
 import type { Answer } from "@/lib/reports";
 import { OUTCOMES } from "@/lib/usage/row";
 
-type Call = Omit<Answer<"advice">["calls"][number], "response_id" | "conversation" | "time_source">;
+type Call = Omit<
+  Answer<"advice">["calls"][number],
+  "team" | "project" | "response_id" | "conversation" | "time_source"
+>;
 
 const EVIDENCE = {
   stop_reason: "stop_reason is max_tokens",
@@ -93,6 +96,10 @@ export function Calls({
               figure: (call) => <Link href={view.href("/response", { id: call.response_id })}>{costOfCall(call)}</Link>,
             },
             { head: "Outcome", text: (call) => <CallOutcome call={call} /> },
+            list.calls.some((call) => call.team ?? call.project) && {
+              head: "Team or project",
+              name: (call) => call.team ?? call.project,
+            },
             { head: "Pair", text: (call) => pairName(call.executor_model, call.advisor_model) },
             { head: "Prompt", figure: (call) => count(call.prompt_tokens) },
             { head: "Output", figure: (call) => count(call.output_tokens) },

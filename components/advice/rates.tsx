@@ -21,9 +21,9 @@ export function Rates({ view, outcomes }: { view: View; outcomes: Outcomes }) {
         </>
       ),
     },
+    { head: "Those cost", figure: (row) => dollars(row.truncated_usd) },
     { head: "Failed", figure: (row) => percent(row.failure_rate) },
     total.unknown_calls > 0 && { head: "Unknown", figure: (row) => count(row.unknown_calls) },
-    { head: "Cost", figure: (row) => dollars(row.cost_usd) },
   ];
   return (
     <>

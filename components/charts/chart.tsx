@@ -1,7 +1,7 @@
 "use client";
 
 import { useRouter } from "next/navigation";
-import { useRef, useTransition } from "react";
+import { type MouseEvent, useRef, useTransition } from "react";
 import {
   Area,
   Bar,
@@ -95,6 +95,14 @@ export function Chart({
   const [isPending, startTransition] = useTransition();
   const pointedAt = useRef<{ href?: string } | undefined>(undefined);
   const follow = (row = pointedAt.current) => row?.href && startTransition(() => router.push(row.href as string));
+  /** A tap moves no pointer first, so the chart's own active row can still be that of the tap before. */
+  function indexAt({ clientX, currentTarget }: MouseEvent<Element>) {
+    const { left = 0, width = 0 } =
+      currentTarget.querySelector(".recharts-cartesian-grid")?.getBoundingClientRect() ?? {};
+    const share = (clientX - left) / width;
+    const hasBars = series.some(({ shape }) => shape === "bar" || shape === "stack");
+    return hasBars ? Math.floor(share * rows.length) : Math.round(share * (rows.length - 1));
+  }
   const hasLinks = rows.some((row) => "href" in row);
   const marks = [...groupBy(given, (mark) => mark.x)]
     .filter(([at]) => ticks || rows.some((row) => row[x as keyof object] === at))
@@ -135,7 +143,7 @@ export function Chart({
         data={rows}
         title={label}
         style={{ width: "100%", height, cursor: hasLinks ? "pointer" : undefined }}
-        onClick={({ activeIndex }) => activeIndex !== null && follow(rows[Number(activeIndex)])}
+        onClick={({ activeIndex }, event) => follow(rows[ticks ? Number(activeIndex ?? -1) : indexAt(event)] ?? {})}
         margin={{ top: 8 + LABEL_HEIGHT * Math.min(marks.length, MOST_LABELS), right: 16, bottom: 0, left: 0 }}
         barCategoryGap="14%"
       >

@@ -115,14 +115,15 @@ export function Factors({ view, comparison }: Comparing) {
   if (total_change_usd === null) return null;
   const factors = comparison.factors.filter(({ factor }) => factorsIn(comparison).includes(factor));
   return (
-    <Card
-      title="What changed overall"
-      about={`A response counts as one request for each of the executor's passes.${drivers.length > 1 ? " Each effect is the sum of the teams' own, so it can fall while the average beside it rises." : ""}`}
-      csv={csvOf(view, "factors")}
-    >
+    <Card title="What changed overall" csv={csvOf(view, "factors")}>
       <FactorTable
         label="The factors of the change"
-        rows={factors.map((row) => ({ ...row, ...ABOUT[row.factor].level }))}
+        withLevels={drivers.length === 1}
+        rows={factors.map((row) => ({
+          ...row,
+          ...ABOUT[row.factor].level,
+          ...(drivers.length > 1 && { name: ABOUT[row.factor].head }),
+        }))}
         total={{
           name: "Total spend",
           change_usd: total_change_usd,

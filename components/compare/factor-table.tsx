@@ -28,7 +28,15 @@ function DivergingBar({ share }: { share: number }) {
   );
 }
 
-export function FactorTable({ label, rows, total }: { label: string; rows: Row[]; total: Omit<Row, "format"> }) {
+interface Props {
+  label: string;
+  rows: Row[];
+  total: Omit<Row, "format">;
+  /** An average over several teams can move against the sum of their effects, so it is shown only for one. */
+  withLevels?: boolean;
+}
+
+export function FactorTable({ label, rows, total, withLevels = true }: Props) {
   const all: Row[] = [...rows, { ...total, format: dollars }];
   const largest = Math.max(...all.map((row) => Math.abs(Number(row.change_usd)))) || 1;
   return (
@@ -39,8 +47,8 @@ export function FactorTable({ label, rows, total }: { label: string; rows: Row[]
       columns={[
         { head: "Factor", prose: (row) => row.name },
         { head: "Effect on spend", figure: (row) => signedDollars(row.change_usd) },
-        { head: "Baseline", figure: (row) => row.format(row.baseline as never) },
-        { head: "Compared", figure: (row) => row.format(row.compared as never) },
+        withLevels && { head: "Baseline", figure: (row) => row.format(row.baseline as never) },
+        withLevels && { head: "Compared", figure: (row) => row.format(row.compared as never) },
         { head: "Lowered or raised it", text: (row) => <DivergingBar share={Number(row.change_usd) / largest} /> },
       ]}
     />

@@ -18,11 +18,11 @@ function costOf({ cost_usd, advisor_usd, is_partly_priced }: Answer<"response">)
   return `cost ${dollarsInDetail(cost_usd)}${advisor}`;
 }
 
-function Senders({ senders, tz }: { senders: Sender[]; tz: string }) {
+function Senders({ senders, all, tz }: { senders: Sender[]; all: number; tz: string }) {
   return (
     <Card
       title="Senders"
-      about={`Times are in ${tz}. The counts are of the last UTC day on which each was heard.`}
+      about={`${all > senders.length ? `The latest ${senders.length} of ${count(all)}. ` : ""}Times are in ${tz}. The counts are of the last UTC day on which each was heard.`}
       csv="/api/v1/senders?format=csv"
     >
       <Table
@@ -63,12 +63,13 @@ export function Listening({ opening, tz, hint }: { opening: Opening; tz: string;
         ) : (
           <span className="text-muted">
             <LoaderCircle aria-hidden className="mr-2 inline size-4 align-[-2px] motion-safe:animate-spin" />
-            Waiting for the first response{opening.isShared && senders.length > 0 && " from a new sender"}. Make one
+            Waiting for the first response
+            {opening.isShared && senders.length > 0 && ` from “${opening.asked.name}” or a new sender`}. Make one
             request, and its cost appears here. {hint}
           </span>
         )}
       </p>
-      {senders.length > 0 && <Senders senders={senders} tz={tz} />}
+      {senders.length > 0 && <Senders senders={senders} all={opening.sender_count} tz={tz} />}
     </>
   );
 }

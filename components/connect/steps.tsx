@@ -3,10 +3,11 @@
 import { useState } from "react";
 import { callApi, optionsOf } from "@/components/forms/call-api";
 import { useTask } from "@/components/forms/use-task";
+import { useParams } from "@/components/shell/use-params";
 import { Code } from "@/components/ui/code";
 import { Field } from "@/components/ui/field";
 import type { Result } from "@/lib/admin";
-import { STACKS, type StackId } from "@/lib/ingest/connect/snippets";
+import { type Connection, STACKS, type StackId } from "@/lib/ingest/connect/snippets";
 
 const TOKEN_TO_FILL_IN = "YOUR_INGEST_TOKEN";
 
@@ -34,15 +35,32 @@ function NewToken({ onCreated }: { onCreated(created: Created): void }) {
 
 interface Props {
   stack: StackId;
-  serverUrl: string;
+  connection: Connection;
   /** An open server is offered no token, since its first would close it on the visitor. */
   token: "none" | "create" | "ask";
 }
 
-export function Steps({ stack, serverUrl, token }: Props) {
+/** The name stands in the address, so that the page goes on waiting for that sender after a reload. */
+export function SenderName({ name }: { name: string }) {
+  const { setParams } = useParams("replace");
+  const use = (text: string) => void setParams({ name: text.trim() || null });
+  return (
+    <form className="max-w-64" action={(form) => use(String(form.get("sender")))}>
+      <Field
+        label="Name of the service or laptop"
+        name="sender"
+        maxLength={100}
+        defaultValue={name}
+        onBlur={(event) => use(event.target.value)}
+      />
+    </form>
+  );
+}
+
+export function Steps({ stack, connection, token }: Props) {
   const [created, setCreated] = useState<Created>();
   const steps = STACKS[stack].steps({
-    serverUrl,
+    ...connection,
     token: token === "none" ? undefined : (created?.token ?? TOKEN_TO_FILL_IN),
   });
   return (

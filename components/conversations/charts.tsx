@@ -45,19 +45,21 @@ export function ConversationCharts({ view, conversation }: { view: View; convers
     rows.map((row) => ({ ...row, href: linkToStep(view, conversation.conversation, row.step) }));
   const growth = thinned(conversation.prompts, (run) => run.at(-1) as (typeof run)[number]);
   const origins = PROMPT_ORIGINS.filter((origin) => growth.some((row) => row[origin] > 0));
+  // A miss is marked on the bar that stands for its step.
+  const misses = steps.filter(({ miss_cause, thread }) => miss_cause && !thread);
+  const marks = misses
+    .flatMap(({ step }) => growth.find((row) => row.step >= step) ?? [])
+    .map((row) => ({ x: row.step, label: "Cache miss" }));
   const shared = { x: "step", xName: "Step", height: 200 };
   return (
     <Columns>
       {growth.length > 1 && (
-        <Card
-          title={
-            conversation.subagents > 0 ? "The main thread's prompt, in tokens" : "The executor's prompt, in tokens"
-          }
-        >
+        <Card title={conversation.subagents > 0 ? "The main thread's prompt, in tokens" : "The prompt, in tokens"}>
           <Chart
             {...shared}
             label="Prompt tokens by step and origin"
             rows={linked(growth)}
+            marks={marks}
             unit="count"
             series={origins.map((origin) => ({
               field: origin,
@@ -76,7 +78,12 @@ export function ConversationCharts({ view, conversation }: { view: View; convers
             rows={linked(runningTotals(steps))}
             unit="dollars"
             series={[
-              { field: "rest_usd", name: "Executor and other", colour: "executor", shape: "stack" },
+              {
+                field: "rest_usd",
+                name: Number(conversation.advisor_usd) ? "Executor and other" : "Cost",
+                colour: "executor",
+                shape: "stack",
+              },
               ...(Number(conversation.advisor_usd)
                 ? [{ field: "advisor_usd", name: "Advisor", colour: "advisor", shape: "stack" } as const]
                 : []),

@@ -3,9 +3,8 @@ import { spendSeries } from "@/components/charts/spend-series";
 import { TimeChart } from "@/components/charts/time-chart";
 import type { View } from "@/components/shell/view";
 import { Card } from "@/components/ui/card";
-import { valueName } from "@/lib/analysis/compare/wording";
 import { sumOf } from "@/lib/collections";
-import { dimensionName } from "@/lib/format";
+import { dimensionName, valueName } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 
 /** None is the executor's or the advisor's. */
@@ -14,6 +13,7 @@ const COLOURS = ["first", "second", "third", "fourth", "fifth", "sixth"];
 /** Stacks the table's first values, so it follows the search and the order. */
 export function ExploreChart({ view, answer }: { view: View; answer: Answer<"explore"> }) {
   const { by, grain, stacked_by: name, stacked, series } = answer;
+  const { search, sort, order } = view.params;
   if (series.length < 2 || answer.rows.length === 0) return null;
   const rows = series.map(({ stacks, ...step }) => ({
     ...step,
@@ -35,7 +35,7 @@ export function ExploreChart({ view, answer }: { view: View; answer: Answer<"exp
     sumOf(series, (step) => 2 * Number(step.stacks[none]) - Number(step.cost_usd)) > 0;
   if (hidesNone) stacks.splice(none, 1);
   // Under a search, the rest would dwarf what was searched for.
-  if (!view.params.search && series.some((step) => Number(step.rest_usd)))
+  if (!search && series.some((step) => Number(step.rest_usd)))
     stacks.push({ field: "rest_usd", name: "All others", colour: "other", shape: "stack" });
   return (
     <Card
@@ -47,7 +47,7 @@ export function ExploreChart({ view, answer }: { view: View; answer: Answer<"exp
         label={`Spend by ${grain}`}
         grain={grain}
         steps={rows}
-        linkTo={(days) => view.href("/explore", { ...days, by: by.join() })}
+        linkTo={(days) => view.href("/explore", { ...days, by: by.join(), search, sort, order })}
         unit="dollars"
         series={!name || name === "role" ? spendSeries(rows) : stacks}
       />

@@ -4,9 +4,9 @@ import { Badge } from "@/components/ui/badge";
 import { Change } from "@/components/ui/change";
 import { Link } from "@/components/ui/link";
 import { type Column, Table } from "@/components/ui/table";
-import { valueName } from "@/lib/analysis/compare/wording";
-import { dimensionName, dollars, percent, sentenceCase } from "@/lib/format";
+import { count, dimensionName, dollars, percent, sentenceCase, valueName } from "@/lib/format";
 import type { Order } from "@/lib/query/ranking";
+import { showsAdvisor } from "@/lib/query/spend";
 import type { Answer } from "@/lib/reports";
 import type { ExploreRow } from "@/lib/reports/explore";
 
@@ -40,7 +40,7 @@ export function ExploreTable({ view, answer }: { view: View; answer: Answer<"exp
             className="quiet-link"
             href={
               name === "conversation"
-                ? view.href("/conversation", { id: row[name] as string })
+                ? view.narrowed("/conversation", filtersOf(row).toSpliced(index, 1), { id: row[name] as string })
                 : view.narrowed("/", filtersOf(row))
             }
           >
@@ -52,6 +52,7 @@ export function ExploreTable({ view, answer }: { view: View; answer: Answer<"exp
     }),
   );
   const hasAdvice = answer.total.advisor_calls > 0;
+  const hasAdvisor = showsAdvisor(answer.total);
   return (
     <Table
       label={`Spend by ${by.map(dimensionName).join(" and ")}`}
@@ -72,8 +73,8 @@ export function ExploreTable({ view, answer }: { view: View; answer: Answer<"exp
             </>
           ),
         },
-        { head: "Executor", sort: sortedBy("executor"), figure: (row) => dollars(row.executor_usd) },
-        { head: "Advisor", sort: sortedBy("advisor"), figure: (row) => dollars(row.advisor_usd) },
+        hasAdvisor && { head: "Executor", sort: sortedBy("executor"), figure: (row) => dollars(row.executor_usd) },
+        hasAdvisor && { head: "Advisor", sort: sortedBy("advisor"), figure: (row) => dollars(row.advisor_usd) },
         comparison !== null &&
           !comparison.no_comparison && {
             head: "Change",
@@ -84,10 +85,11 @@ export function ExploreTable({ view, answer }: { view: View; answer: Answer<"exp
                 to: comparison.current.to,
               }),
           },
+        { head: "Conversations", figure: (row) => linked(row, "/conversations", count(row.conversations)) },
         {
           head: "Per conversation",
           sort: sortedBy("per_conversation"),
-          figure: (row) => linked(row, "/conversations", dollars(row.per_conversation_usd)),
+          figure: (row) => dollars(row.per_conversation_usd),
         },
         {
           head: "Cache hits",

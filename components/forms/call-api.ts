@@ -1,7 +1,7 @@
 import { groupBy } from "@/lib/collections";
 import type { Method } from "@/server/endpoint";
 
-const UNREACHABLE = "The server could not be reached. Check that it is running, and try again.";
+export const UNREACHABLE = "The server could not be reached. Check that it is running, and try again.";
 
 export function queryOf(options: object): URLSearchParams {
   return new URLSearchParams(
@@ -33,7 +33,7 @@ export async function callApi<Result = { message: string; changes_nothing?: bool
   return answer;
 }
 
-/** A form's filled fields. Tags and filters are typed with commas between. */
+/** A form's filled fields. Tags and filters are typed with commas or spaces between. */
 export function optionsOf(form: HTMLFormElement): Record<string, unknown> {
   const filled = [...new FormData(form)].filter(([, value]) => (typeof value === "string" ? value.trim() : value.name));
   return Object.fromEntries(
@@ -44,7 +44,7 @@ export function optionsOf(form: HTMLFormElement): Record<string, unknown> {
           name,
           String(value)
             .trim()
-            .split(/\s*,\s*(?=[^,=]+=)/),
+            .split(/\s*,\s*(?=[^,=]+=)|(?<==.*\S)\s+(?=[^\s,=]+=)/),
         ];
       return [name, same.length > 1 ? same.map(([, one]) => one) : value];
     }),

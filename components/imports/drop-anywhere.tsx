@@ -29,7 +29,7 @@ export function DropAnywhere({ refusal }: { refusal?: string }) {
   return (
     <div className="pointer-events-none fixed inset-2 z-50 flex items-end justify-center rounded-xl border-2 border-dashed border-link bg-link/5 p-6">
       <p className="rounded-lg border border-line bg-card px-4 py-2 font-medium">
-        {refusal ?? (isBusy ? "Wait for the upload under way to end." : "Drop to import logs or scores")}
+        {refusal ?? (isBusy ? "Wait for the upload under way to end." : "Drop to import logs, scores or a cost report")}
       </p>
     </div>
   );

@@ -15,6 +15,11 @@ function nameOf(files: FileWithPath[]): string {
   return `${files[0]?.name.slice(0, 200)}${files.length > 1 ? ` and ${files.length - 1} more` : ""}`;
 }
 
+/** The server cannot be asked for the page just now, so the page must stay as it is to show this. */
+export class CutOff extends Error {}
+
+const SIGNED_OUT =
+  "You are no longer signed in, so nothing was imported. Reload the page to sign in, and send it again.";
 const CANCELLED = "The upload was cancelled. Any responses that had arrived are kept, until you remove that import.";
 
 /** One import of all the files. The browser streams them from disk; only XMLHttpRequest tells how far it has got. */
@@ -37,10 +42,14 @@ export async function sendFiles(
     request.onload = () =>
       request.response?.rejected
         ? resolve(request.response)
-        : reject(new Error(request.response?.error?.message ?? `The server answered ${request.status}.`));
+        : reject(
+            request.status === 401
+              ? new CutOff(SIGNED_OUT)
+              : new Error(request.response?.error?.message ?? `The server answered ${request.status}.`),
+          );
     request.onerror = () =>
       reject(
-        new Error(
+        new CutOff(
           "The upload broke off, or a file changed while it was sent. Send it again: nothing will be counted twice.",
         ),
       );

@@ -15,9 +15,10 @@ export function Problems({
   const unlisted = (summary.rejected_count ?? 0) - rejected.length;
   return (
     <>
-      {summary.notices.map(({ code, message, files, file_count }) => (
+      {summary.notices.map(({ code, message, files, file_count, line }) => (
         <p key={code} className="text-muted wrap-anywhere">
           {message} ({files[0]}
+          {line && `, line ${count(line)}`}
           {file_count > 1 && ` and ${count(file_count - 1)} more`})
         </p>
       ))}

@@ -73,7 +73,7 @@ export function UploadStatus({ importIds }: { importIds: number[] }) {
       </section>
     );
   }
-  const summaries = upload.summaries.filter(({ id }) => importIds.includes(id));
+  const summaries = upload.summaries.filter((one) => !("id" in one) || importIds.includes(one.id));
   if (summaries.length === 0 && !upload.failure) return null;
   return (
     <section
@@ -83,7 +83,12 @@ export function UploadStatus({ importIds }: { importIds: number[] }) {
       className="relative flex flex-col gap-2 rounded-xl border border-line bg-card px-4 py-3 sm:px-5"
     >
       {summaries.map((summary) =>
-        "notices" in summary ? (
+        !("id" in summary) ? (
+          <p key={summary.message} role="status" className="flex flex-wrap gap-x-3 pr-6">
+            <Badge tone="good">{summary.message}</Badge>
+            <Link href="/statement">See the statement</Link>
+          </p>
+        ) : "notices" in summary ? (
           <StoredLogs key={summary.id} summary={summary} />
         ) : (
           <StoredScores key={summary.id} summary={summary} />

@@ -7,10 +7,10 @@ import { optionsOf } from "@/components/forms/call-api";
 import { counted } from "@/lib/format";
 import type { ImportedScores } from "@/lib/ingest/scores/import-scores";
 import { foundNothing } from "@/lib/ingest/summary";
-import { isInFolder, sendFiles, type Uploaded } from "./send-files";
-import { holdsScores, sendScores } from "./send-scores";
+import { CutOff, isInFolder, sendFiles, type Uploaded } from "./send-files";
+import { routeFor, sendTable } from "./send-table";
 
-type Summary = Uploaded | ImportedScores;
+type Summary = Uploaded | ImportedScores | { message: string };
 
 type Upload =
   { step: "sending"; progress: number; cancel(): void } | { step: "ended"; summaries: Summary[]; failure?: string };
@@ -29,7 +29,7 @@ function useUploadState() {
   // An outcome belongs to the page on which it was shown.
   useEffect(() => setUpload((shown) => (shown?.step === "sending" ? shown : undefined)), [path]);
 
-  /** The logs make one import, and each file of scores another. Answers with the logs' summary. */
+  /** The logs make one import, and each file of scores or cost report another. Answers with the logs' summary. */
   async function send(chosen: Promise<unknown[]>, areScores = false): Promise<Uploaded | undefined> {
     if (isBusy) return undefined;
     const form = defaultsForm.current;
@@ -40,10 +40,13 @@ function useUploadState() {
     let ofLogs: Uploaded | undefined;
     showProgress(0);
     try {
-      const [logs, scores]: [FileWithPath[], File[]] = [[], []];
-      for (const file of (await chosen) as FileWithPath[])
-        (areScores || (!isInFolder(file) && (await holdsScores(file))) ? scores : logs).push(file);
-      if (logs.length > 0 || scores.length === 0) {
+      const [logs, tables]: [FileWithPath[], [route: string, File][]] = [[], []];
+      for (const file of (await chosen) as FileWithPath[]) {
+        const route = areScores ? "/scores" : !isInFolder(file) && (await routeFor(file));
+        if (route) tables.push([route, file]);
+        else logs.push(file);
+      }
+      if (logs.length > 0 || tables.length === 0) {
         ofLogs = await sendFiles(logs, options, showProgress, stop.signal);
         if (ofLogs.responses_alike > 0 && window.confirm(correctionQuestion(ofLogs.responses_alike)))
           ofLogs = await sendFiles(logs, { ...options, correct_time: true }, showProgress, stop.signal);
@@ -51,14 +54,14 @@ function useUploadState() {
         if (!foundNothing(ofLogs)) form?.reset();
         summaries.push(ofLogs);
       }
-      for (const file of scores) summaries.push(await sendScores(file, stop.signal));
+      for (const [route, file] of tables) summaries.push(await sendTable<Summary>(route, file, stop.signal));
       setUpload({ step: "ended", summaries });
+      router.refresh();
       return ofLogs;
     } catch (error) {
       setUpload({ step: "ended", summaries, failure: (error as Error).message });
+      if (!(error instanceof CutOff)) router.refresh();
       return undefined;
-    } finally {
-      router.refresh();
     }
   }
 

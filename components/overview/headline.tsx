@@ -3,9 +3,8 @@ import { Swatch } from "@/components/ui/badge";
 import { Link } from "@/components/ui/link";
 import { Caveats, Verdict } from "@/components/ui/prose";
 import { Stat, Stats } from "@/components/ui/stats";
-import { dayAt } from "@/lib/calendar";
 import { costName, count, counted, dollars, monthName, percent, periodName } from "@/lib/format";
-import { isCostUnknown } from "@/lib/query/spend";
+import { isCostUnknown, showsAdvisor } from "@/lib/query/spend";
 import type { Answer } from "@/lib/reports";
 
 type Figure = string | number | null;
@@ -28,9 +27,17 @@ function shareChange(now: number | null, before: number | null) {
 
 type Overview = Answer<"overview">;
 
-export function News({ view, news }: { view: View; news: Overview["news"] }) {
+export function News({ view, overview: { news, total, dated } }: { view: View; overview: Overview }) {
   const { text, current, baseline, cause, no_comparison } = news;
-  if (!text && !view.params.from) return null;
+  // All the data has no period before it.
+  if (!view.params.from)
+    return (
+      !isCostUnknown(total) && (
+        <Verdict>
+          {dollars(total.cost_usd)} in all{dated && !view.isNarrowed && `, ${periodName(dated.from, dated.to)}`}.
+        </Verdict>
+      )
+    );
   const period = { from: current.from, to: current.to };
   return (
     <div className="flex flex-col gap-1">
@@ -40,10 +47,7 @@ export function News({ view, news }: { view: View; news: Overview["news"] }) {
       ) : (
         <>
           <p className="flex flex-wrap gap-x-4 text-muted">
-            <span>
-              Compared with {periodName(baseline.from, baseline.to)}.
-              {current.to === dayAt(Date.now(), view.tz) && " Today is not over yet."}
-            </span>
+            <span>Compared with {periodName(baseline.from, baseline.to)}.</span>
             <Link href={view.href("/compare", period)}>What changed, and why</Link>
             {cause?.factor === "cache" && (
               <Link href={view.narrowed("/cache", cause.filter, period)}>See the cache</Link>
@@ -56,38 +60,8 @@ export function News({ view, news }: { view: View; news: Overview["news"] }) {
   );
 }
 
-/** The forecast or, where there is none yet, the latest month that has something to say. */
-function Month({ view, forecast }: { view: View; forecast: Overview["forecast"] }) {
-  const { from, spent_usd, forecast_usd, last_month: last } = forecast;
-  const name = monthName(from, "long", false);
-  const thisMonth = view.href("/", { from, to: dayAt(Date.now(), view.tz) });
-  if (forecast_usd !== null)
-    return (
-      <Stat label={`${name} forecast`} value={dollars(forecast_usd)} href={thisMonth}>
-        {dollars(spent_usd)} so far
-      </Stat>
-    );
-  if (spent_usd !== "0")
-    return (
-      <Stat label={`${name} so far`} value={costName(spent_usd)} href={thisMonth}>
-        {spent_usd !== null && <span>Too early to forecast</span>}
-        {last && Number(last.spent_usd) > 0 && <span>{dollars(last.spent_usd)} last month</span>}
-      </Stat>
-    );
-  if (!last || last.spent_usd === "0") return null;
-  return (
-    <Stat
-      label={`All of ${monthName(last.from, "long", false)}`}
-      value={costName(last.spent_usd)}
-      href={view.href("/", { from: last.from, to: last.to })}
-    >
-      Nothing yet in {name}
-    </Stat>
-  );
-}
-
-export function Figures({ view, overview }: { view: View; overview: Overview }) {
-  const { total, cache, forecast, news, dated } = overview;
+export function Figures({ view, overview, isThisMonth }: { view: View; overview: Overview; isThisMonth: boolean }) {
+  const { total, cache, forecast, news } = overview;
   const previous = overview.previous?.responses && !news.no_comparison ? overview.previous : undefined;
   const hasAdvice = total.advisor_calls > 0;
   return (
@@ -98,24 +72,23 @@ export function Figures({ view, overview }: { view: View; overview: Overview }) 
         href={view.href("/explore")}
       >
         <span>{counted(total.responses, "response")}</span>
-        {dated && !view.params.from && !view.params.to && <span>{periodName(dated.from, dated.to)}</span>}
         {previous && <span>{relativeChange(total.cost_usd, previous.cost_usd, dollars)}</span>}
       </Stat>
-      <Stat
-        label={<Swatch colour="advisor">Advisor's share</Swatch>}
-        value={percent(total.advisor_share)}
-        href={view.href("/advice")}
-      >
-        <span>
-          {total.advisor_usd === null
-            ? "Its cost is unknown"
-            : hasAdvice
-              ? `${dollars(total.advisor_usd)} on advice`
-              : "No advisor calls"}
-        </span>
-        {previous?.advisor_calls ? <span>{shareChange(total.advisor_share, previous.advisor_share)}</span> : null}
-      </Stat>
-      <Month view={view} forecast={forecast} />
+      {showsAdvisor(total) && (
+        <Stat
+          label={<Swatch colour="advisor">Advisor's share</Swatch>}
+          value={percent(total.advisor_share)}
+          href={view.href("/advice")}
+        >
+          <span>{total.advisor_usd === null ? "Its cost is unknown" : `${dollars(total.advisor_usd)} on advice`}</span>
+          {previous?.advisor_calls ? <span>{shareChange(total.advisor_share, previous.advisor_share)}</span> : null}
+        </Stat>
+      )}
+      {isThisMonth && forecast.forecast_usd !== null && (
+        <Stat label={`${monthName(forecast.from, "long", false)} forecast`} value={dollars(forecast.forecast_usd)}>
+          At the month's pace so far
+        </Stat>
+      )}
       <Stat
         label={<Swatch colour="executor">Cache hit rate</Swatch>}
         value={percent(cache.hit_rate)}

@@ -4,8 +4,7 @@ import { Card } from "@/components/ui/card";
 import { Change } from "@/components/ui/change";
 import { Link } from "@/components/ui/link";
 import { Table } from "@/components/ui/table";
-import { valueName } from "@/lib/analysis/compare/wording";
-import { costName, count, dimensionName, periodName, sentenceCase } from "@/lib/format";
+import { costName, count, dimensionName, sentenceCase, valueName } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 
 type Overview = Answer<"overview">;
@@ -25,7 +24,7 @@ export function Ranking({
   return (
     <Card
       title={`By ${name}`}
-      csv={view.csv("/spend", "rows", { by: dimension })}
+      csv={view.csv("/explore", "rows", { by: dimension })}
       action={
         <Link href={view.href("/explore", { by: dimension })}>
           {more > 0 ? `${count(more)} more in Explore` : "Explore"}
@@ -48,10 +47,11 @@ export function Ranking({
             ),
           },
           { head: "Spend", figure: (row) => <b className="font-semibold">{costName(row.cost_usd)}</b> },
-          !news.no_comparison && {
-            head: view.params.from ? "Change" : `Change, ${periodName(news.current.from, news.current.to)}`,
-            figure: (row) => <Change of={row} />,
-          },
+          Boolean(view.params.from) &&
+            !news.no_comparison && {
+              head: "Change",
+              figure: (row) => <Change of={row} />,
+            },
         ]}
       />
     </Card>

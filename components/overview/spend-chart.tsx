@@ -4,6 +4,7 @@ import { type DayMark, TimeChart, withOnset } from "@/components/charts/time-cha
 import type { View } from "@/components/shell/view";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
+import { timeValue } from "@/lib/calendar";
 import type { Answer } from "@/lib/reports";
 
 interface Props {
@@ -13,7 +14,7 @@ interface Props {
   marks?: DayMark[];
 }
 
-/** A bar leads into its days, and an hour's to the day's conversations. */
+/** A bar leads into its days, and an hour's to the conversations of that hour. */
 export function SpendChart({ view, overview: { series, hours, grain, news }, marks = [] }: Props) {
   if (series.length === 0) return null;
   if (hours.length > 0) {
@@ -25,8 +26,13 @@ export function SpendChart({ view, overview: { series, hours, grain, news }, mar
         action={<Link href={conversations}>This day's conversations</Link>}
       >
         <Chart
-          label="Executor and advisor spend by hour"
-          rows={hours.map((row) => ({ ...row, href: conversations }))}
+          label="Spend by hour"
+          rows={hours.map((row) => ({
+            ...row,
+            href: view.narrowed("/explore", [`hour=${timeValue(Date.parse(row.hour), "hour", view.tz)}`], {
+              by: "conversation",
+            }),
+          }))}
           x="hour"
           xName="hour"
           tz={view.tz}
@@ -41,13 +47,13 @@ export function SpendChart({ view, overview: { series, hours, grain, news }, mar
     <Card title={`Spend by ${grain}`} csv={view.csv("/overview", "series")}>
       <TimeChart
         view={view}
-        label={`Executor and advisor spend by ${grain}`}
+        label={`Spend by ${grain}`}
         grain={grain}
         steps={series}
         linkTo={(days) => view.href("/", days)}
         unit="dollars"
         series={spendSeries(series)}
-        marks={withOnset(marks, news.cause)}
+        marks={withOnset(marks, view.params.from ? news.cause : null)}
       />
     </Card>
   );

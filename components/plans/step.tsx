@@ -1,6 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { ActionForm } from "@/components/forms/action-form";
 import { FormField } from "@/components/forms/form-field";
+import { periodOf } from "@/components/shell/periods";
 import type { View } from "@/components/shell/view";
 import { ResultBadge } from "@/components/success/parts";
 import { ScoresOf } from "@/components/success/trade-offs";
@@ -10,7 +11,6 @@ import { Link } from "@/components/ui/link";
 import { effectOf } from "@/lib/analysis/plans";
 import { counted } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
-import { periodOf } from "./window";
 
 export type Step = Answer<"recommendations">["recommendations"][number];
 export type ReplayWindow = Answer<"recommendations">["window"];

@@ -5,8 +5,7 @@ import { useEffect, useState } from "react";
 import { callApi } from "@/components/forms/call-api";
 import { Field, SelectField } from "@/components/ui/field";
 import { Popover } from "@/components/ui/popover";
-import { valueName } from "@/lib/analysis/compare/wording";
-import { dimensionName, dollars, filterName, sentenceCase } from "@/lib/format";
+import { dimensionName, dollars, filterName, sentenceCase, valueName } from "@/lib/format";
 import type { Answer } from "@/lib/reports";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { useParams } from "./use-params";
@@ -57,8 +56,19 @@ function Values({ dimension, filters, onAdd }: Choosing & { dimension: string })
   const rows: { value: string | null; cost_usd?: string | null }[] = answer?.rows ?? [];
   const offersNone = answer && !search && !dimensionOf(dimension).values && rows.every((row) => row.value !== null);
   const choose = (value: string | null) => onAdd(`${dimension}=${value ?? ""}`);
+  // Enter can come before the answer. It takes the value as typed if there is one, and else the costliest that holds it.
+  const [entered, setEntered] = useState<string>();
+  useEffect(() => {
+    if (entered !== search || !answer) return;
+    const typed = search.trim();
+    const named = (row: (typeof rows)[number]) => [row.value, valueName({ name: dimension, value: row.value })];
+    const row =
+      rows.find((one) => named(one).includes(typed)) ?? (typed && answer.has_more ? { value: typed } : rows[0]);
+    setEntered(undefined);
+    if (row) choose(row.value);
+  });
   return (
-    <form className="flex flex-col gap-1" action={() => rows[0] && choose(rows[0].value)}>
+    <form className="flex flex-col gap-1" action={() => setEntered(search)}>
       <Field label="Search" type="search" value={search} onChange={(event) => setSearch(event.target.value)} />
       <div className="h-64 overflow-y-auto">
         {rows.length === 0 && <Status>{error ?? (answer ? "No value matches in this period." : "Loading…")}</Status>}

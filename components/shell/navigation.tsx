@@ -34,7 +34,7 @@ const SECTIONS: Section[] = [
     tabs: { "/advice": "Outcomes and calls", "/advice/patterns": "How it is used" },
     details: ["/response"],
   },
-  { name: "Plans", path: "/plans", tabs: { "/plans": "What to change", "/cache": "Executor's cache" } },
+  { name: "Plans", path: "/plans", tabs: { "/plans": "What to change", "/cache": "Cache" } },
   { name: "Simulator", path: "/simulate" },
   { name: "Worth it", path: "/success" },
   {

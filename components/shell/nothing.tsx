@@ -6,7 +6,7 @@ import type { View } from "./view";
 
 function ShowAll({ view, path }: { view: View; path: string }) {
   return (
-    <Link className="button" href={view.href(path, { from: null, to: null, filter: null, tz: view.tz })}>
+    <Link className="button" href={view.href(path, { from: null, to: null, period: "all", filter: null, tz: view.tz })}>
       Show all data
     </Link>
   );

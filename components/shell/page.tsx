@@ -1,20 +1,23 @@
-import { cookies } from "next/headers";
-import { redirect } from "next/navigation";
 import type { SearchParams } from "nuqs/server";
 import type { ReactNode } from "react";
 import { Gaps } from "@/components/overview/gaps";
 import { Empty } from "@/components/ui/empty";
 import { Link } from "@/components/ui/link";
-import { dayAt } from "@/lib/calendar";
+import { WINDOW_DAYS } from "@/lib/analysis/plans";
+import { addDays } from "@/lib/calendar";
 import { describeError, isStoreAway } from "@/lib/errors";
+import type { Answer } from "@/lib/reports";
+import { shared } from "@/server/bridge";
 import { FirstRun } from "./first-run";
 import { ImportNotices } from "./import-notices";
 import { Header, Heading, SectionTabs } from "./navigation";
-import { PERIOD_COOKIE, rememberedPeriod } from "./periods";
+import { isTimeFilter, OPEN_ON_LAST_DAYS, type Period } from "./periods";
 import { ScopeBar } from "./scope-bar";
 import { withParams } from "./search-params";
 import { View } from "./view";
 import { ZoneCookie } from "./zone-cookie";
+
+const ALL_DATA: Period = { from: null, to: null };
 
 interface PageSettings {
   path: string;
@@ -30,13 +33,24 @@ interface PageSettings {
   shows?: { title: string; listedOn: string; plural: string };
   /** It would rather show a replay that is a few minutes old than wait for a new one. */
   takesRecentReplays?: true;
-  /** Its bare address opens on the period last chosen. */
-  reopensPeriod?: true;
 }
 
-async function reopenPeriod(view: View, path: string) {
-  const period = rememberedPeriod((await cookies()).get(PERIOD_COOKIE)?.value ?? "", dayAt(Date.now(), view.tz));
-  if (period) redirect(view.href(path, period));
+/** The view in which a page is drawn, and what the picker calls its period where the address has none. */
+function periodFor(view: View, { path, withoutPeriod }: PageSettings, dated: Answer<"contents">["dated"]) {
+  const { from, to, period, filter } = view.params;
+  if (!OPEN_ON_LAST_DAYS.includes(path)) {
+    const unset = withoutPeriod?.(view);
+    return { shown: from || to || unset ? view : view.within(ALL_DATA), unset };
+  }
+  const unset = filter.some(isTimeFilter) ? undefined : `Last ${WINDOW_DAYS} days of logs`;
+  const isOverview = path === "/";
+  if (from || to) return { shown: view, unset };
+  if (period === "all" || !unset)
+    return { shown: view.within(isOverview || !unset ? ALL_DATA : (dated ?? ALL_DATA)), unset };
+  // Plans find those days themselves. Where they hold all the logs, undated responses count too, as they do in Plans.
+  if (!isOverview) return { shown: view, unset };
+  const first = dated && addDays(dated.to, 1 - WINDOW_DAYS);
+  return { shown: view.within(first && first > dated.from ? { from: first, to: dated.to } : ALL_DATA), unset };
 }
 
 function wayBack(view: View, { path, shows }: PageSettings, isMissing: boolean) {
@@ -56,24 +70,27 @@ function wayBack(view: View, { path, shows }: PageSettings, isMissing: boolean) 
 }
 
 async function contentOf(view: View, settings: PageSettings, render: (view: View) => Promise<ReactNode>) {
-  const { isScoped, withoutPeriod, worksWithoutData, shows } = settings;
+  const { isScoped, worksWithoutData, shows } = settings;
   if (shows && !view.params.id)
     return {
       body: <Empty title={`This link names no ${shows.title.toLowerCase()}`}>{wayBack(view, settings, true)}</Empty>,
     };
+  let controls: ReactNode;
   try {
     if (!isScoped) return { body: await render(view) };
     const { has_data, dated } = await view.ask("contents");
     if (!has_data) return { body: worksWithoutData ? await render(view) : <FirstRun view={view} /> };
-    const { gaps } = settings.showsGaps ? { gaps: [] } : (await view.ask("spend")).total;
+    const { shown, unset } = periodFor(view, settings, dated);
+    controls = <ScopeBar tz={view.tz} dated={dated} unset={unset} />;
+    const { gaps } = settings.showsGaps ? { gaps: [] } : (await shown.ask("spend")).total;
     return {
       body: (
         <>
           <Gaps view={view} total={{ gaps: gaps.filter(({ kind }) => kind === "lost" || kind === "pruned") }} />
-          {await render(view)}
+          {await render(shown)}
         </>
       ),
-      controls: <ScopeBar tz={view.tz} dated={dated} unset={withoutPeriod?.(view)} />,
+      controls,
     };
   } catch (error) {
     const { code, message } = describeError(error);
@@ -86,7 +103,9 @@ async function contentOf(view: View, settings: PageSettings, render: (view: View
           </Empty>
         ),
       };
+    if (code === "invalid_request") shared.advisorLedger.setStatus(400);
     return {
+      controls,
       body: (
         <Empty title={code === "not_found" ? "Not found" : "This cannot be shown"}>
           <p role="alert">{message}</p>
@@ -101,7 +120,6 @@ async function contentOf(view: View, settings: PageSettings, render: (view: View
 export function definePage(settings: PageSettings, render: (view: View) => Promise<ReactNode>) {
   return async function Page({ searchParams }: { searchParams: Promise<SearchParams> }) {
     const view = await View.load(searchParams, settings.takesRecentReplays);
-    if (settings.reopensPeriod && Object.keys(await searchParams).length === 0) await reopenPeriod(view, settings.path);
     const { body, controls } = await contentOf(view, settings, render);
     return (
       <>

@@ -5,8 +5,10 @@ export interface Period {
   to: string | null;
 }
 
-/** Holds the name of the preset last chosen, so that it moves on with the calendar, or else two days. */
-export const PERIOD_COOKIE = "advisor_ledger_period";
+/** Given no period, these pages open on the last 7 days of logs. All others show all the data. */
+export const OPEN_ON_LAST_DAYS = ["/", "/plans", "/simulate"];
+
+export const isTimeFilter = (filter: string) => /^(?:hour|day|week|month)=./.test(filter);
 
 export function presetsOn(today: string): Record<string, Period> {
   const last = (days: number) => ({ from: addDays(today, 1 - days), to: today });
@@ -23,13 +25,10 @@ export function presetsOn(today: string): Record<string, Period> {
   };
 }
 
-export function rememberedPeriod(cookie: string, today: string): Period | undefined {
-  const [, from, to] = /^(\d{4}-\d\d-\d\d)_(\d{4}-\d\d-\d\d)$/.exec(cookie) ?? [];
-  return from && to ? { from, to } : new Map(Object.entries(presetsOn(today))).get(cookie);
-}
-
 /** The days of one bar of a chart, as far as they lie in the period shown. A bar outside it is taken whole. */
 export function periodOfStep(day: string, grain: Grain, { from, to }: Period): Period {
   const last = lastDayOf(day, grain);
   return { from: from && from > day && from <= last ? from : day, to: to && to < last && to >= day ? to : last };
 }
+
+export const periodOf = ({ from, to }: Period): Period => ({ from, to });

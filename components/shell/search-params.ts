@@ -2,8 +2,8 @@ import { createLoader, createSerializer, parseAsNativeArrayOf, parseAsString as 
 
 const texts = parseAsNativeArrayOf(text);
 
-/** What stays the same from page to page. */
-const scopeParams = { data: text, from: text, to: text, tz: text, filter: texts };
+/** What stays the same from page to page. `period=all` asks for all the data where a page would open on the last days. */
+const scopeParams = { data: text, from: text, to: text, period: text, tz: text, filter: texts };
 
 /** All that a URL can hold. The values stay text, since the reports' own schemas check them. */
 export const searchParams = {
@@ -15,6 +15,7 @@ export const searchParams = {
   sort: text,
   order: text,
   stack: text,
+  shell: text,
   outcome: text,
   error_code: text,
   cap: text,

@@ -19,6 +19,9 @@ const lacksOf = (line: Statement["lines"][number]) =>
     .filter(Boolean)
     .join(", ");
 
+const showsAdvice = ({ advisor_calls, advisor_usd }: Statement["lines"][number]) =>
+  advisor_calls > 0 || advisor_usd !== "0.00";
+
 export const amountName = (amount: string | null, exact: string | null = amount) =>
   amount === null ? "Unknown" : Number(amount) === 0 && Number(exact) > 0 ? "<$0.01" : dollars(amount);
 
@@ -65,7 +68,8 @@ export function Charges({ view, statement }: { view: View; statement: Statement 
       amount
     );
   }
-  const isBilled = billed_usd !== null;
+  const hasAdvisor = lines.some(showsAdvice);
+  const isBilled = billed_usd !== null || statement.unlogged.length > 0;
   return (
     <Table
       label="Spend by team"
@@ -87,8 +91,8 @@ export function Charges({ view, statement }: { view: View; statement: Statement 
         },
         isBilled && { head: "Billed, not logged", figure: (row) => row.unlogged_usd && dollars(row.unlogged_usd) },
         isBilled && { head: "Logged", figure: logged },
-        { head: "Executor", figure: partOf("executor_usd") },
-        { head: "Advisor", figure: partOf("advisor_usd") },
+        hasAdvisor && { head: "Executor", figure: partOf("executor_usd") },
+        hasAdvisor && { head: "Advisor", figure: partOf("advisor_usd") },
         Number(sumOf("other_usd")) !== 0 && { head: "Other", figure: partOf("other_usd") },
       ]}
     />

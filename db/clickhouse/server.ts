@@ -7,6 +7,7 @@ import {
   createClient,
 } from "@clickhouse/client";
 import { LedgerError } from "@/lib/errors";
+import { agentFor } from "@/lib/outgoing";
 import type { ClickHouseAddress } from "./address";
 import type { Parameters } from "./parameters";
 
@@ -63,6 +64,7 @@ export class Server {
       username: decodeURIComponent(address.url.username) || undefined,
       password: decodeURIComponent(address.url.password),
       database,
+      http_agent: agentFor(address.url),
       application: "advisor-ledger",
       request_timeout: SILENCE_MS,
       clickhouse_settings: { ...SETTINGS, ...(address.cluster && ON_A_CLUSTER) },

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { dayAt } from "@/lib/calendar";
+import { dayAt, startOfDay } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { dollars, monthName } from "@/lib/format";
-import { timeZone } from "@/lib/options";
+import { onOrOff, timeZone } from "@/lib/options";
 import { monthOption, periodOf } from "@/lib/reports/statement";
 import { loadDays, loadFigures } from "@/lib/reports/statement-figures";
 import { defineAction } from "./action";
@@ -35,9 +35,19 @@ export const closeMonth = defineAction({
 
 export const reopenMonth = defineAction({
   summary: "Let a closed month's statement follow the logs, prices and rules again.",
-  options: z.object({ month }),
-  async run({ settings }, given) {
+  options: z.object({
+    month,
+    anyway: onOrOff.optional().describe("Reopen it even if some of its days have been pruned."),
+  }),
+  async run({ settings, usage }, given) {
     const name = monthName(`${given.month}-01`);
+    const closed = (await settings.listClosedMonths()).find((one) => one.month === given.month);
+    const keptFrom = (await usage.keptFrom()) ?? 0;
+    if (!given.anyway && closed?.days.some(({ day }) => startOfDay(day, closed.figures.tz) < keptFrom))
+      throw new LedgerError(
+        "refused",
+        `Some of ${name} has been pruned, so its statement could not be made again. To lose it, run \`month reopen\` with --anyway.`,
+      );
     if (!(await settings.removeClosedMonth(given.month))) throw new LedgerError("not_found", `${name} is not closed.`);
     return { message: `Reopened ${name}.` };
   },

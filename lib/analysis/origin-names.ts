@@ -7,7 +7,7 @@ export const ORIGINS: Record<Origin, { name: string; about: string }> = {
   start: { name: "The start", about: "System prompt, tool definitions and first message" },
   summary: { name: "Summaries", about: "What a compaction left" },
   user: { name: "Users' messages", about: "With whatever the client adds to them" },
-  own_output: { name: "The executor's own output", about: "Its text, thinking and tool calls, sent back as prompt" },
+  own_output: { name: "The model's own output", about: "Its text, thinking and tool calls, sent back as prompt" },
   advice: { name: "Advice", about: "Sent back as prompt" },
   tool: { name: "Tools' results", about: "Of tools that the logs do not name" },
   output: { name: "Output", about: "Paid once, when it is written" },

@@ -38,6 +38,8 @@ export interface FileReport {
   rejectedCount: number;
   rejected: (Place & { reason: string })[];
   notices: NoticeCode[];
+  /** Where the last record is cut off. */
+  cutOffLine?: number;
 }
 
 export const emptyReport = (): FileReport => ({
@@ -65,4 +67,5 @@ export function addReport(total: FileReport, more: FileReport) {
   total.rejectedCount += more.rejectedCount;
   total.rejected.push(...more.rejected.slice(0, LIMITS.listedRejections - total.rejected.length));
   for (const code of more.notices) addNotice(total, code);
+  if (more.cutOffLine) total.cutOffLine = more.cutOffLine;
 }

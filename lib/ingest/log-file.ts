@@ -152,6 +152,7 @@ export class LogFile implements LineSink, ReaderContext {
     this.looksLikeLog ||= hasLogSigns || isJsonLine || breakage === "too_large" || breakage === "torn";
     if (breakage === "cut_off") {
       this.hasJson = true;
+      this.report.cutOffLine = line;
       return this.notice("cut_off");
     }
     this.reject(line, (!text.startsWith('{"') && printedObjectReason(text)) || BREAKAGE_REASONS[breakage]);

@@ -59,7 +59,13 @@ export function summarize(
       })),
       notices: report.notices
         .filter((code) => code !== "no_identity" || counts.responses_known > 0)
-        .map((code) => ({ code, message: NOTICES[code], files: [name], file_count: 1 })),
+        .map((code) => ({
+          code,
+          message: NOTICES[code],
+          files: [name],
+          file_count: 1,
+          ...(code === "cut_off" && report.cutOffLine && { line: report.cutOffLine }),
+        })),
     });
   }
   return total;

@@ -70,7 +70,8 @@ export interface ImportSummary extends Partial<ScoreCounts> {
   lines_skipped: number;
   rejected_count: number;
   rejected: { file: string; line: number | null; reason: string }[];
-  notices: { code: string; message: string; files: string[]; file_count: number }[];
+  /** `line` is in the first of the files. */
+  notices: { code: string; message: string; files: string[]; file_count: number; line?: number }[];
 }
 
 export type RecordCounts = Pick<

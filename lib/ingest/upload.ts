@@ -15,7 +15,7 @@ import { ImportRun } from "./import-run";
 import { defaultOptions, defaultsFrom } from "./options";
 import { fileNameOf } from "./private-names";
 import { holdsNoLogs, readSource } from "./read-source";
-import type { ImportHeading, LoggedCopy } from "./types";
+import type { ImportHeading, ImportSummary, LoggedCopy } from "./types";
 
 const LARGEST_BATCH_BYTES = 4 * 1024 * 1024;
 
@@ -25,8 +25,8 @@ export const uploadOptions = defaultOptions.extend({
   token_user: onOrOff.default(true).describe("Whether records that name no person get that of the token."),
 });
 
-/** The files of a form, one after another. Those in the field "folder" are read as a folder's are. */
-async function addForm(run: ImportRun, body: Bytes, contentType: string) {
+/** The files of a form, one after another. Those in the field "folder" are read as a folder's are. `paths` gathers their names. */
+async function addForm(run: ImportRun, body: Bytes, contentType: string, paths: string[]) {
   const form = busboy({
     headers: { "content-type": contentType },
     preservePath: true,
@@ -46,12 +46,10 @@ async function addForm(run: ImportRun, body: Bytes, contentType: string) {
   try {
     for await (const [field, file, { filename = "file" }] of files) {
       const inFolder = field === "folder";
+      const path = filename.slice(-LIMITS.labelLength);
+      paths.push(path);
       if (!inFolder || !holdsNoLogs(filename))
-        await run.addStream(
-          fileNameOf(filename).slice(-LIMITS.labelLength),
-          file.iterator({ destroyOnReturn: false }),
-          inFolder,
-        );
+        await run.addStream(path, file.iterator({ destroyOnReturn: false }), inFolder);
       file.resume();
     }
   } catch (error) {
@@ -59,6 +57,22 @@ async function addForm(run: ImportRun, body: Bytes, contentType: string) {
       ? new LedgerError("invalid_request", "The form data is malformed or cut short.")
       : error;
   }
+}
+
+/** The answer names a file by as little of its path as tells it from the others. The store keeps no folder's name at all. */
+function withShortNames(summary: ImportSummary, paths: string[]): ImportSummary {
+  function shortened(file: string) {
+    const path = paths.find((one) => file === one || file.startsWith(`${one}/`)) ?? file;
+    const parts = path.split(/[/\\]/);
+    const endings = parts.map((_, at) => parts.slice(-at - 1).join("/"));
+    const own = endings.find((ending) => paths.every((other) => other === path || !`/${other}`.endsWith(`/${ending}`)));
+    return (own ?? path) + file.slice(path.length);
+  }
+  return {
+    ...summary,
+    rejected: summary.rejected.map((one) => ({ ...one, file: shortened(one.file) })),
+    notices: summary.notices.map((one) => ({ ...one, files: one.files.map(shortened) })),
+  };
 }
 
 /** One import from a request's body: a file as it is, or a form with several. */
@@ -85,10 +99,9 @@ export async function importUpload(
   }
   const writer = await usage.beginImport(heading);
   const run = new ImportRun(writer);
-  return {
-    id: writer.id,
-    ...(await run.complete(() =>
-      isForm ? addForm(run, bytes, contentType) : run.addStream(fileNameOf(sender ?? name), bytes),
-    )),
-  };
+  const paths: string[] = [];
+  const summary = await run.complete(() =>
+    isForm ? addForm(run, bytes, contentType, paths) : run.addStream(fileNameOf(sender ?? name), bytes),
+  );
+  return { id: writer.id, ...withShortNames(summary, paths) };
 }

@@ -7,7 +7,7 @@ import { maskedBookmark } from "@/lib/ingest/private-names";
 import { withoutTeams } from "@/lib/query/closed-month";
 import type { AuditEntry, SettingsStore, Subscription } from "@/lib/query/settings-store";
 import { forgottenUnder, TEAM_TAG } from "@/lib/usage/dimensions";
-import { type Forgotten, STAND_IN } from "@/lib/usage/forgotten";
+import type { Forgotten } from "@/lib/usage/forgotten";
 import type { ImportDefaults, LogRecord } from "@/lib/usage/record";
 import { recordIn } from "@/lib/usage/record-body";
 import type { Score } from "@/lib/usage/score";
@@ -99,7 +99,10 @@ async function* inRules(settings: SettingsStore, forgotten: Forgotten): AsyncGen
     isExact: true,
     async apply() {
       await settings.saveTeamRules(rules.map((rule) => maskedRule(rule, forgotten)));
-      for (const rule of rules) if (forgotten.has(rule.dimension, rule.value)) await settings.removeTeamRule(rule);
+      // A team that was merged into a forgotten one stands by itself again.
+      for (const rule of rules)
+        if (forgotten.has(rule.dimension, rule.value) || rule.dimension === TEAM_TAG)
+          await settings.removeTeamRule(rule);
     },
   };
 }
@@ -114,13 +117,17 @@ const maskedFilter = (filter: string[], forgotten: Forgotten) =>
   });
 
 /** A person's sending tokens go on working, so that no sender loses data. Another person's token keeps its name. */
-async function* inTokens(settings: SettingsStore, forgotten: Forgotten): AsyncGenerator<SettingChange> {
+async function* inTokens(
+  settings: SettingsStore,
+  forgotten: Forgotten,
+  respelt: (text: string) => string,
+): AsyncGenerator<SettingChange> {
   const tokens = await settings.listTokens();
   const rename = renamer(tokens, forgotten);
   for (const token of tokens) {
-    const isExact = token.user !== null && forgotten.has("user", token.user);
+    const isExact = token.user !== null && forgotten.has("user", respelt(token.user));
     const name = isExact || token.user === null ? rename(token.name) : token.name;
-    const filter = maskedFilter(token.filter, forgotten);
+    const filter = token.filter.filter((one) => maskedFilter([respelt(one)], forgotten).length > 0);
     // Without its only filter on a dimension, a token would see everyone.
     if (dimensionsOf(filter) < dimensionsOf(token.filter)) {
       const text = `The token "${name}" could see nothing else, and is revoked.`;
@@ -196,7 +203,13 @@ async function* inStatements(settings: SettingsStore, forgotten: Forgotten): Asy
       };
   }
   const marks = await settings.listSubscriptions();
-  const masked = marks.map((mark) => maskedMark(mark, forgotten));
+  const rules = await settings.listTeamRules();
+  // A forgotten team's rules will name no team, so its mark passes to the people and projects that they are about.
+  const membersOf = ({ dimension, value }: Subscription) =>
+    dimension === "team" && forgotten.has(TEAM_TAG, value)
+      ? rules.filter((rule) => rule.team === value && rule.dimension !== WORKSPACE)
+      : [];
+  const masked = marks.flatMap((mark) => [mark, ...membersOf(mark)]).map((mark) => maskedMark(mark, forgotten));
   if (!isSameData(marks, masked)) yield { isExact: true, apply: () => settings.saveSubscriptions(masked) };
 }
 
@@ -215,19 +228,22 @@ export function maskedEntry<Entry extends Pick<AuditEntry, "who" | "details">>(
   return { ...entry, who: entry.who && forgotten.scrubbed(entry.who), details };
 }
 
-/** All that forgetting does to the settings. With the `value`, a sign-in is found whatever the case of its address. */
+/** All that forgetting does to the settings. With the `value`, an address is found in any capitals, as limits find it. */
 export async function changesToSettings(settings: SettingsStore, forgotten: Forgotten, value?: string) {
   const changes: SettingChange[] = [];
-  for (const find of [inRules, inTokens, inBudgets, inLimits, inStatements])
-    for await (const change of find(settings, forgotten)) changes.push(change);
+  const isAddress = value?.includes("@") && forgotten.has("user", value);
+  const inAnyCase = new RegExp(value?.replace(/\W/g, "\\$&") ?? "", "gi");
+  const respelt = (text: string) => (isAddress ? text.replace(inAnyCase, () => value as string) : text);
+  for (const find of [inStatements, inRules, inTokens, inBudgets, inLimits])
+    for await (const change of find(settings, forgotten, respelt)) changes.push(change);
   const person = value && forgotten.has("user", value) ? value.toLowerCase() : undefined;
   for (const email of await settings.listSignedIn())
     if (email === person || forgotten.has("user", email))
       changes.push({ text: "That person is signed out.", isExact: true, apply: () => settings.signOutPerson(email) });
   const entries = (await settings.listAuditEntries()).flatMap((entry) => {
-    const who = person && entry.who?.split(" ", 1)[0] === person ? STAND_IN : entry.who;
-    const masked = maskedEntry({ ...entry, who }, forgotten);
-    return isSameData(masked, entry) ? [] : masked;
+    const alike = { ...entry, who: entry.who && respelt(entry.who), details: entry.details.map(respelt) };
+    const masked = maskedEntry(alike, forgotten);
+    return isSameData(masked, alike) ? [] : masked;
   });
   if (entries.length > 0) changes.push({ isExact: false, apply: () => settings.unnameAuditEntries(entries) });
   for (const workspace of await settings.listWorkspaces()) {

@@ -17,15 +17,31 @@ export interface ClosedMonth {
   was_billed: boolean;
 }
 
-/** Some teams' logged lines, and nothing of the bill. */
+/** Some teams' lines, with what they were charged beyond their logs, and nothing else of the bill. */
 export function closedFor(closed: ClosedMonth, teams: (string | null)[]): ClosedMonth {
   const own = <Row extends { team: string | null }>(rows: Row[]) => rows.filter(({ team }) => teams.includes(team));
-  const { from, to, tz, prices, lines, apart } = closed.figures;
+  const { from, to, tz, prices, lines, apart, unlogged } = closed.figures;
   const amount_usd = usdInCents(sumMoney(own(lines), (line) => parseUsd(line.amount_usd ?? "0")));
-  const unbilled = { billed_usd: null, invoice_usd: null, billed_days: null, unlogged: [], other_products: [] };
+  const unbilled = {
+    billed_usd: null,
+    invoice_usd: null,
+    billed_days: null,
+    billed_workspaces: null,
+    other_products: [],
+  };
   return {
     ...closed,
-    figures: { from, to, tz, prices, amount_usd, lines: own(lines), apart: own(apart), ...unbilled },
+    figures: {
+      from,
+      to,
+      tz,
+      prices,
+      amount_usd,
+      lines: own(lines),
+      apart: own(apart),
+      unlogged: own(unlogged).filter(({ team }) => team),
+      ...unbilled,
+    },
     days: own(closed.days),
   };
 }

@@ -3,7 +3,7 @@
 import { lowerCase } from "@/lib/admin/access/people";
 import { groupBy, memoized } from "@/lib/collections";
 import { KeptAnswers } from "@/lib/kept-answers";
-import { mergedTeam, type TeamRule, timedRules } from "@/lib/usage/teams";
+import { namesOfTeam, type TeamRule, timedRules } from "@/lib/usage/teams";
 import { closedFor } from "./closed-month";
 import type { Ledger, OpenLedger } from "./ledger";
 import { limitedUsage, refusingAllBut } from "./limited-usage";
@@ -19,7 +19,7 @@ const READERS_KEPT = 200;
 
 /** Providers and logs do not agree on an address's capitals. */
 async function spellingsOf({ usage, teamRules }: Ledger, dimension: string, value: string | null) {
-  if (value && dimension === "team") return [mergedTeam(teamRules, value)];
+  if (value && dimension === "team") return namesOfTeam(teamRules, value);
   if (dimension !== "user" || !value?.includes("@")) return [value];
   const logged = await usage.values("user", { search: value });
   return [value, ...logged.filter((name) => lowerCase(name) === lowerCase(value))];

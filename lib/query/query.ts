@@ -79,7 +79,10 @@ export const queryOptions = dataOptions
   })
   .refine(({ from, to }) => !from || !to || from <= to, { path: ["to"], error: "It is before the first day." });
 
-export type Query = Pick<z.output<typeof queryOptions>, "from" | "to" | "tz" | "filter">;
+export type Query = Pick<z.output<typeof queryOptions>, "from" | "to" | "tz" | "filter"> & {
+  /** The moment at which a baseline stops short, to match a period that is still under way. */
+  until?: number;
+};
 
 /** Every answer says what it covers. */
 export const scopeOf = ({ from, to, tz, filter }: Query) => ({

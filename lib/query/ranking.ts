@@ -1,3 +1,4 @@
+import { valueName } from "@/lib/format";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { weightsByField } from "@/lib/usage/pricing/sort-weights";
 import type { RowKind } from "@/lib/usage/row";
@@ -93,7 +94,15 @@ export async function rankGroups(ledger: Ledger, query: Query, by: string[], wan
   const { order = "cost", offset = 0, sides, ...page } = wanted;
   const queries = order === "change" && sides ? [sides.baseline, sides.current] : [query];
   const { spans, selection, groupings } = await planOf(ledger, queries, by);
-  return ledger.usage.rank(selection, groupings, { ...scoringFor(order, ledger, spans), offset, ...page });
+  const search = page.search?.toLowerCase();
+  const alsoFound = by.flatMap((name, index) => {
+    const grouping = groupings[index] as Grouping;
+    const known = "ofRange" in grouping ? grouping.ofRange : (dimensionOf(name).values ?? []);
+    return known.flatMap((value) =>
+      search && value && valueName({ name, value }).toLowerCase().includes(search) ? value : [],
+    );
+  });
+  return ledger.usage.rank(selection, groupings, { ...scoringFor(order, ledger, spans), offset, alsoFound, ...page });
 }
 
 const keepingTo = (query: Query, by: string[], groups: Values[]) =>

@@ -41,13 +41,14 @@ export function overlap(some: TimeRange[], others: TimeRange[]): TimeRange[] {
 }
 
 /** Different dimensions must all match; the values of one are alternatives. */
-export async function selectionOf(ledger: Ledger, { from, to, tz, filter }: Query): Promise<Selection> {
+export async function selectionOf(ledger: Ledger, { from, to, tz, filter, until }: Query): Promise<Selection> {
   const selection: Selection = { ...EVERYTHING, where: [], teamRules: timedRules(ledger.teamRules, tz) };
   function keepTo(ranges: TimeRange[]) {
     selection.ranges = overlap(selection.ranges, ranges);
     selection.isAllTime = false;
   }
   if (from || to) keepTo([[from ? startOfDay(from, tz) : DATED[0], to ? startOfDay(addDays(to, 1), tz) : DATED[1]]]);
+  if (until) keepTo([[DATED[0], until]]);
   for (const [name, alternatives] of groupBy(filter, (one) => one.name)) {
     const dimension = dimensionOf(name);
     const values = alternatives.map(({ value }) => value);

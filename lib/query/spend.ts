@@ -65,3 +65,7 @@ export const gapList = (gaps: { what: string }[]) => listed(gaps.map(({ what }) 
 /** It had traffic, and none of it has a known cost. */
 export const isCostUnknown = (total: Total) =>
   total.cost_usd === "0" && total.unpriced_tokens + total.unmetered_calls + total.lost_responses > 0;
+
+/** False only where it is known that no advisor took part. Pages then leave out all that is about it. */
+export const showsAdvisor = ({ advisor_calls, advisor_usd }: Pick<Total, "advisor_calls" | "advisor_usd">) =>
+  advisor_calls > 0 || advisor_usd !== "0";

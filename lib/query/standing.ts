@@ -1,5 +1,6 @@
-import { daysFromTo } from "@/lib/calendar";
-import { counted, dayName, periodName } from "@/lib/format";
+import { daysFromTo, isoTime } from "@/lib/calendar";
+import { counted, dayName, periodName, timeName } from "@/lib/format";
+import { dimensionOf } from "@/lib/usage/dimensions";
 import { datedDays, type Ledger } from "./ledger";
 import type { Query } from "./query";
 import type { Total } from "./spend";
@@ -31,6 +32,8 @@ export async function standingOf(ledger: Ledger, baseline: Side, current: Side) 
   const nameOf = ({ name, coverage }: (typeof sides)[number]) => (isOnePeriod || !coverage ? name : coverage.name);
   const obstacles = sides.flatMap((side) => {
     const { total, coverage } = side;
+    if (!isOnePeriod && side.query.filter.some(({ name }) => dimensionOf(name).on === "time"))
+      return "A filter on time has no period before it, so there is no comparison.";
     if (coverage?.covered === 0) return `The logs do not cover ${coverage.name}, so there is no comparison.`;
     return isCostUnknown(total) ? `Nothing in ${nameOf(side)} has a known cost, so there is no comparison.` : [];
   });
@@ -40,6 +43,7 @@ export async function standingOf(ledger: Ledger, baseline: Side, current: Side) 
     const edge = coverage.isCutAtStart ? `start on ${dayName(dated.from)}` : `end on ${dayName(dated.to)}`;
     return `The logs ${edge}, so they cover only ${coverage.covered} of the ${coverage.days} days of ${coverage.name}.`;
   });
+  const { until, tz } = baseline.query;
   const [before, after] = sides.map(({ coverage }) => coverage?.days);
   const isOfNeither = ({ kind, most_usd }: Total["gaps"][number]) =>
     (kind === "undated" || kind === "future") && most_usd !== "0";
@@ -49,6 +53,7 @@ export async function standingOf(ledger: Ledger, baseline: Side, current: Side) 
     is_partly_covered: partial.length > 0,
     caveats: [
       ...partial,
+      ...(until ? [`Today is not over, so the period before counts only until ${timeName(isoTime(until), tz)}.`] : []),
       ...(before && after && before !== after ? [`This sets ${counted(after, "day")} against ${before}.`] : []),
       ...sides.flatMap((side) =>
         side.total.gaps

@@ -44,6 +44,8 @@ export interface Ranking {
   isAscending?: boolean;
   /** Only groups with a value that holds this text. */
   search?: string;
+  /** Values that the search finds too, by the names under which pages show them. */
+  alsoFound?: string[];
   offset: number;
   limit: number;
 }

@@ -8,11 +8,11 @@ import { oneOf, onOrOff, wholeNumber } from "@/lib/options";
 import type { Entry } from "@/lib/query/entries";
 import { pageOf, pagingOptions } from "@/lib/query/paging";
 import { filterText, queryOptions, scopeOf } from "@/lib/query/query";
-import { selectionOf } from "@/lib/query/selection";
+import { selectionOf, teamOf } from "@/lib/query/selection";
 import { loadSeries, stepFields } from "@/lib/query/series";
 import { loadSpend } from "@/lib/query/spend";
 import { type Tally, tally, tallyBy, truncationRate } from "@/lib/query/tally";
-import { sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { usdOrNull } from "@/lib/usage/pricing/money";
 import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
 import { isUnmetered, OUTCOMES, type UsageRow } from "@/lib/usage/row";
 import { promptOf } from "@/lib/usage/tokens";
@@ -86,12 +86,15 @@ export const advice = defineReport({
       conversation: call.conversation,
       ...callFields(call, book),
       time_source: call.timeSource,
+      team: teamOf(selection, call),
+      project: call.labels.project ?? null,
     }));
     return { ...scopeOf(query), calls, next_cursor };
   },
 });
 
-function rates(sum: Tally) {
+function rates(sum: Tally, entries: Entry[]) {
+  const truncated = tally(entries.filter(({ kind }) => kind.outcome === "truncated"));
   return {
     calls: sum.calls,
     truncated_calls: sum.outcomes.truncated,
@@ -100,6 +103,7 @@ function rates(sum: Tally) {
     failure_rate: ratio(sum.outcomes.failed, sum.calls),
     unknown_calls: sum.outcomes.unknown,
     cost_usd: stepFields(sum).cost_usd,
+    truncated_usd: truncated.calls > 0 ? usdOrNull(truncated.cost) : "0",
   };
 }
 
@@ -107,7 +111,7 @@ function rates(sum: Tally) {
 function byTeam(calls: Entry[], owners: string[]) {
   const ownerOf = (entry: Entry) => ownerIn(entry.by, owners);
   return tallyBy(calls, (entry) => ownerOf(entry).map(filterText))
-    .map(({ key, items, sum }) => ({ team: driverName(ownerOf(items[0])), filter: key, ...rates(sum) }))
+    .map(({ key, items, sum }) => ({ team: driverName(ownerOf(items[0])), filter: key, ...rates(sum, items) }))
     .sort((a, b) => b.truncated_calls - a.truncated_calls);
 }
 
@@ -125,29 +129,28 @@ export const outcomes = defineReport({
     const { entries, responses } = await loadSpend(ledger, query, { by: ["requested_cap", ...owners] });
     const calls = entries.filter((entry) => entry.kind.outcome);
     const sum = tally(calls);
-    const truncated = calls.filter((entry) => entry.kind.outcome === "truncated");
-    const truncatedSum = tally(truncated);
+    const truncatedSum = tally(calls.filter((entry) => entry.kind.outcome === "truncated"));
     return {
       ...scopeOf(query),
       total: {
-        ...rates(sum),
+        ...rates(sum, calls),
         responses,
         answered_calls: sum.outcomes.answered,
         unanswered_calls: sum.outcomes.unanswered,
         unmetered_calls: sum.unmetered,
-        truncated_usd:
-          truncated.length && truncatedSum.cost === null ? null : usd(sumMoney(truncated, (entry) => entry.cost)),
         truncated_without_cost: truncatedSum.calls - truncatedSum.pricedCalls,
       },
       grain: series.grain,
-      series: series.steps.map((step) => ({ day: step.day, ...rates(step.sum) })),
+      series: series.steps.map((step) => ({ day: step.day, ...rates(step.sum, step.entries) })),
       by_team: byTeam(calls, owners),
-      by_model: tallyBy(calls, (entry) => [ledger.book.canonical(entry.kind.model)]).map(({ key, sum: own }) => ({
-        advisor_model: key[0],
-        ...rates(own),
-      })),
+      by_model: tallyBy(calls, (entry) => [ledger.book.canonical(entry.kind.model)]).map(
+        ({ key, items, sum: own }) => ({
+          advisor_model: key[0],
+          ...rates(own, items),
+        }),
+      ),
       by_cap: tallyBy(calls, (entry) => [capOf(entry)])
-        .map(({ key, sum: own }) => ({ max_tokens: key[0], ...rates(own) }))
+        .map(({ key, items, sum: own }) => ({ max_tokens: key[0], ...rates(own, items) }))
         .sort((a, b) => String(a.max_tokens).localeCompare(String(b.max_tokens), "en", { numeric: true })),
       errors: tallyBy(
         calls.filter((entry) => entry.kind.errorCode),

@@ -45,7 +45,8 @@ function columnsOfEmpty(name: ReportName, table: string, { by, synthetic }: Row)
 
 /** One page of one table of an answer. The first page has the header. */
 export async function csvPage(ask: Ask, name: ReportName, table: string, given: RawOptions) {
-  const page: Row = await ask(name, takenBy(REPORTS[name].options, { ...given, limit: MAX_PAGE_ROWS }));
+  const { options, rowsPerCsvPage: limit = MAX_PAGE_ROWS }: Report = REPORTS[name];
+  const page: Row = await ask(name, takenBy(options, { ...given, limit }));
   const rows = (page[table] as Row[]).map((row) => (page.synthetic ? { ...row, synthetic: true } : row));
   const columns = rows[0] ? Object.keys(rows[0]) : columnsOfEmpty(name, table, page);
   return { text: csvOf(rows, columns, !given.cursor), next: page.next_cursor };

@@ -12,7 +12,8 @@ import { periodBefore, queryOptions, scopeOf } from "@/lib/query/query";
 import { isCostUnknown, loadSpend, openGaps, totalOf } from "@/lib/query/spend";
 import { parseUsd, shareOf, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { loadAnomalies, type Scope, sampleParam } from "./anomalies";
-import { explain, withCause } from "./drivers";
+import { withCause } from "./cause";
+import { explain } from "./drivers";
 import { loadPlans } from "./plans";
 import { defineReport } from "./report";
 

@@ -1,40 +1,25 @@
 import type * as z from "zod";
-import { type Driver, findDrivers } from "@/lib/analysis/compare/drivers";
-import {
-  FACTORS,
-  type Factor,
-  mainFactor,
-  type Split,
-  splitWith,
-  type Usage,
-  usageOf,
-} from "@/lib/analysis/compare/factors";
-import { onsetOf } from "@/lib/analysis/compare/onset";
-import { causeName, driverName, eventOf, movementOf } from "@/lib/analysis/compare/wording";
+import { findDrivers } from "@/lib/analysis/compare/drivers";
+import { FACTORS, type Factor, type Split, splitWith, type Usage, usageOf } from "@/lib/analysis/compare/factors";
+import { movementOf } from "@/lib/analysis/compare/wording";
 import { OWNER_DIMENSIONS } from "@/lib/analysis/replay";
-import { daysFromTo, firstDaysIn } from "@/lib/calendar";
-import { groupBy, ratio } from "@/lib/collections";
-import { dayName } from "@/lib/format";
+import { ratio } from "@/lib/collections";
 import { day } from "@/lib/options";
-import type { Entry } from "@/lib/query/entries";
-import { loadEntries } from "@/lib/query/entries";
-import { datedDays, type Ledger } from "@/lib/query/ledger";
-import { filters, filterText, narrowed, type Query, queryOptions, scopeOf } from "@/lib/query/query";
+import type { Ledger } from "@/lib/query/ledger";
+import { filters, filterText, type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { loadSeries, stepFields } from "@/lib/query/series";
-import { latestAgainst, periodAndBefore, type Sides } from "@/lib/query/sides";
+import { atLikeHours, latestAgainst, periodAndBefore, type Sides } from "@/lib/query/sides";
 import { loadSpend, totalOf } from "@/lib/query/spend";
 import { standingOf } from "@/lib/query/standing";
 import { cacheFields, tally } from "@/lib/query/tally";
 import { FEW_VALUES } from "@/lib/query/usage-store";
 import { dimensionsInUse } from "@/lib/query/values";
-import { dimensionOf, TEAM_TAG } from "@/lib/usage/dimensions";
-import { average, type Money, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { dimensionOf } from "@/lib/usage/dimensions";
+import { average, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
+import { cancellingIn, causeOf, nameOf, withCause } from "./cause";
 import { defineReport } from "./report";
 
 const DEFAULT_DAYS = 30;
-const MOST_DAYS_SEARCHED = 400;
-/** A driver with less of the change than this is not the story. */
-const MOST_OF_IT = 0.5;
 
 export const compareOptions = queryOptions
   .safeExtend({
@@ -58,7 +43,9 @@ export async function sidesOf(ledger: Ledger, { vs_from, vs_to, vs_filter, ...qu
       ? { baseline: { ...query, filter }, current: query }
       : periodAndBefore(ledger, query, DEFAULT_DAYS);
   const baseline = { ...query, filter, from: vs_from, to: vs_to };
-  return query.from || query.to ? { baseline, current: query } : latestAgainst(ledger, query, baseline, DEFAULT_DAYS);
+  return query.from || query.to
+    ? atLikeHours({ baseline, current: query })
+    : atLikeHours(await latestAgainst(ledger, query, baseline, DEFAULT_DAYS));
 }
 
 /** The labels that can explain a change. One with very many values, such as a request's id, explains nothing. */
@@ -80,31 +67,6 @@ function isOpen({ baseline, current }: Sides, name: string): boolean {
   return after.length !== 1 && JSON.stringify(before) === JSON.stringify(after);
 }
 
-/** Where a filter fixes the team, that is the name of all its traffic. */
-function nameOf({ filter }: Driver, { current }: Sides, isAlone: boolean): string {
-  const fixed = OWNER_DIMENSIONS.flatMap((name) => {
-    const own = current.filter.filter((one) => (one.name === TEAM_TAG ? "team" : one.name) === name);
-    return own.length === 1 && own[0]?.value ? own : [];
-  });
-  const isNameless = filter.at(-1)?.name === "source";
-  return driverName(isNameless && isAlone ? [fixed[0] ?? filter.at(-1)].flatMap((one) => one ?? []) : filter);
-}
-
-/** The day on which a driver's main factor changed, and its usage on either side of that day. */
-async function onsetFor(ledger: Ledger, { baseline, current }: Sides, driver: Driver) {
-  const dated = await datedDays(ledger, current.tz);
-  if (!dated || !baseline.from || !current.to) return null;
-  const from = baseline.from > dated.from ? baseline.from : dated.from;
-  const to = current.to < dated.to ? current.to : dated.to;
-  if (from >= to || daysFromTo(from, to) > MOST_DAYS_SEARCHED) return null;
-  const entries = await loadEntries(ledger, { ...narrowed(current, driver.filter), from, to }, { grain: "day" });
-  const byDay = groupBy(entries, (entry) => entry.day);
-  const days = firstDaysIn(from, to, "day").map((one) => ({ day: one, usage: usageOf(byDay.get(one) ?? []) }));
-  const since = onsetOf(days, driver.factor, driver.change > 0n);
-  const isLater = (entry: Entry) => (entry.day as string) >= (since as string);
-  return since ? { since, before: entries.filter((one) => !isLater(one)), after: entries.filter(isLater) } : null;
-}
-
 const splitFields = (split: Split) => ({
   volume_usd: usd(split.volume),
   prompt_size_usd: usd(split.prompt_size),
@@ -124,32 +86,6 @@ const LEVELS: Record<Factor, (usage: Usage) => number | string | null> = {
   advisor: ({ advisorCost, requests }) => usdOrNull(average(advisorCost, Number(requests))),
 };
 
-/** What happened, to follow the size of the change: the driver that made most of it, or else the factor that did. */
-async function causeOf(ledger: Ledger, sides: Sides, drivers: Driver[], split: Split, change: Money) {
-  const main = drivers.find((driver) => driver.change > 0n === change > 0n);
-  if (!main || change === 0n) return null;
-  const name = nameOf(main, sides, drivers.length === 1);
-  const ofFilters = JSON.stringify(sides.baseline.filter) !== JSON.stringify(sides.current.filter);
-  if (ofFilters || (shareOf(main.change, change) ?? 0) < MOST_OF_IT) {
-    const text = `mostly from ${causeName(mainFactor(split), change > 0n)}${ofFilters ? "" : `, with the largest change in ${name}`}`;
-    return { text, is_event: false, since: null, factor: mainFactor(split), filter: [] };
-  }
-  const onset = await onsetFor(ledger, sides, main);
-  const { before, after } = onset ?? main;
-  const event = eventOf(name, main.factor, change > 0n, usageOf(before), usageOf(after));
-  const preposition = /became|went|stopped|began|moved/.test(event.slice(name.length)) ? "on" : "from";
-  return {
-    text: onset ? `${event} ${preposition} ${dayName(onset.since)}` : event,
-    is_event: true,
-    since: onset?.since ?? null,
-    factor: main.factor,
-    filter: main.filter.map(filterText),
-  };
-}
-
-export const withCause = (opening: string, cause: { text: string; is_event: boolean } | null) =>
-  cause ? `${opening}${cause.is_event ? ":" : ","} ${cause.text}.` : `${opening}.`;
-
 /** The change in total spend between two sides, and whose it is. */
 export async function explain(ledger: Ledger, sides: Sides) {
   const labels = await fewValuedLabels(ledger);
@@ -165,15 +101,16 @@ export async function explain(ledger: Ledger, sides: Sides) {
   const split = splitWith((factor) => sumMoney(drivers, (driver) => driver.split[factor]));
   const change = after.usage.cost - before.usage.cost;
   const cause = await causeOf(ledger, sides, drivers, split, change);
-  return { labels, by, before, after, standing, drivers, split, change, cause };
+  const cancelling = cancellingIn(drivers, sides, before.usage.cost);
+  return { labels, by, before, after, standing, drivers, split, change, cause, cancelling };
 }
 
 export type Explained = Awaited<ReturnType<typeof explain>>;
 
-function verdictOn({ standing, before, after, change, cause }: Explained, ofFilters: boolean): string {
+function verdictOn({ standing, before, after, change, cause, cancelling }: Explained, ofFilters: boolean): string {
   if (standing.no_comparison) return standing.no_comparison;
   if (before.entries.length + after.entries.length === 0) return "Neither side has any traffic.";
-  if (change === 0n) return "Spend is the same on both sides.";
+  if (change === 0n) return `Spend is the same on both sides${cancelling ? `, though ${cancelling}` : ""}.`;
   return withCause(`Spend ${movementOf(change, before.usage.cost, ofFilters)}`, cause);
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { groupBy } from "@/lib/collections";
-import { oneOf } from "@/lib/options";
+import { oneOf, wholeNumber } from "@/lib/options";
 import type { Ledger } from "@/lib/query/ledger";
 import { pagingOptions } from "@/lib/query/paging";
 import { dimensionList, narrowed, type Query, queryOptions, scopeOf } from "@/lib/query/query";
@@ -10,14 +10,16 @@ import { NEWS_DAYS, periodAndBefore } from "@/lib/query/sides";
 import { loadTotal } from "@/lib/query/spend";
 import { standingOf } from "@/lib/query/standing";
 import { cacheFields, changeFields, splitFields, tally, truncationRate } from "@/lib/query/tally";
-import { dimensionOf } from "@/lib/usage/dimensions";
+import { dimensionNamed } from "@/lib/usage/dimensions";
 import { average, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { dimensionsToOffer } from "./contents";
 import { defineReport } from "./report";
 
 const MOST_STACKED = 6;
+/** Each page ranks all the rows anew, so a CSV takes them in long ones. */
+const LONGEST_PAGE = 10_000;
 
-const isTime = (name: string) => dimensionOf(name).on === "time";
+const isTime = (name: string) => dimensionNamed(name)?.on === "time";
 
 /** Spend over time: that of some values of a dimension, and of all the others together. */
 async function stacksOf(ledger: Ledger, query: Query, name: string | undefined, values: (string | null)[]) {
@@ -61,8 +63,10 @@ export const explore = defineReport({
     sort: oneOf(ORDERS).default("cost").describe("The column to sort by."),
     order: oneOf(["asc", "desc"]).optional().describe("By default the highest first, and names from A."),
     ...pagingOptions,
+    limit: wholeNumber(1, LONGEST_PAGE).default(100).describe("Rows a page."),
   }),
   tables: ["rows"],
+  rowsPerCsvPage: LONGEST_PAGE,
   thread: () => "scan",
   async run(ledger, { by: asked, search, sort, order = sort === "name" ? "asc" : "desc", cursor, limit, ...query }) {
     const dimensions = await dimensionsToOffer(ledger);

@@ -12,13 +12,12 @@ import { cacheFields, changeFields, splitFields, tally, tallyBy, tokenFields, tr
 import { isTag } from "@/lib/usage/dimensions";
 import { average, type Money, parseUsd, shareOf, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
 import type { TokenField } from "@/lib/usage/tokens";
-import { type Explained, explain, withCause } from "./drivers";
+import { STEADY, withCause } from "./cause";
+import { type Explained, explain } from "./drivers";
 import { defineReport } from "./report";
 
 const RANKED_ROWS = 8;
 const RANKED_TAG_KEYS = 4;
-/** A smaller change is no news, and is given no cause. */
-const STEADY = 0.05;
 
 export const overview = defineReport({
   summary: "All that the Overview page shows of spend.",
@@ -102,7 +101,8 @@ function newsOf(found: Explained, isChosen: boolean): string | null {
   const period = isChosen ? `in ${periodName(from, to)}` : `in the ${days} days to ${dayName(to)}`;
   const spent = `${dollars(after.total.cost_usd)} ${days === 1 ? `on ${dayName(to)}` : period}`;
   if (standing.no_comparison) return `${spent}.`;
-  if (isSteady(found)) return `${spent}, about the same as in the period before.`;
+  if (isSteady(found))
+    return `${spent}, about the same as in the period before${found.cancelling ? `, though ${found.cancelling}` : ""}.`;
   const share = shareOf(change, before.usage.cost);
   const movement = share === null ? "up from nothing" : `${change > 0n ? "up" : "down"} ${percent(Math.abs(share))}`;
   // Days that the logs lack would pass for a change in traffic.

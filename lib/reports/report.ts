@@ -7,6 +7,7 @@ export interface Report<Schema extends z.ZodObject = z.ZodObject, Answer = unkno
   options: Schema;
   /** The lists in the answer that export as CSV. The first is the default. */
   tables?: string[];
+  rowsPerCsvPage?: number;
   isForAdmins?: true;
   /**
    * The server has a thread for replays and one for long scans, so that the other reports never wait behind them. A

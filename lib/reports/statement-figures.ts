@@ -6,7 +6,7 @@ import { loadBilled, loadPayers, type PaidBy } from "@/lib/query/billed";
 import type { Entry } from "@/lib/query/entries";
 import type { Ledger } from "@/lib/query/ledger";
 import { type Filter, type Query, scopeOf } from "@/lib/query/query";
-import type { BilledRow } from "@/lib/query/settings-store";
+import { type BilledRow, coversAll } from "@/lib/query/settings-store";
 import { loadSpend, totalOf } from "@/lib/query/spend";
 import { splitFields, tally, tallyBy } from "@/lib/query/tally";
 import { dimensionOf } from "@/lib/usage/dimensions";
@@ -58,9 +58,11 @@ function lineOf(team: string | null, entries: Entry[], amount: Money, undated: E
 type Line = ReturnType<typeof lineOf>;
 
 /** Each team that owns workspaces pays what they were billed. What no team's line explains comes last. */
-async function tieToBill({ settings }: Ledger, billed: BilledRow[], lines: Line[]) {
-  const rules = inRisingPrecedence((await settings.listTeamRules()).filter(({ dimension }) => dimension === WORKSPACE));
-  const ownerOf = ({ workspace, day, product }: BilledRow) =>
+async function tieToBill(ledger: Ledger, query: Query, billed: BilledRow[], lines: Line[]) {
+  const rules = inRisingPrecedence(
+    (await ledger.settings.listTeamRules()).filter(({ dimension }) => dimension === WORKSPACE),
+  );
+  const ownerOf = ({ workspace, day, product }: Pick<BilledRow, "workspace" | "day" | "product">) =>
     product ? null : (rules.findLast(({ value, from }) => value === workspace && (from ?? "") <= day)?.team ?? null);
   const groups = [...groupBy(billed, (row) => JSON.stringify([ownerOf(row), row.product])).values()];
   const chargedFor = (rows: BilledRow[]) =>
@@ -70,9 +72,15 @@ async function tieToBill({ settings }: Ledger, billed: BilledRow[], lines: Line[
     .sort((a, b) => Number(b.amount - a.amount));
   const loggedBy = (some: Line[]) => sumMoney(some, (line) => parseUsd(line.amount_usd ?? "0"));
   const total = chargedFor(billed) - sumMoney(parts, ({ product, amount }) => (product ? amount : null));
-  const owners = parts.flatMap(({ team, amount }) =>
-    team ? { team, amount: amount - loggedBy(lines.filter((line) => line.team === team)) } : [],
-  );
+  const workspaces = [...new Set(billed.map(({ workspace }) => workspace))];
+  const days = rules.some(({ from }) => from) ? await loadDays(ledger, query, true) : [];
+  /** On a day when a team owned no workspace, it pays what it logged, as any other team does. */
+  function explainedBy(team: string) {
+    const owns = (day: string) => workspaces.some((workspace) => ownerOf({ workspace, day, product: "" }) === team);
+    const otherDays = sumMoney(days, (one) => (one.team === team && !owns(one.day) ? parseUsd(one.cost_usd) : null));
+    return loggedBy(lines.filter((line) => line.team === team)) - toCents(otherDays);
+  }
+  const owners = parts.flatMap(({ team, amount }) => (team ? { team, amount: amount - explainedBy(team) } : []));
   const rest = total - loggedBy(lines) - sumMoney(owners, ({ amount }) => amount);
   return {
     billed_usd: usdInCents(total) as string | null,
@@ -144,10 +152,13 @@ export async function loadFigures(ledger: Ledger, asked: Query) {
     amount_usd: usdInCents(sumMoney(amounts, (amount) => amount)),
     /** `billed_usd` is what was charged for the API and Claude Code, and `invoice_usd` that with the other products. */
     ...(isBilled
-      ? await tieToBill(ledger, billed, lines)
+      ? await tieToBill(ledger, query, billed, lines)
       : { billed_usd: null, invoice_usd: null, unlogged: [], other_products: [] }),
     /** How many of the period's days the stored bill covers. Null where only a part of the spend is shown. */
     billed_days: isWhole ? billedDays : null,
+    /** How many workspaces the bill has, where it is made of their files and so could lack others. */
+    billed_workspaces:
+      billed.length === 0 || billed.some(coversAll) ? null : new Set(billed.map((row) => row.workspace)).size,
     /** Logged, and not in the amount. */
     apart: [...apartFor("subscription"), ...apartFor("cloud")],
     prices: pricesBehind(ledger, charged, query),

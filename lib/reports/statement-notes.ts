@@ -1,4 +1,5 @@
 import { counted, dayName, dollars, listed, modelName, sentenceCase, sentences } from "@/lib/format";
+import { parseUsd, sumMoney, usdInCents } from "@/lib/usage/pricing/money";
 import type { Answer } from "./index";
 
 // What the page and the terminal both say of a statement.
@@ -6,8 +7,10 @@ import type { Answer } from "./index";
 type Statement = Answer<"statement">;
 
 /** Unknown, not zero, where there is spend and none of it is priced. */
-export const statementTotal = ({ amount_usd, invoice_usd, total, lines }: Statement) =>
-  invoice_usd ?? (total.cost_usd === "0" && lines.some((line) => line.amount_usd === null) ? null : amount_usd);
+export function statementTotal({ invoice_usd, total, lines, charges }: Statement) {
+  if (!invoice_usd && total.cost_usd === "0" && lines.some((line) => line.amount_usd === null)) return null;
+  return usdInCents(sumMoney(charges, ({ charged_usd }) => parseUsd(charged_usd ?? "0")));
+}
 
 export const PAYER_NAMES = { subscription: "Claude Code on a subscription", cloud: "Bedrock or Vertex" };
 
@@ -36,11 +39,24 @@ export function changeSentence({ closed_at, changed_since, changed_since_usd, in
   );
 }
 
-export const statementNotes = ({ is_open, total, billed_usd, billed_days, prices }: Statement): string[] => [
+export const statementNotes = ({
+  is_open,
+  total,
+  billed_usd,
+  billed_days,
+  billed_workspaces,
+  closed_at,
+  prices,
+}: Statement): string[] => [
   ...(is_open ? ["The period has not ended, so more spend may come."] : []),
   pricesSentence(prices),
-  ...total.gaps.map(({ what, why }) => `${what}: ${why}`),
+  ...(billed_days === null && !closed_at
+    ? [
+        "A team that owns a workspace of the bill is charged what that was billed, which shows here once the month is closed.",
+      ]
+    : []),
+  ...total.gaps.map(({ what, why }) => `${sentenceCase(what)}: ${why}`),
   billed_usd !== null
-    ? "Days are in UTC, as on the bill. Anthropic can revise it for some weeks."
-    : `Requests that were never logged are not in it.${billed_days ? ` The stored bill covers only ${counted(billed_days, "day")} of it.` : ""}`,
+    ? `Days are in UTC, as on the bill.${billed_workspaces ? ` The stored bill has ${counted(billed_workspaces, "workspace")}. If you have more, add their reports.` : ""}`
+    : `Requests that were never logged are not in it.${billed_days ? ` The stored bill ${closed_at ? "then covered" : "covers"} only ${counted(billed_days, "day")} of it.` : ""}`,
 ];

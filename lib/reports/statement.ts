@@ -7,6 +7,7 @@ import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
 import { parseUsd, sumMoney, usdInCents } from "@/lib/usage/pricing/money";
+import { mergedTeam, namesOfTeam } from "@/lib/usage/teams";
 import { defineReport } from "./report";
 import { inCents, isOfTime, loadDays, loadFigures, type StatementFigures } from "./statement-figures";
 
@@ -23,13 +24,13 @@ function usualMonth(months: string[], today: string): string {
 }
 
 /** A closed statement has a line for each team, so no other filter can be answered from it. */
-function closedUnder(all: ClosedMonth[], { from, to, filter }: Query) {
+function closedUnder({ teamRules }: Ledger, all: ClosedMonth[], { from, to, filter }: Query) {
   const closed = all.find(({ figures }) => figures.from === from && figures.to === to);
   if (!closed || filter.some(({ name }) => name !== "team")) return undefined;
   return filter.length > 0
     ? closedFor(
         closed,
-        filter.map(({ value }) => value),
+        filter.flatMap(({ value }) => namesOfTeam(teamRules, value)),
       )
     : closed;
 }
@@ -41,7 +42,7 @@ async function changesSince(ledger: Ledger, closed: ClosedMonth, query: Query) {
     const groups = [
       ...groupBy(
         days.filter((one) => startOfDay(one.day, query.tz) >= keptFrom),
-        ({ team }) => team,
+        ({ team }) => team && mergedTeam(ledger.teamRules, team),
       ),
     ];
     const amounts = inCents(groups.map(([, own]) => sumMoney(own, ({ cost_usd }) => parseUsd(cost_usd))));
@@ -109,7 +110,7 @@ export const statement = defineReport({
       asked.from || asked.to || (!month && asked.filter.some(isOfTime))
         ? asked
         : { ...asked, ...periodOf(month ? `${month}-01` : usualMonth(months, today)) };
-    const closed = closedUnder(allClosed, period);
+    const closed = closedUnder(ledger, allClosed, period);
     const live = await loadFigures(ledger, { ...period, tz: closed?.figures.tz ?? period.tz });
     const figures = { ...live, ...closed?.figures };
     const query = { ...period, tz: figures.tz };

@@ -89,3 +89,9 @@ export const teamFinder = memoized((rules: TimedRule[]): TeamFinder => {
 
 export const canHaveRule = (name: string) =>
   name === "user" || name === "project" || (isTag(name) && name !== TEAM_TAG);
+
+/** A team under every name that it has had. */
+export function namesOfTeam(rules: TeamRule[], team: string | null): (string | null)[] {
+  const now = team && mergedTeam(rules, team);
+  return [now, ...[...mergesIn(rules)].flatMap(([name, into]) => (into === now ? name : []))];
+}

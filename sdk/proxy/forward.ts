@@ -1,6 +1,7 @@
 import { request as httpRequest, type IncomingMessage, type ServerResponse } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { pipeline } from "node:stream";
+import { agentFor } from "@/lib/outgoing";
 import { requestHeaders, responseHeaders } from "./headers";
 
 /** A connection that the upstream had closed fails within a round trip. A later failure may follow billed work. */
@@ -50,7 +51,7 @@ export function forward(
       // Node takes the raw list too, which alone keeps the order and repeats. Its types lack that form.
       headers: requestHeaders(request, upstream, held?.headers) as never,
       maxHeaderSize: MAX_HEADER_BYTES,
-      agent: isFresh ? false : undefined,
+      agent: agentFor(upstream, isFresh) ?? (isFresh ? false : undefined),
     });
     outgoing.on("response", (answer) => {
       release();

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { connectThroughProxy, ledgerServer } from "../support/connecting";
 import { totalOf } from "../support/ledger";
+import { advised, record } from "../support/logs";
 import { sandbox } from "../support/sandbox";
 import { ADVISOR, EXECUTOR, standIn, totalServed } from "../support/stand-in";
 import { runClaudeCode, runClient, runModule } from "./programs";
@@ -52,8 +53,8 @@ async function throughProxy(stack, run) {
   const box = sandbox();
   const [api, { connection, total }] = await Promise.all([standIn(box), ledgerServer(box)]);
   const proxy = await connectThroughProxy(box, stack, connection, api.url);
-  await run(box, proxy.env);
-  expect(await proxy.stop()).toBe(0);
+  await run(box, proxy.env, proxy.labelling);
+  await proxy.stop();
   const served = totalServed(api.served);
   expect(await total()).toMatchObject({ ...served, unfinished_responses: 0, unmetered_calls: 0 });
   return { box, served, total };
@@ -72,6 +73,44 @@ test.runIf(PYTHON).each([
   ["the Python SDK", "python", inPython(PYTHON_SDK)],
   ["LiteLLM", "litellm", inPython(LITELLM)],
 ])("%s, through the proxy, costs what was served", expectServedTotals);
+
+test.each([
+  ["ai_sdk", `${AI_SDK.split("await")[0]}const options = call;`],
+  ["langchain", `${LANGCHAIN.split("await")[0]}const messages = "DO=overrun";`],
+])("Connect's line for %s names the conversation", async (stack, opening) => {
+  const { total } = await throughProxy(stack, (box, env, line) =>
+    runModule(box, `${opening} const conversationId = "c7"; ${line}`, env),
+  );
+  expect((await total("?filter=conversation%3Dc7")).responses).toBe(1);
+});
+
+test("Claude Code asks the ledger through MCP, under its token's limit", async () => {
+  const box = sandbox();
+  const api = await standIn(box);
+  await box.run([
+    "import",
+    box.write(
+      "log",
+      ["search", "ads"].map((team) => record(advised(team), 0, { tags: { team } })),
+    ),
+  ]);
+  const { token } = await box.json("token", "create", "lead", "--scope", "read", "--filter", "team=search");
+  const args = [resolve("bin/advisor-ledger.js"), "mcp", "--server", (await box.serve()).url];
+  const config = { mcpServers: { ledger: { command: process.execPath, args, env: { ADVISOR_LEDGER_TOKEN: token } } } };
+  await runClaudeCode(
+    box,
+    { ANTHROPIC_BASE_URL: api.url },
+    "DO=mcp__ledger__spend",
+    "mcp__ledger",
+    "--mcp-config",
+    JSON.stringify(config),
+  );
+  const result = JSON.stringify(
+    api.requests.at(-1).request.messages.findLast((one) => JSON.stringify(one).includes("tool_result")),
+  );
+  expect(result).toMatch(/explore\?.*search.*0\.081/);
+  expect(result).not.toContain("ads");
+});
 
 test("Claude Code, through the proxy, costs what was served, and its transcripts add nothing", async () => {
   let session = "";

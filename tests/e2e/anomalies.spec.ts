@@ -3,7 +3,7 @@ import { open, test } from "./fixtures";
 
 test("Overview marks the sample's anomalies, and each leads to its evidence", async ({ page }) => {
   test.slow();
-  await open(page, "/?data=sample");
+  await open(page, "/?data=sample&period=all");
   await expect(page.getByRole("figure").getByText("Runaway conversation")).toBeVisible();
   const card = page.locator("#anomalies");
   await expect(card.getByRole("link", { name: /Broken cache/ })).toHaveAttribute("href", /^\/cache\?data=sample&from=/);

@@ -10,7 +10,7 @@ test("an open server's lines have its address and no token, and the first respon
   await open(page, "/");
   await page.getByRole("link", { name: "Connect your stack" }).click();
   await page.getByRole("link", { name: "LiteLLM" }).click();
-  await expect(page.getByText(`advisor-ledger proxy --server ${server.url}`, { exact: true })).toBeVisible();
+  await expect(page.getByText(`advisor-ledger-proxy --server ${server.url} --sender my-service --tag`)).toBeVisible();
   await expect(page.getByRole("button", { name: "Create the token" })).toBeHidden();
   await expect(page.getByText("Waiting for the first response")).toBeVisible();
 
@@ -38,9 +38,9 @@ test("on a closed server the lines get a new token that works, and others' traff
   await page.getByLabel("Name a token for it").fill("laptops");
   await page.getByRole("button", { name: "Create the token" }).click();
   await expect(page.getByText("The token “laptops” is in the lines below")).toBeVisible();
-  await expect(page.getByText("Waiting for the first response from a new sender")).toBeVisible();
+  await expect(page.getByText("Waiting for the first response from “claude-code” or a new sender")).toBeVisible();
 
-  const { env } = JSON.parse(await page.locator("pre").innerText());
+  const { env } = JSON.parse(await page.locator("pre").first().innerText());
   await fetch(env.OTEL_EXPORTER_OTLP_LOGS_ENDPOINT, {
     method: "POST",
     headers: [env.OTEL_EXPORTER_OTLP_LOGS_HEADERS.split("="), ["content-type", "application/json"]],
@@ -66,4 +66,36 @@ test("the first run imports this machine's history in one click, until the serve
 
   const { token } = await box.json("token", "create", "lead", "--scope", "admin");
   expect((await server.api("/claude-code-history", { method: "POST", token })).status).toBe(422);
+});
+
+test("a second service is waited for by its name, also after a reload, however many senders there are", async ({
+  page,
+  box,
+  server,
+}) => {
+  const { token } = await box.json("token", "create", "lead", "--scope", "admin");
+  const send = (sender, id) => server.api(`/imports?sender=${sender}`, { token, body: [advised(id)] });
+  await send("second", "first");
+  for (let other = 0; other < 30; other++) await send(`other-${other}`, other);
+  await page.request.post("/api/v1/session", { data: { token } });
+  await open(page, "/connect");
+  await expect(page.getByText("The latest 25 of 31.")).toBeVisible();
+  await expect(page.getByText("Waiting for the first response")).toBeVisible();
+  await page.getByLabel("Name of the service").fill("second");
+  await page.keyboard.press("Enter");
+  await expect(page.getByText('sender: "second"')).toBeVisible();
+  await page.reload();
+  await expect(page.getByText("A response from “second” cost")).toBeVisible();
+
+  await open(page, "/connect?data=sample");
+  await expect(page.getByRole("button", { name: "Create the token" })).toBeHidden();
+});
+
+test.describe("on Windows", () => {
+  test.use({ userAgent: "Mozilla/5.0 (Windows NT 10.0; Win64; x64)" });
+  test("the lines are PowerShell's, and Claude Code's say what a proxy turns off", async ({ page }) => {
+    await open(page, "/connect?stack=claude_code");
+    await expect(page.getByText("$env:ANTHROPIC_BASE_URL = ")).toBeVisible();
+    await expect(page.getByText("turns off Remote Control")).toBeVisible();
+  });
 });

@@ -108,10 +108,7 @@ test.describe("in Tokyo", () => {
   });
 });
 
-test("Overview reopens on the period last chosen, and a passed budget stays in sight of an empty one", async ({
-  page,
-  server,
-}) => {
+test("a passed budget stays in sight of an empty period", async ({ page, server }) => {
   await server.api("/imports", {
     body: [{ timestamp: new Date(TODAY).toISOString(), response: message("a", counts(1e6)) }],
   });
@@ -125,14 +122,10 @@ test("Overview reopens on the period last chosen, and a passed budget stays in s
   await expect(page).toHaveURL(/from=/);
   const from = new URL(page.url()).searchParams.get("from");
   expect(new Date(from).getUTCDay()).toBe(1);
-  await open(page, "/");
   await expect(page).toHaveURL(new RegExp(`from=${from}&to=${addDays(from, 6)}`));
   await expect(page.getByRole("list", { name: "Passed budgets" })).toBeInViewport();
   await link(page, "Show all data").click();
   await expect(link(page, /Total spend/)).toContainText("$2.00");
-  await choose("All data");
-  await open(page, "/");
-  await expect(page).not.toHaveURL(/from=/);
 });
 
 test("a timeline shows its days, and each cache miss with its cause and cost", async ({ page, server }) => {
@@ -160,7 +153,7 @@ test("a timeline shows its days, and each cache miss with its cause and cost", a
     /^Nov 310:00:00.*Cache miss, \$0\.23 lostThe cache had expired/,
     /^10:01:00.*Cache miss.*The start of the prompt changed/,
   ]);
-  await expect(page.getByRole("figure", { name: "Prompt tokens by step" }).locator("path[fill*=bad]")).toHaveCount(2);
+  await expect(page.getByRole("figure", { name: "Prompt tokens by step" }).getByText("Cache miss")).toHaveCount(2);
 });
 
 test("Advice names the team that was cut off, keeps a cap with an outcome, and draws a lone day in the tile's colour", async ({
@@ -187,7 +180,7 @@ test("Advice names the team that was cut off, keeps a cap with an outcome, and d
   );
 
   const cap = rowsOf(page, "Rates by cap").filter({ hasText: /^2,048/ });
-  await expect(cap.getByRole("cell")).toHaveText(["2,048", "4", "2 50%", "0%", "$0.35"]);
+  await expect(cap.getByRole("cell")).toHaveText(["2,048", "4", "2 50%", "$0.20", "0%"]);
   await cap.getByRole("link").click();
   await expect(rowsOf(page, "Advisor calls")).toHaveCount(5);
   await link(page, "Truncated").click();

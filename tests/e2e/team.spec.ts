@@ -13,7 +13,7 @@ test("an admin prices an unknown model, sets a discount and passes a budget", as
   await server.api(`/imports?at=${TODAY}`, { body: [message("a", counts(1_000_000), { model: "<b>house</b>" })] });
   await open(page, "/");
   await expect(page.getByRole("link", { name: /Total spend/ })).toContainText("Unknown");
-  await expect(page.getByRole("link", { name: /Advisor's share/ })).toContainText("No advisor calls");
+  await expect(page.getByRole("link", { name: /Advisor's share/ })).toHaveCount(0);
   await page.getByRole("link", { name: "Price <b>house</b>" }).click();
   await submit(page, "Save the price", { Input: "10", "Cache read": "1", Output: "fifty" });
   await expect(page.getByLabel("Output", { exact: true })).toHaveAccessibleDescription(/^It must be a number/);
@@ -28,6 +28,7 @@ test("an admin prices an unknown model, sets a discount and passes a budget", as
   await submit(page, "Save the webhook", { URL: hook.url });
   await expect.poll(() => hook.requests[0]?.body).toContain("$8.00 of $5.00");
   await open(page, "/");
+  await open(page, "/?from=2027-01-01&to=2027-01-31");
   await expect(page.getByRole("listitem").filter({ hasText: "Everything" }).last()).toContainText(
     "Over budgetThis month$8.00 of $5.00",
   );

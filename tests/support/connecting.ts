@@ -1,9 +1,10 @@
-// Runs the proxy, and the lines of the Connect page as they are written.
+// Follows the lines of the Connect page as they are written, from an empty folder.
 
-import { execFileSync, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
 import { STACKS } from "@/lib/ingest/connect/snippets";
 import { tokensIn } from "./tokens";
@@ -16,15 +17,38 @@ export async function ledgerServer(box) {
   return { connection: { serverUrl: url, token }, total };
 }
 
-/** Starts a step whose last line is the command. The command gets `moreArgs` too. */
+const inFolderOf = (box, more = {}) => ({
+  cwd: box.folder,
+  env: {
+    PATH: process.env.PATH,
+    HOME: box.folder,
+    npm_config_offline: "true",
+    npm_config_audit: "false",
+    npm_config_update_notifier: "false",
+    ...more,
+  },
+});
+
+/** Anthropic's SDK comes from this checkout, so that no registry is needed. */
+export const runStep = (box, { code }, env = {}) =>
+  promisify(execFile)(
+    "bash",
+    ["-ec", code.replace(" @anthropic-ai/sdk", ` "${resolve("node_modules/@anthropic-ai/sdk")}" --ignore-scripts`)],
+    inFolderOf(box, env),
+  );
+
+/** Starts a step whose last line keeps running, with `moreArgs` added. It is stopped as Ctrl-C would, with its children. */
 export function startStep(box, { code }, moreArgs = []) {
-  const command = [process.execPath, resolve("bin/advisor-ledger.js")].map((word) => `"${word}"`).join(" ");
-  const script = `advisor-ledger() { exec ${command} "$@" ${moreArgs.join(" ")}; }\n${code}`;
-  const env = { PATH: process.env.PATH, HOME: box.folder };
-  const child = spawn("bash", ["-c", script], { env, stdio: ["ignore", "pipe", "ignore"] });
-  const ended = once(child, "close");
-  onTestFinished(() => void child.kill("SIGKILL"));
-  return { child, stop: () => child.kill("SIGTERM") && ended.then(([status]) => status) };
+  const child = spawn("bash", ["-c", `${code} ${moreArgs.join(" ")}`], {
+    ...inFolderOf(box),
+    stdio: ["ignore", "pipe", "ignore"],
+    detached: true,
+  });
+  let isOver = false;
+  const ended = once(child.stdout.resume(), "close").then(() => (isOver = true));
+  const stop = (signal = "SIGINT") => isOver || (process.kill(-child.pid, signal) && ended);
+  onTestFinished(() => stop("SIGKILL"));
+  return { child, stop };
 }
 
 /** The variables that shell steps export. */
@@ -36,8 +60,10 @@ export function exportedBy(steps) {
 
 /** Follows a stack's steps, with the proxy on a free port and in front of a stand-in. */
 export async function connectThroughProxy(box, stack, connection, upstream) {
-  const proxy = startStep(box, STACKS[stack].steps(connection)[0], ["--port", "0", "--upstream", upstream]);
+  const [install, start] = STACKS[stack].steps(connection);
+  await runStep(box, install);
+  const proxy = startStep(box, start, ["--port", "0", "--upstream", upstream]);
   const [greeting] = await once(createInterface(proxy.child.stdout), "line");
-  const [, ...rest] = STACKS[stack].steps({ ...connection, proxyUrl: /http:\S+/.exec(greeting)[0] });
-  return { env: exportedBy(rest), stop: proxy.stop };
+  const [, , variable, labelling] = STACKS[stack].steps({ ...connection, proxyUrl: /http:\S+/.exec(greeting)[0] });
+  return { env: exportedBy([variable]), labelling: labelling.code, stop: proxy.stop };
 }

@@ -81,7 +81,7 @@ const DELEGATION = {
 
 function toolCallFor(wish, { tools = [] }) {
   if (wish === "delegate") return { name: "Agent", input: DELEGATION };
-  if (wish?.startsWith("mcp__")) return { name: wish, input: { q: SECRET } };
+  if (wish?.startsWith("mcp__")) return { name: wish, input: wish.startsWith("mcp__ledger") ? {} : { q: SECRET } };
   if (wish !== "loop") return undefined;
   return tools.some(({ name }) => name === "Bash")
     ? { name: "Bash", input: { command: "echo" } }

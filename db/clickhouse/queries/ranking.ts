@@ -38,7 +38,7 @@ export async function rank(
   state: State,
   selection: Selection,
   groupings: Grouping[],
-  { score, per, isAscending, search, offset, limit }: Ranking,
+  { score, per, isAscending, search, alsoFound = [], offset, limit }: Ranking,
 ) {
   if (selection.ranges.length === 0) return { groups: [], count: 0 };
   const parameters = new Parameters();
@@ -62,7 +62,9 @@ export async function rank(
   const order = score
     ? [`${total(score)}${divisor ?? ""} ${direction} nulls last`, ...columns]
     : columns.map((column) => `${column} = '', ${column} ${direction}`);
-  const matches = search && columns.map((column) => parameters.isIn(column, search));
+  const matches =
+    search &&
+    columns.map((column) => `(${parameters.isIn(column, search)} or has(${parameters.texts(alsoFound)}, ${column}))`);
   const rows = await database.server.select<[number, ...string[]]>(
     `select count() over (), ${columns} from (${byKind}) where rows != 0 and (${matches ? matches.join(" or ") : "true"})
     group by ${columns} order by ${order} limit ${limit} offset ${offset}`,

@@ -85,7 +85,7 @@ export function rank(
   catalog: Catalog,
   selection: Selection,
   groupings: Grouping[],
-  { score, per, isAscending, search, offset, limit }: Ranking,
+  { score, per, isAscending, search, alsoFound = [], offset, limit }: Ranking,
 ) {
   const parameters = new Parameters();
   const weighers = { score, divisor: per === "conversation" ? undefined : per };
@@ -99,7 +99,11 @@ export function rank(
     per === "conversation"
       ? `union all select ${columns}, 0, conversations from (${conversationsSql(connection, selection, groupings, parameters)})`
       : "";
-  const matches = search && columns.map((column) => holdsTextSql(column, search, parameters));
+  const matches =
+    search &&
+    columns.map(
+      (column) => `(${holdsTextSql(column, search, parameters)} or ${column} in ${parameters.list(alsoFound)})`,
+    );
   const direction = `${isAscending ? "asc" : "desc"} nulls last`;
   const order = score
     ? [`total(score) ${per ? "/ total(divisor)" : ""} ${direction}`, ...columns]

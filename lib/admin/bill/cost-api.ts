@@ -2,6 +2,7 @@ import type Client from "@anthropic-ai/sdk";
 import * as z from "zod";
 import { addDays, utcDay } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
+import { fetchOut } from "@/lib/outgoing";
 import { parseUsd } from "@/lib/usage/pricing/money";
 import type { Charge } from "./charges";
 import { queryWindows } from "./windows";
@@ -65,7 +66,7 @@ export async function fetchCharges(from: string, to: string) {
       "Set ANTHROPIC_ADMIN_KEY in the environment, to an Admin key or one with read:analytics.",
     );
   const { default: Anthropic } = await import("@anthropic-ai/sdk");
-  const client = new Anthropic({ apiKey, authToken: null, maxRetries: RETRIES, logLevel: "off" });
+  const client = new Anthropic({ apiKey, authToken: null, maxRetries: RETRIES, logLevel: "off", fetch: fetchOut });
   const charges: Charge[] = [];
   /** The days from this one on are not billed yet, or only in part. */
   let unbilledFrom = addDays(to, 1);

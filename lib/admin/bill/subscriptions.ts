@@ -1,9 +1,11 @@
 import * as z from "zod";
 import { defineAction, removed } from "@/lib/admin/action";
 import { isSameData } from "@/lib/collections";
+import { sentences } from "@/lib/format";
 import { maskedMark } from "@/lib/ledger/forgetting";
+import { loadEntries } from "@/lib/query/entries";
 import type { Ledger } from "@/lib/query/ledger";
-import { filtersWhere } from "@/lib/query/query";
+import { type Filter, filtersWhere, filterText, narrowed } from "@/lib/query/query";
 import { isForgotten, labelOf } from "@/lib/usage/dimensions";
 import { canHaveRule } from "@/lib/usage/teams";
 
@@ -33,10 +35,20 @@ async function marksBeside({ settings, usage }: Ledger, { filter }: z.output<typ
 export const markSubscription = defineAction({
   summary: "Mark Claude Code's usage as paid by a subscription, so that statements keep it apart.",
   options,
+  isHeavy: true,
   async run(ledger, asked) {
     const { given, others } = await marksBeside(ledger, asked);
     await ledger.settings.saveSubscriptions([...others, ...given]);
-    return { message: "Statements now keep that Claude Code usage apart from what is charged." };
+    const matches = async (one: Filter) =>
+      (await loadEntries(ledger, narrowed({ tz: "UTC", filter: [ALL] }, [one]))).length > 0;
+    const unseen = [];
+    for (const one of asked.filter) if (!(await matches(one))) unseen.push(filterText(one));
+    return {
+      message: sentences(
+        "Statements now keep that Claude Code usage apart from what is charged.",
+        unseen.length > 0 && `None is logged with ${unseen.join(" or ")} yet.`,
+      ),
+    };
   },
 });
 

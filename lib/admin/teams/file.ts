@@ -35,7 +35,7 @@ function readRows(text: string) {
   if (!person || !names.includes("team")) throw unreadable(NO_HEADER);
   const twice = [person, "team", "from"].find((name) => names.indexOf(name) !== names.lastIndexOf(name));
   if (twice) throw unreadable(`The header has two columns named ${twice}.`);
-  return parsed.flatMap(({ record, info }) => {
+  const rows = parsed.flatMap(({ record, info }) => {
     const line = table.linesAbove + info.lines;
     const cell = (name: string) =>
       (record[names.indexOf(name)] ?? "")
@@ -48,6 +48,7 @@ function readRows(text: string) {
     const isHeader = columnName(user) === person && columnName(team) === "team";
     return isHeader || !(user || team) ? [] : { line, user, team, from: cell("from") };
   });
+  return { rows, unread: names.filter((name) => name && ![person, "team", "from"].includes(name)) };
 }
 
 function faultIn({ user, team }: { user: string; team: string }) {
@@ -63,7 +64,7 @@ function faultIn({ user, team }: { user: string; team: string }) {
 }
 
 export function readTeamsFile(bytes: Buffer) {
-  const rows = readRows(decodeBuffer(bytes, BY_BYTE_ORDER_MARK));
+  const { rows, unread } = readRows(decodeBuffer(bytes, BY_BYTE_ORDER_MARK));
   if (rows.length === 0) throw unreadable("The file has no rows under its header.");
   const readDay = dayReader(
     rows.map(({ from }) => from),
@@ -85,20 +86,21 @@ export function readTeamsFile(bytes: Buffer) {
       throw error instanceof BadCell ? unreadable(`Line ${row.line}: ${error.message}`) : error;
     }
   });
-  return [...groupBy(rules, (rule) => subjectOf({ ...rule, value: asAddress(rule.value) })).values()].map(
+  const distinct = [...groupBy(rules, (rule) => subjectOf({ ...rule, value: asAddress(rule.value) })).values()].map(
     ([{ line, ...rule }, ...others]) => {
       const other = others.find(({ team }) => team !== rule.team);
       if (other) throw unreadable(`Lines ${line} and ${other.line} give one person two teams.`);
       return rule;
     },
   );
+  return { rules: distinct, unread };
 }
 
 /** A directory and a log often write one address with different capitals. */
 const asAddress = (name: string) => (name.includes("@") ? lowerCase(name) : name);
 
 export async function importTeams(ledger: Ledger, bytes: Bytes) {
-  const given = readTeamsFile(await readUpTo(bytes, LIMITS.billBytes, "The file"));
+  const { rules: given, unread } = readTeamsFile(await readUpTo(bytes, LIMITS.billBytes, "The file"));
   const logged = groupBy(await ledger.usage.values("user"), asAddress);
   const unseen = given.filter(({ value }) => !logged.has(asAddress(value))).length;
   const spelt = given.flatMap((rule) =>
@@ -113,6 +115,8 @@ export async function importTeams(ledger: Ledger, bytes: Bytes) {
     message: sentences(
       `Read ${counted(given.length, "rule")} for ${counted(teams.length, "team")}, of which ${count(changed.length)} changed something.`,
       unseen > 0 && `No logged response has ${counted(unseen, "of these people", "of these people")} yet.`,
+      unread.length > 0 &&
+        `These columns were not read: ${unread.slice(0, 10).join(", ")}. The day of a move goes in one named from.`,
       alike && `"${alike[0]}" and "${alike[1]}" are two teams until you merge them.`,
     ),
     rules: given.length,

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { DAY_MS } from "@/lib/calendar";
 import { duration } from "@/lib/format";
 import type { Line } from "@/lib/message";
+import { fetchOut } from "@/lib/outgoing";
 import type { WebhookSettings } from "@/lib/query/settings-store";
 import { postsFor } from "./services";
 
@@ -62,7 +63,7 @@ async function postOne(
   target: URL,
   body: object,
 ): Promise<Failure | undefined> {
-  const response = await fetch(target, {
+  const response = await fetchOut(target, {
     method: "POST",
     headers: { "content-type": "application/json" },
     body: JSON.stringify(body),

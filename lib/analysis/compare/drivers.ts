@@ -44,9 +44,16 @@ export function ownerIn(by: Entry["by"], dimensions: string[]): Filter[] {
 function cellsOf(before: Entry[], after: Entry[], dimensions: string[]): Cell[] {
   const isBefore = new Set(before);
   const groups = groupBy([...before, ...after], ({ by }) => JSON.stringify(dimensions.map((name) => by[name])));
+  // A team's service and its Claude Code have little in common, so each is explained by itself.
+  const ownerKey = ({ by }: Entry) => JSON.stringify(ownerIn(by, dimensions));
+  const namesakes = groupBy(
+    [...groups.values()].map(([entry]) => entry),
+    ownerKey,
+  );
   return [...groups.values()].map((entries) => {
     const [{ by }] = entries;
-    const owner = ownerIn(by, dimensions);
+    const isMixed = namesakes.get(ownerKey(entries[0]))?.some((other) => other.by.source !== by.source);
+    const owner = [...(isMixed ? [{ name: "source", value: by.source ?? null }] : []), ...ownerIn(by, dimensions)];
     const sides = {
       before: entries.filter((one) => isBefore.has(one)),
       after: entries.filter((one) => !isBefore.has(one)),

@@ -1,5 +1,5 @@
 import { OWNER_DIMENSIONS } from "@/lib/analysis/replay";
-import { dayName, dimensionName, dollars, modelName, percent, SOURCE_NAMES, withoutSign } from "@/lib/format";
+import { dimensionName, dollars, percent, valueName, withoutSign } from "@/lib/format";
 import type { Filter } from "@/lib/query/query";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { type Money, shareOf, usd } from "@/lib/usage/pricing/money";
@@ -27,28 +27,28 @@ const EVENTS: Record<Factor, [string, string]> = {
 
 export const causeName = (factor: Factor, isRise: boolean) => CAUSES[factor][isRise ? 0 : 1];
 
-/** A value of a dimension as the pages show it. */
-export function valueName({ name, value }: Filter): string {
-  if (value === null) return dimensionOf(name).on === "time" ? "Undated" : `No ${dimensionName(name)}`;
-  if (name === "source") return SOURCE_NAMES[value] ?? value;
-  if (name === "hour") return `${dayName(value.slice(0, 10), true)}, ${value.slice(11, 13)}:00`;
-  if (name === "day" || name === "week") return dayName(value, true);
-  return dimensionOf(name).isModel ? modelName(value) : value;
-}
-
 export function driverName(filter: Filter[]): string {
   const label = filter.at(-1) as Filter;
   if (label.name === "source") return `${filter.length > 1 ? "other " : ""}${valueName(label)} traffic`;
+  const [first] = filter;
+  if (first?.name === "source" && first.value !== "api") return `${valueName(label)} (${valueName(first)})`;
   const speaksForItself = OWNER_DIMENSIONS.includes(label.name) || dimensionOf(label.name).isModel;
   return speaksForItself ? valueName(label) : `${dimensionName(label.name)} ${valueName(label)}`;
 }
 
 const hitRate = ({ cacheRead, prompt }: Usage) => Number(cacheRead) / Number(prompt);
 
-/** What a driver did, as in "agent's cache stopped hitting". */
-export function eventOf(name: string, factor: Factor, isRise: boolean, before: Usage, after: Usage): string {
+/** What a driver did, as in "agent's cache stopped hitting". `isBack` says that it had traffic before the baseline. */
+export function eventOf(
+  name: string,
+  factor: Factor,
+  isRise: boolean,
+  before: Usage,
+  after: Usage,
+  isBack = false,
+): string {
   const unpriced = ({ prompt, pricedPrompt }: Usage) => Number(prompt - pricedPrompt) / Number(prompt);
-  if (factor === "volume" && before.requests === 0n) return `${name} became active`;
+  if (factor === "volume" && before.requests === 0n) return `${name} ${isBack ? "came back" : "became active"}`;
   if (factor === "volume" && after.requests === 0n) return `${name} went quiet`;
   if (factor === "model" && Math.abs(unpriced(after) - unpriced(before)) > 0.1)
     return `${name} moved ${isRise ? "from" : "to"} a model with no price`;

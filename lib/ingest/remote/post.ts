@@ -1,6 +1,7 @@
 import pRetry, { AbortError } from "p-retry";
 import { LedgerError } from "@/lib/errors";
 import type { ImportSummary } from "@/lib/ingest/types";
+import { fetchOut } from "@/lib/outgoing";
 
 export interface LedgerServer {
   url: string;
@@ -41,7 +42,7 @@ export function importsUrl({ url, sender, route = "imports", inherited }: Ledger
 
 /** `failure` is what to throw where the body is not the answer that was expected. */
 export async function postTo(target: URL, token: string | undefined, body: string, type: string, signal?: AbortSignal) {
-  const response = await fetch(target, {
+  const response = await fetchOut(target, {
     method: "POST",
     headers: { "content-type": type, ...(token && { authorization: `Bearer ${token}` }) },
     body,
