@@ -5,9 +5,5 @@ export default {
   typescript: { ignoreBuildErrors: true },
   // Loading every page at the start would take longer than the rest of it.
   experimental: { preloadEntriesOnStart: false },
-  redirects: async () => [
-    { source: "/simulate/:tab", destination: "/simulate", permanent: true },
-    { source: "/imports/bill", destination: "/statement", permanent: true },
-  ],
   images: { unoptimized: true },
 };

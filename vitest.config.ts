@@ -1,8 +1,16 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { defineConfig } from "vitest/config";
 import { compileProductForTests } from "./scripts/product-for-tests.js";
 
 /** Only a module that vitest loads itself can be replaced by a mock. */
 const WITH_MOCKS = ["tests/link-collisions.test.ts"];
+
+const ALL = readdirSync("tests", { recursive: true }).flatMap((name) =>
+  String(name).endsWith(".test.ts") ? `tests/${name}` : [],
+);
+/** `npm run test:unit` leaves out the files that start a process or draw thousands of random cases. */
+const isUnit = (file) => !/\.(?:serve|start)\(|spawns: true|fast-check/.test(readFileSync(file, "utf8"));
+const chosen = process.env.npm_lifecycle_event === "test:unit" ? ALL.filter(isUnit) : ALL;
 
 export default defineConfig({
   test: {
@@ -20,7 +28,7 @@ export default defineConfig({
       {
         extends: true,
         resolve: { alias: await compileProductForTests() },
-        test: { name: "compiled", include: ["tests/**/*.test.ts"], exclude: WITH_MOCKS },
+        test: { name: "compiled", include: chosen, exclude: WITH_MOCKS },
       },
       {
         extends: true,

@@ -5,7 +5,7 @@ import { atTerminal } from "@/lib/admin/audit";
 import { DAY_MS } from "@/lib/calendar";
 import { ledgerOn } from "@/lib/query/ledger";
 import type { ReportName } from "@/lib/reports";
-import { recordLine } from "@/lib/usage/record-format";
+import { recordLine } from "@/lib/usage/copy";
 import { noTokens } from "@/lib/usage/tokens";
 import { figure, inTurn, keptFolder } from "./measure";
 import { ask } from "./queries";

@@ -1,7 +1,7 @@
 // Live senders, each of which waits for its answer before it sends again.
 
 import { sumOf } from "@/lib/collections";
-import { recordLine } from "@/lib/usage/record-format";
+import { recordLine } from "@/lib/usage/copy";
 import { noTokens } from "@/lib/usage/tokens";
 import { emptyFolder, figure, printHeading, printRatio } from "./measure";
 import { serve } from "./stores";

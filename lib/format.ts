@@ -151,3 +151,6 @@ export function valueName({ name, value }: { name: string; value: string | null 
   if (name === "day" || name === "week") return dayName(value, true);
   return dimensionOf(name).isModel ? modelName(value) : value;
 }
+
+/** Leaves other alphabets alone, since some of their letters have an ASCII letter as their lower case. */
+export const lowerCase = (address: string) => address.replace(/[A-Z]/g, (letter) => letter.toLowerCase());

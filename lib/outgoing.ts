@@ -4,8 +4,8 @@ import type { Agent } from "node:http";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { getProxyForUrl } from "proxy-from-env";
 import type { Dispatcher } from "undici";
-import { isLoopback } from "./admin/access/loopback";
 import { getOrCreate } from "./collections";
+import { isLoopback } from "./loopback";
 
 function proxyFor(target: URL | string): string {
   const { protocol, hostname, href } = new URL(target);

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { QUARTER_HOUR_MS } from "@/lib/calendar";
-import { recordLine } from "@/lib/usage/record-format";
+import { recordLine } from "@/lib/usage/copy";
 
 /** While responses are being lost without pause, one note covers this long. */
 const NOTE_EVERY_MS = 5000;

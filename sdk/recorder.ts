@@ -1,8 +1,8 @@
 import { Rejection, readDuration, readLabel } from "@/lib/ingest/parts/fields";
 import { type RequestFacts, readRequest } from "@/lib/ingest/parts/request";
 import { type JsonObject, objectOf } from "@/lib/json";
+import { recordLine } from "@/lib/usage/copy";
 import type { LogRecord } from "@/lib/usage/record";
-import { recordLine } from "@/lib/usage/record-format";
 import type { Destination } from "./destinations";
 import { Drops } from "./drops";
 import { type Endpoint, vertexRegionOf } from "./endpoint";

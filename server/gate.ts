@@ -1,10 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import { parse, serialize } from "cookie";
 import { RateLimiterMemory } from "rate-limiter-flexible";
-import { isLoopback } from "@/lib/admin/access/loopback";
 import { accessOf, type SignInSettings } from "@/lib/admin/access/people";
-import { hashOf, newSecret } from "@/lib/admin/access/secrets";
+import { hashOf, newSecret } from "@/lib/admin/access/tokens";
 import { LedgerError } from "@/lib/errors";
+import { isLoopback } from "@/lib/loopback";
 import type { Only } from "@/lib/query/limited";
 import type { Actor, Person, SettingsStore, StoredToken } from "@/lib/query/settings-store";
 import { allows, type Scope } from "@/lib/scope";

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import { hostname } from "node:os";
-import { isLoopback } from "@/lib/admin/access/loopback";
+import { isLoopback } from "@/lib/loopback";
 
 export interface Address {
   /** What the server listens on. */

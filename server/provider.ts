@@ -1,6 +1,7 @@
 import * as oidc from "openid-client";
-import { groupName, groupsNamedIn, lowerCase, type SignInSettings } from "@/lib/admin/access/people";
+import { groupName, groupsNamedIn, type SignInSettings } from "@/lib/admin/access/people";
 import type { SignInProblem } from "@/lib/admin/access/sign-in";
+import { lowerCase } from "@/lib/format";
 import { objectOf } from "@/lib/json";
 import { fetchOut } from "@/lib/outgoing";
 import type { Person } from "@/lib/query/settings-store";

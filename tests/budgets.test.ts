@@ -167,10 +167,10 @@ test("Retry-After holds back every message, and the error goes with its budget",
 });
 
 test("messages are a second apart, whoever sends them", async () => {
-  const arrivals = [];
-  const { ledger, check } = await overBudget(() => arrivals.push(Date.now()) && {});
+  const additions = [];
+  const { ledger, check } = await overBudget(() => additions.push(Date.now()) && {});
   await ledger.act("setBudget", { name: "c", monthly_usd: "0.5" });
   await Promise.all([check(), check()]);
-  expect(arrivals).toHaveLength(2);
-  expect(arrivals[1] - arrivals[0]).toBeGreaterThanOrEqual(1000);
+  expect(additions).toHaveLength(2);
+  expect(additions[1] - additions[0]).toBeGreaterThanOrEqual(1000);
 });

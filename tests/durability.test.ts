@@ -24,7 +24,7 @@ function storedCount(data) {
 }
 
 test("kill -9 leaves whole responses, shows as interrupted, and importing again completes it", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   const log = responses(0, 30_000);
   let stored = 0;
   for (const delay of [0, 35, 110]) {
@@ -50,7 +50,7 @@ test("kill -9 leaves whole responses, shows as interrupted, and importing again 
 test.each(["application/json", "multipart/form-data; boundary=b"])(
   "a dropped upload of %s shows as interrupted, and the server goes on",
   async (type) => {
-    const box = sandbox();
+    const box = sandbox({ spawns: true });
     const { url, api } = await box.serve();
     const log = responses(0, 6000);
     const upload = request(`${url}/api/v1/imports`, { method: "POST", headers: { "content-type": type } }).on(
@@ -70,7 +70,7 @@ test.each(["application/json", "multipart/form-data; boundary=b"])(
 );
 
 test("imports from several processes beside a server count each response once", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   const files = times(4, (index) => box.write(`log${index}`, responses(index * 3000, 6000)));
   const [server, ...imports] = await Promise.all([
     box
@@ -83,7 +83,7 @@ test("imports from several processes beside a server count each response once", 
 });
 
 test("a disk that fills is named as the cause, loses nothing, and takes the import once there is room", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   await box.run(["import", box.write("first", responses(0, 100))]);
   // Large enough to be read in other threads, across which the error must pass.
   const log = responses(0, 25_000);
@@ -102,7 +102,7 @@ test("a disk that fills is named as the cause, loses nothing, and takes the impo
 });
 
 test("--watch follows a folder, and stops cleanly", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   const file = box.write("logs/a", responses(0, 1));
   const watch = box.start(["import", "logs", "--watch"]);
   await eventually(() => watch.output.stderr).toContain("1 new response");
@@ -115,7 +115,7 @@ test("--watch follows a folder, and stops cleanly", async () => {
 });
 
 test("a backup made while serving restores, and never overwrites", async () => {
-  const [box, restored] = [sandbox(), sandbox()];
+  const [box, restored] = [sandbox({ spawns: true }), sandbox({ spawns: true })];
   const server = await box.serve();
   await server.api("/imports", { body: responses(0, 10) });
   const { file } = await box.json("backup", "copy.db");
@@ -131,7 +131,7 @@ test("a backup made while serving restores, and never overwrites", async () => {
 });
 
 test.each([false, true])("--watch loses no line of a log that is rotated (to a server: %s)", async (isRemote) => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   const file = box.write("app.log", responses(0, 1));
   const watch = box.start(["import", "app.log", "--watch", ...(isRemote ? ["--server", (await box.serve()).url] : [])]);
   await eventually(() => watch.output.stderr).toContain("1 new response");
@@ -147,7 +147,7 @@ test.each([false, true])("--watch loses no line of a log that is rotated (to a s
 });
 
 test("an import says that it waits for another writer, and goes on when that is done", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   await box.run(["import", box.write("first", responses(0, 1))]);
   const other = new Database(join(box.data, "ledger.db")).exec("begin immediate");
   const waiting = box.start(["import", box.write("second", responses(1, 1))]);
@@ -157,7 +157,7 @@ test("an import says that it waits for another writer, and goes on when that is 
 });
 
 test("a data folder that cannot be written is named, with a remedy", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   // Not even root can make a folder inside a file.
   const folder = join(box.write("file", ""), "data");
   const { status, stderr } = await box.run(["report"], { ADVISOR_LEDGER_DATA: folder });
@@ -168,7 +168,7 @@ test("a data folder that cannot be written is named, with a remedy", async () =>
 });
 
 test("a forget that the disk has no room for says so, reports go on, and it finishes once there is room", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   await box.run(["import", box.write("log", responses(0, 8000)), "--user", "leaver7x"]);
   await box.run(["team", "assign", "search", "--filter", "user=leaver7x"]);
   box.limits.fileBlocks = 400;

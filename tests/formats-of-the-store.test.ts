@@ -8,11 +8,11 @@ import { advised, counts, jsonLines, message, record, times } from "./support/lo
 import { stateOf } from "./support/properties";
 import { eventually, sandbox } from "./support/sandbox";
 
-const openFixture = (name, box = sandbox()) =>
+const openFixture = (name, box = sandbox({ spawns: true })) =>
   openTestLedger(box.write("old/ledger.db", readFileSync(`tests/fixtures/${name}.db`)));
 
 test("a store from a newer version is refused untouched", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   await box.run(["import", box.write("log", [message("a")])]);
   const path = join(box.data, "ledger.db");
   new Database(path).exec("pragma user_version = 999").close();
@@ -35,7 +35,7 @@ test("a store of format 1 opens whole", async () => {
 });
 
 test("a store of format 1 with runs gives the answers that version 0.1.0 gave, and loses its paths", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   expect(readFileSync("tests/fixtures/format-1-runs.db", "latin1")).toContain(PRIVATE_NAME);
   const ledger = await openFixture("format-1-runs", box);
   const then = JSON.parse(readFileSync("tests/fixtures/format-1-runs.json", "utf8"));
@@ -85,7 +85,7 @@ test("a newer reader's copy corrects an overcount, but a partial one loses nothi
 });
 
 test("a store derives again by itself for a new version, says so, and survives a kill meanwhile", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   const log = jsonLines(
     times(30_000, (id) =>
       record(id % 9 ? message(id, counts(id)) : advised(id), id, { conversation_id: `c${id % 700}` }),

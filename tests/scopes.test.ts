@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { hashOf } from "@/lib/admin/access/secrets";
+import { hashOf } from "@/lib/admin/access/tokens";
 import { SCOPES } from "@/lib/scope";
 import { ENDPOINTS } from "@/server/routes";
 import { openTestLedger } from "./support/ledger";

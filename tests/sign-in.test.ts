@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { accessOf, lowerCase, signInSettingsIn } from "@/lib/admin/access/people";
+import { accessOf, signInSettingsIn } from "@/lib/admin/access/people";
 import { ownPath } from "@/lib/admin/access/sign-in";
+import { lowerCase } from "@/lib/format";
 import { Gate } from "@/server/gate";
 import { openTestLedger } from "./support/ledger";
 import { sandbox } from "./support/sandbox";

@@ -9,8 +9,8 @@ import { Card } from "@/components/ui/card";
 import { Code } from "@/components/ui/code";
 import { Pills } from "@/components/ui/pills";
 import { Notes } from "@/components/ui/prose";
-import { isLoopback } from "@/lib/admin/access/loopback";
 import { limitLines, SHELLS, type ShellId, STACKS, type StackId, USUAL_SENDER } from "@/lib/ingest/connect/snippets";
+import { isLoopback } from "@/lib/loopback";
 
 export const metadata = { title: "Connect" };
 

@@ -68,7 +68,7 @@ export function CacheReplay({ view, result, csv }: { view: View; result: Answer<
             `These are the first ${ROWS_SHOWN} of ${count(settings.length)}. Add a filter to find another.`,
           fit?.fits &&
             fit.requests >= MIN_REQUESTS &&
-            `${fitNote(fit)} Those are the costs of prompts alone. It foretold hit or miss for ${percent(fit.foretold_share)} of ${counted(fit.requests, "request")}.`,
+            `${fitNote(fit)} Those are the costs of prompts alone. It predicted hit or miss for ${percent(fit.foretold_share)} of ${counted(fit.requests, "request")}.`,
         ]}
       />
     </Card>

@@ -73,7 +73,11 @@ export function Timeline({ view, conversation }: { view: View; conversation: Ans
             head: "Step",
             text: (step) => (
               <>
-                <RoleName of={step.role} />{" "}
+                {(hasAdvice || step.role !== "executor") && (
+                  <>
+                    <RoleName of={step.role} />{" "}
+                  </>
+                )}
                 <span className="text-[13px] text-muted">
                   {step.model && modelName(step.model)}
                   {step.thread && ` · subagent ${threads.indexOf(step.thread) + 1}`}

@@ -8,7 +8,7 @@ import type { Inserts } from "./inserts";
 import { WEIGHED } from "./queries/weights";
 import { FIRST_AMOUNT, SumTable, slotOf } from "./sum-table";
 import type { Described } from "./timeline";
-import { Describer, packTimeline } from "./timeline";
+import { packTimeline, Serializer } from "./timeline";
 import { changeTotals } from "./totals";
 
 /** A conversation as this store hands it out, and gets it back with its changes. */
@@ -23,7 +23,7 @@ type Row = Record<string, unknown>;
 function rowsOf(
   { id, groupId: group_id, name }: Pick<Written, "id" | "groupId" | "name">,
   records: StoredRecord[],
-  describer: Describer,
+  serializer: Serializer,
 ) {
   const conversation = name.toWellFormed();
   const table = new SumTable();
@@ -32,14 +32,14 @@ function rowsOf(
   let position = 0;
   for (const record of records) {
     for (const row of record.rows) {
-      const about = describer.describe(row);
+      const about = serializer.describe(row);
       const slot = slotOf(row.time);
       described.set(about.json, about);
       table.add(slot, about.kindId, about.json, [0, 0, "", 1, ...measuresOf(packRow(row, 0, 0, 0))]);
       const { outcome } = row.kind;
       if (outcome) {
         const key = { minus_time: -(record.time ?? 0), minus_conversation: -id, minus_position: -position, group_id };
-        const body = packTimeline([{ ...record, rows: [row] }], describer);
+        const body = packTimeline([{ ...record, rows: [row] }], serializer);
         calls.set(`${key.minus_time} ${position} ${group_id}`, {
           ...key,
           slot,
@@ -74,16 +74,16 @@ const KEYS = {
 
 /** The only writer of conversations and their rows, so that `totals` always equals what it sums. */
 export async function changeConversations(database: Database, inserts: Inserts, changes: Changes["conversations"]) {
-  const describer = new Describer();
+  const serializer = new Serializer();
   const delta = new SumTable();
   for (const { after, ...change } of changes) {
     const before = change.before as Written | undefined;
-    const body = after && packTimeline(after.records, describer);
+    const body = after && packTimeline(after.records, serializer);
     const isInPlace = before?.groupId === after?.groupId;
     if (isInPlace && before?.known === after?.known && before?.body === body) continue;
     const [old, now] = [
-      before && rowsOf(before, before.records(), describer),
-      after && rowsOf(after, after.records, describer),
+      before && rowsOf(before, before.records(), serializer),
+      after && rowsOf(after, after.records, serializer),
     ];
     for (const sum of old?.sums ?? []) delta.add(sum[0], sum[1], sum[2], sum, -1);
     for (const sum of now?.sums ?? []) delta.add(sum[0], sum[1], sum[2], sum);
@@ -100,7 +100,7 @@ export async function changeConversations(database: Database, inserts: Inserts, 
     if (after && now) inserts.put("timelines", { ...headingOf(after, now), body });
   }
 
-  const kinds = [...describer.kinds.values()];
+  const kinds = [...serializer.kinds.values()];
   const stored = await database.kinds.including(kinds.map(({ id }) => id));
   for (const { id, json } of kinds) if (!stored.has(id)) inserts.put("kinds", { id, body: json });
   await changeTotals(database.server, inserts, delta.sums);

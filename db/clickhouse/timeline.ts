@@ -31,7 +31,7 @@ export interface Described {
 }
 
 /** Works out how kinds and labels are stored, once for each, during one write. */
-export class Describer {
+export class Serializer {
   readonly kinds = new Map<string, { id: number; json: string; traits: Values }>();
   private readonly allLabels = new Map<
     string,
@@ -66,15 +66,15 @@ export class Describer {
   }
 }
 
-export function packTimeline(records: StoredRecord[], describer: Describer): string {
+export function packTimeline(records: StoredRecord[], serializer: Serializer): string {
   const [ownLabels, ownKinds] = [new Map<string, number>(), new Map<string, number>()];
   const indexIn = (table: Map<string, number>, json: string) => getOrCreate(table, json, () => table.size);
   const pack = (row: UsageRow) =>
     packRow(
       row,
-      indexIn(ownLabels, describer.labels(row.labels).json),
+      indexIn(ownLabels, serializer.labels(row.labels).json),
       0,
-      indexIn(ownKinds, describer.kind(row.kind).json),
+      indexIn(ownKinds, serializer.kind(row.kind).json),
     );
   const packed = records.map((record) => packRecord(record, record.rows.map(pack)));
   return JSON.stringify([[...ownLabels.keys()], [...ownKinds.keys()], packed] satisfies Timeline);

@@ -3,8 +3,8 @@ import { dayAt, startOfDay } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { dollars, monthName } from "@/lib/format";
 import { onOrOff, timeZone } from "@/lib/options";
+import { loadDays, loadFigures } from "@/lib/query/statement-figures";
 import { monthOption, periodOf } from "@/lib/reports/statement";
-import { loadDays, loadFigures } from "@/lib/reports/statement-figures";
 import { defineAction } from "./action";
 
 const month = monthOption.describe("The month, such as 2026-11.");

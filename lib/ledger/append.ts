@@ -10,7 +10,7 @@ import type { FileRead } from "./store";
 import type { Group, GroupCopy, Write } from "./write";
 
 /** The copies that one file read brought. */
-export interface Arrival {
+export interface ReadCopies {
   read: FileRead;
   copies: LoggedCopy[];
 }
@@ -41,13 +41,13 @@ export function noteDefaults({ state }: Write, defaults: ImportDefaults | undefi
  * Stores copies, and derives the groups that they join. A large group is only added to, and waits for the end of
  * the import `importId`, or without one for whoever catches up next.
  */
-export async function append(write: Write, arrivals: Arrival[], importId?: number) {
-  for (const read of new Set(arrivals.map((arrival) => arrival.read))) {
+export async function append(write: Write, incoming: ReadCopies[], importId?: number) {
+  for (const read of new Set(incoming.map((one) => one.read))) {
     write.changes.reads.push(maskedRead(read, write.forgotten));
     noteDefaults(write, read.defaults, read.rank);
   }
-  const groups = arrivals.flatMap(({ read, copies }) => copies.map((copy) => groupOfOne(write, read.id, copy)));
-  if (arrivals.some(({ copies }) => copies.some(({ record }) => record.given))) write.state.latestDefaults = undefined;
+  const groups = incoming.flatMap(({ read, copies }) => copies.map((copy) => groupOfOne(write, read.id, copy)));
+  if (incoming.some(({ copies }) => copies.some(({ record }) => record.given))) write.state.latestDefaults = undefined;
   await write.giveDefaults(groups.map(({ copies }) => copies[0] as GroupCopy));
   const { whole, additions, knownKeys } = await link(write, groups, true);
   const effects = settle(write, whole);

@@ -11,7 +11,7 @@ import type {
 } from "@/lib/ingest/types";
 import type { Forgotten } from "@/lib/usage/forgotten";
 import type { Score } from "@/lib/usage/score";
-import type { Arrival } from "./append";
+import type { ReadCopies } from "./append";
 import { append, noteDefaults } from "./append";
 import { maskedScore } from "./forgetting";
 import { concluded, HEARTBEAT_MS, recordCounts, removedMeanwhile } from "./imports";
@@ -83,7 +83,7 @@ export class ImportWriter implements Destination, ScoreDestination {
 
   async write(parts: FilePart[]) {
     await this.reuse(parts.flatMap(({ baseId }) => baseId ?? []));
-    const arrivals: Arrival[] = [];
+    const incoming: ReadCopies[] = [];
     const { effects } = await this.inWrite(async (write, row) => {
       for (const { serial, name, baseId, copies, end } of parts) {
         const read = getOrCreate(this.readBySerial, serial, () => {
@@ -92,15 +92,15 @@ export class ImportWriter implements Destination, ScoreDestination {
         });
         if (end) this.readBySerial.delete(serial);
         if (end?.cacheKey) Object.assign(read, { cacheKey: end.cacheKey, bookmark: end.bookmark });
-        arrivals.push({ read, copies });
+        incoming.push({ read, copies });
       }
       const latest = parts.at(-1)?.copies.findLast(({ record }) => record.kind === "response");
       if (row.via === "live" && latest) write.changes.imports.push({ ...row, lastResponseId: latest.record.id });
-      return append(write, arrivals, this.id);
+      return append(write, incoming, this.id);
     });
     effects.addTo(this.effects);
     const earlier = await this.earlierReads;
-    for (const { id, cacheKey, bookmark } of arrivals.map(({ read }) => read))
+    for (const { id, cacheKey, bookmark } of incoming.map(({ read }) => read))
       if (cacheKey && bookmark) earlier?.set(cacheKey, { id, bookmark });
   }
 

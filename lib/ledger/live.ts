@@ -69,16 +69,16 @@ async function store(write: Write, batches: LiveBatch[]): Promise<Stored[]> {
     write,
     batches.map(({ heading }) => heading),
   );
-  const arrivals = batches.map(({ heading: { name, defaults }, copies }, index) => {
+  const incoming = batches.map(({ heading: { name, defaults }, copies }, index) => {
     const id = write.nextId();
     return { read: { id, firstId: id, rank: id, importId: rows[index]?.id as number, name, defaults }, copies };
   });
-  const appended = await append(write, arrivals);
-  const byRead = new Map<number, GroupCopy[]>(arrivals.map(({ read }) => [read.id, []]));
+  const appended = await append(write, incoming);
+  const byRead = new Map<number, GroupCopy[]>(incoming.map(({ read }) => [read.id, []]));
   for (const copy of appended.copies()) for (const [readId] of copy.occurrences) byRead.get(readId)?.push(copy);
 
   write.changes.imports = [...new Set(rows)];
-  return arrivals.map(({ read }, index) => {
+  return incoming.map(({ read }, index) => {
     const [row, { report }] = [rows[index] as ImportRow, batches[index] as LiveBatch];
     const own = byRead.get(read.id) as GroupCopy[];
     const responses = own.filter(({ response }) => response > 0);

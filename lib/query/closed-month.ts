@@ -1,8 +1,8 @@
 // A closed month's statement, as it is stored.
 
-import type { StatementFigures } from "@/lib/reports/statement-figures";
 import { STAND_IN } from "@/lib/usage/forgotten";
 import { parseUsd, sumMoney, usdInCents } from "@/lib/usage/pricing/money";
+import type { StatementFigures } from "./statement-figures";
 
 type OfWhole = "total" | "undated";
 

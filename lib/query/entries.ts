@@ -82,8 +82,8 @@ function valueReader(
 ): (sum: TokenSum, span: Span) => string | null {
   const dimension = dimensionOf(name);
   if (dimension.on === "time") {
-    const valueOf = memoized((span: Span) => valueOfSpan(span, dimension.grain, tz));
-    return (_, span) => valueOf(span);
+    const nameOf = memoized((span: Span) => valueOfSpan(span, dimension.grain, tz));
+    return (_, span) => nameOf(span);
   }
   return ({ kind, values }) => {
     const logged = column < 0 ? valueIn({ kind, labels: NO_LABELS }, name) : (values[column] ?? null);

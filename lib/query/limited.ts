@@ -1,7 +1,7 @@
 // The one place where a reader is limited. Every report gets its ledger from here, and needs to know nothing of it.
 
-import { lowerCase } from "@/lib/admin/access/people";
 import { groupBy, memoized } from "@/lib/collections";
+import { lowerCase } from "@/lib/format";
 import { KeptAnswers } from "@/lib/kept-answers";
 import { namesOfTeam, type TeamRule, timedRules } from "@/lib/usage/teams";
 import { closedFor } from "./closed-month";

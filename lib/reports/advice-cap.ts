@@ -72,7 +72,7 @@ export function capView(calls: Group[], base: Scenario, maxTokens: number) {
     };
   }
   // The curve reaches twice the longest cap in use, which is what a plan may ask for.
-  const longest = Math.max(0, ...priced.list().map(({ tariff }) => tariff.kind.cap ?? 0));
+  const longest = Math.max(0, ...priced.list().map(({ rateClass }) => rateClass.kind.cap ?? 0));
   const step =
     CAP_STEP * 2 ** Math.max(0, Math.ceil(Math.log2(Math.max(2 * longest, maxTokens) / (HISTOGRAM_BARS * CAP_STEP))));
   const bars = Array.from({ length: HISTOGRAM_BARS + 1 }, (_, bar) => bar);

@@ -67,7 +67,7 @@ function verdictOnCaching(workloads: Workload[], calls: Group[], today: string):
   );
   if (open.length > 1) return `Another setting in ${counted(open.length, "workload")} ${saved}.`;
   if (first?.state === "open")
-    return `${first.title}${workloads.length > 1 ? ` in ${first.workload.id.team.name}` : ""}: it ${saved}.`;
+    return `${first.title}${workloads.length > 1 ? ` in ${first.workload.id.owner.name}` : ""}: it ${saved}.`;
   if (!canTell(calls))
     return "Cannot tell, since the logs do not show which calls belong together. Log a conversation_id, or the request, with each response.";
   if (first?.state === "done") return `${first.title}: that is done. On the calls before, it ${saved}.`;
@@ -83,7 +83,7 @@ export function cachingView(workloads: Workload[], base: Scenario, { tz, data }:
   const costs = costsByRule(sumsOf(calls));
   const savingUnder = (setting: Caching, some = calls) => savingOf(some, { caching: setting }, base)[0];
   const cached = calls.filter(
-    ({ workload, ran }) => workload.team.source !== "managed_agents" && (ran.caching ?? "off") !== "off",
+    ({ workload, ran }) => workload.owner.source !== "managed_agents" && (ran.caching ?? "off") !== "off",
   );
   const checked = sumsOf(cached).priced();
   return {
@@ -155,7 +155,7 @@ export const caching = defineReport({
         })),
       ),
       by_team: busiestFirst(
-        [...groupBy(calls, ({ workload }) => workload.team)].map(([team, own]) => ({
+        [...groupBy(calls, ({ workload }) => workload.owner)].map(([team, own]) => ({
           team: team.name,
           filter: team.filter,
           has_setting: hasAdvisorOptions(team),

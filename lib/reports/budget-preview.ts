@@ -64,7 +64,7 @@ async function requestsIn(ledger: Ledger, budget: Budget, query: Query): Promise
       const { labels } = first;
       const costOf = (some: Row[]): Request["cost"] =>
         [false, true].map((isAdvisor) =>
-          sumMoney(some, (row) => ((row.tariff.role === "advisor") === isAdvisor ? row.cost : null)),
+          sumMoney(some, (row) => ((row.rateClass.role === "advisor") === isAdvisor ? row.cost : null)),
         ) as Request["cost"];
       const value =
         each === "team"
@@ -80,7 +80,7 @@ async function requestsIn(ledger: Ledger, budget: Budget, query: Query): Promise
         applies: couldCount(conditions, book.canonical(labels.executor), book.canonical(labels.advisor)),
         canLoseAdvisor: conversation.known && conversation.calls.length > 0,
         cost: costOf(rows),
-        counted: costOf(rows.filter(({ tariff }) => countsIteration(conditions, tariff.role, tariff.model))),
+        counted: costOf(rows.filter(({ rateClass }) => countsIteration(conditions, rateClass.role, rateClass.model))),
       });
     }
   });

@@ -1,7 +1,7 @@
 // What the executor would have cost under each setting of its cache, with the plans' own steps as the advice.
 
 import type { Step } from "@/lib/analysis/plans";
-import { EXECUTOR_CACHE_RULES, LEAST_FORETOLD, MIN_REQUESTS, plan, usualValue } from "@/lib/analysis/plans";
+import { EXECUTOR_CACHE_RULES, LEAST_PREDICTED, MIN_REQUESTS, plan, usualValue } from "@/lib/analysis/plans";
 import type { Caching, Group, Scenario, Workload } from "@/lib/analysis/replay";
 import {
   byCaching,
@@ -97,7 +97,7 @@ export function replayOf(workloads: Workload[], base: Scenario, { tz, data }: { 
     const cost = costOf(passes, { ...base, ...settings });
     return { cost_usd: usd(cost), saving_usd: usd(logged - cost) };
   };
-  const { requests, foretoldShare, ...costs } = executorFit(passes);
+  const { requests, predictedShare, ...costs } = executorFit(passes);
   const fit = fitFields(costs.logged, costs.simulated);
   return {
     replay: {
@@ -112,7 +112,7 @@ export function replayOf(workloads: Workload[], base: Scenario, { tz, data }: { 
       fit:
         requests === 0 || data === "sample"
           ? null
-          : { ...fit, fits: fit.fits && foretoldShare >= LEAST_FORETOLD, requests, foretold_share: foretoldShare },
+          : { ...fit, fits: fit.fits && predictedShare >= LEAST_PREDICTED, requests, foretold_share: predictedShare },
     },
     settings: rows,
   };

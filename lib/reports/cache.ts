@@ -1,6 +1,6 @@
 import { CAUSES } from "@/lib/analysis/miss-causes";
 import type { Workload } from "@/lib/analysis/replay";
-import { OWNER_DIMENSIONS, teamIn, type WorkloadId, workloadName } from "@/lib/analysis/replay";
+import { OWNER_DIMENSIONS, ownerOfValues, type WorkloadId, workloadName } from "@/lib/analysis/replay";
 import { groupBy, sumOf } from "@/lib/collections";
 import { counted, dollars, percent } from "@/lib/format";
 import type { Entry } from "@/lib/query/entries";
@@ -58,10 +58,10 @@ function causesOf(entries: Entry[]) {
 }
 
 function workloadsOf(entries: Entry[]) {
-  const groups = groupBy(entries, ({ by }) => JSON.stringify([teamIn(by).filter, by.executor_model]));
+  const groups = groupBy(entries, ({ by }) => JSON.stringify([ownerOfValues(by).filter, by.executor_model]));
   const rows = [...groups.values()].map((own) => {
     const [{ by }] = own;
-    const team = teamIn(by);
+    const team = ownerOfValues(by);
     return {
       team: team.name,
       executor_model: by.executor_model ?? null,
@@ -98,7 +98,7 @@ function verdictOn(total: ReturnType<typeof figuresOf>, [main]: ReturnType<typeo
 
 /** A response that made no call may not name its advisor, so the advisor is asked for only where it tells workloads apart. */
 function narrowedTo(query: Query, id: WorkloadId, all: Workload[]): Query {
-  const hasSibling = all.some((one) => one.id !== id && one.id.team === id.team && one.id.executor === id.executor);
+  const hasSibling = all.some((one) => one.id !== id && one.id.owner === id.owner && one.id.executor === id.executor);
   const own = filters.parse(hasSibling ? id.filter : id.filter.slice(0, -1));
   return { ...query, filter: [...query.filter.filter(({ name }) => !own.some((one) => one.name === name)), ...own] };
 }

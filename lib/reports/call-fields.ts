@@ -41,7 +41,7 @@ export function toolFields(
   base: Scenario,
   rankOf = (own: Group[]) => BigInt(sumsOf(own).priced().rows),
 ) {
-  const settable = calls.filter(({ workload }) => hasAdvisorOptions(workload.team));
+  const settable = calls.filter(({ workload }) => hasAdvisorOptions(workload.owner));
   const [workload, own = []] =
     [...groupBy(settable, (group) => group.workload)].sort(([, a], [, b]) => ascending(rankOf(b), rankOf(a)))[0] ?? [];
   return {

@@ -1,6 +1,6 @@
 import type { Switch } from "@/lib/analysis/plans";
 import { prove, SettingsHistory, UNSTEADY } from "@/lib/analysis/plans";
-import type { Call, Pass, Row, Team, WorkloadId } from "@/lib/analysis/replay";
+import type { Call, Owner, Pass, Row, WorkloadId } from "@/lib/analysis/replay";
 import { daysOf, findOrAdd, ranOfCall, ranOfPass, Traffic, workloadFinder } from "@/lib/analysis/replay";
 import { addDays, DAY_MS, dayFinder, daysFromTo, isoTime } from "@/lib/calendar";
 import { ascending, getOrCreate, groupBy, memoized } from "@/lib/collections";
@@ -18,7 +18,7 @@ const DAYS_BEFORE = 28;
 
 /** One team's traffic on one executor or, for a change of executor, on all of them. */
 interface Line {
-  team: Team;
+  team: Owner;
   executor?: string | null;
   history: SettingsHistory;
   /** Whether its logs name the advisor that was offered. Only then does a thread that names none show that there was none. */
@@ -36,8 +36,8 @@ async function loadChanges(ledger: Ledger, query: Query) {
     await selectionOf(ledger, { ...query, from: undefined, to: query.to && addDays(query.to, DAYS_BEFORE), filter }),
     await selectionOf(ledger, query),
   ];
-  const [idOf, dayOf, lines] = [workloadFinder(book), dayFinder(query.tz), new Map<Team, Line[]>()];
-  const linesOf = memoized(({ team, executor }: WorkloadId) => {
+  const [idOf, dayOf, lines] = [workloadFinder(book), dayFinder(query.tz), new Map<Owner, Line[]>()];
+  const linesOf = memoized(({ owner: team, executor }: WorkloadId) => {
     const lineOf = (own: Line["executor"]) =>
       findOrAdd(
         getOrCreate(lines, team, () => []),
@@ -56,7 +56,7 @@ async function loadChanges(ledger: Ledger, query: Query) {
     }
     // A thread has one setting of its cache, and so counts once.
     for (const [pass] of groupBy(
-      passes.filter(({ tariff }) => tariff.isExecutorPass),
+      passes.filter(({ rateClass }) => rateClass.isExecutorPass),
       ({ chain }) => chain,
     ).values()) {
       if (!pass.time) continue;
@@ -87,7 +87,7 @@ async function loadChanges(ledger: Ledger, query: Query) {
     const parts = new Map<Traffic, { calls: Call[]; passes: Pass[] }>();
     function add(row: Row, traffic: Traffic | undefined) {
       const part = traffic && getOrCreate(parts, traffic, () => ({ calls: [], passes: [] }));
-      (row.tariff.isCall ? part?.calls : part?.passes)?.push(row as Call & Pass);
+      (row.rateClass.isCall ? part?.calls : part?.passes)?.push(row as Call & Pass);
     }
     for (const row of [...calls, ...passes]) {
       const { at, time } = row;

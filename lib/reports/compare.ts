@@ -1,6 +1,6 @@
 import { advisorCostOf, decompose, PARTS, type Part, type Side, sideOf } from "@/lib/analysis/compare/decompose";
 import { movementOf } from "@/lib/analysis/compare/wording";
-import { Sums, type Team, workloadFinder } from "@/lib/analysis/replay";
+import { type Owner, Sums, workloadFinder } from "@/lib/analysis/replay";
 import { ascending, getOrCreate, groupBy, ratio } from "@/lib/collections";
 import { dollars } from "@/lib/format";
 import type { Ledger } from "@/lib/query/ledger";
@@ -22,7 +22,7 @@ const CAUSES: Record<Part, [string, string]> = {
 
 /** The conversations that offered or consulted the advisor, in all and by team. */
 async function loadAdvised(ledger: Ledger, query: Query, workloadOf: ReturnType<typeof workloadFinder>) {
-  const teams = new Map<Team, { conversations: number; calls: Sums }>();
+  const teams = new Map<Owner, { conversations: number; calls: Sums }>();
   const passes = new Sums();
   let conversations = 0;
   await replay(
@@ -31,7 +31,7 @@ async function loadAdvised(ledger: Ledger, query: Query, workloadOf: ReturnType<
     (counted) => {
       const rows = [...counted.calls, ...counted.passes];
       if (rows.length > 0) conversations++;
-      for (const [team, own] of groupBy(rows, (row) => workloadOf(row).team)) {
+      for (const [team, own] of groupBy(rows, (row) => workloadOf(row).owner)) {
         const sums = getOrCreate(teams, team, () => ({ conversations: 0, calls: new Sums() }));
         sums.conversations++;
         for (const row of own) (row.kind.outcome ? sums.calls : passes).add(row);

@@ -62,7 +62,7 @@ function headingOf(stored: StoredConversation, book: PriceBook, teamOf: TeamFind
   return {
     conversation: stored.name,
     known: stored.known,
-    team: workload?.team.name ?? null,
+    team: workload?.owner.name ?? null,
     labels: labelsOf(rows),
     executor_model: workload?.executor ?? null,
     advisor_model: workload?.advisor ?? null,

@@ -24,11 +24,11 @@ const MOST_LISTED = 5;
 
 type Week = Scope & { from: string; to: string };
 
-function headlineOf({ before, after, standing, change, cause }: Awaited<ReturnType<typeof explain>>): string {
+function headlineOf({ before, after, comparability, change, cause }: Awaited<ReturnType<typeof explain>>): string {
   if (after.entries.length === 0) return "Nothing was logged in these days.";
   if (isCostUnknown(after.total)) return "Nothing in these days has a known cost.";
   const spent = `Spend was ${dollars(after.total.cost_usd)}`;
-  if (standing.no_comparison) return `${spent}. ${standing.no_comparison}`;
+  if (comparability.no_comparison) return `${spent}. ${comparability.no_comparison}`;
   const earlier = periodName(before.query.from, before.query.to);
   if (change === 0n) return `${spent}, as in ${earlier}.`;
   const share = shareOf(change, before.usage.cost);
@@ -61,9 +61,9 @@ export async function loadDigest(ledger: Ledger, week: Week, now: number) {
     ...scope,
     title: `Advisor Ledger: ${periodName(from, to)} (${about.join(", ")})`,
     headline: headlineOf(change),
-    caveats: change.standing.caveats,
+    caveats: change.comparability.caveats,
     total: change.after.total,
-    change_usd: change.standing.no_comparison ? null : usd(change.change),
+    change_usd: change.comparability.no_comparison ? null : usd(change.change),
     ...(await monthOf(ledger, week, now)),
     budgets: await budgetStatuses(ledger, now),
     anomalies_verdict: found.verdict,

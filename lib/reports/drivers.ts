@@ -5,12 +5,12 @@ import { movementOf } from "@/lib/analysis/compare/wording";
 import { OWNER_DIMENSIONS } from "@/lib/analysis/replay";
 import { ratio } from "@/lib/collections";
 import { day } from "@/lib/options";
+import { comparabilityOf } from "@/lib/query/comparability";
 import type { Ledger } from "@/lib/query/ledger";
 import { filters, filterText, type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { loadSeries, stepFields } from "@/lib/query/series";
 import { atLikeHours, latestAgainst, periodAndBefore, type Sides } from "@/lib/query/sides";
 import { loadSpend, totalOf } from "@/lib/query/spend";
-import { standingOf } from "@/lib/query/standing";
 import { cacheFields, tally } from "@/lib/query/tally";
 import { FEW_VALUES } from "@/lib/query/usage-store";
 import { dimensionsInUse } from "@/lib/query/values";
@@ -95,20 +95,20 @@ export async function explain(ledger: Ledger, sides: Sides) {
     return { query, spend, entries: spend.entries, total: totalOf(spend), usage: usageOf(spend.entries) };
   }
   const [before, after] = [await load(sides.baseline), await load(sides.current)];
-  const standing = await standingOf(ledger, before, after);
+  const comparability = await comparabilityOf(ledger, before, after);
   const open = [...labels, "executor_model"].filter((name) => isOpen(sides, name));
-  const drivers = standing.no_comparison ? [] : findDrivers(before.entries, after.entries, [...open, "source"]);
+  const drivers = comparability.no_comparison ? [] : findDrivers(before.entries, after.entries, [...open, "source"]);
   const split = splitWith((factor) => sumMoney(drivers, (driver) => driver.split[factor]));
   const change = after.usage.cost - before.usage.cost;
   const cause = await causeOf(ledger, sides, drivers, split, change);
   const cancelling = cancellingIn(drivers, sides, before.usage.cost);
-  return { labels, by, before, after, standing, drivers, split, change, cause, cancelling };
+  return { labels, by, before, after, comparability, drivers, split, change, cause, cancelling };
 }
 
 export type Explained = Awaited<ReturnType<typeof explain>>;
 
-function verdictOn({ standing, before, after, change, cause, cancelling }: Explained, ofFilters: boolean): string {
-  if (standing.no_comparison) return standing.no_comparison;
+function verdictOn({ comparability, before, after, change, cause, cancelling }: Explained, ofFilters: boolean): string {
+  if (comparability.no_comparison) return comparability.no_comparison;
   if (before.entries.length + after.entries.length === 0) return "Neither side has any traffic.";
   if (change === 0n) return `Spend is the same on both sides${cancelling ? `, though ${cancelling}` : ""}.`;
   return withCause(`Spend ${movementOf(change, before.usage.cost, ofFilters)}`, cause);
@@ -143,7 +143,7 @@ export const drivers = defineReport({
   async run(ledger, given) {
     const sides = await sidesOf(ledger, given);
     const found = await explain(ledger, sides);
-    const { before, after, standing } = found;
+    const { before, after, comparability } = found;
     const ofFilters = given.vs_filter !== undefined;
     const sideOf = ({ query, total, entries }: typeof before) => ({
       ...scopeOf(query),
@@ -155,11 +155,11 @@ export const drivers = defineReport({
     return {
       tz: given.tz,
       verdict: verdictOn(found, ofFilters),
-      ...standing,
+      ...comparability,
       compares: ofFilters ? ("filters" as const) : ("periods" as const),
       baseline: sideOf(before),
       current: sideOf(after),
-      total_change_usd: standing.no_comparison ? null : usd(found.change),
+      total_change_usd: comparability.no_comparison ? null : usd(found.change),
       cause: found.cause,
       drivers: found.drivers.map((driver) => ({
         dimension: driver.label.name,
@@ -173,7 +173,7 @@ export const drivers = defineReport({
         filter: driver.filter.map(filterText),
         without: driver.without.map(filterText),
       })),
-      factors: (standing.no_comparison ? [] : FACTORS).map((factor) => ({
+      factors: (comparability.no_comparison ? [] : FACTORS).map((factor) => ({
         factor,
         change_usd: usd(found.split[factor]),
         baseline: levelOf(factor, before),

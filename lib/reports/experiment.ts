@@ -31,7 +31,7 @@ export const experiment = defineReport({
     const costOf = (scenario: Scenario) => divide(costUnder(groups, scenario)[0] * BigInt(tasks), conversations);
     const [executor, advisor] = [id?.executor as string, id?.advisor as string];
     const tool = usualTool(advisor, callsIn(groups));
-    const [pair, executorAlone, advisorAlone] = id ? armsToRun(id.team.source, executor, tool) : [];
+    const [pair, executorAlone, advisorAlone] = id ? armsToRun(id.owner.source, executor, tool) : [];
     const arms = [
       pair && { arm: pairName(executor, advisor), ...pair, cost: costOf({}) },
       executorAlone && { arm: `${modelName(executor)} alone`, ...executorAlone, cost: costOf({ alone: "executor" }) },

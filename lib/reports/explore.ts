@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { groupBy } from "@/lib/collections";
 import { oneOf, wholeNumber } from "@/lib/options";
+import { comparabilityOf } from "@/lib/query/comparability";
 import type { Ledger } from "@/lib/query/ledger";
 import { pagingOptions } from "@/lib/query/paging";
 import { dimensionList, narrowed, type Query, queryOptions, scopeOf } from "@/lib/query/query";
@@ -8,7 +9,6 @@ import { conversationsIn, ORDERS, rankGroups, tallyGroups } from "@/lib/query/ra
 import { loadSeries, stepFields } from "@/lib/query/series";
 import { NEWS_DAYS, periodAndBefore } from "@/lib/query/sides";
 import { loadTotal } from "@/lib/query/spend";
-import { standingOf } from "@/lib/query/standing";
 import { cacheFields, changeFields, splitFields, tally, truncationRate } from "@/lib/query/tally";
 import { dimensionNamed } from "@/lib/usage/dimensions";
 import { average, sumMoney, usd, usdOrNull } from "@/lib/usage/pricing/money";
@@ -48,7 +48,7 @@ async function stacksOf(ledger: Ledger, query: Query, name: string | undefined, 
 async function comparisonFor(ledger: Ledger, query: Query) {
   const sides = await periodAndBefore(ledger, query, NEWS_DAYS);
   const load = async (side: Query) => ({ query: side, total: await loadTotal(ledger, side) });
-  return { sides, standing: await standingOf(ledger, await load(sides.baseline), await load(sides.current)) };
+  return { sides, comparability: await comparabilityOf(ledger, await load(sides.baseline), await load(sides.current)) };
 }
 
 export const explore = defineReport({
@@ -74,7 +74,7 @@ export const explore = defineReport({
     const by = asked?.length ? asked : [["team", "project"].find(isOpen) ?? "model"];
     // A day has no counterpart in the period before.
     const comparison = by.some(isTime) ? undefined : await comparisonFor(ledger, query);
-    const sides = comparison?.standing.no_comparison ? undefined : comparison?.sides;
+    const sides = comparison?.comparability.no_comparison ? undefined : comparison?.sides;
     const offset = Math.min(Math.max(0, Math.floor(cursor?.[0] || 0)), Number.MAX_SAFE_INTEGER);
     const wanted = { order: sort, isAscending: order === "asc", search, offset, limit, sides };
     const { groups, count } = await rankGroups(ledger, query, by, wanted);
@@ -108,7 +108,7 @@ export const explore = defineReport({
         ? {
             current: scopeOf(comparison.sides.current),
             baseline: scopeOf(comparison.sides.baseline),
-            ...comparison.standing,
+            ...comparison.comparability,
           }
         : null,
       row_count: count,

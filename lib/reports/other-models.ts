@@ -120,7 +120,7 @@ export const otherModels = defineReport({
         .sort((a, b) => ascending(b.pair, a.pair))
         .map(({ workload, own, pair, single }) => ({
           ...{
-            team: workload.team.name,
+            team: workload.owner.name,
             executor_model: workload.executor,
             advisor_model: workload.advisor,
             filter: workload.filter,

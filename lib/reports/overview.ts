@@ -27,7 +27,7 @@ export const overview = defineReport({
     const { book } = ledger;
     const series = await loadSeries(ledger, query);
     const found = await explain(ledger, await periodAndBefore(ledger, query, NEWS_DAYS));
-    const { before, after, standing } = found;
+    const { before, after, comparability } = found;
     const spend = query.from ? after.spend : await loadSpend(ledger, query, { by: found.by });
     const { entries } = spend;
     const missed = sumMoney(entries, (entry) => (entry.kind.hidden ? entry.cost : null));
@@ -41,7 +41,7 @@ export const overview = defineReport({
         current: scopeOf(after.query),
         baseline: scopeOf(before.query),
         cause: isSteady(found) ? null : found.cause,
-        ...standing,
+        ...comparability,
       },
       total: totalOf(spend),
       cache: cacheFields(entries),
@@ -93,20 +93,20 @@ const isSteady = ({ change, before }: Explained) =>
 
 /** Such as "$3,079.00 in the 7 days to Dec 27, up 43%: agent's cache stopped hitting on Dec 22." */
 function newsOf(found: Explained, isChosen: boolean): string | null {
-  const { before, after, change, standing, cause } = found;
+  const { before, after, change, comparability, cause } = found;
   const [from, to] = [after.query.from as string, after.query.to as string];
-  if (isCostUnknown(after.total) || (standing.no_comparison && !isChosen)) return null;
+  if (isCostUnknown(after.total) || (comparability.no_comparison && !isChosen)) return null;
   if (before.entries.length + after.entries.length === 0) return null;
   const days = daysFromTo(from, to);
   const period = isChosen ? `in ${periodName(from, to)}` : `in the ${days} days to ${dayName(to)}`;
   const spent = `${dollars(after.total.cost_usd)} ${days === 1 ? `on ${dayName(to)}` : period}`;
-  if (standing.no_comparison) return `${spent}.`;
+  if (comparability.no_comparison) return `${spent}.`;
   if (isSteady(found))
     return `${spent}, about the same as in the period before${found.cancelling ? `, though ${found.cancelling}` : ""}.`;
   const share = shareOf(change, before.usage.cost);
   const movement = share === null ? "up from nothing" : `${change > 0n ? "up" : "down"} ${percent(Math.abs(share))}`;
   // Days that the logs lack would pass for a change in traffic.
-  if (standing.is_partly_covered && cause?.factor === "volume")
+  if (comparability.is_partly_covered && cause?.factor === "volume")
     return `${spent}, ${movement}, but the logs cover only part of the two periods.`;
   return withCause(`${spent}, ${movement}`, cause);
 }
@@ -160,14 +160,14 @@ function rankedDimensions(entries: Entry[], labels: string[]): string[] {
   return ["team", "user", ...tags, "project"].filter((name) => used.includes(name));
 }
 
-function rankingBy(dimension: string, entries: Entry[], { before, after, standing }: Explained) {
+function rankingBy(dimension: string, entries: Entry[], { before, after, comparability }: Explained) {
   const groups = tallyBy(
     entries.filter((entry) => !entry.kind.tokenless || entry.by[dimension]),
     (entry) => [entry.by[dimension] ?? null],
   );
   const rows = groups.slice(0, RANKED_ROWS).map(({ key: [value], sum }) => {
     const [from, to] = [before, after].map((side) =>
-      standing.no_comparison ? undefined : tally(side.entries.filter((entry) => entry.by[dimension] === value)),
+      comparability.no_comparison ? undefined : tally(side.entries.filter((entry) => entry.by[dimension] === value)),
     );
     return { value, ...splitFields(sum), ...changeFields(from, to) };
   });

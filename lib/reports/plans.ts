@@ -1,6 +1,6 @@
 import { describePlans, plan, WINDOW_DAYS } from "@/lib/analysis/plans";
-import type { Team, Workload } from "@/lib/analysis/replay";
-import { OWNER_DIMENSIONS, teamIn } from "@/lib/analysis/replay";
+import type { Owner, Workload } from "@/lib/analysis/replay";
+import { OWNER_DIMENSIONS, ownerOfValues } from "@/lib/analysis/replay";
 import { lastDayOf } from "@/lib/calendar";
 import { ascending, groupBy } from "@/lib/collections";
 import { modelName } from "@/lib/format";
@@ -29,8 +29,8 @@ export async function loadPlans(ledger: Ledger, asked: Query) {
 
 /** The workloads that did not run in the window, each with the latest month in which it did. */
 async function idleWorkloads(ledger: Ledger, { tz, filter }: Query, running: Workload[]) {
-  const keyOf = (team: Team, executor: string | null | undefined) => JSON.stringify([team.filter, executor]);
-  const known = new Set(running.map(({ id }) => keyOf(id.team, id.executor)));
+  const keyOf = (team: Owner, executor: string | null | undefined) => JSON.stringify([team.filter, executor]);
+  const known = new Set(running.map(({ id }) => keyOf(id.owner, id.executor)));
   const to = (await datedDays(ledger, tz))?.to;
   const ever = { tz, to, filter: filter.filter(({ name }) => dimensionOf(name).on !== "time") };
   const entries = to
@@ -39,12 +39,12 @@ async function idleWorkloads(ledger: Ledger, { tz, filter }: Query, running: Wor
   return [
     ...groupBy(
       entries.filter(({ responses }) => responses > 0),
-      ({ by }) => keyOf(teamIn(by), by.executor_model),
+      ({ by }) => keyOf(ownerOfValues(by), by.executor_model),
     ),
   ]
     .filter(([key]) => !known.has(key))
     .map(([, own]) => {
-      const [team, executor] = [teamIn(own[0].by), own[0].by.executor_model];
+      const [team, executor] = [ownerOfValues(own[0].by), own[0].by.executor_model];
       const from = own
         .map(({ day }) => day as string)
         .sort()

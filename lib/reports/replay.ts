@@ -135,7 +135,7 @@ export async function loadStart(
 }
 
 /** The traffic of Claude Code and Managed Agents, which have no cap, advisor caching or `max_uses` to set. */
-export const withoutSettings = (groups: Group[]) => groups.filter(({ workload }) => !hasAdvisorOptions(workload.team));
+export const withoutSettings = (groups: Group[]) => groups.filter(({ workload }) => !hasAdvisorOptions(workload.owner));
 
 /** The pages leave out "claude-", and people type what they see. */
 export function pricedModel(book: PriceBook, name: string): string {

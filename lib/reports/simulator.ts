@@ -103,10 +103,10 @@ export const simulation = defineReport({
     });
     const scenarioOf = (some: typeof asked): Scenario => Object.fromEntries(some.map((one) => [one.setting, one.to]));
     const scenario = scenarioOf(asked);
-    const lacking = id && !hasAdvisorOptions(id.team) && asked.find(({ setting }) => OF_THE_API.includes(setting));
+    const lacking = id && !hasAdvisorOptions(id.owner) && asked.find(({ setting }) => OF_THE_API.includes(setting));
     const refusal = lacking
       ? `Claude Code and Managed Agents have no ${lacking.setting} to set.`
-      : (windowRefusal(id?.team.source, compact_at) ?? refusalOf(groups, scenario));
+      : (windowRefusal(id?.owner.source, compact_at) ?? refusalOf(groups, scenario));
     const isPartlyKnown = chosen !== undefined && hasUnknownCost(chosen.workload);
     function figuresOf(settings: Scenario, base?: Scenario) {
       const saving = savingOf(groups, settings, base);
@@ -140,7 +140,7 @@ export const simulation = defineReport({
       compactionView(
         groups,
         beforeCompaction,
-        compact_at ?? COMPACT_AT[id.team.source === "api" ? "api" : "claude_code"],
+        compact_at ?? COMPACT_AT[id.owner.source === "api" ? "api" : "claude_code"],
       );
     const canCompact = ofCompaction?.curve.some((row) => row.compactions_high > 0);
     const [ofCaching, ofCap] =
@@ -155,7 +155,7 @@ export const simulation = defineReport({
       verdict: verdictOn(),
       is_refused: Boolean(refusal),
       workloads,
-      workload: chosen && id ? { id: chosen.id, name: chosen.name, source: id.team.source, filter: id.filter } : null,
+      workload: chosen && id ? { id: chosen.id, name: chosen.name, source: id.owner.source, filter: id.filter } : null,
       /** What most of its requests ran under. A setting that it does not have is absent, and one that is not logged or not set is null. */
       logged: {
         executor: id?.executor ? modelName(id.executor) : null,
@@ -172,7 +172,7 @@ export const simulation = defineReport({
       settings: refusal
         ? []
         : asked.map((one, index) => ({ ...one, ...figuresOf(scenarioOf([one]), scenarioOf(asked.slice(0, index))) })),
-      definition: id && !refusal ? definitionOf(changesFor(scenario, id.team.source, id.advisor)) : [],
+      definition: id && !refusal ? definitionOf(changesFor(scenario, id.owner.source, id.advisor)) : [],
       caching: ofCaching ?? null,
       cap: ofCap ?? null,
       compaction: canCompact && ofCompaction ? ofCompaction : null,

@@ -13,7 +13,7 @@ const USUAL_DAYS = 7;
  * The conversation, person, tag and hour that stand out in some days. One does if it had half of their spend, and for a
  * person or a tag also twice its share of the week before.
  */
-export async function standoutsIn(ledger: Ledger, query: Query & { from: string }) {
+async function standoutsIn(ledger: Ledger, query: Query & { from: string }) {
   const costOf = async (some: Query) => sumMoney(await loadEntries(ledger, some), ({ cost }) => cost);
   const shareIn = async (some: Query, one: Filter) =>
     shareOf(await costOf(narrowed(some, [one])), await costOf(some)) ?? 0;

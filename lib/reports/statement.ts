@@ -6,10 +6,10 @@ import { type ClosedMonth, closedFor } from "@/lib/query/closed-month";
 import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { type Query, queryOptions, scopeOf } from "@/lib/query/query";
 import { selectionOf } from "@/lib/query/selection";
+import { inCents, isOfTime, loadDays, loadFigures, type StatementFigures } from "@/lib/query/statement-figures";
 import { parseUsd, sumMoney, usdInCents } from "@/lib/usage/pricing/money";
 import { mergedTeam, namesOfTeam } from "@/lib/usage/teams";
 import { defineReport } from "./report";
-import { inCents, isOfTime, loadDays, loadFigures, type StatementFigures } from "./statement-figures";
 
 export const monthOption = z
   .string("It is missing.")

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Day, Peak, Workload } from "@/lib/analysis/anomalies/days";
 import { usageOf } from "@/lib/analysis/compare/factors";
-import { OWNER_DIMENSIONS, teamIn } from "@/lib/analysis/replay";
+import { OWNER_DIMENSIONS, ownerOfValues } from "@/lib/analysis/replay";
 import { firstDaysIn } from "@/lib/calendar";
 import { ascending, getOrCreate, groupBy, sumOf } from "@/lib/collections";
 import type { Entry } from "@/lib/query/entries";
@@ -22,7 +22,7 @@ type Period = Query & { from: string; to: string };
 /** Each workload's costliest conversations of one day. */
 type Peaks = Map<string, Peak[]>;
 
-const workloadKey = (values: Entry["by"]) => JSON.stringify(teamIn(values).filter);
+const workloadKey = (values: Entry["by"]) => JSON.stringify(ownerOfValues(values).filter);
 
 const responsesIn = (entries: Entry[]) => sumOf(entries, (entry) => entry.responses);
 
@@ -111,7 +111,7 @@ export async function loadWorkloads(ledger: Ledger, query: Period): Promise<Work
     const byDay = groupBy(own, (entry) => entry.day as string);
     const days = firstDaysIn([...byDay.keys()].sort()[0] as string, query.to, "day");
     return {
-      team: teamIn(own[0].by),
+      team: ownerOfValues(own[0].by),
       days: days.map((day) => dayOf(day, byDay.get(day) ?? [], peaks.get(day)?.get(key) ?? [])),
     };
   });

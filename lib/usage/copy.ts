@@ -31,3 +31,9 @@ export const isEvent = (record: LogRecord) => record.reported_nanodollars !== un
 
 /** Opens the id that a record gets where its log has none. */
 export const NO_ID = "noid_";
+
+export const RECORD_FORMAT = 3;
+
+/** A record as a line of JSON that any import can read back. */
+export const recordLine = (record: LogRecord) =>
+  `${JSON.stringify({ advisor_ledger: RECORD_FORMAT, ...record, reader: record.reader ?? READER_VERSION })}\n`;

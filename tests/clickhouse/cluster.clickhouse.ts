@@ -24,7 +24,7 @@ test("a cluster's tables are replicated, sharded by group, and in SQL that Click
 });
 
 test("a database that was made without a cluster is not opened as if it had one", async () => {
-  const path = join(sandbox().data, "ledger.db");
+  const path = join(sandbox({ spawns: true }).data, "ledger.db");
   await onClickHouse(path);
   await expect(openStoresAt(path, { ...clickHouse, cluster: "main" })).rejects.toThrow("made without a cluster");
 });

@@ -55,7 +55,7 @@ test("every request asks for the last write and for progress", async () => {
 });
 
 test("of two copies of a data folder, the one that writes second is stopped", async () => {
-  const { folder } = sandbox();
+  const { folder } = sandbox({ spawns: true });
   const first = await onClickHouse(join(folder, "first", "ledger.db"));
   await first.add(turns(0, 1));
   cpSync(join(folder, "first"), join(folder, "second"), { recursive: true });
@@ -66,7 +66,7 @@ test("of two copies of a data folder, the one that writes second is stopped", as
 });
 
 test("a folder that is restored without the journal of its last write notices, and counts nothing twice", async () => {
-  const { folder } = sandbox();
+  const { folder } = sandbox({ spawns: true });
   const between = await relay();
   const ledger = await onClickHouse(join(folder, "lost", "ledger.db"), between.url);
   await ledger.add(turns(0, 2));

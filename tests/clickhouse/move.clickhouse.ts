@@ -15,7 +15,7 @@ const turns = (first, count) =>
   times(count, (id) => record(advised(first + id), id, { conversation_id: `talk-${id % 3}` }));
 
 test("a moved store answers as before, and goes on as it would have", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   const path = join(box.data, "ledger.db");
   const log = box.write("log.jsonl", turns(0, 6));
   const [moved, kept] = [await onSqlite(path), await onSqlite()];
@@ -45,7 +45,7 @@ test("a moved store answers as before, and goes on as it would have", async () =
 });
 
 test("a move that breaks off leaves SQLite whole, and goes on from where it was", async () => {
-  const [box, between] = [sandbox(), await relay()];
+  const [box, between] = [sandbox({ spawns: true }), await relay()];
   await box.run(
     [
       "import",
@@ -70,7 +70,7 @@ test("a move that breaks off leaves SQLite whole, and goes on from where it was"
 });
 
 test("a store that changes meanwhile, or arrives wrong, stays in SQLite", async () => {
-  const path = join(sandbox().data, "ledger.db");
+  const path = join(sandbox({ spawns: true }).data, "ledger.db");
   const [ledger, between] = [await onSqlite(path), await relay()];
   await ledger.add(turns(0, 3));
   const address = { url: new URL(between.url), cluster: undefined };
@@ -95,7 +95,7 @@ test("a store that changes meanwhile, or arrives wrong, stays in SQLite", async 
 });
 
 test("the command moves a format 1 store, and a folder never shows the store that it does not use", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   mkdirSync(box.data);
   copyFileSync(join(import.meta.dirname, "..", "fixtures", "format-1.db"), join(box.data, "ledger.db"));
   const report = (env) => box.run(["report", "--by", "role,model,day", "--json"], env);
@@ -112,7 +112,7 @@ test("the command moves a format 1 store, and a folder never shows the store tha
 });
 
 test("settings from before a move ended do not wipe the database that has been in use since", async () => {
-  const [box, between] = [sandbox(), await relay()];
+  const [box, between] = [sandbox({ spawns: true }), await relay()];
   const [path, restored] = [join(box.data, "ledger.db"), join(box.folder, "restored.db")];
   const ledger = await onSqlite(path);
   await ledger.add(turns(0, 3));
@@ -130,7 +130,7 @@ test("settings from before a move ended do not wipe the database that has been i
 });
 
 test("a server that was left running on SQLite says that the usage has moved", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   const path = join(box.data, "ledger.db");
   const ledger = await onSqlite(path);
   await ledger.add(turns(0, 3));

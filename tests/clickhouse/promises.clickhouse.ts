@@ -73,7 +73,7 @@ test("totals take a write once, even where ClickHouse no longer knows the insert
 
 test("a journal that was cut short is dropped, since none of it was sent", async () => {
   const between = await relay();
-  const path = join(sandbox().data, "ledger.db");
+  const path = join(sandbox({ spawns: true }).data, "ledger.db");
   const ledger = await onClickHouse(path, between.url);
   const writer = await ledger.usage.beginImport({ name: "scores", via: "cli" });
   between.breakAt(0);
@@ -89,7 +89,7 @@ const MANY = 50_000;
 const manyResponses = () => times(MANY, (id) => record(message(id), id / 100, { conversation_id: `c${id % 5000}` }));
 
 test("an import that is killed, and one whose ClickHouse is killed, lose and double nothing", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   let own = await startClickHouse(join(box.folder, "clickhouse"));
   onTestFinished(() => own.stop());
   const env = { ADVISOR_LEDGER_CLICKHOUSE_URL: own.url };
@@ -131,7 +131,7 @@ test("conversations and repeats that span an import's writes come out as on SQLi
 });
 
 test("imports from several processes count each response once", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   const env = { ADVISOR_LEDGER_CLICKHOUSE_URL: clickHouse.url.href };
   const runs = await Promise.all(
     times(3, (id) => box.run(["import", box.write(`${id}.jsonl`, turns(50 * id, 100))], env)),
@@ -144,7 +144,7 @@ test("imports from several processes count each response once", async () => {
 });
 
 test("while ClickHouse is away the server starts, pages say so, and a sender's retry arrives once", async () => {
-  const [box, between] = [sandbox(), await relay()];
+  const [box, between] = [sandbox({ spawns: true }), await relay()];
   between.cut();
   const { url, api } = await box.serve([], {
     ADVISOR_LEDGER_CLICKHOUSE_URL: between.url.replace("//", "//default:SECRET@"),
@@ -184,7 +184,7 @@ test("a forgotten value leaves every row, also where its tag has come to have ma
 });
 
 test("a database from another version of the rules is derived again, and one of a newer format is refused", async () => {
-  const path = join(sandbox().data, "ledger.db");
+  const path = join(sandbox({ spawns: true }).data, "ledger.db");
   const ledger = await prepared(await onClickHouse(path));
   const expected = await stateOf(ledger);
   const database = ledger.usageDatabase;
@@ -204,7 +204,7 @@ test("a database from another version of the rules is derived again, and one of 
 });
 
 test("a database that is gone is never shown as no spend, and a backup brings it back", async () => {
-  const box = sandbox();
+  const box = sandbox({ spawns: true });
   const env = { ADVISOR_LEDGER_CLICKHOUSE_URL: clickHouse.url.href };
   await box.run(["import", box.write("log.jsonl", jsonLines(LATER))], env);
   const { clickhouse_database: database } = JSON.parse(

@@ -44,7 +44,8 @@ const linkedFigures = (most) =>
       .flatMap((link) => {
         const isName = link.closest("td, th")?.cellIndex === 0;
         const text = link.textContent.includes("$")
-          ? link.innerText
+          ? // biome-ignore lint/performance/useDomNodeTextContent: only rendered text parts a figure from the line under it.
+            link.innerText
           : isName && link.closest("tr").querySelector("b")?.textContent;
         const [figure] = /\$[\d,]+\.\d\d(?!\d)/.exec(text) ?? [];
         return figure && !link.closest("#anomalies") && !link.hash.startsWith("#step")

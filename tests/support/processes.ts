@@ -16,7 +16,7 @@ const USERS_OWN_SETTING = /^(?:ADVISOR_LEDGER_(?!CLICKHOUSE_URL$)|ANTHROPIC_|NOD
 export const TODAY = Date.UTC(2027, 0, 1, 12);
 
 /** A scratch folder with a data folder of its own, and the built command to run on it. Its clock starts at `now`. */
-export function createSandbox({ now = undefined } = {}) {
+export function createSandbox({ now = undefined, runInProcess = undefined } = {}) {
   const clockShift = now ? now - Date.now() : 0;
   const node = now ? [process.execPath, "--require", CLOCK] : [process.execPath];
   const limits = { fileBlocks: "unlimited" };
@@ -47,7 +47,11 @@ export function createSandbox({ now = undefined } = {}) {
     return { child, output, ended };
   }
 
-  const run = (args, env = {}) => start(args, env).ended;
+  /** A command needs a process of its own only for another clock, other settings or a limit on files. */
+  const run = (args, env = undefined) =>
+    runInProcess && !now && !env && limits.fileBlocks === "unlimited" && args[0] !== "serve"
+      ? runInProcess(args, { env: usualEnv, cwd: folder })
+      : start(args, env).ended;
 
   async function serve(args = [], env = {}) {
     const server = start(["serve", "--port", "0", ...args], env);

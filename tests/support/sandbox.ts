@@ -1,9 +1,10 @@
 import { expect, onTestFinished, vi } from "vitest";
+import { runInProcess } from "./in-process";
 import { createSandbox } from "./processes";
 
-/** One that lasts for the current test. */
-export function sandbox(options = {}) {
-  const created = createSandbox(options);
+/** One that lasts for the current test. With `spawns`, each command is a process, for tests that are about that. */
+export function sandbox({ spawns = false, ...options } = {}) {
+  const created = createSandbox({ ...options, runInProcess: spawns ? undefined : runInProcess });
   onTestFinished(created.remove);
   return created;
 }

@@ -1,8 +1,9 @@
 import * as z from "zod";
+import { lowerCase } from "@/lib/format";
+import { isSafeUrl } from "@/lib/loopback";
 import { parseOptions } from "@/lib/options";
 import type { Person } from "@/lib/query/settings-store";
 import type { Scope } from "@/lib/scope";
-import { isSafeUrl } from "./loopback";
 
 /** Each list holds addresses, domains as "@example.com" and groups as "group:NAME". */
 export interface SignInSettings {
@@ -19,9 +20,6 @@ export interface SignInSettings {
   /** The admin vouches for every address that this issuer gives. */
   trustsAddresses: boolean;
 }
-
-/** Leaves other alphabets alone, since some of their letters have an ASCII letter as their lower case. */
-export const lowerCase = (address: string) => address.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
 
 const entries = (shape: RegExp, kinds: string) =>
   z

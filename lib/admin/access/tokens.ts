@@ -1,3 +1,4 @@
+import { createHash, randomBytes } from "node:crypto";
 import * as z from "zod";
 import { defineAction, removed } from "@/lib/admin/action";
 import { isoTime } from "@/lib/calendar";
@@ -9,7 +10,6 @@ import type { AccessSettings } from "@/lib/query/settings-store";
 import { SCOPES } from "@/lib/scope";
 import { isTag } from "@/lib/usage/dimensions";
 import { canHaveRule } from "@/lib/usage/teams";
-import { hashOf, newSecret } from "./secrets";
 
 const name = shortName.describe("The token's name.");
 
@@ -83,3 +83,8 @@ export const revokeToken = defineAction({
   options: z.object({ name }),
   run: ({ settings }, token) => revoke(settings, token.name, { keepAnAdmin: true }),
 });
+
+export const newSecret = (prefix: string) => `${prefix}_${randomBytes(32).toString("base64url")}`;
+
+/** With 256 random bits there is nothing to guess, so a slow hash would add nothing. */
+export const hashOf = (secret: string) => createHash("sha256").update(secret).digest("hex");

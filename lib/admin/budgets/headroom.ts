@@ -77,12 +77,12 @@ async function headroomOf(ledger: Ledger, budget: Budget, asked: RequestLabels[]
   const distinct = groupBy(asked, (labels) => JSON.stringify(dimensions.map((one) => labels[one])));
   const matching = [...distinct.values()].flatMap(([sent]) => {
     const labels: RequestLabels = { ...(token.user && { user: token.user }), ...sent };
-    const valueOf = (dimension: string) =>
+    const labelOf = (dimension: string) =>
       dimension === "team"
         ? teamOf({ labels: namesFrom(Object.entries(labels) as DimensionValue[]), time: now })
         : (labels[dimension] ?? null);
-    const value = each ? valueOf(each) : null;
-    const applies = conditions.every((one) => one.values.includes(valueOf(one.name))) && (!each || value);
+    const value = each ? labelOf(each) : null;
+    const applies = conditions.every((one) => one.values.includes(labelOf(one.name))) && (!each || value);
     return applies ? { value, when: Object.fromEntries(dimensions.map((one) => [one, sent[one] ?? null])) } : [];
   });
   const headroom: Headroom[] = [];

@@ -37,7 +37,7 @@ const KNOWN_TO_SENDERS = [
 export const isKnownToSenders = (name: string) => isTag(name) || KNOWN_TO_SENDERS.includes(name);
 
 /** People type a model as the pages show it, without "claude-". */
-export const canonicalIds = (book: PriceBook, name: string | null) =>
+const canonicalIds = (book: PriceBook, name: string | null) =>
   [name, name && `claude-${name}`].map((id) => book.canonical(id));
 
 /** A budget's filter, as the labels that a request must have and the iterations that then count. */

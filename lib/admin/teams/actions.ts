@@ -38,7 +38,7 @@ const subjects = z
     "A rule looks at one dimension. Assign people, projects and each tag separately.",
   );
 
-export const teamName = shortName.pipe(label).transform(String);
+const teamName = shortName.pipe(label).transform(String);
 
 const fromDay = day.optional().describe("The rule's first day. Without one it covers all time.");
 

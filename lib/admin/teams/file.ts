@@ -2,11 +2,10 @@
 
 import { parse } from "csv-parse/sync";
 import { decodeBuffer } from "encoding-sniffer";
-import { lowerCase } from "@/lib/admin/access/people";
 import { BadCell, dayReader } from "@/lib/admin/bill/cells";
 import { groupBy } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
-import { count, counted, sentences } from "@/lib/format";
+import { count, counted, lowerCase, sentences } from "@/lib/format";
 import { BY_BYTE_ORDER_MARK, type Bytes, readUpTo } from "@/lib/ingest/framing/bytes";
 import { columnName, findTable } from "@/lib/ingest/sheet";
 import { LIMITS } from "@/lib/limits";

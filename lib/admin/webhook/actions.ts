@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { isSafeUrl } from "@/lib/admin/access/loopback";
 import { defineAction, removed } from "@/lib/admin/action";
 import { WEEKDAYS } from "@/lib/calendar";
 import { LedgerError } from "@/lib/errors";
 import { sentenceCase } from "@/lib/format";
 import { LIMITS } from "@/lib/limits";
+import { isSafeUrl } from "@/lib/loopback";
 import { oneOf, shortName, timeZone } from "@/lib/options";
 import type { WebhookOwner, WebhookSettings } from "@/lib/query/settings-store";
 import { webhooksIn } from "./deliver";

@@ -1,5 +1,5 @@
 import type { Usage } from "@/lib/analysis/compare/factors";
-import type { Team } from "@/lib/analysis/replay";
+import type { Owner } from "@/lib/analysis/replay";
 import { quantile } from "@/lib/collections";
 import { type Money, parseUsd, shareOf } from "@/lib/usage/pricing/money";
 import type { MissCause } from "@/lib/usage/row";
@@ -40,7 +40,7 @@ export interface Peak {
 }
 
 export interface Workload {
-  team: Team;
+  team: Owner;
   /** Every day from its first to the last of the logs, the quiet ones too. */
   days: Day[];
 }

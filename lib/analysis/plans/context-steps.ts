@@ -28,7 +28,7 @@ const LEAST_SHARES = { start: 0.1, results: 0.15, resumes: 0.05 };
 const onContext = (find: (subject: Subject, isApi: boolean) => ReturnType<Rule["find"]>): Rule => ({
   type: "trade_off",
   sources: ["api", "claude_code"],
-  find: (subject) => find(subject, subject.id.team.source === "api"),
+  find: (subject) => find(subject, subject.id.owner.source === "api"),
 });
 
 /** Some of the prompts' logged cost: its share of the workload, and what is left of it once the free wins are made. */

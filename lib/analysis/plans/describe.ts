@@ -58,7 +58,7 @@ export const savingFields = (saving: Range | undefined, monthly?: Range) => ({
 });
 
 const changesOf = ({ change, settings = {}, workload: { id } }: Step) =>
-  change ? [change] : changesFor(settings, id.team.source, id.advisor);
+  change ? [change] : changesFor(settings, id.owner.source, id.advisor);
 
 function settingFields(step: Step) {
   const [name, to] = settingOf(step) ?? [];
@@ -157,7 +157,7 @@ const byRank = (a: Step, b: Step) =>
 function cardsOf(steps: Step[]): Map<string, [Step, ...Step[]]> {
   const fleetKey = (step: Step) =>
     isOpen(step) &&
-    step.workload.id.team.source === "claude_code" &&
+    step.workload.id.owner.source === "claude_code" &&
     (step.settings
       ? `fleet-${Object.entries(step.settings).flat().join("-")}`
       : step.report && `fleet-${step.title.replace(/[^\w.-]+/g, "-")}`);
@@ -180,7 +180,7 @@ function describeCard(id: string, steps: [Step, ...Step[]]) {
     id,
     is_fleet: isFleet,
     workload: isFleet ? `Claude Code: ${fleet}` : workloadName(first),
-    team: isFleet ? "Claude Code" : first.team.name,
+    team: isFleet ? "Claude Code" : first.owner.name,
     models: isFleet ? fleet : modelsName(first),
     executor_model: isFleet ? null : first.executor,
     advisor_model: isFleet ? null : first.advisor,
@@ -201,7 +201,7 @@ const hasEnough = ({ groups }: Workload) =>
 export const hasUnknownCost = ({ groups }: Workload) =>
   sumsOf(groups)
     .list()
-    .some(({ tariff }) => hidesCost(tariff.kind, tariff.rates !== null));
+    .some(({ rateClass }) => hidesCost(rateClass.kind, rateClass.rates !== null));
 
 function sentenceOnSaving(sure: Step[], hasTradeOffs: boolean) {
   if (sure.length === 0) return hasTradeOffs && "There is no sure saving here.";
@@ -245,7 +245,7 @@ function verdictOn(workloads: Workload[], steps: Step[], leading: ReturnType<typ
   const cutOff = open.find((step) => step.kind === "raise_cap");
   const isUnjudged = gaps !== "" && sure.length === 0;
   const verdict = sentences(
-    fault?.isUrgent && `Advisor calls are failing in ${fault.workload.id.team.name}.`,
+    fault?.isUrgent && `Advisor calls are failing in ${fault.workload.id.owner.name}.`,
     isUnjudged
       ? `Cannot judge this traffic: ${gaps} could hide a saving or a fault.`
       : sentenceOnSaving(
@@ -256,8 +256,8 @@ function verdictOn(workloads: Workload[], steps: Step[], leading: ReturnType<typ
       (one, index) =>
         `${index === 0 ? "A trade-off to test" : "Another"}, “${one.title}”, ${effectOf(one)?.headline.toLowerCase()}.`,
     ),
-    fault && !fault.isUrgent && `Some of ${fault.workload.id.team.name}'s advisor calls fail.`,
-    cutOff && sure.length === 0 && `Advice is being cut off in ${cutOff.workload.id.team.name}.`,
+    fault && !fault.isUrgent && `Some of ${fault.workload.id.owner.name}'s advisor calls fail.`,
+    cutOff && sure.length === 0 && `Advice is being cut off in ${cutOff.workload.id.owner.name}.`,
   );
   if (verdict) return verdict;
   if (workloads.length === 0) return "Nothing ran in these days.";
@@ -315,7 +315,7 @@ export function describePlans(
       .filter((step) => step.state === "ruled_out")
       .map(({ workload: { id }, kind, title, scored }) => ({
         workload: workloadName(id),
-        filter: id.team.filter,
+        filter: id.owner.filter,
         kind,
         title,
         quality_evidence: scored?.text ?? null,

@@ -37,7 +37,7 @@ export const failures: Rule = {
     const calls = sumsOf(groups);
     const failed = calls.where((kind) => kind.outcome === "failed" && !wasRefused(kind));
     if (!isCommon(failed.rows, calls.rows)) return undefined;
-    return [...groupBy(failed.list(), (sum) => sum.tariff.kind.errorCode ?? "")]
+    return [...groupBy(failed.list(), (sum) => sum.rateClass.kind.errorCode ?? "")]
       .map(([code, own]) => ({ code, rows: sumOf(own, (sum) => sum.rows) }))
       .sort((a, b) => b.rows - a.rows)
       .filter(({ rows }, index) => index === 0 || isCommon(rows, calls.rows))

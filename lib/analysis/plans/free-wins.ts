@@ -26,7 +26,7 @@ export function usualValue<Name extends keyof Ran>(groups: Group[], name: Name, 
 
 /** The value of a cache that saves the most, if any saves something. */
 function bestCache({ groups, base, id }: Subject, name: "caching" | "executor_cache" | "subagent_cache") {
-  const choices = CACHING_SETTINGS.filter((ttl) => ttl !== "off" || id.team.source === "api");
+  const choices = CACHING_SETTINGS.filter((ttl) => ttl !== "off" || id.owner.source === "api");
   const [best] = choices
     .map((ttl) => ({ ttl, saving: savingOf(groups, { [name]: ttl }, base)[0] }))
     .sort((a, b) => ascending(b.saving, a.saving));
@@ -38,7 +38,7 @@ const mendPrefix: Rule = {
   sources: ["api", "claude_code"],
   find({ passes, id }) {
     const misses = sumsOf(passes).priced().where(isPrefixMiss);
-    const [commonest] = [...groupBy(misses.list(), (sum) => sum.tariff.kind.miss as MissCause)]
+    const [commonest] = [...groupBy(misses.list(), (sum) => sum.rateClass.kind.miss as MissCause)]
       .map(([cause, own]) => ({ cause, misses: sumOf(own, (sum) => sum.rows) }))
       .sort((a, b) => b.misses - a.misses);
     if (!commonest) return undefined;
@@ -56,7 +56,7 @@ const mendPrefix: Rule = {
       from: false,
       isUncertain: true,
       risk: "The logs show that the prompt changed, but not the line that did. The saving is reached only if every such change stops.",
-      change: id.team.source === "api" ? { where: "In your prompt", text: remedy } : undefined,
+      change: id.owner.source === "api" ? { where: "In your prompt", text: remedy } : undefined,
     };
   },
 };
@@ -98,19 +98,19 @@ const executorCaching = (name: "executor_cache" | "subagent_cache", whose: strin
     if (!to) return undefined;
     const passes = subject.passes.filter(({ ran }) => name in ran && ran[name] !== to);
     const from = usualValue(passes, name);
-    const { requests, foretoldShare } = executorFit(passes);
+    const { requests, predictedShare } = executorFit(passes);
     return {
       ...onExecutorCache(passes, whose, from, to),
       settings: { [name]: to },
       from,
       observations: countPasses(passes),
-      isUncertain: to !== "off" && requests > 0 && foretoldShare < LEAST_FORETOLD,
+      isUncertain: to !== "off" && requests > 0 && predictedShare < LEAST_PREDICTED,
     };
   },
 });
 
 /** The share of hits and misses that the gaps must foretell for a replay of the executor's cache to fit. */
-export const LEAST_FORETOLD = 0.9;
+export const LEAST_PREDICTED = 0.9;
 
 function onAdvisorCache(groups: Group[], from: Caching | undefined, to: Caching): Words {
   const calls = counted(sumsOf(groups).priced().rows, "advisor call");

@@ -119,7 +119,7 @@ function stepsOf(
     if (type === "free_win" && !isGuess) base = { ...base, ...settings };
   }
 
-  for (const rule of rules.filter(({ sources }) => sources.includes(id.team.source))) {
+  for (const rule of rules.filter(({ sources }) => sources.includes(id.owner.source))) {
     const found = rule.find({ ...workload, calls: callsIn(groups), passes: passesIn(groups), base });
     for (const finding of [found ?? []].flat()) add(rule, finding);
   }
@@ -128,7 +128,7 @@ function stepsOf(
 
 /** Every step of some workloads, each workload's in the order of their replay. */
 export const plan = (workloads: Workload[], circumstances: Circumstances, rules = RULES): Step[] =>
-  [...groupBy(workloads, ({ id }) => id.team).values()].flatMap((own) => {
+  [...groupBy(workloads, ({ id }) => id.owner).values()].flatMap((own) => {
     const ofTeam = own.flatMap(({ groups }) => groups);
     return own.flatMap((workload) => stepsOf(workload, ofTeam, circumstances, rules));
   });

@@ -52,7 +52,7 @@ const raiseCap = tradeOff(API, ({ calls: groups }) => {
   const truncated = truncatedIn(calls);
   if (calls.rows < MIN_REQUESTS || !isCommon(truncated.rows, calls.rows)) return undefined;
   const [commonest] = truncated.list().sort((a, b) => b.rows - a.rows);
-  const cap = commonest?.tariff.kind.cap ?? outputsOf(truncated).quantile(0.5) ?? PUBLISHED.smallestCap;
+  const cap = commonest?.rateClass.kind.cap ?? outputsOf(truncated).quantile(0.5) ?? PUBLISHED.smallestCap;
   const raised = Math.max(PUBLISHED.suggestedCap, 2 * cap);
   return {
     kind: "raise_cap",
@@ -181,7 +181,7 @@ const selfAdvising = tradeOff(SOURCES, (subject) => {
 });
 
 const cheaperAdvisor = tradeOff(SOURCES, (subject) => {
-  const { executor, advisor, team } = subject.id;
+  const { executor, advisor, owner: team } = subject.id;
   if (!advisor || pricedCalls(subject) < MIN_REQUESTS) return undefined;
   // Claude Code silently drops any other advisor from a Fable executor.
   const needsFable = team.source === "claude_code" && isFableClass(executor);
@@ -286,7 +286,7 @@ const consultEarlier = tradeOff(API_AND_CLAUDE_CODE, ({ practice: { writing, bef
     risk: "More calls cost more, though an early one has the shortest prompt. Small edits may need no advice.",
     observations: writing,
     change: {
-      where: id.team.source === "api" ? "In the system prompt" : "In CLAUDE.md",
+      where: id.owner.source === "api" ? "In the system prompt" : "In CLAUDE.md",
       text: "Look around first, then ask the advisor about your plan before you change anything. When you think you are done, ask once more.",
     },
   };

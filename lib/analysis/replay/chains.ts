@@ -26,17 +26,17 @@ export class ExecutorChain {
   add(pass: Pass) {
     const { tokens } = pass;
     const prompt = promptOf(tokens);
-    if (!pass.tariff.isExecutorPass || prompt === 0) return;
+    if (!pass.rateClass.isExecutorPass || prompt === 0) return;
     const read = tokens.cache_read;
     const cached = read + writesOf(tokens);
-    pass.cacheable = cached || (prompt < pass.tariff.minCachedPrompt ? 0 : prompt);
-    pass.read5m = pass.read1h = pass.foretold = read;
+    pass.cacheable = cached || (prompt < pass.rateClass.minCachedPrompt ? 0 : prompt);
+    pass.read5m = pass.read1h = pass.predicted = read;
 
     const { previous } = this;
     if (!previous) this.sharedPrefix = read;
     else if (
       previous.compactions === pass.compactions &&
-      previous.tariff.model === pass.tariff.model &&
+      previous.rateClass.model === pass.rateClass.model &&
       previous.cacheable > 0 &&
       continues(prompt, promptOf(previous.tokens))
     )
@@ -60,11 +60,11 @@ export class ExecutorChain {
     pass.read5m = gap <= LIFE_MS["5m"] ? whileAlive : onceExpired;
     pass.read1h = gap <= LIFE_MS["1h"] ? whileAlive : onceExpired;
     pass.isChained = this.isChained = true;
-    pass.foretold = hadExpired
+    pass.predicted = hadExpired
       ? Math.min(this.sharedPrefix, pass.cacheable)
       : Math.min(previous.cacheable, pass.cacheable);
     const hasHit = 2 * read >= readable;
-    pass.wasForetold = hasHit !== hadExpired;
+    pass.wasPredicted = hasHit !== hadExpired;
 
     if (!wasUncached) this.breaks ??= false;
     if (!pass.missed || !isPrefixMiss(pass.kind)) return;
@@ -101,10 +101,10 @@ const readsUnder = (use: Omit<CacheUse, "cacheable">, setting: Caching) =>
   setting === "off" ? 0 : setting === "5m" ? use.read5m : use.read1h;
 
 /** The setting that a call ran under: its request's, else what its tokens show. Undefined where neither tells. */
-export function loggedCaching({ labels, tokens, tariff }: Call): Caching | undefined {
+export function loggedCaching({ labels, tokens, rateClass }: Call): Caching | undefined {
   if (labels.options?.caching) return labels.options.caching;
   if (writesOf(tokens) > 0) return tokens.write_1h > 0 ? "1h" : "5m";
-  return tokens.cache_read === 0 && (labels.options || tokens.input >= tariff.minCachedPrompt) ? "off" : undefined;
+  return tokens.cache_read === 0 && (labels.options || tokens.input >= rateClass.minCachedPrompt) ? "off" : undefined;
 }
 
 /** The part of the rule's reads that a cached call did not get. Something other than time took it, so no TTL brings it back. */

@@ -6,8 +6,8 @@ import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
 import type { TeamFinder } from "@/lib/usage/teams";
 import { type MissedTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
 import { cacheUseOf, ExecutorChain, gapBetween, shortfallOf } from "./chains";
+import { type RateClass, rateClassFinder } from "./rate-class";
 import type { Summable } from "./sums";
-import { type Tariff, tariffFinder } from "./tariff";
 import type { Group } from "./traffic";
 
 /** What is known of a thread at some point of its conversation. */
@@ -38,7 +38,7 @@ export class Row implements Summable {
   declare readonly labels: Labels;
   declare readonly kind: RowKind;
   declare readonly tokens: Tokens;
-  declare readonly tariff: Tariff;
+  declare readonly rateClass: RateClass;
   /** The response's time, which decides its period and its rates. */
   declare readonly time: number | null;
   /** The time of a call's own line where the log has one, else the response's. */
@@ -53,14 +53,14 @@ export class Row implements Summable {
   /** Where it is summed, while its conversation is being added. Undefined for a row that is not counted. */
   declare group: Group | undefined;
 
-  constructor({ conversation, record, step, thread }: Place, row: UsageRow, tariff: Tariff) {
+  constructor({ conversation, record, step, thread }: Place, row: UsageRow, rateClass: RateClass) {
     this.conversation = conversation;
     this.record = record;
     this.step = step;
     this.labels = row.labels;
     this.kind = row.kind;
     this.tokens = row.tokens;
-    this.tariff = tariff;
+    this.rateClass = rateClass;
     this.time = row.time;
     this.at = row.calledAt ?? row.time;
     this.thread = thread.name;
@@ -74,7 +74,7 @@ export class Row implements Summable {
 
   /** For showing one conversation. A replay prices sums instead, which is far quicker. */
   get cost(): Money | null {
-    return this.tariff.rates && costOf(this.tokens, this.tariff.rates);
+    return this.rateClass.rates && costOf(this.tokens, this.rateClass.rates);
   }
 }
 
@@ -101,9 +101,9 @@ export class Pass extends Row {
   followsAdvice = false;
   /** It could have read what the pass before it left in the cache. */
   isChained = false;
-  foretold = 0;
-  /** It hit, or missed, as the gap before it foretold. */
-  wasForetold = false;
+  predicted = 0;
+  /** It hit, or missed, as the gap before it predicted. */
+  wasPredicted = false;
   /** How many metered calls its conversation had made before its response. */
   callsBefore = 0;
   /** The size of its prompt, and of its thread's first. Both are 0 where its own is unknown. */
@@ -115,12 +115,12 @@ export class Pass extends Row {
   /** The metered calls between it and the next of those. */
   advice: Call[] | undefined;
 
-  constructor(place: Place, row: UsageRow, tariff: Tariff) {
-    super(place, row, tariff);
+  constructor(place: Place, row: UsageRow, rateClass: RateClass) {
+    super(place, row, rateClass);
     const { thread } = place;
     this.chain = thread.chain;
     this.missed = row.missed;
-    if (tariff.isOnePrompt) this.prompt = promptOf(row.tokens);
+    if (rateClass.isOnePrompt) this.prompt = promptOf(row.tokens);
     if (this.prompt === 0) return;
     this.before = thread.latest;
     this.start = this.before?.start ?? this.prompt;
@@ -144,7 +144,7 @@ export interface Conversation {
   openings: Pass[];
 }
 
-export const isPriced = (row: Row) => row.tariff.rates !== null;
+export const isPriced = (row: Row) => row.rateClass.rates !== null;
 
 /** A prompt under half the one before has been compacted, whether or not the log says so. */
 export const followsCompaction = ({ before, prompt, compactions }: Pass) =>
@@ -192,7 +192,7 @@ export function prepareConversation(
 ): Conversation {
   const isLoneRequest = records.length === 1 && records[0]?.kind === "response" && !records[0].continuesTurn;
   const conversation: Conversation = { name, known, isLoneRequest, teamOf, calls: [], passes: [], openings: [] };
-  const tariffOf = tariffFinder(book);
+  const rateClassOf = rateClassFinder(book);
   const threads = new Map<string | null, Thread>();
   let [turns, metered, step] = [0, 0, 0];
   let thread: Thread | undefined;
@@ -216,10 +216,10 @@ export function prepareConversation(
     const callsBefore = metered;
     for (const row of record.rows) {
       const place = { conversation, record, step: ++step, thread };
-      const tariff = tariffOf(row.kind, row.time);
-      if (tariff.role === "compaction") thread.compactions++;
-      if (tariff.isCall) {
-        const call = new Call(place, row, tariff);
+      const rateClass = rateClassOf(row.kind, row.time);
+      if (rateClass.role === "compaction") thread.compactions++;
+      if (rateClass.isCall) {
+        const call = new Call(place, row, rateClass);
         if (thread.latest && !row.kind.tokenless && !row.kind.summed) {
           call.pass = thread.latest;
           call.pass.advice = [...(call.pass.advice ?? []), call];
@@ -231,14 +231,14 @@ export function prepareConversation(
         call.responseNumber = thread.responses;
         conversation.calls.push(call);
       } else {
-        const pass = new Pass(place, row, tariff);
+        const pass = new Pass(place, row, rateClass);
         if (pass.prompt > 0 && !pass.before) conversation.openings.push(pass);
-        pass.followsAdvice = followsAdvice && tariff.role === "executor";
+        pass.followsAdvice = followsAdvice && rateClass.role === "executor";
         pass.callsBefore = callsBefore;
         thread.chain.add(pass);
         conversation.passes.push(pass);
       }
-      followsAdvice = tariff.role === "advisor";
+      followsAdvice = rateClass.role === "advisor";
     }
     if (record.kind === "response" && !record.continuesTurn) {
       thread.turn = ++turns;
@@ -253,7 +253,7 @@ function linkChains(calls: Call[]) {
   const sizeOf = (call: Call) => promptOf(call.tokens);
   const metered = calls.filter((call) => !call.kind.tokenless);
   for (const ofThread of groupBy(metered, (call) => call.thread).values()) {
-    for (const unordered of groupBy(ofThread, (call) => call.tariff.model).values()) {
+    for (const unordered of groupBy(ofThread, (call) => call.rateClass.model).values()) {
       const chain = inTimeOrder(
         unordered,
         (call) => call.at,
@@ -265,7 +265,7 @@ function linkChains(calls: Call[]) {
         call.previous = previous;
         call.numberInChain = (previous?.numberInChain ?? 0) + 1;
         call.chainLength = chain.length;
-        Object.assign(call, cacheUseOf(call, previous, call.tariff.minCachedPrompt));
+        Object.assign(call, cacheUseOf(call, previous, call.rateClass.minCachedPrompt));
         call.broken = shortfallOf(call, call);
         previous = call;
       }

@@ -30,7 +30,9 @@ export class CostliestMisses {
       workload,
       conversation: passes[0].conversation.name,
       misses: countOf(passes, (pass) => Boolean(pass.missed)),
-      wasted: sumMoney(passes, ({ missed, tariff }) => (missed && tariff.rates ? wasteOf(missed, tariff.rates) : null)),
+      wasted: sumMoney(passes, ({ missed, rateClass }) =>
+        missed && rateClass.rates ? wasteOf(missed, rateClass.rates) : null,
+      ),
       rank,
     });
     this.byWorkload.set(workload, kept.sort((a, b) => b.rank - a.rank).slice(0, KEPT));

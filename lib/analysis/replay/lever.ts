@@ -36,5 +36,5 @@ export interface Lever<Settings> {
 
 export const partsOf = (sums: Sums | undefined, billed?: Part["billed"]): Part[] =>
   (sums?.list() ?? []).flatMap((sum) =>
-    sum.tariff.rates ? { sum, tokens: sum.tokens, rates: sum.tariff.rates, billed } : [],
+    sum.rateClass.rates ? { sum, tokens: sum.tokens, rates: sum.rateClass.rates, billed } : [],
   );

@@ -19,7 +19,7 @@ export interface Addition {
 }
 
 /** How much of the earlier prompt's parts a pass keeps: none after a compaction, and less than all where it shrank. */
-export const shareKeptBy = (pass: Pass) =>
+const shareKeptBy = (pass: Pass) =>
   !pass.before || followsCompaction(pass) ? 0 : Math.min(1, pass.prompt / pass.before.prompt);
 
 export function additionsAt(pass: Pass): Addition[] {
@@ -63,7 +63,7 @@ export interface Carried {
   requests: number;
 }
 
-const promptCostOf = ({ tokens, tariff: { promptRates: rates } }: Row) =>
+const promptCostOf = ({ tokens, rateClass: { promptRates: rates } }: Row) =>
   tokens.input * rates.input +
   tokens.cache_read * rates.cache_read +
   tokens.write_5m * rates.write_5m +

@@ -4,7 +4,7 @@ import { costOf } from "@/lib/usage/pricing/price-book";
 import type { RowKind } from "@/lib/usage/row";
 import { addTokens, type MissedTokens, noTokens, promptOf, type Tokens } from "@/lib/usage/tokens";
 import { Histogram } from "./histogram";
-import type { Tariff } from "./tariff";
+import type { RateClass } from "./rate-class";
 
 export const CACHING_SETTINGS = ["off", "5m", "1h"] as const;
 export type Caching = (typeof CACHING_SETTINGS)[number];
@@ -17,10 +17,10 @@ export interface CacheUse {
 }
 
 export interface Summable extends CacheUse {
-  tariff: Tariff;
+  rateClass: RateClass;
   tokens: Tokens;
   /** What an executor pass would read if nothing but the TTL could cause a miss. */
-  foretold?: number;
+  predicted?: number;
   /** What it missed because its prefix changed, and the reads that this takes away under each TTL. */
   broken?: MissedTokens & Omit<CacheUse, "cacheable">;
 }
@@ -46,9 +46,9 @@ export function tokensUnder(use: CacheUse & { tokens: Tokens }, caching: Caching
 
 const BROKEN_FIELDS = ["input", "write_5m", "write_1h", "read5m", "read1h"] as const;
 
-/** Tokens summed by tariff, so that they are priced once. */
+/** Tokens summed by rate class, so that they are priced once. */
 export class Sums {
-  private readonly byTariff = new Map<Tariff, Sum>();
+  private readonly byRateClass = new Map<RateClass, Sum>();
 
   constructor(private readonly keepsOutputs = false) {}
 
@@ -64,23 +64,23 @@ export class Sums {
     return sums;
   }
 
-  /** The sum of one tariff, made on first use. */
-  at(tariff: Tariff): Sum {
-    let sum = this.byTariff.get(tariff);
+  /** The sum of one rate class, made on first use. */
+  at(rateClass: RateClass): Sum {
+    let sum = this.byRateClass.get(rateClass);
     if (!sum) {
       const broken = { input: 0, write_5m: 0, write_1h: 0, read5m: 0, read1h: 0 };
       sum = {
-        tariff,
+        rateClass,
         rows: 0,
         tokens: noTokens(),
         cacheable: 0,
         read5m: 0,
         read1h: 0,
-        foretold: 0,
+        predicted: 0,
         broken,
         outputs: this.keepsOutputs ? [new Histogram()] : [],
       };
-      this.byTariff.set(tariff, sum);
+      this.byRateClass.set(rateClass, sum);
     }
     return sum;
   }
@@ -91,7 +91,7 @@ export class Sums {
   }
 
   add(row: Summable & Partial<Sum>, sign = 1) {
-    const sum = this.at(row.tariff);
+    const sum = this.at(row.rateClass);
     sum.rows += sign * (row.rows ?? 1);
     if (row.outputs) sum.outputs = sum.outputs.concat(row.outputs);
     else sum.outputs[0]?.add(row.tokens.output);
@@ -99,26 +99,26 @@ export class Sums {
     sum.cacheable += sign * row.cacheable;
     sum.read5m += sign * row.read5m;
     sum.read1h += sign * row.read1h;
-    sum.foretold += sign * (row.foretold ?? 0);
+    sum.predicted += sign * (row.predicted ?? 0);
     if (row.broken) for (const field of BROKEN_FIELDS) sum.broken[field] += sign * row.broken[field];
   }
 
   list(): Sum[] {
-    return [...this.byTariff.values()];
+    return [...this.byRateClass.values()];
   }
 
-  where(matches: (kind: RowKind, tariff: Tariff) => unknown): Sums {
+  where(matches: (kind: RowKind, rateClass: RateClass) => unknown): Sums {
     const some = new Sums();
-    for (const sum of this.byTariff.values()) if (matches(sum.tariff.kind, sum.tariff)) some.add(sum);
+    for (const sum of this.byRateClass.values()) if (matches(sum.rateClass.kind, sum.rateClass)) some.add(sum);
     return some;
   }
 
   priced(): Sums {
-    return this.where((_, tariff) => tariff.rates);
+    return this.where((_, rateClass) => rateClass.rates);
   }
 
   get rows(): number {
-    return sumOf(this.byTariff.values(), (sum) => sum.rows);
+    return sumOf(this.byRateClass.values(), (sum) => sum.rows);
   }
 
   tokens(): Tokens {
@@ -127,7 +127,10 @@ export class Sums {
 
   /** As logged, or with other tokens for each sum. What is unpriced adds nothing. */
   cost(tokensOf = (sum: Sum) => sum.tokens): Money {
-    return sumMoney(this.byTariff.values(), (sum) => sum.tariff.rates && costOf(tokensOf(sum), sum.tariff.rates));
+    return sumMoney(
+      this.byRateClass.values(),
+      (sum) => sum.rateClass.rates && costOf(tokensOf(sum), sum.rateClass.rates),
+    );
   }
 
   promptCost(): Money {

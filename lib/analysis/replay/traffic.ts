@@ -43,7 +43,7 @@ export interface Ran {
 export function ranOfCall(call: Call): Ran {
   const { options } = call.labels;
   return {
-    advisor: call.tariff.model ?? undefined,
+    advisor: call.rateClass.model ?? undefined,
     caching: loggedCaching(call),
     max_tokens: options && (options.max_tokens ?? null),
     max_uses: options && (options.max_uses ?? null),
@@ -100,11 +100,11 @@ export const sumsOf = (groups: Group[]) => Sums.of(groups.map((group) => group.s
 export const daysOf = (groups: Group[]) =>
   [...new Set(groups.flatMap(({ rowsByDay }) => [...rowsByDay.keys()]))].sort();
 
-function addResume({ resumes }: Workload, { time, before, tariff, kind }: Pass, missed: MissedTokens) {
-  if (kind.miss !== "expired" || !tariff.rates || (time ?? 0) - (before?.time ?? 0) <= LIFE_MS["1h"]) return;
+function addResume({ resumes }: Workload, { time, before, rateClass, kind }: Pass, missed: MissedTokens) {
+  if (kind.miss !== "expired" || !rateClass.rates || (time ?? 0) - (before?.time ?? 0) <= LIFE_MS["1h"]) return;
   resumes.count++;
   resumes.tokens += missedTokenCount(missed);
-  resumes.wasted += wasteOf(missed, tariff.rates);
+  resumes.wasted += wasteOf(missed, rateClass.rates);
 }
 
 /** Sums conversations as they stream by. Its size follows the workloads and their settings, and not the traffic. */
@@ -146,7 +146,7 @@ export class Traffic {
 
   private addPasses(id: WorkloadId, passes: [Pass, ...Pass[]]) {
     const [{ conversation, time }] = passes;
-    const first = conversation.calls.find(isPriced)?.tariff.model ?? undefined;
+    const first = conversation.calls.find(isPriced)?.rateClass.model ?? undefined;
     const consulted = first && (id.advisor && this.book.priceOf(id.advisor, null) ? id.advisor : first);
     let last: Pass | undefined;
     for (const pass of passes) {

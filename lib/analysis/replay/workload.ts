@@ -5,17 +5,17 @@ import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { Labels, Source } from "@/lib/usage/row";
 import type { Conversation, Row } from "./conversation";
 
-/** Whose traffic it is: one source, and a team or a project. */
-export interface Team {
+/** Whose traffic it is: a team or a project, through one source. */
+export interface Owner {
   source: Source;
   name: string;
   /** Selects this traffic. */
   filter: string[];
 }
 
-/** A team's traffic on one pair of models. */
+/** An owner's traffic on one pair of models. */
 export interface WorkloadId {
-  team: Team;
+  owner: Owner;
   executor: string | null;
   advisor: string | null;
   filter: string[];
@@ -27,23 +27,23 @@ export const modelsName = ({ executor, advisor }: WorkloadId) =>
 export const workloadKey = ({ filter }: WorkloadId) =>
   createHash("sha256").update(JSON.stringify(filter)).digest("hex").slice(0, 10);
 
-export const workloadName = (id: WorkloadId) => `${id.team.name}: ${modelsName(id)}`;
+export const workloadName = (id: WorkloadId) => `${id.owner.name}: ${modelsName(id)}`;
 
 /** Selects all of a workload's rows. A response that made no call may not name its advisor, so that is left out where it can be. */
 export const wholeFilterOf = (id: WorkloadId, all: WorkloadId[]) =>
-  all.some((other) => other !== id && other.team === id.team && other.executor === id.executor)
+  all.some((other) => other !== id && other.owner === id.owner && other.executor === id.executor)
     ? id.filter
     : id.filter.slice(0, -1);
 
-/** The first of these that a row has a value of names its team. */
+/** The first of these that a row has a value of names its owner. */
 const OWNERS: [dimension: string, of: (labels: Labels, team: string | null) => string | undefined][] = [
   ["team", (_, team) => team ?? undefined],
   ["project", (labels) => labels.project],
   ["tag:project", (labels) => labels.tags?.project],
 ];
 
-function teamOf(source: Source, found: number, owner: string | undefined): Team {
-  // What has no owner of an earlier kind is selected by that too, so that no two teams overlap.
+function ownerNamed(source: Source, found: number, owner: string | undefined): Owner {
+  // What has no owner of an earlier kind is selected by that too, so that no two owners overlap.
   const filter = (found < 0 ? OWNERS : OWNERS.slice(0, found + 1)).map(
     ([name], index) => `${name}=${index === found ? owner : ""}`,
   );
@@ -55,22 +55,22 @@ function teamOf(source: Source, found: number, owner: string | undefined): Team 
 /** The first of these that some traffic has a value of says whose it is. All traffic has a source. */
 export const OWNER_DIMENSIONS = [...OWNERS.map(([name]) => name), "source"];
 
-export function teamIn(values: Record<string, string | null>): Team {
+export function ownerOfValues(values: Record<string, string | null>): Owner {
   const found = OWNERS.findIndex(([name]) => values[name]);
-  return teamOf(values.source as Source, found, values[OWNERS[found]?.[0] ?? ""] ?? undefined);
+  return ownerNamed(values.source as Source, found, values[OWNERS[found]?.[0] ?? ""] ?? undefined);
 }
 
-/** Tells the workload of a call or a pass. The same workload, or team, is always the same object. */
+/** Tells the workload of a call or a pass. The same workload, or owner, is always the same object. */
 export function workloadFinder(book: PriceBook): (row: Row) => WorkloadId {
-  const byOwner = new Map<string | undefined, { found: number; team: Team; workloads: WorkloadId[] }[]>();
+  const byOwner = new Map<string | undefined, { found: number; owner: Owner; workloads: WorkloadId[] }[]>();
   function ofLabels(labels: Labels, assigned: string | null): WorkloadId {
     const found = OWNERS.findIndex(([, of]) => of(labels, assigned));
-    const owner = found < 0 ? undefined : OWNERS[found]?.[1](labels, assigned);
-    const namesakes = getOrCreate(byOwner, owner, () => []);
-    const { team, workloads } = findOrAdd(
+    const name = found < 0 ? undefined : OWNERS[found]?.[1](labels, assigned);
+    const namesakes = getOrCreate(byOwner, name, () => []);
+    const { owner, workloads } = findOrAdd(
       namesakes,
-      (one) => one.found === found && one.team.source === labels.source,
-      () => ({ found, team: teamOf(labels.source, found, owner), workloads: [] }),
+      (one) => one.found === found && one.owner.source === labels.source,
+      () => ({ found, owner: ownerNamed(labels.source, found, name), workloads: [] }),
     );
     const executor = book.canonical(labels.executor);
     const advisor = book.canonical(labels.advisor);
@@ -78,10 +78,10 @@ export function workloadFinder(book: PriceBook): (row: Row) => WorkloadId {
       workloads,
       (one) => one.executor === executor && one.advisor === advisor,
       () => ({
-        team,
+        owner,
         executor,
         advisor,
-        filter: [...team.filter, `executor_model=${executor ?? ""}`, `advisor_model=${advisor ?? ""}`],
+        filter: [...owner.filter, `executor_model=${executor ?? ""}`, `advisor_model=${advisor ?? ""}`],
       }),
     );
   }
@@ -98,7 +98,7 @@ export function workloadFinder(book: PriceBook): (row: Row) => WorkloadId {
   return (row) => {
     const { labels, conversation } = row;
     if (last?.conversation !== conversation) {
-      const named = conversation.calls.filter((call) => call.tariff.model);
+      const named = conversation.calls.filter((call) => call.rateClass.model);
       last = {
         conversation,
         advised: [...new Set(named.map((call) => ofLabels(call.labels, conversation.teamOf(call))))],
@@ -112,7 +112,7 @@ export function workloadFinder(book: PriceBook): (row: Row) => WorkloadId {
     // Without its request, a response that made no call does not name the advisor that its conversation had.
     last.workload = own.advisor
       ? own
-      : (last.advised.find(({ team, executor }) => team === own.team && executor === own.executor) ?? own);
+      : (last.advised.find(({ owner, executor }) => owner === own.owner && executor === own.executor) ?? own);
     return last.workload;
   };
 }

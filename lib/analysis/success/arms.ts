@@ -1,4 +1,4 @@
-import type { Team } from "@/lib/analysis/replay";
+import type { Owner } from "@/lib/analysis/replay";
 import type { Offer } from "./attempt";
 import type { Arm } from "./trial";
 
@@ -9,7 +9,7 @@ export interface ArmAbout {
   value: string | null;
   offer: Offer | null;
   /** The teams whose conversations it has, by name. More than MOST_TEAMS stand for any number. */
-  teams: Map<string, Team>;
+  teams: Map<string, Owner>;
 }
 
 export type ShownArm = Arm<ArmAbout>;

@@ -1,4 +1,4 @@
-import { OWNER_DIMENSIONS, type Team, tariffFinder, teamIn } from "@/lib/analysis/replay";
+import { OWNER_DIMENSIONS, type Owner, ownerOfValues, rateClassFinder } from "@/lib/analysis/replay";
 import { count, modelName } from "@/lib/format";
 import { hidesCost } from "@/lib/query/gaps";
 import { valueIn } from "@/lib/usage/dimensions";
@@ -26,7 +26,7 @@ export interface Attempt {
 }
 
 export function attemptOf({ records }: StoredConversation, book: PriceBook): Attempt {
-  const tariffOf = tariffFinder(book);
+  const rateClassOf = rateClassFinder(book);
   const attempt: Attempt = {
     ...{ cost: null, isIncomplete: false, time: null, parts: [] },
     ...{ calls: 0, answered: 0, truncated: 0, turns: 0, responses: 0 },
@@ -36,7 +36,7 @@ export function attemptOf({ records }: StoredConversation, book: PriceBook): Att
   for (const record of records) {
     let own = 0n;
     for (const { kind, time, tokens } of record.rows) {
-      const { rates } = tariffOf(kind, time);
+      const { rates } = rateClassOf(kind, time);
       if (rates) {
         const cost = costOf(tokens, rates);
         own += cost;
@@ -77,10 +77,10 @@ export function mainRow({ parts }: Attempt, keyOf: (row: UsageRow) => string | n
 export const valueUnder = (teamOf: TeamFinder, row: UsageRow, dimension: string) =>
   dimension === "team" ? teamOf(row) : valueIn(row, dimension);
 
-export function teamOfAttempt(attempt: Attempt, teamOf: TeamFinder): Team {
+export function teamOfAttempt(attempt: Attempt, teamOf: TeamFinder): Owner {
   const valuesIn = (row?: UsageRow) =>
     OWNER_DIMENSIONS.map((name) => [name, row ? valueUnder(teamOf, row, name) : null]);
-  return teamIn(Object.fromEntries(valuesIn(mainRow(attempt, (row) => valuesIn(row).join()))));
+  return ownerOfValues(Object.fromEntries(valuesIn(mainRow(attempt, (row) => valuesIn(row).join()))));
 }
 
 /** What a conversation was given to work with, whether or not it went on to consult. */

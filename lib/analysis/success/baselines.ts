@@ -1,4 +1,4 @@
-import type { Team } from "@/lib/analysis/replay";
+import type { Owner } from "@/lib/analysis/replay";
 import { modelName } from "@/lib/format";
 import type { Source } from "@/lib/usage/row";
 import type { ToolSettings } from "@/lib/usage/tool-definition";
@@ -9,7 +9,7 @@ import { type Offer, offerName } from "./attempt";
 export interface ScoredSetup {
   offer: Offer;
   /** One that ran it. */
-  team: Team;
+  team: Owner;
   consulted: boolean;
 }
 

@@ -1,4 +1,4 @@
-import type { Team } from "@/lib/analysis/replay";
+import type { Owner } from "@/lib/analysis/replay";
 import { timeValue } from "@/lib/calendar";
 import { ascending, getOrCreate } from "@/lib/collections";
 import { LedgerError } from "@/lib/errors";
@@ -29,7 +29,7 @@ const teamsOf = ({ about }: ShownArm) => (about.teams.size > MOST_TEAMS ? [] : [
 export class Experiment {
   private readonly trial = new Trial<ArmAbout>();
   private readonly setups = new Map<string, ScoredSetup>();
-  private readonly teams = new Map<string, Team>();
+  private readonly teams = new Map<string, Owner>();
 
   /** Without `by`, an arm is a setup as it was offered. */
   constructor(

@@ -1,4 +1,4 @@
-import type { Team } from "@/lib/analysis/replay";
+import type { Owner } from "@/lib/analysis/replay";
 import { getOrCreate } from "@/lib/collections";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { ScoredConversation } from "@/lib/usage/score";
@@ -23,7 +23,7 @@ export const differencesBetween = (a: Settings, b: Settings) =>
 
 export interface TeamTrial {
   scoreName: string;
-  team: Team;
+  team: Owner;
   trial: Trial<Settings>;
 }
 

@@ -61,10 +61,10 @@ function scoreTradeOff(trials: TeamTrial[], workload: Workload, finding: Finding
   });
   const results = judge(contrasts).map((one): Scored => {
     const { scoreName, verdict, interval, moreTasks } = one;
-    const basis = `“${scoreName}”, over ${counted(one.tasks, "task")} an arm${changesEffort(one) ? `, at ${one.arm.about.effort ?? "its default"} effort` : ""}`;
+    const evidence = `“${scoreName}”, over ${counted(one.tasks, "task")} an arm${changesEffort(one) ? `, at ${one.arm.about.effort ?? "its default"} effort` : ""}`;
     if (verdict !== "cannot_tell")
-      return { scoreName, result: verdict, text: `It scored ${sizeOfDifference(one)} ${verdict} on ${basis}.` };
-    const range = `The difference is ${pointRange(interval)} points on ${basis}.`;
+      return { scoreName, result: verdict, text: `It scored ${sizeOfDifference(one)} ${verdict} on ${evidence}.` };
+    const range = `The difference is ${pointRange(interval)} points on ${evidence}.`;
     return interval[0] > -NOTABLE_DIFFERENCE
       ? { scoreName, result: "held", text: range }
       : { scoreName, result: "cannot_tell", text: `${range} About ${count(moreTasks)} more would tell.` };
@@ -75,5 +75,5 @@ function scoreTradeOff(trials: TeamTrial[], workload: Workload, finding: Finding
 export function tradeOffScorer(quality: Quality): TradeOffScorer {
   const byTeam = groupBy(quality.trials, ({ team }) => JSON.stringify(team.filter));
   return (workload, finding) =>
-    scoreTradeOff(byTeam.get(JSON.stringify(workload.id.team.filter)) ?? [], workload, finding);
+    scoreTradeOff(byTeam.get(JSON.stringify(workload.id.owner.filter)) ?? [], workload, finding);
 }

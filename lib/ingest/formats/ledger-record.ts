@@ -1,7 +1,6 @@
 import { Rejection } from "@/lib/ingest/parts/fields";
-import { readerOf } from "@/lib/usage/copy";
+import { RECORD_FORMAT, readerOf } from "@/lib/usage/copy";
 import { logRecordSchema } from "@/lib/usage/record";
-import { RECORD_FORMAT } from "@/lib/usage/record-format";
 import type { ReaderFactory } from "./reader";
 
 /** The text-free records that the SDK middleware and `import --server` write. Unknown keys are dropped. */

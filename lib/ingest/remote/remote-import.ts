@@ -1,9 +1,8 @@
 import { LedgerError } from "@/lib/errors";
 import { noRecords } from "@/lib/ingest/summary";
 import type { Destination, EarlierRead, FilePart, RecordCounts } from "@/lib/ingest/types";
-import { overlaid } from "@/lib/usage/copy";
+import { overlaid, recordLine } from "@/lib/usage/copy";
 import type { ImportDefaults } from "@/lib/usage/record";
-import { recordLine } from "@/lib/usage/record-format";
 import { type LedgerServer, postRecords } from "./post";
 
 /** An import that is read here and stored by a server. Only text-free records leave this machine. */

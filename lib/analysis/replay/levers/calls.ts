@@ -53,11 +53,11 @@ function addKept(metered: Call[], maxUsesTried: number[]) {
   for (const maxUses of maxUsesTried.filter((limit) => limit < longestTurn)) {
     // A call that max_uses stops takes nothing from the conversation's budget, and leaves nothing in the cache.
     for (const [index, call] of keptCalls(metered, { max_uses: maxUses }).entries()) {
-      let { previous, tariff, tokens, group } = call;
+      let { previous, rateClass, tokens, group } = call;
       while (previous && previous.numberInTurn > maxUses) previous = previous.previous;
-      const use = cacheUseOf(call, previous, tariff.minCachedPrompt);
+      const use = cacheUseOf(call, previous, rateClass.minCachedPrompt);
       if (group)
-        cellOf(ownOf(group).cut, maxUses, index).add({ tariff, tokens, ...use, broken: shortfallOf(call, use) });
+        cellOf(ownOf(group).cut, maxUses, index).add({ rateClass, tokens, ...use, broken: shortfallOf(call, use) });
     }
   }
 }
@@ -69,7 +69,7 @@ export const keptCalls = (calls: Call[], { max_uses = Infinity, per_conversation
 function addCounts({ calls, passes }: Conversation) {
   let reached = 0;
   for (const pass of passes) {
-    while (pass.tariff.isExecutorPass && reached < Math.min(pass.callsBefore, LARGEST_LIMIT)) {
+    while (pass.rateClass.isExecutorPass && reached < Math.min(pass.callsBefore, LARGEST_LIMIT)) {
       reached++;
       if (pass.group) sumsAt(ownOf(pass.group).firstPassAfter, reached).add(pass);
     }

@@ -34,7 +34,7 @@ export const adviceLength: Lever<Settings> = {
           let [low, high] = [0, 0];
           for (const { counts } of part.sum.outputs) {
             for (const [output, times] of counts) {
-              const range = outputUnder(output, loggedCap(part.sum.tariff.kind, output), max_tokens);
+              const range = outputUnder(output, loggedCap(part.sum.rateClass.kind, output), max_tokens);
               low += times * range[0];
               high += times * range[1];
             }
@@ -49,17 +49,17 @@ export const adviceLength: Lever<Settings> = {
 };
 
 export const outputsOf = (calls: Sums) =>
-  Histogram.of(calls.list().flatMap((sum) => (sum.tariff.kind.tokenless ? [] : sum.outputs)));
+  Histogram.of(calls.list().flatMap((sum) => (sum.rateClass.kind.tokenless ? [] : sum.outputs)));
 
 /** The priced calls that a cap would shorten, those that it cut off already, and those cut off at a lower one. */
 export function callsAgainst(calls: Sums, cap: number) {
   const found = { over: 0, cutOff: 0, ofUnknownLength: 0 };
-  for (const { tariff, outputs } of calls.priced().list()) {
+  for (const { rateClass, outputs } of calls.priced().list()) {
     for (const { counts } of outputs) {
       for (const [output, times] of counts) {
         if (output > cap) found.over += times;
-        else if (tariff.kind.outcome === "truncated")
-          found[(loggedCap(tariff.kind, output) ?? 0) >= cap ? "cutOff" : "ofUnknownLength"] += times;
+        else if (rateClass.kind.outcome === "truncated")
+          found[(loggedCap(rateClass.kind, output) ?? 0) >= cap ? "cutOff" : "ofUnknownLength"] += times;
       }
     }
   }

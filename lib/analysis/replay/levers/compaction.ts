@@ -7,10 +7,10 @@ import type { Pass, Row } from "../conversation";
 import { followsCompaction } from "../conversation";
 import type { Lever } from "../lever";
 import { partsOf } from "../lever";
+import type { RateClass } from "../rate-class";
+import { rateClassFinder } from "../rate-class";
 import type { Sum } from "../sums";
 import { Sums } from "../sums";
-import type { Tariff } from "../tariff";
-import { tariffFinder } from "../tariff";
 import type { Group } from "../traffic";
 import { keptCalls } from "./calls";
 
@@ -44,27 +44,27 @@ export const sizesFor = memoized(({ compact_at }: Settings) =>
   [...new Set([...SIZES_TRIED, ...(compact_at ? [compact_at] : [])])].sort(ascending),
 );
 
-const resizedOf = memoized((_: Tariff) => new Map<number | undefined, Tariff>());
+const resizedOf = memoized((_: RateClass) => new Map<number | undefined, RateClass>());
 
-/** Some models' rates step down with the prompt's size. Any other keeps its tariff, which spares moving its rows. */
-function tariffAt({ tariff, group }: Row, prompt: number): Tariff {
-  const { kind, rates, from } = tariff;
-  if (!kind.promptOver || prompt > kind.promptOver) return tariff;
+/** Some models' rates step down with the prompt's size. Any other keeps its rate class, which spares moving its rows. */
+function rateClassAt({ rateClass, group }: Row, prompt: number): RateClass {
+  const { kind, rates, from } = rateClass;
+  if (!kind.promptOver || prompt > kind.promptOver) return rateClass;
   const promptOver = SIZE_STEPS.find((step) => prompt > step);
-  return getOrCreate(resizedOf(tariff), promptOver, () => {
-    const resized = tariffFinder((group as Group).book)({ ...kind, promptOver }, from);
-    return resized.rates?.input === rates?.input ? tariff : resized;
+  return getOrCreate(resizedOf(rateClass), promptOver, () => {
+    const resized = rateClassFinder((group as Group).book)({ ...kind, promptOver }, from);
+    return resized.rates?.input === rates?.input ? rateClass : resized;
   });
 }
 
 /** Takes tokens from the start of a row's prompt, where they were read if anything was. */
 function drop(row: Row, tokens: number, change: Sums) {
-  const tariff = tariffAt(row, promptOf(row.tokens) - tokens);
-  if (tariff !== row.tariff) {
+  const rateClass = rateClassAt(row, promptOf(row.tokens) - tokens);
+  if (rateClass !== row.rateClass) {
     change.subtract(row);
-    change.add({ ...row, tariff });
+    change.add({ ...row, rateClass });
   }
-  const sum = change.at(tariff);
+  const sum = change.at(rateClass);
   let left = tokens;
   for (const field of PROMPT_FIELDS) {
     const taken = Math.min(left, row.tokens[field]);
@@ -81,7 +81,7 @@ function drop(row: Row, tokens: number, change: Sums) {
 /** What a changed prefix cost a row shrinks with its prompt. A call's reads are the rule's, and hold what it missed. */
 function dropFromMiss(row: Row, broken: Sum["broken"], tokens: number, sum: Sum) {
   for (const field of ["read5m", "read1h"] as const) {
-    const read = row.tariff.isCall ? row[field] - broken[field] : row[field];
+    const read = row.rateClass.isCall ? row[field] - broken[field] : row[field];
     sum.broken[field] -= Math.min(broken[field], Math.max(0, tokens - read));
   }
   const missed = (broken.input + broken.write_5m + broken.write_1h) / MISSED_PARTS_PER_TOKEN;
@@ -95,7 +95,7 @@ function compact(pass: Pass, replayed: number, prompt: number, change: Sums, sen
   const { tokens, cacheable, read5m, read1h } = pass;
   const reads = tokens.cache_read > 0;
   change.add({
-    tariff: tariffAt(pass, replayed),
+    rateClass: rateClassAt(pass, replayed),
     tokens: { ...noTokens(), [reads ? "cache_read" : "input"]: replayed, output: COMPACTION.output },
     cacheable: read1h > 0 ? replayed : 0,
     read5m: read5m > 0 ? replayed : 0,
@@ -105,7 +105,7 @@ function compact(pass: Pass, replayed: number, prompt: number, change: Sums, sen
   const field = tokens.write_1h > 0 ? "write_1h" : reads || writesOf(tokens) > 0 ? "write_5m" : "input";
   change.subtract(pass);
   change.add({
-    tariff: tariffAt(pass, prompt),
+    rateClass: rateClassAt(pass, prompt),
     tokens: { ...noTokens(), [field]: prompt, output: tokens.output, searches: tokens.searches },
     cacheable: cacheable && prompt,
     read5m: 0,
@@ -143,7 +143,7 @@ export const earlierCompaction: Lever<Settings> = {
     // A prompt that another lever takes away whole has no tokens left to drop.
     const kept = asked.compact_at && new Set<Row>(keptCalls(calls, asked));
     const isSent = (row: Row) =>
-      !kept || (row.tariff.isCall ? kept.has(row) : !(asked.alone && (row as Pass).followsAdvice));
+      !kept || (row.rateClass.isCall ? kept.has(row) : !(asked.alone && (row as Pass).followsAdvice));
     for (const opening of openings) {
       let largest = 0;
       for (let pass: Pass | undefined = opening; pass; pass = pass.after) largest = Math.max(largest, pass.prompt);

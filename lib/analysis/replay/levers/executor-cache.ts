@@ -4,9 +4,9 @@ import type { Tokens } from "@/lib/usage/tokens";
 import { MISSED_PARTS_PER_TOKEN } from "@/lib/usage/tokens";
 import { isPriced } from "../conversation";
 import type { Lever } from "../lever";
+import { isExecutorPass } from "../rate-class";
 import type { Caching, Sum } from "../sums";
 import { tokensUnder } from "../sums";
-import { isExecutorPass } from "../tariff";
 import type { Group } from "../traffic";
 
 interface Settings {
@@ -16,9 +16,9 @@ interface Settings {
   mended?: boolean;
 }
 
-const countsOf = memoized((_: Group) => ({ passes: 0, known: 0, chained: 0, foretold: 0 }));
+const countsOf = memoized((_: Group) => ({ passes: 0, known: 0, chained: 0, predicted: 0 }));
 
-/** Of the executor's priced passes: all, those in a known conversation or after another, or those that went as foretold. */
+/** Of the executor's priced passes: all, those in a known conversation or after another, or those that went as predicted. */
 export const countPasses = (groups: Group[], what: keyof ReturnType<typeof countsOf> = "passes") =>
   sumOf(groups, (group) => countsOf(group)[what]);
 
@@ -39,12 +39,12 @@ function mendedTokens({ tokens, broken }: Sum): Tokens {
 export const executorCache: Lever<Settings> = {
   add({ passes, known }) {
     for (const pass of passes) {
-      if (!pass.group || !pass.tariff.isExecutorPass || !isPriced(pass)) continue;
+      if (!pass.group || !pass.rateClass.isExecutorPass || !isPriced(pass)) continue;
       const counts = countsOf(pass.group);
       counts.passes++;
       if (known) counts.known++;
       if (pass.isChained) counts.chained++;
-      if (pass.wasForetold) counts.foretold++;
+      if (pass.wasPredicted) counts.predicted++;
     }
   },
 
@@ -55,7 +55,7 @@ export const executorCache: Lever<Settings> = {
     if (group.isCalls || (staysAsLogged && !mended)) return parts;
     return parts.map((part) => {
       const { sum } = part;
-      if (!sum.tariff.isExecutorPass) return part;
+      if (!sum.rateClass.isExecutorPass) return part;
       if (staysAsLogged) return { ...part, tokens: mendedTokens(sum) };
       const reads = (field: "read5m" | "read1h") => sum[field] + (mended ? sum.broken[field] : 0);
       return { ...part, tokens: tokensUnder({ ...sum, read5m: reads("read5m"), read1h: reads("read1h") }, to) };
@@ -76,10 +76,10 @@ export function executorFit(groups: Group[]) {
     );
   return {
     requests,
-    foretoldShare: ratio(countPasses(cached, "foretold"), requests) ?? 0,
+    predictedShare: ratio(countPasses(cached, "predicted"), requests) ?? 0,
     logged: promptCost((sum) => sum.tokens),
     simulated: promptCost((sum, group) =>
-      tokensUnder({ ...sum, read5m: sum.foretold, read1h: sum.foretold }, ttlOf(group, group.ran)),
+      tokensUnder({ ...sum, read5m: sum.predicted, read1h: sum.predicted }, ttlOf(group, group.ran)),
     ),
   };
 }

@@ -6,8 +6,8 @@ import { addTokens, noTokens } from "@/lib/usage/tokens";
 import type { Lever } from "../lever";
 import { partsOf } from "../lever";
 import { PUBLISHED } from "../published";
+import { ratesWith } from "../rate-class";
 import { Sums } from "../sums";
-import { ratesWith } from "../tariff";
 import type { Group } from "../traffic";
 
 interface Settings {
@@ -36,7 +36,8 @@ function modelFor(group: Group, { role }: RowKind, { executor, advisor, alone }:
 export const crossesTokenizer = (groups: Group[], settings: Settings) =>
   groups.some((group) =>
     partsOf(group.sums).some(
-      ({ sum: { tariff } }) => tokenizerShift(tariff.model, modelFor(group, tariff.kind, settings) ?? "") !== 0,
+      ({ sum: { rateClass } }) =>
+        tokenizerShift(rateClass.model, modelFor(group, rateClass.kind, settings) ?? "") !== 0,
     ),
   );
 
@@ -54,15 +55,15 @@ export const otherModels: Lever<Settings> = {
       ? partsOf(afterAdviceOf(group), (tokens) => ({ ...addTokens(noTokens(), tokens, -1), output: 0, searches: 0 }))
       : [];
     return [...parts, ...unsent].map((part) => {
-      const { tariff } = part.sum;
-      const model = modelFor(group, tariff.kind, settings);
+      const { rateClass } = part.sum;
+      const model = modelFor(group, rateClass.kind, settings);
       const change = {
-        ...(model && model !== tariff.model && { model }),
+        ...(model && model !== rateClass.model && { model }),
         ...(batch !== undefined && { batch: batch || undefined }),
       };
-      const countsMore = model && tokenizerShift(tariff.model, model) > 0;
+      const countsMore = model && tokenizerShift(rateClass.model, model) > 0;
       // A model that had no price at the time leaves the cost as logged.
-      const rates = ratesWith(group.book, tariff, change) ?? part.rates;
+      const rates = ratesWith(group.book, rateClass, change) ?? part.rates;
       return { ...part, rates, dearestFactor: countsMore ? PUBLISHED.newTokenizerFactor : undefined };
     });
   },

@@ -22,7 +22,7 @@ function coverageOf({ from, to }: Query, dated: Days | null) {
 }
 
 /** Whether two totals can be set against each other, and all that must be said beside their difference. */
-export async function standingOf(ledger: Ledger, baseline: Side, current: Side) {
+export async function comparabilityOf(ledger: Ledger, baseline: Side, current: Side) {
   const dated = await datedDays(ledger, current.query.tz);
   const sides = [
     { ...baseline, name: "the baseline", coverage: coverageOf(baseline.query, dated) },

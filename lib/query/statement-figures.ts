@@ -2,13 +2,6 @@
 
 import { firstDaysIn } from "@/lib/calendar";
 import { groupBy, sumOf } from "@/lib/collections";
-import { loadBilled, loadPayers, type PaidBy } from "@/lib/query/billed";
-import type { Entry } from "@/lib/query/entries";
-import type { Ledger } from "@/lib/query/ledger";
-import { type Filter, type Query, scopeOf } from "@/lib/query/query";
-import { type BilledRow, coversAll } from "@/lib/query/settings-store";
-import { loadSpend, totalOf } from "@/lib/query/spend";
-import { splitFields, tally, tallyBy } from "@/lib/query/tally";
 import { dimensionOf } from "@/lib/usage/dimensions";
 import { fastIdOf } from "@/lib/usage/pricing/model-id";
 import {
@@ -22,6 +15,13 @@ import {
   usdOrNull,
 } from "@/lib/usage/pricing/money";
 import { inRisingPrecedence, WORKSPACE } from "@/lib/usage/teams";
+import { loadBilled, loadPayers, type PaidBy } from "./billed";
+import type { Entry } from "./entries";
+import type { Ledger } from "./ledger";
+import { type Filter, type Query, scopeOf } from "./query";
+import { type BilledRow, coversAll } from "./settings-store";
+import { loadSpend, totalOf } from "./spend";
+import { splitFields, tally, tallyBy } from "./tally";
 
 export const isOfTime = ({ name }: Filter) => dimensionOf(name).on === "time";
 
@@ -109,7 +109,7 @@ function pricesBehind({ book }: Ledger, entries: Entry[], { from = "", to = "9" 
 }
 
 /** The spend that a statement charges, and that which stands apart. A cloud's does only beside Anthropic's bill. */
-export async function loadCharged(ledger: Ledger, query: Query, isBilled: boolean, grain?: "day") {
+async function loadCharged(ledger: Ledger, query: Query, isBilled: boolean, grain?: "day") {
   const payers = await loadPayers(ledger);
   const spend = await loadSpend(ledger, query, { by: [...new Set(["team", ...payers.by])], grain });
   const byPayer = groupBy(spend.entries, (entry) => {

@@ -4,8 +4,8 @@ import type { PriceBook, Rates } from "@/lib/usage/pricing/price-book";
 import type { Role, RowKind } from "@/lib/usage/row";
 import { PROMPT_FIELDS } from "@/lib/usage/tokens";
 
-/** A kind of row over a stretch of unchanged prices. Rows of one tariff are summed first and priced once. */
-export interface Tariff {
+/** A kind of row over a stretch of unchanged prices. Rows of one rate class are summed first and priced once. */
+export interface RateClass {
   kind: RowKind;
   /** Kinds come in many shapes and are slow to read, so what is asked of every row is answered here. */
   role: Role;
@@ -28,19 +28,19 @@ export interface Tariff {
 /** A row that sums several passes has no one prompt, and so no place in a chain. */
 export const isExecutorPass = (kind: RowKind) => kind.role === "executor" && !kind.summed;
 
-const tariffsByBook = new WeakMap<PriceBook, WeakMap<RowKind, Tariff[]>>();
+const rateClassesByBook = new WeakMap<PriceBook, WeakMap<RowKind, RateClass[]>>();
 
-/** The same tariff is always the same object, so that it can be a key. */
-export function tariffFinder(book: PriceBook): (kind: RowKind, time: number | null) => Tariff {
-  const byKind = tariffsByBook.get(book) ?? new WeakMap<RowKind, Tariff[]>();
-  tariffsByBook.set(book, byKind);
+/** The same rate class is always the same object, so that it can be a key. */
+export function rateClassFinder(book: PriceBook): (kind: RowKind, time: number | null) => RateClass {
+  const byKind = rateClassesByBook.get(book) ?? new WeakMap<RowKind, RateClass[]>();
+  rateClassesByBook.set(book, byKind);
   return (kind, time) => {
     const known = byKind.get(kind) ?? [];
     const moment = time ?? book.periodOf(null);
-    for (const tariff of known) if (moment >= tariff.from && moment < tariff.until) return tariff;
+    for (const rateClass of known) if (moment >= rateClass.from && moment < rateClass.until) return rateClass;
     const rates = kind.tokenless ? null : book.ratesOf(kind, moment);
     const promptRates = PROMPT_FIELDS.map((field) => [field, Number(rates?.[field] ?? 0) / Number(NANODOLLAR)]);
-    const tariff = {
+    const rateClass = {
       kind,
       role: kind.role,
       isCall: Boolean(kind.outcome),
@@ -54,13 +54,13 @@ export function tariffFinder(book: PriceBook): (kind: RowKind, time: number | nu
       promptRates: Object.fromEntries(promptRates),
       otherRates: new Map(),
     };
-    byKind.set(kind, [...known, tariff]);
-    return tariff;
+    byKind.set(kind, [...known, rateClass]);
+    return rateClass;
   };
 }
 
-/** The rates of a tariff's rows on another model or in a batch. Null where that model had no price. */
-export const ratesWith = (book: PriceBook, tariff: Tariff, change: Partial<Pick<RowKind, "model" | "batch">>) =>
-  getOrCreate(tariff.otherRates, Object.entries(change).join(), () =>
-    book.ratesOf({ ...tariff.kind, ...change }, tariff.from),
+/** The rates of a rate class's rows on another model or in a batch. Null where that model had no price. */
+export const ratesWith = (book: PriceBook, rateClass: RateClass, change: Partial<Pick<RowKind, "model" | "batch">>) =>
+  getOrCreate(rateClass.otherRates, Object.entries(change).join(), () =>
+    book.ratesOf({ ...rateClass.kind, ...change }, rateClass.from),
   );
