@@ -4,8 +4,9 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { checkContainer } from "./check-container.js";
 
 const RESPONSE = { id: "msg_1", type: "message", model: "claude-opus-5", usage: { input_tokens: 1_000_000 } };
 
@@ -57,6 +58,7 @@ try {
   await checkServer(server).finally(() => server.kill("SIGTERM"));
   assert.deepEqual(await exited, [0, null]);
   console.log("The installed package imports, serves and stops cleanly.");
+  await checkContainer(dirname(command));
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

@@ -13,6 +13,7 @@ import { sandbox } from "./support/sandbox";
 const read = (path) => readFileSync(path, "utf8");
 const PAGES = [
   "README.md",
+  "CONTRIBUTING.md",
   ...readdirSync("docs")
     .filter((name) => name.endsWith(".md"))
     .map((name) => join("docs", name)),
