@@ -88,7 +88,7 @@ export class Connection {
   async backup(path: string) {
     if (existsSync(path)) throw new LedgerError("conflict", `${path} exists already. Choose another name.`);
     if (!existsSync(dirname(path))) throw new LedgerError("not_found", `There is no folder ${dirname(path)}.`);
-    // It holds the webhook's URL, so it is private. It gets its name only once it is whole.
+    // The backup holds the webhook's URL, so only its owner may read it. It gets its name only once it is whole.
     const partial = `${path}.partial`;
     writeFileSync(partial, "", { mode: 0o600 });
     try {

@@ -33,7 +33,7 @@ export interface Headroom {
   limit_usd: string;
   left_usd: string;
   resets_at: string;
-  /** It applies to every request with these labels. Null stands for none. */
+  /** The limit applies to every request with these labels. Null stands for none. */
   when: Record<string, string | null>;
   /** For a budget that counts only some iterations. Models have their canonical ids. */
   roles: string[] | null;

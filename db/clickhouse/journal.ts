@@ -39,7 +39,7 @@ export class Journal {
     return bytes.length > 0 && file.readUInt32BE() === crc32(bytes) ? deserialize(bytes) : undefined;
   }
 
-  /** With the write that has arrived, which this data folder then knows as its own. */
+  /** Empties the journal. `arrived` is the write that ClickHouse now has, noted as this data folder's last. */
   async clear(arrived?: Pick<Entry, "version" | "token">) {
     if (arrived)
       await writeFile(`${this.path}-last`, `${arrived.version} ${arrived.token}`, { mode: 0o600, flush: true });

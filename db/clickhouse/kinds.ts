@@ -13,7 +13,7 @@ export class Kinds {
     return this.byId;
   }
 
-  /** Asks ClickHouse only where one of the ids is news. */
+  /** The kinds by id, fetched again only if one of `ids` is not known yet. */
   async including(ids: Iterable<number>): Promise<Map<number, RowKind>> {
     return [...ids].every((id) => this.byId.has(id)) ? this.byId : this.all();
   }

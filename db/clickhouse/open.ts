@@ -65,7 +65,7 @@ export async function openClickHouse(settings: Connection, address: ClickHouseAd
   async function migrate() {
     // This can run long after the opening, if ClickHouse was away.
     refuseIfInSqlite();
-    // Making it afresh would show the spend as zero.
+    // Creating a missing database afresh would show the spend as zero.
     if (isHandedOver(settings) && !(await database.findState())) {
       throw new LedgerError(
         "unavailable",

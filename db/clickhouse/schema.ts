@@ -7,9 +7,9 @@ interface Table {
   columns: string;
   /** Of the MergeTree family, with its arguments apart. */
   engine: [name: string, ...args: string[]];
-  /** Its PARTITION BY, ORDER BY and SETTINGS. */
+  /** The table's PARTITION BY, ORDER BY and SETTINGS. */
   layout: string;
-  /** Without one, the table is small and lies on one shard. */
+  /** The sharding key. A table without one is small, and lies on one shard. */
   shardBy?: string;
 }
 

@@ -16,7 +16,7 @@ const SILENCE_MS = 15 * 60_000;
 
 /** Every call begins with a tiny query, so a server that hangs is noticed after this long. */
 const PROBE_MS = 5000;
-/** These pass by themselves. Any other answer of ClickHouse's is a refusal that someone must mend. */
+/** Errors that go away by themselves. Any other error of ClickHouse's is a refusal that someone must fix. */
 const PASSING =
   /TIMEOUT|TOO_MANY|MEMORY_LIMIT|NETWORK|SOCKET|READ_ONLY|KEEPER|QUORUM|REPLICA|UNKNOWN_STATUS|UNKNOWN_(?:DATABASE|TABLE)|ABORTED|CANCELLED|ALL_CONNECTION/;
 /** ClickHouse refuses a field of over 128 KiB, and the client adds a few words to the query. */
@@ -100,7 +100,7 @@ export class Server {
     return rows.map(([value]) => value);
   }
 
-  /** ClickHouse stores one insert of all that have the same token. */
+  /** ClickHouse deduplicates inserts by `token`, so one that is sent twice is stored once. */
   insert(table: string, jsonLines: Uint8Array, token: string) {
     return this.explained(async () => {
       const { stream } = await this.client.exec({

@@ -4,7 +4,7 @@ import { firstState } from "@/lib/ledger/store";
 /** All that one write hands on to the next. */
 export interface State {
   format: number;
-  /** The one that the tables were made on. */
+  /** The cluster that the tables were made on. */
   cluster?: string;
   /** The number of writes so far. */
   version: number;
@@ -33,7 +33,10 @@ interface StateOfFormat1 extends Omit<State, "ledger">, Omit<LedgerState, "jobs"
   task?: { name: "retract" | "relabel" | "forget" | "derive"; importId: number };
 }
 
-/** Format 1 kept the ledger's state among its own. Of its tasks, deriving all again does the work of the other two. */
+/**
+ * Parses a stored state. Format 1 had the ledger's fields at the top level, and one unfinished `task`. A "retract" or
+ * "forget" becomes a job. A "relabel" or "derive" is dropped, since the upgrade derives everything again.
+ */
 export function stateIn(body: string): State {
   const parsed: State | StateOfFormat1 = JSON.parse(body);
   if ("ledger" in parsed) return parsed;

@@ -45,8 +45,8 @@ function addToTotals(inserts: Inserts, sums: Sum[]) {
 }
 
 /**
- * Moves the sums that still have a value of a dimension which has left the key to where later ones go. Until then they
- * do not cancel against what is taken back, so a removed value would stay in the table.
+ * Rewrites the sums from before a dimension was left out of `totals`, with "*" for its value. Until then they do not
+ * cancel against later subtractions, which use "*", so a removed value would stay in the table.
  */
 export async function rekeyTotals(server: Server, inserts: Inserts) {
   const { manyValued } = inserts.state;

@@ -6,7 +6,7 @@ import type { MissedTokens, Tokens } from "@/lib/usage/tokens";
 
 // How a conversation is stored: as lists without keys, which are small and quick to parse.
 
-/** What few rows have. */
+/** The fields that few rows have, kept in an optional object so that the usual row stays short. */
 interface Rare {
   searches?: number;
   nanodollars?: number;

@@ -6,8 +6,8 @@ import type { Connection } from "../connection";
 const LABELS_KEPT = 50_000;
 
 /**
- * Kinds and labels by id. A committed id always means the same value, so each is parsed once. One that is used
- * inside a write must not outlive it, since the id of a row that is rolled back does get used again.
+ * Kinds and labels by id. A committed id always means the same value, so each is parsed once. A catalog that is used
+ * inside a write must not outlive the write, since the id of a rolled-back row is used again.
  */
 export class Catalog {
   private readonly kinds = new Map<number, RowKind>();

@@ -98,7 +98,8 @@ export function countInReads(connection: Connection, readIds: number[]): [respon
       where response is not copies.id order by copies.id`)
     .raw()
     .iterate(JSON.stringify([...blocks])) as Iterable<[id: number, response: number | null, isRun: 0 | 1]>;
-  // A response's first copy has the lowest id, so in this order none is taken off after it has been put on.
+  // Each of these copies is uncounted, and its response's first copy counted instead. The first copy has the lowest id,
+  // so in ascending order no later step uncounts it.
   for (const [id, response, isRun] of others) {
     if (!isCounted[id]) continue;
     count(id, 0);

@@ -77,7 +77,7 @@ export const copies = sqliteTable(
     id: integer().primaryKey(),
     /** Copies that are derived together. */
     group_id: integer(),
-    /** The id of the first copy of the same response. Null where it is of none. */
+    /** The id of the first copy of the same response. Null where this is not a copy of a response. */
     response: integer(),
     /** The record, as `bodyOf` writes it. */
     body: text().notNull(),
@@ -97,7 +97,7 @@ export const holdings = sqliteTable(
     block: integer().notNull(),
     /** The file inside an archive. */
     entry: text(),
-    /** Those that the sender of the records was given. */
+    /** The import defaults that the records' sender attached, as JSON. */
     defaults: text(),
     /** JSON: the line of each copy, under its place in the block. */
     lines: text().notNull(),
@@ -111,7 +111,7 @@ export const scores = sqliteTable(
   {
     id: integer().primaryKey(),
     import_id: integer().notNull(),
-    /** Its name, since the logs may come later. */
+    /** The conversation's name and not its id, since its logs may be imported after the score. */
     conversation: text().notNull(),
     name: text().notNull(),
     /** A digest, or empty. */
@@ -137,7 +137,9 @@ export const forgotten = sqliteTable(
 /** For each key of `linkKeysOf`, the group that has it. */
 export const links = sqliteTable("links", { key: integer().primaryKey(), group_id: integer().notNull() });
 
-/** Keys that a group wants and none had then. */
+/**
+ * Keys that a group refers to, such as a tool call in a request's history, and that no group had when it was stored.
+ */
 export const wantedLinks = sqliteTable(
   "wanted_links",
   { key: integer().notNull(), group_id: integer().notNull() },
@@ -154,7 +156,10 @@ export const names = sqliteTable(
   (table) => [index("names_in_totals").on(table.id).where(sql`in_totals = 1`)],
 );
 
-/** The dimensions of each of `kinds`, `setups` and `names`. The dimension says which of them the owner is in. */
+/**
+ * The dimension values of each row of `kinds`, `setups` and `names`. `owner_id` is that row's id, and the dimension
+ * says which of the three tables it is in.
+ */
 export const dimensionValues = sqliteTable(
   "dimension_values",
   { dimension: text().notNull(), owner_id: integer().notNull(), value: text().notNull() },
@@ -174,7 +179,7 @@ export const conversations = sqliteTable(
     first_time: integer().notNull().default(0),
     last_time: integer().notNull().default(0),
     known: integer().notNull(),
-    /** It offered or consulted the advisor. */
+    /** 1 if the conversation offered or consulted the advisor. */
     advised: integer().notNull(),
     calls: count(),
     flags: count(),
@@ -224,7 +229,7 @@ export const calls = sqliteTable(
     names_id: count(),
     kind_id: count(),
     setup_id: count(),
-    /** Its record as a timeline has it, with this row alone. */
+    /** The call's record, packed as in `timelines`, with this row alone. */
     body: text().notNull(),
   },
   (table) => [

@@ -6,9 +6,9 @@ import type { Ledger } from "@/lib/query/ledger";
 export interface Action<Schema extends z.ZodObject = z.ZodObject, Result = object> {
   summary: string;
   options: Schema;
-  /** Its work grows with the data, so the server runs it off the thread that serves pages. */
+  /** The action's work grows with the data, so the server runs it off the thread that serves pages. */
   isHeavy?: true;
-  /** It is left out of the audit log. */
+  /** The action is left out of the audit log. */
   changesNothing?: true;
   run(ledger: Ledger, options: z.output<Schema>): Promise<Result>;
 }

@@ -11,7 +11,7 @@ export interface FoundFile {
   kind: "file";
   path: string;
   inFolder: boolean;
-  /** Its device and inode, which stay the same when it is renamed. */
+  /** The file's device and inode, which stay the same when it is renamed. */
   identity: string;
   size: number;
   changedAt: number;

@@ -47,21 +47,21 @@ export interface FilePart {
 
 export interface ScoreCounts {
   scores_stored: number;
-  /** Those that took the place of a different value. */
+  /** Scores that took the place of a different value. */
   scores_replaced: number;
-  /** Those whose conversation was in no log when they arrived. */
+  /** Scores whose conversation was in no log when they arrived. */
   scores_unmatched: number;
 }
 
-/** It has counts of scores only where it was sent some. */
+/** What an import did. The counts of scores are present only where it was sent some. */
 export interface ImportSummary extends Partial<ScoreCounts> {
   responses_new: number;
   responses_known: number;
-  /** Those of the known whose user, tags, model, time or conversation this import's defaults corrected. */
+  /** Known responses whose user, tags, model, time or conversation this import's defaults corrected. */
   responses_changed: number;
-  /** Those of the new that have no id, and equal earlier ones but for the time that this import gave them. */
+  /** New responses that have no id, and equal earlier ones but for the time that this import gave them. */
   responses_alike: number;
-  /** Those that were left out, since they are older than what is kept. */
+  /** Responses that were left out, since they are older than what is kept. */
   responses_pruned: number;
   /** Results of `claude -p` runs, whose totals can hold more than their responses. */
   runs: number;

@@ -31,7 +31,10 @@ function groupOfOne(write: Write, readId: number, { record: logged, body, line, 
   return { id, copies: [copy], dropped: [], written: [] };
 }
 
-/** Keeps track of whether all recent imports were given the same defaults, in which case none can change another's labels. */
+/**
+ * Notes since which import the defaults have been the same. Imports with equal defaults cannot change each other's
+ * labels, so they need no relabelling.
+ */
 export function noteDefaults({ state }: Write, defaults: ImportDefaults | undefined, rank: number) {
   const digest = defaults && digestOf([state.salt, defaults]);
   if (digest && digest !== state.latestDefaults?.digest) state.latestDefaults = { digest, sinceRank: rank };

@@ -8,7 +8,10 @@ import type { GroupCopy, Write } from "./write";
 /** How many of the places where a response was logged are listed. */
 const MOST_ORIGINS = 100;
 
-/** Derives its group afresh, since the merged record is not stored. The id is its own, or one that a copy was logged under. */
+/**
+ * Finds a response by its own id, or by one that a copy was logged under. The merged record is not stored, so the
+ * response's group is derived again.
+ */
 export async function findResponse(write: Write, id: string): Promise<FoundResponse | undefined> {
   const links = await write.reader.findLinks([], [keyOf(id), keyOf(loggedIdOf(id))]);
   for (const { copies } of await write.loadGroups([...new Set(links.map(([, , groupId]) => groupId))])) {

@@ -1,4 +1,5 @@
-// Where a forgotten value can stand apart from the copies, and how it leaves. All of it goes by the value's hash.
+// Removes a forgotten value from everything but the copies: file reads, scores, imports and settings. The value is
+// recognised by its salted hash, and often replaced by a marker made from that hash.
 
 import { isSameData } from "@/lib/collections";
 import { counted, sentences } from "@/lib/format";
@@ -48,7 +49,7 @@ export async function forgetInImports({ reader, changes, forgotten }: Write) {
   changes.imports = rows.map((row) => maskedImport(row, forgotten)).filter((row, at) => !isSameData(row, rows[at]));
 }
 
-/** A rule follows its value to the marker, so that no month's statement changes. */
+/** Rewrites a team rule about a forgotten value to match the value's marker, so that no month's statement changes. */
 export function maskedRule(rule: TeamRule, forgotten: Forgotten): TeamRule {
   const team = rule.team && forgotten.has(TEAM_TAG, rule.team) ? null : rule.team;
   if (!forgotten.has(rule.dimension, rule.value)) return { ...rule, team };
@@ -66,19 +67,22 @@ export async function addMarkerRules(settings: SettingsStore, forgotten: Forgott
   if (rules.length > 0) await settings.saveTeamRules(rules);
 }
 
-/** A message's key names what it was about. It is made and rewritten in this one way, so that nothing is sent twice. */
+/**
+ * Scrubs forgotten values from a webhook message's key, which names what the message was about. New and stored keys
+ * both go through here, so they still match and nothing is sent twice.
+ */
 export const maskedKey = (key: string, forgotten: Forgotten) =>
   key.replace(/"(?:[^"\\]|\\.)*"/g, (quoted) => JSON.stringify(forgotten.scrubbed(JSON.parse(quoted))));
 
 interface SettingChange {
-  /** For the list that is shown first. Absent where nobody would notice. */
+  /** Describes the change in the preview of `forget`. Absent where nobody would notice the change. */
   text?: string;
   /** The setting has the very value, and not only a name that holds it. */
   isExact: boolean;
   apply(): Promise<unknown>;
 }
 
-/** The new name for each of some unique names. Those that had the value in them may need a number. */
+/** Scrubs the forgotten value from names that must stay unique. A scrubbed name that is taken gets a number. */
 function renamer(named: { name: string }[], forgotten: Forgotten) {
   const taken = new Set(named.map(({ name }) => name));
   return (name: string) => {
@@ -204,7 +208,7 @@ async function* inStatements(settings: SettingsStore, forgotten: Forgotten): Asy
   }
   const marks = await settings.listSubscriptions();
   const rules = await settings.listTeamRules();
-  // A forgotten team's rules will name no team, so its mark passes to the people and projects that they are about.
+  // A forgotten team's rules will name no team, so its subscription mark passes to the people and projects in them.
   const membersOf = ({ dimension, value }: Subscription) =>
     dimension === "team" && forgotten.has(TEAM_TAG, value)
       ? rules.filter((rule) => rule.team === value && rule.dimension !== WORKSPACE)
@@ -213,7 +217,7 @@ async function* inStatements(settings: SettingsStore, forgotten: Forgotten): Asy
   if (!isSameData(marks, masked)) yield { isExact: true, apply: () => settings.saveSubscriptions(masked) };
 }
 
-/** A mark follows its value to the marker, as a team's rule does. */
+/** Rewrites a subscription mark on a forgotten value to match the value's marker, as `maskedRule` does for a rule. */
 export function maskedMark({ dimension, value }: Subscription, forgotten: Forgotten): Subscription {
   const label = dimension === "team" ? TEAM_TAG : dimension;
   if (!forgotten.has(label, value)) return { dimension, value };

@@ -25,7 +25,7 @@ import type { Write, Writer } from "./write";
 export class ImportWriter implements Destination, ScoreDestination {
   readonly copiesPerWrite: number;
   private readonly readBySerial = new Map<number, FileRead>();
-  /** For each read that this import has, the read that began its file. */
+  /** For each file read of this import, the id of the first read of the same file. */
   private readonly firstIds = new Map<number, number>();
   private readonly heartbeat: NodeJS.Timeout;
   private readonly effects = noEffects();
@@ -40,7 +40,7 @@ export class ImportWriter implements Destination, ScoreDestination {
     private readonly heading: ImportHeading,
   ) {
     this.copiesPerWrite = writer.store.copiesPerWrite;
-    // A beat that cannot be written only makes the import look interrupted until it ends.
+    // A heartbeat that cannot be written only makes the import look interrupted until it ends.
     this.heartbeat = setInterval(() => this.update(() => ({})).catch(() => {}), HEARTBEAT_MS).unref();
   }
 

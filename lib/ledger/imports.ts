@@ -47,7 +47,8 @@ export function maskedImport<Row extends ImportRow>(row: Row, forgotten: Forgott
   return {
     ...row,
     name,
-    // It must be unique, and without it the sender's next batch just begins a new import.
+    // `sender_day` holds the name and must be unique, so it is cleared rather than scrubbed. The sender's next batch
+    // then begins a new import.
     sender_day: name === row.name ? row.sender_day : null,
     given: forgotten.masked(row.given),
     summary: row.summary && scrubbedSummary(row.summary, forgotten),
@@ -69,7 +70,10 @@ export function recordCounts({ added, changed, alike, pruned }: Effects, held: n
   };
 }
 
-/** A killed process cannot say so itself. The heartbeat covers a process id that has been used again. */
+/**
+ * Whether a process is still working. A killed one cannot record its end, so its pid is checked, and its heartbeat too
+ * in case the pid has been reused.
+ */
 export const isAtWork = (pid: number, heartbeatAt: number) =>
   isAlive(pid) && Date.now() - heartbeatAt < MISSED_HEARTBEATS * HEARTBEAT_MS;
 

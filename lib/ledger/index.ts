@@ -1,4 +1,4 @@
-// The write path, once: importing, linking, deriving, removing, forgetting and pruning, over any store's port.
+// The write path that all stores share: importing, linking, deriving, removing, forgetting and pruning.
 
 import { addDays, utcDay } from "@/lib/calendar";
 import { groupBy } from "@/lib/collections";
@@ -43,7 +43,7 @@ export function usageOn(reader: UsageReader, store: GroupStore, settings: Settin
   const jobs = new Jobs(writer, reader);
   const live = new LiveWriter(writer);
   const readState = () => store.read(async ({ state }) => state);
-  /** The jobs that this very object failed at. It need not wait to see that nobody is at them. */
+  /** Jobs that this ledger began and has not finished. It may retry them without waiting for them to look abandoned. */
   const failed = new Set<number>();
   let isCurrent = false;
 
@@ -71,7 +71,7 @@ export function usageOn(reader: UsageReader, store: GroupStore, settings: Settin
     });
   }
 
-  /** No figure is right until all is derived by this version's rules, so everyone who needs one joins in. */
+  /** No figure is right until everything is derived by this version's rules, so any process that needs one helps. */
   async function deriveIfOutdated(onProgress?: (share: number) => void) {
     if (isCurrent) return;
     if ((await readState()).deriveVersion !== DERIVE_VERSION) {

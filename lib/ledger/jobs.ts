@@ -22,7 +22,9 @@ const ROWS_AT_ONCE = 20_000;
 const RETRY_MS = 60_000;
 
 export interface Help {
-  /** The value that is being forgotten. It is never written down, so whoever takes over must look at everything. */
+  /**
+   * The value that is being forgotten. It is never stored, so a process that takes the job over must check every group.
+   */
   value?: string;
   effects?: EffectsByRead;
   onProgress?(share: number): void;
@@ -61,7 +63,7 @@ export class Jobs {
     return job;
   }
 
-  /** Nobody is at it: its process is gone, or it failed a while ago. */
+  /** True if no process is working on the job: its process is gone, or it failed at least RETRY_MS ago. */
   isAbandoned({ pid, heartbeatAt, error }: Job) {
     return error ? Date.now() - heartbeatAt >= RETRY_MS : !isAtWork(pid, heartbeatAt);
   }
@@ -96,7 +98,7 @@ export class Jobs {
     return this.writer.write((write) => void this.claim(write, job, changes));
   }
 
-  /** Undefined where another process has finished the job. */
+  /** Marks the job as this process's and renews its heartbeat. Undefined where another process has finished it. */
   private claim({ state }: Write, { id }: Job, changes: Partial<Job> = {}) {
     const noted = state.jobs.find((one) => one.id === id);
     return noted && Object.assign(noted, { pid: process.pid, heartbeatAt: Date.now() }, changes);

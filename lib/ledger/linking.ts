@@ -8,7 +8,7 @@ import type { Group, GroupCopy, Write } from "./write";
 const LARGE_GROUP = 1000;
 
 export interface Linked {
-  /** Each holds every copy that bears on its others, and so can be derived. */
+  /** Groups with all of their copies loaded, which can be derived now. */
   whole: Group[];
   /** New copies that belong to a large stored group, which was not loaded. The id is that group's. */
   additions: Group[];
@@ -53,7 +53,8 @@ export async function link(write: Write, given: Group[], mayWait = false): Promi
     return [had, [...new Set(wishes.map(([key]) => key))].filter((key) => wanting.has(key))] as const;
   }
 
-  // A job can give a stored group other keys than it was linked by, so those of the groups found are then followed too.
+  // A job such as forgetting can change a stored group's keys, so during one the keys of loaded groups are followed
+  // too.
   const followsFound = write.state.jobs.length > 0;
   for (let news = given; news.length > 0; ) {
     const links = await write.reader.findLinks(...noteKeys(news));

@@ -10,7 +10,7 @@ const ROWS_AT_ONCE = 20_000;
 export const fingerprintOf = ({ lastId, lastImportId, jobs }: LedgerState) =>
   `${lastId} ${lastImportId} ${jobs.length}`;
 
-/** Each row takes the place of an equal one, so this can be done twice. */
+/** Copies the state, forgotten values, imports, file reads and scores. Rows replace equal ones, so a rerun is safe. */
 async function copyAllButGroups(source: Writer, target: Writer, fingerprint: string) {
   const { state, forgotten, imports } = await source.store.read(async (reader) => ({
     state: reader.state,

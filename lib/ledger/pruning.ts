@@ -16,7 +16,10 @@ const recordsOf = <One extends StoredRecord>(derived: StoredConversation<One>[])
 const isOlder = ({ time }: StoredRecord, moment: number) => time !== null && time < moment;
 const copiesOf = (records: DerivedRecord[]) => records.flatMap(({ copies }) => copies as GroupCopy[]);
 
-/** What goes or stays together: one conversation, or a group's Claude Code sessions, which share running totals. */
+/**
+ * Splits a group into families, which are pruned whole or not at all. A family is one conversation, or all of the
+ * group's Claude Code sessions, since those share running totals.
+ */
 export function familiesIn<One extends StoredConversation>(group: One[]): One[][] {
   const isSession = ({ records }: One) =>
     records.some(({ kind, rows }) => kind !== "response" || rows[0]?.labels.source === "claude_code");

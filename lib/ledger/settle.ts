@@ -15,11 +15,11 @@ export type Derived = StoredConversation<DerivedRecord>[];
 /** What a write did to the responses that some file read has. */
 export interface Effects {
   added: number;
-  /** Earlier ones that got other labels. */
+  /** Responses that were stored before, and got other labels. */
   changed: number;
-  /** Added ones that have no id, and equal an earlier one but for the time that the import gave them. */
+  /** Added responses that have no id, and equal an earlier one but for the time that the import gave them. */
   alike: number;
-  /** Those that were left out, since they are older than what is kept. */
+  /** Responses that were left out, since they are older than what is kept. */
   pruned: number;
 }
 
@@ -35,7 +35,7 @@ export class EffectsByRead {
     getOrCreate(this.byRead, latest, noEffects)[effect]++;
   }
 
-  /** Without ids, those of every read. */
+  /** Adds the effects of some file reads to `total`, by default those of every read. */
   addTo(total: Effects, readIds: Iterable<number> = this.byRead.keys()): Effects {
     for (const id of readIds)
       for (const [effect, count] of Object.entries(this.byRead.get(id) ?? {})) total[effect as keyof Effects] += count;

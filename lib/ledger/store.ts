@@ -10,7 +10,10 @@ import type { ImportDefaults } from "@/lib/usage/record";
 import type { Score } from "@/lib/usage/score";
 import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
 
-/** Where a file read had a copy: `entry` is the file inside an archive, and `given` what its sender was told. */
+/**
+ * Where a file read had a copy. `entry` is the file inside an archive, and `given` the defaults that the record's
+ * sender attached.
+ */
 export type Occurrence = [readId: number, line: number | null, entry?: string | null, given?: ImportDefaults];
 
 export interface StoredCopy {
@@ -19,7 +22,7 @@ export interface StoredCopy {
   /** The record, as `bodyOf` writes it. */
   body: string;
   occurrences: Occurrence[];
-  /** The id of the first copy of its response, or 0 where it is of none. */
+  /** The id of the first copy of the same response, or 0 where this is not a copy of a response. */
   response: number;
 }
 
@@ -33,10 +36,16 @@ export interface WrittenConversation {
 
 export type NumberedConversation = StoredConversation & { id: number; groupId: number };
 
-/** The group has the key, or only wants it. A link that no longer holds only makes a group larger than it must be. */
+/**
+ * Ties a key to a group that has it, or that only refers to it (`isWanted`), as a request's history refers to an
+ * earlier tool call. A stale link is harmless: it only makes a group larger than it must be.
+ */
 export type Link = [key: number, isWanted: 0 | 1, groupId: number];
 
-/** One import's share in one reading of a file, or of what was appended to it since the `baseId` read. */
+/**
+ * One reading of a file, or of what was appended since the `baseId` read, as one import has it. Imports that share a
+ * read each have a `FileRead` with the same `id`, and their own rank and defaults.
+ */
 export interface FileRead {
   id: number;
   importId: number;
@@ -74,10 +83,10 @@ export type Job = Work & {
   id: number;
   /** The last group that is done. */
   after: number;
-  /** Who is at it, and when they last wrote. */
+  /** The process that is running the job, and when it last wrote. */
   pid: number;
   heartbeatAt: number;
-  /** Why it last broke off. */
+  /** Why the job last failed. */
   error?: string;
 };
 
@@ -86,7 +95,7 @@ export interface WaitingGroup {
   /** Tells this wait from an earlier one of the same group. */
   since: number;
   lastCopyId: number;
-  /** The import that derives it before it ends. A live one leaves it to whoever catches up. */
+  /** The import that will derive the group before it ends. Absent for live batches, which leave that to `catchUp`. */
   importId?: number;
 }
 
@@ -161,7 +170,7 @@ export interface ReadFilter extends Listing {
   ids?: number[];
   firstIds?: number[];
   importId?: number;
-  /** Its name, defaults or bookmark hold this text in their JSON. */
+  /** The read's name, defaults or bookmark hold this text in their JSON. */
   text?: string;
   only?: "latest_of_each_file" | "without_copies";
 }
@@ -175,7 +184,10 @@ export interface GroupReader {
   /** The caller's own object, to change and hand back. */
   state: LedgerState;
   forgottenEntries(): Promise<ForgottenEntry[]>;
-  /** All links under the keys that are had, and under the wanted keys those of the groups that have them. */
+  /**
+   * Every link under a key in `had`. Under a key in `wanted`, only the links of groups that have the key, since two
+   * groups that both want it do not belong together.
+   */
   findLinks(had: number[], wanted: number[]): Promise<Link[]>;
   /** A group that is gone is left out. */
   countCopies(groupIds: number[]): Promise<Map<number, number>>;

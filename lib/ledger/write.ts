@@ -29,7 +29,7 @@ export interface Group {
   copies: GroupCopy[];
   /** The stored copies that are to go. */
   dropped: StoredCopy[];
-  /** What the store has derived from it so far. */
+  /** The conversations that the store holds for this group from earlier writes. */
   written: WrittenConversation[];
 }
 
@@ -62,7 +62,7 @@ export class Write {
     return this.state.jobs.some((job) => job.kind === "remove" && job.importId === importId);
   }
 
-  /** Each import's share in a read. Ask `giveDefaults` about a copy of it first. */
+  /** A file read, once for each import that shares it. Empty until `giveDefaults` has seen a copy from that read. */
   sharesOf(readId: number): FileRead[] {
     return this.readsById.get(readId) ?? [];
   }

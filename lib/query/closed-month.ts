@@ -9,11 +9,11 @@ type OfWhole = "total" | "undated";
 export interface ClosedMonth {
   month: string;
   closed_at: number;
-  /** Those that cover only some teams lack the totals of the whole. */
+  /** Figures that cover only some teams lack the totals of the whole. */
   figures: Omit<StatementFigures, OfWhole> & Partial<Pick<StatementFigures, OfWhole>>;
   /** The exact spend of each team on each day, so that what is left after pruning can still be compared. */
   days: { day: string; team: string | null; cost_usd: string }[];
-  /** It was closed beside a bill, and so without the spend through a cloud. */
+  /** The month was closed beside a bill, and so without the spend through Bedrock or Vertex. */
   was_billed: boolean;
 }
 

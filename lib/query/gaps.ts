@@ -51,7 +51,7 @@ export interface Gap {
 
 export interface Assessment {
   responses: number;
-  /** Those of them that have no time. */
+  /** How many of the responses have no time. */
   undatedResponses: number;
   gaps: Gap[];
 }

@@ -21,9 +21,9 @@ export interface Stores {
 /** The stores with the prices and team rules in force: all that a report reads, or an action changes. */
 export interface Ledger extends Stores {
   book: PriceBook;
-  /** Those that apply to logs. The rules for the bill's workspaces are only in the settings. */
+  /** The team rules that apply to logs. The rules for the bill's workspaces are only in the settings. */
   teamRules: TeamRule[];
-  /** It holds one reader's part of the spend, and refuses what is about the whole. */
+  /** This ledger shows only one reader's part of the spend, and refuses questions about the whole. */
   isLimited?: true;
 }
 

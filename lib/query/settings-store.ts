@@ -59,7 +59,7 @@ export interface BilledRow {
   charged_usd: string | null;
   /** "" for the API and Claude Code, which logs can explain. */
   product: string;
-  /** It came from Anthropic's API, whose report covers every workspace. */
+  /** The row came from Anthropic's API, whose report covers every workspace. */
   fetched: boolean;
 }
 

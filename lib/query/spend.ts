@@ -37,7 +37,7 @@ export function totalOf({ entries, responses, undatedResponses, gaps }: Spend) {
     unpriced_responses: gap("unpriced")?.count ?? 0,
     unfinished_responses: gap("unfinished")?.count ?? 0,
     undated_responses: undatedResponses,
-    /** Those that came only by a way that leaves the advisor's cost out. */
+    /** Responses known only from logs that leave the advisor's cost out. */
     executor_only_responses: gap("executor_only")?.count ?? 0,
     lost_responses: gap("lost")?.count ?? 0,
     missing_subagents: gap("missing_subagents")?.count ?? 0,
@@ -62,7 +62,7 @@ export const openGaps = ({ gaps }: Pick<Total, "gaps">) => gaps.filter(({ most_u
 /** As in "3 unpriced responses and 1 lost response". */
 export const gapList = (gaps: { what: string }[]) => listed(gaps.map(({ what }) => what));
 
-/** It had traffic, and none of it has a known cost. */
+/** True if a total has traffic, and none of it has a known cost. */
 export const isCostUnknown = (total: Total) =>
   total.cost_usd === "0" && total.unpriced_tokens + total.unmetered_calls + total.lost_responses > 0;
 

@@ -100,7 +100,7 @@ export interface SenderSpan {
   name: string;
   firstHeardAt: number;
   lastHeardAt: number;
-  /** Its batches of the last UTC day on which it was heard. */
+  /** The import that holds the sender's batches from the last UTC day on which it sent any. */
   latestImportId: number;
 }
 
@@ -116,7 +116,7 @@ export interface DimensionInUse {
 export interface ScoreName {
   name: string;
   scores: number;
-  /** Those of them whose conversation is in no log. */
+  /** How many of the scores name a conversation that is in no log. */
   unmatched: number;
 }
 

@@ -55,7 +55,7 @@ const canTell = (calls: Group[]) =>
 
 const groupRow = (calls: Group[]) => ({ ...costRow(sumsOf(calls).priced()), conclusive: canTell(calls) });
 
-/** It goes by the plans' own steps, so that the two never disagree. */
+/** The verdict comes from the same rule as the plans' caching step, so that the two never disagree. */
 function verdictOnCaching(workloads: Workload[], calls: Group[], today: string): string {
   const priced = sumsOf(calls).priced();
   if (priced.rows === 0) return NO_CALLS;

@@ -117,7 +117,10 @@ function verdictOn(found: number, judged: number, unjudged: number, blindSpots: 
   return unjudged ? `${news} ${counted(unjudged, "workload")} had too little history to judge.` : news;
 }
 
-/** Those that touch the period. The weeks around it are read too, so that an anomaly is the same in every period. */
+/**
+ * The anomalies that touch the period. The weeks around it are read too, so that an anomaly is the same in every
+ * period.
+ */
 export async function loadAnomalies(ledger: Ledger, scope: Scope, now: number) {
   const { tz } = scope;
   const dated = await datedDays(ledger, tz, now);

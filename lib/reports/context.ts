@@ -23,7 +23,7 @@ const sideOf = (sums: Sums, side: (typeof SIDES)[number]) =>
 function describeAddition({ pass, origin, tool, tokens }: Addition, carried: Carried) {
   return {
     conversation: pass.conversation.name,
-    /** Its place in the conversation's timeline, from 1. */
+    /** The place in the conversation's timeline, from 1, of the pass whose prompt gained these tokens. */
     step: pass.step,
     time: isoTime(pass.time),
     origin,

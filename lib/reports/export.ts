@@ -20,7 +20,7 @@ const ROWS_PER_CHUNK = 500;
 interface Iteration {
   conversation: string;
   record: StoredRecord;
-  /** Its place in its record, from 1. */
+  /** The row's place in its record, from 1. */
   iteration: number;
   row: UsageRow;
   team: string | null;

@@ -137,7 +137,7 @@ class Pattern {
       consulted_neither: practice.neither,
       before_first_write_share: ratio(practice.before, practice.writing),
       after_last_write_share: ratio(practice.after, practice.writing),
-      /** Those that called tools whose names are not logged, and so may have written. */
+      /** Conversations that called tools whose names are not logged, and so may have written. */
       unknown_conversations: practice.unknown,
     };
   }

@@ -85,7 +85,7 @@ export const teams = defineReport({
       unassigned: rows,
       has_more_unassigned: hasMore,
       rules,
-      /** Those of the bill that have no rule. */
+      /** The bill's workspaces that have no team rule. */
       unassigned_workspaces: (await ledger.settings.listWorkspaces()).filter(
         (name) => name && !rules.some(({ filter }) => filter === `${WORKSPACE}=${name}`),
       ),

@@ -33,7 +33,7 @@ export async function ensureSample(ledger: Ledger) {
     filter: ["team=support"],
   });
 
-  // It ends with a whole day, so that two processes that make it at once make the same.
+  // The sample ends with a whole day, so that two processes that make it at once make the same.
   const end = today - 1;
   async function* bytes() {
     for (const text of sampleLogs({ seed: 1, end, days: 60, scale: 1 })) yield Buffer.from(text);

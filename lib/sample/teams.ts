@@ -5,7 +5,7 @@ type Range = readonly [number, number];
 /** How one made-up team uses Claude. */
 export interface Habits {
   name: string;
-  /** Its logs are Claude Code transcripts, with the name as their project. */
+  /** The team's logs are Claude Code transcripts, with its name as their project. */
   usesClaudeCode?: true;
   executor: string;
   advisor?: string;
@@ -34,7 +34,7 @@ export interface Habits {
   bloat?: { tool: string; tokens: Range };
   compactsAt?: number;
   skills?: string[];
-  /** It starts at 02:00 UTC, on every day of the week. */
+  /** The team's work starts at 02:00 UTC, on every day of the week. */
   isNightly?: true;
   /** One conversation that went on and on, so many days before the end. */
   runaway?: { daysAgo: number; responses: number };

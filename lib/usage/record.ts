@@ -148,11 +148,11 @@ export const logRecordSchema = z.object({
   compacts: flag,
   /** The ids of the tool calls by which it started subagents. */
   launches: z.optional(listOf(label)),
-  /** It came through a sender that obeys budgets, with a conversation's id or without. */
+  /** The request came through a sender that obeys budgets, with a conversation's id or without. */
   enforced: z.optional(z.enum(["with_id", "without_id"])),
   /** What a limit did to its request. */
   limit: z.optional(z.enum(LIMIT_OUTCOMES)),
-  /** Its log has none of the ids by which another log's copy of it could be recognised. */
+  /** The log has none of the ids by which another log's copy of this record could be recognised. */
   unmatchable: flag,
   /** For a loss: how many responses, made in the quarter hour of its time. */
   lost: z.optional(count),

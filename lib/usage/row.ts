@@ -41,22 +41,22 @@ export interface Opening {
   /** The role and model of each of its rows that has tokens, and whether it ran in fast mode. */
   parts: [role: Role, model: string | null, fast?: true][];
   unfinished?: true;
-  /** It came only by a way that leaves the advisor's cost out. */
+  /** The response is known only from logs that leave the advisor's cost out. */
   dropsAdvisor?: true;
   /** How many of the subagents that it started are in no log. */
   missingSubagents?: number;
-  /** It is what a run used beyond responses that are counted already, so it is no further response. */
+  /** The record is what a run used beyond responses that are counted already, so it is no further response. */
   remainderOnly?: true;
 }
 
 export type RepeatCause =
-  /** It is part of a running total whose earlier runs cannot be found. */
+  /** The row is part of a running total whose earlier runs cannot be found. */
   | "earlier_run"
-  /** It is a run's plain output, and a fork's transcript would hold its responses with nothing to show that. */
+  /** The row is from a run's plain output, whose responses a fork's transcript could hold with nothing to show that. */
   | "plain_output"
-  /** Its log has no id that another log of the same response would have. */
+  /** The row's log has no id that another log of the same response would have. */
   | "no_shared_id"
-  /** It has no id or time, and equals a record that another import gave another time. */
+  /** The record has no id or time, and equals one that another import gave another time. */
   | "other_time";
 
 /** What sort of row this is. Rows of one kind are summed together. */
@@ -65,17 +65,17 @@ export interface RowKind extends RateKey {
   hidden?: true;
   /** A call that has no iteration, and so no tokens. */
   tokenless?: true;
-  /** It went through Bedrock or Vertex, and so is on no bill of Anthropic's. */
+  /** The request went through Bedrock or Vertex, and so is on no bill of Anthropic's. */
   cloud?: true;
-  /** It sums several passes, so the size of a prompt is unknown. */
+  /** The row sums several passes, so the size of a prompt is unknown. */
   summed?: true;
-  /** It is an event whose dollars show no advice, so its sum is one pass of its thread after all. */
+  /** The row is from an event whose dollars show no advice, so although `summed`, it is a single pass. */
   onePass?: true;
   /** Why the same spend may be stored a second time. */
   mayRepeat?: RepeatCause;
   /** What its log leaves out is in the total all the same, through a run's totals or a client's own figure. */
   covered?: true;
-  /** It stands for so many responses that a sender lost. */
+  /** How many responses that a sender lost this row stands for. */
   lost?: number;
   /** A cost that a client reported beyond the tokens that it showed. */
   reported?: true;
@@ -115,7 +115,7 @@ export interface UsageRow {
   labels: Labels;
   kind: RowKind;
   tokens: Tokens;
-  /** Its record's time. */
+  /** The time of the row's record. */
   time: number | null;
   evidence: Evidence | null;
   calledAt: number | null;

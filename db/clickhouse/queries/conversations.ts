@@ -38,7 +38,7 @@ export async function* withConversations<Key extends Keyed>(server: Server, keys
     if (some.length === 0) return undefined;
     const [groupIds, ids] = [some.map(([groupId]) => groupId), some.map(([, id]) => id)];
     const found = conversationsWhere(server, `group_id in ${numbers(groupIds)} and id in ${numbers(ids)}`);
-    // It is asked for ahead, and the reader may stop before it.
+    // This page is prefetched, and the caller may stop before awaiting it, so its rejection must not go unhandled.
     found.catch(() => {});
     return { some, found };
   };

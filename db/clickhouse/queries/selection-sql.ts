@@ -69,7 +69,10 @@ export const slotsOf = ([start, end]: TimeRange): TimeRange => [
   Math.ceil(end / QUARTER_HOUR_MS),
 ];
 
-/** Picks one of some numbers by which of some ascending starts is the last before a column's value. */
+/**
+ * SQL for `picked[i]`, where `starts[i]` is the last of the ascending starts at or below the column's value. With
+ * starts [0, 10] and picked [7, 8], a value of 12 gives 8.
+ */
 export const byStartSql = (column: string, starts: number[], picked: number[]) =>
   `transform(roundDown(${column}, ${numbers(starts)}), ${numbers(starts)}, ${numbers(picked)}, toUInt64(0))`;
 

@@ -44,7 +44,7 @@ function fromTotalsSql(selection: Selection, groupBy: string[], parameters: Para
     from totals where bucket in (${buckets}) and ${whereSql(selection, parameters, inRollup)})`;
 }
 
-/** It reads `totals` where that can answer. There a group is gone if its `rows` add up to 0. */
+/** The selected sums, from `totals` where that can answer. There, a group whose `rows` add up to 0 has been removed. */
 export const selectedSums = (
   { manyValued }: State,
   selection: Selection,

@@ -12,7 +12,7 @@ import {
 } from "@/lib/usage/dimensions";
 import type { Labels, Names, RowKind } from "@/lib/usage/row";
 
-/** Gives kinds and labels their ids during one write. It must not outlive it: a rollback or a removal frees rows. */
+/** Gives kinds and labels their ids. Use one for a single write, since a rollback or a removal frees rows. */
 export class Interner {
   private readonly ids = new Map<string, number>();
 

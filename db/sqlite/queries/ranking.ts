@@ -72,7 +72,10 @@ function weightSql(weigh: Weigher, kindIds: number[], ranges: number, catalog: C
   );
 }
 
-/** Rows are weighed as they lie. Summing them by kind first would cost a sort, and leave nearly as many. */
+/**
+ * SQL for the rows to rank by. Where `totals` cannot answer, rows are weighed one by one: summing them by kind first
+ * would cost a sort, and leave nearly as many.
+ */
 function weighableSql(connection: Connection, selection: Selection, dimensions: string[], parameters: Parameters) {
   if (isSummarised(selection, dimensions, manyValuedDimensions(connection)))
     return sumsByOwners(connection, selection, dimensions, WEIGHTED_FIELDS, parameters);

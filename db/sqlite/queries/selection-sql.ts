@@ -4,7 +4,10 @@ import type { TimedRule } from "@/lib/usage/teams";
 import type { Parameters } from "./parameters";
 import { namesOfTeamsSql, teamSql } from "./team-sql";
 
-/** The column that holds a dimension's owner, in `usage_rows`, `calls` and `totals` alike. */
+/**
+ * The id column through which a row has a dimension, such as `names_id` for a project or `kind_id` for a role. It is
+ * the same in `usage_rows`, `calls` and `totals`.
+ */
 export const ownerColumn = (dimension: string) =>
   dimension === "team" ? "names_id" : `${dimensionOf(dimension).on}_id`;
 
@@ -26,7 +29,7 @@ function conditionSql(
   const column = prefix + ownerColumn(dimension);
   if (dimension === "conversation") return `${column} in (select id from conversations where name in ${wanted})`;
   if (dimensionOf(dimension).on === "names" && (prefix || values.includes(null))) {
-    // With a tag that differs on every response, listing a team's owners would cost more than the query.
+    // With a tag that differs on every response, listing every `names` id with a value would cost more than the query.
     const value = `(select value from dimension_values where dimension = ${parameters.add(dimension)} and owner_id = names_id)`;
     const matches = `(${value} in ${wanted}${values.includes(null) ? ` or ${value} is null` : ""})`;
     // Where nothing else narrows the rows, each set of names is checked once instead of once for each of its rows.

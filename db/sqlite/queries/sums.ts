@@ -17,8 +17,8 @@ import { teamSql } from "./team-sql";
 const sumsOf = (columns: readonly string[]) => columns.map((column) => `sum(${column}) as ${column}`).join();
 
 /**
- * SQL for the sums by range, kind and the owners of some dimensions. It reads `totals` where that can answer. Sums by
- * team are also kept apart by stretch, and have some `time` within it.
+ * SQL for the sums by range, kind and the id columns behind some dimensions. It reads `totals` where that can answer.
+ * Sums by team are also split wherever a team rule begins, and carry a `time` that says which rules hold.
  */
 export function sumsByOwners(
   connection: Connection,

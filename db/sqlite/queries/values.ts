@@ -20,7 +20,7 @@ function isInUseSql(dimension: string): string {
 export function valuesOf(connection: Connection, dimension: string, { search = "", limit = NO_LIMIT } = {}): string[] {
   const parameters = new Parameters();
   const matches = holdsTextSql("value", search, parameters);
-  // A value can have a million owners, so the search jumps from each value to the next, and stops at the limit.
+  // A million sets of names can share a value, so the search jumps from each value to the next, and stops at the limit.
   const after = (previous: string) => `(select value from dimension_values indexed by owners_by_value
     where dimension = :dimension and value > ${previous} and ${matches} and ${isInUseSql(dimension)} order by value limit 1)`;
   const sql =

@@ -11,7 +11,7 @@ export const billFileOptions = z.object({
 
 export type DateOrder = "dmy" | "mdy";
 
-/** Its message completes "Line N: …". */
+/** A cell of a bill that cannot be read. The message completes "Line N: …". */
 export class BadCell extends Error {}
 
 const YEAR_FIRST = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]\s*0?0:00(?::00(?:\.0+)?)?\s*(?:Z|UTC|\+00:?00)?)?$/;

@@ -20,7 +20,7 @@ export function limitsOf({ monthly_usd, daily_usd, tz }: Budget, now: number) {
   );
 }
 
-/** These choose some of a request's iterations. */
+/** True for a filter that selects only some of a request's iterations, and not whole requests. */
 export const isOfIteration = ({ name }: Pick<Filter, "name">) => name === "role" || name === "model";
 
 const KNOWN_TO_SENDERS = [

@@ -6,7 +6,7 @@ import type { MissCause } from "@/lib/usage/row";
 
 /** A day is judged against so many days before it. What lasts as long has become the usual. */
 export const BASELINE_DAYS = 28;
-/** A workload needs so many of those days with traffic. */
+/** A workload is judged only if at least this many of its baseline days had traffic. */
 export const LEAST_DAYS = 7;
 
 export const DOLLAR = parseUsd("1");
@@ -41,7 +41,7 @@ export interface Peak {
 
 export interface Workload {
   team: Owner;
-  /** Every day from its first to the last of the logs, the quiet ones too. */
+  /** Every day from the workload's first to the last of the logs, the quiet ones too. */
   days: Day[];
 }
 

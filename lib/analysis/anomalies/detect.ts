@@ -20,9 +20,9 @@ export interface Anomaly {
   workload: string;
   /** Selects the workload's traffic. */
   filter: string[];
-  /** Over all its days. */
+  /** The cost beyond the usual, over all of the anomaly's days. Null where the logs cannot show one. */
   excess: Money | null;
-  /** As it stood on its first day. */
+  /** What happened, in words, as of the anomaly's first day. */
   cause: string;
   page: string;
   runaway?: Runaway;

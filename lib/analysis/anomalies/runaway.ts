@@ -9,14 +9,17 @@ import { BASELINE_DAYS, type Day, DOLLAR, LEAST_DAYS, median } from "./days";
 const LEAST_COST = 3n * DOLLAR;
 const LEAST_REQUESTS = 20;
 const TIMES_USUAL = 5n;
-/** Where conversations differ widely, it must also stand this far above the costliest of nine days in ten. */
+/**
+ * A runaway must also cost this many times a large conversation: the 90th percentile of each day's costliest. The
+ * factor is higher where the history has few conversations to go by.
+ */
 const TIMES_LARGE = { many: 3n, few: 5n };
-/** Where one conversation is usually this much of a day, four weeks have shown few, and so say less of the next. */
+/** A workload has "few" conversations if its costliest is usually at least this share of a day's cost. */
 const FEW_FROM_SHARE = 0.2;
 
 export interface Runaway {
   conversation: string;
-  /** Its part of each day on which it was among the costliest. */
+  /** The conversation's cost on each day on which it was among the costliest. */
   parts: { day: Day; cost: Money }[];
   usual: Money;
   /** The workload had too little history, so the usual is that of all workloads. */
@@ -44,7 +47,7 @@ function usualFor(workload: Workload, company: Day[], day: string) {
   for (const [index, load] of candidates.entries()) {
     const costs = load().sort(ascending);
     if (costs.length < LEAST_DAYS) continue;
-    // A runaway is among the first week's own conversations, so there a lower rank stands for the large ones.
+    // In the logs' first week the costs include the runaway itself, so "large" is the 75th percentile and not the 90th.
     const [usual, large] = [0.5, index === 2 ? 0.75 : 0.9].map((share) => costs[Math.floor(share * costs.length)]) as [
       Money,
       Money,
@@ -55,7 +58,10 @@ function usualFor(workload: Workload, company: Day[], day: string) {
   return undefined;
 }
 
-/** Each is found once. `explained` is what a broken cache added to a day, since that makes every conversation costly. */
+/**
+ * A workload's runaway conversations, each once. `explained` is what a broken cache added to a day, which is taken off
+ * first since it makes every conversation costly.
+ */
 export function runawaysOf(
   workload: Workload,
   company: Day[],

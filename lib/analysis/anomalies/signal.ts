@@ -6,7 +6,7 @@ export type Kind = "spike" | "cache_break" | "runaway" | "truncation" | "silent_
 /** How a day stands against the usual. "raised" is too weak to start an anomaly, but keeps one going. */
 export interface Verdict {
   level: "alarming" | "raised";
-  /** Null where it has no cost that the logs could show. */
+  /** The day's cost beyond the usual. Null where the logs could show none, as for failed calls. */
   excess: Money | null;
   /** What happened, to follow the workload's name. */
   cause(): string;

@@ -13,19 +13,20 @@ const REGULAR = { weeks: 3, requests: 20, conversations: 4 };
 
 export interface Sender {
   name: string;
-  /** When it was first and last heard on each UTC day with a batch, oldest first. */
+  /** The times of the sender's first and last batch on each UTC day that had one, oldest first. */
   days: [first: number, last: number][];
 }
 
-/** When a sender that fell quiet at the end of these days is overdue, and when it was to be heard. */
+/** For a sender that fell quiet after these days: when its next batch was first due, and when it is overdue. */
 function expectationAfter(days: Sender["days"]) {
   const lastHeard = days.at(-1)?.[1] as number;
   const moments = days.flat();
   const nights = days.slice(1).map(([first], index) => first - (days[index]?.[1] as number));
   const [shortest, longest] = [Math.min(...nights), Math.max(...nights)];
-  // A nightly job and a busy service keep their pauses. One whose pauses vary is given that much more time.
+  // A nightly job or a busy service pauses about as long each night. A sender whose pauses vary gets more grace.
   const grace = HOUR_MS + GRACE_PER_VARIATION * (longest - shortest);
-  // Only a day's first and last batch are known, so it waits for a time of day by which every earlier day had one.
+  // Only each day's first and last batch are known, so a sender is not overdue before the time of day by which it had
+  // sent again on every earlier day.
   const heardBy = days.slice(1).map((_, index) => {
     const shift = (index + 1) * DAY_MS;
     return (moments.find((time) => time + shift > lastHeard + HOUR_MS) as number) + shift;

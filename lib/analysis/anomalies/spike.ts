@@ -10,11 +10,14 @@ import type { Signal } from "./signal";
 const LEAST_EXCESS = 2n * DOLLAR;
 const TIMES_USUAL = { alarming: 2, raised: 1.5 };
 const DEVIATIONS = 4.5;
-/** It must also stand this far above the busy days of its kind, which a holiday does not pull down. */
+/**
+ * A spike must also cost this many times a busy day (85th percentile) of similar weekdays. Unlike the median, that is
+ * not pulled down by holidays.
+ */
 const TIMES_BUSY = 1.6;
 /** Weekdays whose usual costs are within this factor count as alike. */
 const ALIKE = 2;
-/** An excess that so few of the workload's large conversations would make is chance. */
+/** A spike's excess must be worth at least this many of the workload's large conversations. Less may be chance. */
 const LARGE_CONVERSATIONS = 4;
 
 /** `explained` is the part of a day's cost that another anomaly accounts for. */

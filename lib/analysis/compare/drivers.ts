@@ -25,7 +25,7 @@ interface Cell {
 
 export interface Driver {
   label: Filter;
-  /** Selects its traffic, which may include that of the drivers in `without`. */
+  /** Selects the driver's traffic, which may include that of the drivers in `without`. */
   filter: Filter[];
   without: Filter[];
   before: Entry[];

@@ -15,7 +15,7 @@ const CAUSES: Record<Factor, [string, string]> = {
   advisor: ["more spent on advice", "less spent on advice"],
 };
 
-/** The same, to follow a driver's name. */
+/** What each factor means, worded to follow a driver's name. */
 const EVENTS: Record<Factor, [string, string]> = {
   volume: [" made more requests", " made fewer requests"],
   prompt_size: ["'s prompts grew", "'s prompts shrank"],

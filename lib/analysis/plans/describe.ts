@@ -143,7 +143,10 @@ function sumOfSteps(steps: Step[]) {
   };
 }
 
-/** Twice the middle of the range. What saves nothing, such as a fix for cut-off advice, comes after what does. */
+/**
+ * Sorts steps by the middle of their saving's range, doubled to avoid dividing. A step that saves nothing, such as a
+ * fix for cut-off advice, comes after those that do.
+ */
 const rankOf = ({ saving: [low, high] = [0n, 0n] }: Step): Money => (high > 0n ? low + high : 0n);
 const placeOf = (step: Step) =>
   step.isUrgent ? 0 : isSure(step) ? 1 : { fault: 2, free_win: 3, trade_off: 4 }[step.type];
@@ -308,7 +311,7 @@ export function describePlans(
         .filter(isOpen)
         .sort((a, b) => (isSure(a) && isSure(b) ? ascending(sureSaving(b), sureSaving(a)) : byRank(a, b))),
     ),
-    /** Those that are done, too small or set aside. */
+    /** The steps that are done, too small or set aside. */
     other_steps: described(steps.filter((step) => !isOpen(step) && step.state !== "ruled_out").sort(byRank)),
     /** Trade-offs that would have been offered, had they not scored worse. */
     ruled_out: steps

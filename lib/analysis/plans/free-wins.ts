@@ -109,7 +109,7 @@ const executorCaching = (name: "executor_cache" | "subagent_cache", whose: strin
   },
 });
 
-/** The share of hits and misses that the gaps must foretell for a replay of the executor's cache to fit. */
+/** A replay of the executor's cache fits only if the TTL rule predicts this share of the hits and misses. */
 export const LEAST_PREDICTED = 0.9;
 
 function onAdvisorCache(groups: Group[], from: Caching | undefined, to: Caching): Words {
@@ -207,5 +207,5 @@ export const EXECUTOR_CACHE_RULES = [
   executorCaching("subagent_cache", "the subagents'"),
 ];
 
-/** Each sure one is replayed on top of those before it. */
+/** Each free win is replayed on top of the sure ones before it. */
 export const FREE_WINS = [...EXECUTOR_CACHE_RULES, cacheAdvice, useBatches];

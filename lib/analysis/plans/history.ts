@@ -6,7 +6,7 @@ import type { SettingValue } from "./step";
 import { MIN_REQUESTS } from "./step";
 
 const HOUR_MS = DAY_MS / 24;
-/** Each side of a change must be this pure, or the two values are arms of an experiment and no change at all. */
+/** On each side of a change, this share of requests must use one value. A more even mix is an experiment. */
 const PURITY = 0.9;
 
 /** The value of advisor caching in a thread that switched it. */
@@ -46,7 +46,7 @@ function switchesIn(setting: keyof Ran, hours: Uses[][]): Switch[] {
   return reigns.flatMap(({ value, start }, index) => {
     const earlier = reigns[index - 1];
     if (!earlier || !isPure[index - 1] || !isPure[index]) return [];
-    // The hour before may be the mixed one in which it began.
+    // The new value may first have been used in the hour before, while the old one was still the commoner.
     const first = hours
       .slice(start - 1, start + 1)
       .flat()
@@ -87,7 +87,8 @@ export class SettingsHistory {
       ),
     );
     const together: [Switch, ...Switch[]][] = [];
-    // A prompt or a cache that begins to waver is a fault, which its plan shows, and nobody's choice.
+    // A prefix that starts changing, or caching that starts being switched midway, is a fault for the plan to show.
+    // Nobody chose it, so it is not listed as a change.
     for (const one of switches
       .filter(({ setting, to }) => (setting === "mended" ? to : to !== UNSTEADY))
       .sort((a, b) => a.at - b.at)) {

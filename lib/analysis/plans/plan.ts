@@ -1,4 +1,5 @@
-// Thresholds only place a step. Its dollars come from the replay, and depend on nothing but its workload's requests.
+// Thresholds only decide a step's state, such as "too_small". Its dollars come from the replay, and depend on nothing
+// but its workload's requests.
 
 import type { Group, Ran, Scenario, Workload } from "@/lib/analysis/replay";
 import {
@@ -89,7 +90,7 @@ function stepsOf(
 
   function stateOf(step: Omit<Step, "state">): State {
     const [name, to] = settingOf(step) ?? [];
-    // Another model makes another workload, so its use shows only in the team's.
+    // A change of model moves traffic to another workload, so it is looked for in all of the owner's workloads.
     const judged = name === "executor" || name === "advisor" ? ofTeam : groups;
     if (name && isDone(judged, name as keyof Ran, to, window)) return "done";
     if (setAside?.has(step.id)) return "set_aside";

@@ -101,7 +101,7 @@ function judge(saving: Money, [least, most]: [Money | null, Money]) {
 }
 
 export interface Era {
-  /** The change with which it began. */
+  /** The change of settings with which this era began. */
   switches: [Switch, ...Switch[]];
   /** The weeks before that change, and this era's part of the period. */
   before: Group[];

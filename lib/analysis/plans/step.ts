@@ -20,7 +20,7 @@ export interface Finding {
   observations: number;
   /** The settings to try, with the one that names the step first. */
   settings?: Scenario;
-  /** What that one is now. Null stands for not set. */
+  /** The current value of the first of `settings`. Null stands for not set. */
   from?: SettingValue;
   /** For a step whose change is not that of its settings, or which the replay cannot price. */
   change?: Change;

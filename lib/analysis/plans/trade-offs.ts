@@ -310,7 +310,7 @@ const subagentAdvice = tradeOff(["claude_code"], ({ calls: groups }) => {
   };
 });
 
-/** Each is replayed on top of the sure free wins, and of no other trade-off. */
+/** Each trade-off is replayed on top of the sure free wins, and of no other trade-off. */
 export const TRADE_OFFS = [
   setCap,
   raiseCap,

@@ -12,7 +12,7 @@ const CENT = parseUsd("0.01");
 
 /** The days that a plan replays. */
 export interface Window {
-  /** Its length, with an unfinished today counted as far as it has gone. */
+  /** The window's length, with an unfinished today counted as far as it has gone. */
   days: number;
   today: string;
 }

@@ -13,14 +13,14 @@ export const isPrefixMiss = ({ miss }: { miss?: MissCause }) => PREFIX_CAUSES.ha
 
 /** One thread's executor passes. Given them in order, it works out what each would read under either TTL. */
 export class ExecutorChain {
-  /** The setting that its tokens show. Undefined where they do not tell. */
+  /** The cache TTL that the thread's tokens show. Undefined where they do not tell. */
   ttl: Caching | undefined;
-  /** Whether its prefix ever changed. Undefined until a pass could have read what another left. */
+  /** Whether the thread ever missed because its prefix changed. Undefined until a pass could have read the cache. */
   breaks: boolean | undefined;
   /** Some pass could have read what another left. */
   isChained = false;
   private previous: Pass | undefined;
-  /** What its first pass read, which other threads share and so keep alive. */
+  /** The tokens that the thread's first pass read from the cache. Other threads share them, and so keep them cached. */
   private sharedPrefix = 0;
 
   add(pass: Pass) {
@@ -107,7 +107,10 @@ export function loggedCaching({ labels, tokens, rateClass }: Call): Caching | un
   return tokens.cache_read === 0 && (labels.options || tokens.input >= rateClass.minCachedPrompt) ? "off" : undefined;
 }
 
-/** The part of the rule's reads that a cached call did not get. Something other than time took it, so no TTL brings it back. */
+/**
+ * The reads that `cacheUseOf` predicts for a cached call and that the call did not get. Expiry was not the cause, so no
+ * other TTL brings them back.
+ */
 export function shortfallOf(call: Call, use: CacheUse): Summable["broken"] {
   const missed = readsUnder(call, loggedCaching(call) ?? "off") - call.tokens.cache_read;
   if (missed <= 0) return undefined;

@@ -18,7 +18,7 @@ interface Thread {
   meteredInTurn: number;
   responses: number;
   chain: ExecutorChain;
-  /** Its latest pass whose prompt is known. */
+  /** The thread's latest pass whose prompt size is known. */
   latest: Pass | undefined;
 }
 
@@ -33,7 +33,7 @@ interface Place {
 export class Row implements Summable {
   declare readonly conversation: Conversation;
   declare readonly record: StoredRecord;
-  /** Its place in the conversation's timeline, from 1. */
+  /** The row's place in the conversation's timeline, from 1. */
   declare readonly step: number;
   declare readonly labels: Labels;
   declare readonly kind: RowKind;
@@ -50,7 +50,7 @@ export class Row implements Summable {
   declare read5m: number;
   declare read1h: number;
   declare broken: Summable["broken"];
-  /** Where it is summed, while its conversation is being added. Undefined for a row that is not counted. */
+  /** The group that sums this row, set only during `Traffic.add`. Undefined for a row that the query does not count. */
   declare group: Group | undefined;
 
   constructor({ conversation, record, step, thread }: Place, row: UsageRow, rateClass: RateClass) {
@@ -79,7 +79,7 @@ export class Row implements Summable {
 }
 
 export class Call extends Row {
-  /** The pass whose prompt it read, where that is known. */
+  /** The executor pass whose prompt the advisor read, where that is known. */
   pass: Pass | undefined;
   waitMs: number | null = null;
   /** Numbers the turns of the conversation. */
@@ -88,7 +88,7 @@ export class Call extends Row {
   numberInTurn = 0;
   /** Which response of its thread made it, from 1. */
   responseNumber = 0;
-  /** The metered call before it to the same model in the same thread. */
+  /** The previous metered call to the same model in the same thread. */
   previous: Call | undefined;
   numberInChain = 0;
   chainLength = 0;
@@ -99,20 +99,20 @@ export class Pass extends Row {
   readonly chain: ExecutorChain;
   readonly missed: MissedTokens | undefined;
   followsAdvice = false;
-  /** It could have read what the pass before it left in the cache. */
+  /** True if this pass could have read what the pass before it left in the cache. */
   isChained = false;
   predicted = 0;
-  /** It hit, or missed, as the gap before it predicted. */
+  /** True if the TTL rule predicted this pass's cache hit or miss correctly. */
   wasPredicted = false;
   /** How many metered calls its conversation had made before its response. */
   callsBefore = 0;
-  /** The size of its prompt, and of its thread's first. Both are 0 where its own is unknown. */
+  /** The tokens in this pass's prompt, and in the first prompt of its thread. Both are 0 where this one is unknown. */
   prompt = 0;
   start = 0;
-  /** Its neighbours among the passes of its thread whose prompts are known. */
+  /** The previous and the next pass of the thread, skipping those whose prompt size is unknown. */
   before: Pass | undefined;
   after: Pass | undefined;
-  /** The metered calls between it and the next of those. */
+  /** The metered advisor calls between this pass and `after`. */
   advice: Call[] | undefined;
 
   constructor(place: Place, row: UsageRow, rateClass: RateClass) {
@@ -133,7 +133,7 @@ export class Pass extends Row {
 export interface Conversation {
   name: string;
   known: boolean;
-  /** It is one response, which asked for nothing further. */
+  /** True if the conversation is a single response that did not stop for a tool or pause its turn. */
   isLoneRequest: boolean;
   /** A row's team, by the rules in force. */
   teamOf: TeamFinder;

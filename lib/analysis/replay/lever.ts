@@ -9,7 +9,7 @@ export interface Part {
   sum: Sum;
   tokens: Tokens;
   rates: Rates;
-  /** These two make the high end of a range. */
+  /** The high end of a range is priced with this many output tokens, and then multiplied by `dearestFactor`. */
   longestOutput?: number;
   dearestFactor?: string;
   /** For a part that counts at one end of the range alone: 0 is the low one. */
@@ -30,7 +30,10 @@ export interface Asked {
 export interface Lever<Settings> {
   /** Adds a conversation to the lever's own sums. The rows that count have a `group`. */
   add?(conversation: Conversation, asked: Asked): void;
-  /** It must leave the cost as it is where the group ran under these settings already. */
+  /**
+   * Changes a group's parts to what they would be under the settings. Where the group ran under these settings already,
+   * the cost must not change.
+   */
   apply(parts: Part[], group: Group, settings: Settings): Part[];
 }
 

@@ -21,7 +21,7 @@ export interface RateClass {
   rates: Rates | null;
   /** The rates of a prompt's tokens in nano-dollars, for sharing a cost out. Zero where it is unpriced. */
   promptRates: Record<(typeof PROMPT_FIELDS)[number], number>;
-  /** Those that `ratesWith` has worked out so far. */
+  /** The rates on other models or in a batch that `ratesWith` has worked out so far. */
   otherRates: Map<string, Rates | null>;
 }
 

@@ -30,7 +30,7 @@ type SettingsOf<One> = One extends Lever<infer Settings> ? (settings: Settings) 
 /** The settings of all levers. Whatever is absent stays as logged. */
 export type Scenario = SettingsOf<(typeof LEVERS)[number]> extends (settings: infer All) => void ? All : never;
 
-/** Empty for most scenarios, which can then share one replay. */
+/** The settings of a scenario that need a replay of their own. Empty for most scenarios, which can share one. */
 export function askedBy({ max_uses, per_conversation, alone, compact_at }: Scenario): Asked {
   if (compact_at && (max_uses || per_conversation || alone || !SIZES_TRIED.includes(compact_at)))
     return { compact_at, max_uses, per_conversation, alone };

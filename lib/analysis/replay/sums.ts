@@ -21,7 +21,7 @@ export interface Summable extends CacheUse {
   tokens: Tokens;
   /** What an executor pass would read if nothing but the TTL could cause a miss. */
   predicted?: number;
-  /** What it missed because its prefix changed, and the reads that this takes away under each TTL. */
+  /** The tokens missed because the prompt's prefix changed, and the reads that this takes away under each TTL. */
   broken?: MissedTokens & Omit<CacheUse, "cacheable">;
 }
 

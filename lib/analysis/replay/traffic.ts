@@ -62,7 +62,7 @@ export const ranOfPass = (pass: Pass, { executor }: WorkloadId): Ran => ({
 
 interface Traits {
   ran: Ran;
-  /** It holds advisor calls. Every other row is a pass. */
+  /** True for a group of advisor calls, false for a group of passes. */
   isCalls: boolean;
   isDated: boolean;
   isSubagent: boolean;
@@ -116,7 +116,10 @@ export class Traffic {
     private readonly book: PriceBook,
     private readonly dayOf: (time: number) => string,
     private readonly asked: Asked = {},
-    /** Without these, what only plans need is left out: what fills the prompts, and when the advisor is consulted. */
+    /**
+     * The tools that count as writing. Without them, the replay skips what only plans need: what fills the prompts, and
+     * when the advisor is consulted.
+     */
     private readonly writeTools?: string[],
     readonly idOf = workloadFinder(book),
   ) {}

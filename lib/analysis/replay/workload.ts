@@ -43,7 +43,8 @@ const OWNERS: [dimension: string, of: (labels: Labels, team: string | null) => s
 ];
 
 function ownerNamed(source: Source, found: number, owner: string | undefined): Owner {
-  // What has no owner of an earlier kind is selected by that too, so that no two owners overlap.
+  // The filter also requires the earlier dimensions to be empty, as in `team=` and `project=shop`, so that no two
+  // owners overlap.
   const filter = (found < 0 ? OWNERS : OWNERS.slice(0, found + 1)).map(
     ([name], index) => `${name}=${index === found ? owner : ""}`,
   );

@@ -5,7 +5,7 @@ import type { Arm } from "./trial";
 export const MOST_TEAMS = 12;
 
 export interface ArmAbout {
-  /** Its value of the dimension, or else its setup. */
+  /** The arm's value of the compared dimension, or else its setup. */
   value: string | null;
   offer: Offer | null;
   /** The teams whose conversations it has, by name. More than MOST_TEAMS stand for any number. */

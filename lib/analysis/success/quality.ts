@@ -61,6 +61,6 @@ export class Quality {
   }
 }
 
-/** It consulted an advisor that its logs do not show being offered, so it is no arm without one. */
+/** True if an arm consulted an advisor that its logs do not show being offered, so it cannot stand for "no advisor". */
 export const hidesAdvisor = ({ about, consulted }: { about: Settings; consulted: number }) =>
   about.advisor_model === null && consulted > 0;

@@ -97,7 +97,7 @@ export class Trial<About> {
     return arm;
   }
 
-  /** It goes by the tasks that both arms ran where those are at least half of the smaller one's, and else by all. */
+  /** Compares two arms on the tasks that both ran, if those are at least half of the smaller arm's, and else on all. */
   contrast(arm: Arm<About>, against: Arm<About>): Contrast<About> {
     this.closeTask();
     const sign = arm.number > against.number ? 1 : -1;

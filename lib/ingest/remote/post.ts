@@ -6,7 +6,7 @@ import { fetchOut } from "@/lib/outgoing";
 export interface LedgerServer {
   url: string;
   token?: string;
-  /** Its batches show as one import a day under this name. */
+  /** The name under which this sender's batches show, as one import a day. */
   sender: string;
   /** Where its lines go. By default they are records of logs. */
   route?: "imports" | "scores";

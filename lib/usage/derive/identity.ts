@@ -6,7 +6,7 @@ import type { LogRecord } from "@/lib/usage/record";
 import { promptOf } from "@/lib/usage/tokens";
 import { type Merged, merge } from "./merged";
 
-/** Parts the id of a response that was told apart from others under the same logged id. */
+/** Separates a logged id from the hash that tells apart responses which share it, as in `msg_1~3fa94c07be12`. */
 const APART = "~";
 
 /** The logged id under which the copies of a record are found. */
@@ -27,13 +27,19 @@ export function identify(copies: Copy[]): Merged[] {
   return records;
 }
 
-/** Whose request it was. A fork repeats a transcript's line under a new session, so there the time alone must do. */
+/**
+ * A key for who made a request: its conversation and tags. A Claude Code fork repeats a transcript's line under a new
+ * session, so a dated Claude Code record leaves the conversation out.
+ */
 function ownerOf({ source, time, conversation, tags }: LogRecord): string {
   const sortedTags = Object.entries(tags ?? {}).sort(([a], [b]) => ascending(a, b));
   return JSON.stringify([source === "claude_code" && time ? null : conversation, sortedTags]);
 }
 
-/** A copy can be under another id than its record: its request's, or the one that an older reader made up. */
+/**
+ * Finds the id of the record that a copy belongs to. The copy may carry another: its request's id, or one that an older
+ * reader made up.
+ */
 function idFinder(copies: Copy[]): (copy: Copy) => string {
   const successors = new Map<string, string>();
   const requests = new Set<string>();
@@ -158,7 +164,10 @@ export function keepingIds<Stored extends Copy>(copies: Stored[], relabel: (reco
   });
 }
 
-/** A copy that was given several times is in several records, and the ids of the others are made from the first. */
+/**
+ * The id of each copy's record. A copy imported with several `--at` times is in several records; this gives the first,
+ * from whose id the others are made.
+ */
 function firstIdsOf(copies: Copy[]) {
   const ids = new Map<LogRecord | undefined, string>();
   for (const merged of identify(copies).reverse())
@@ -166,7 +175,10 @@ function firstIdsOf(copies: Copy[]) {
   return ids;
 }
 
-/** Undated copies given different times are different responses, unless an import corrected them. One given none is the earliest. */
+/**
+ * Splits undated copies by the time that their imports gave them: two `--at` times make two responses, unless the later
+ * import was a correction. An import that gave no time goes with the earliest.
+ */
 function byGivenTime(copies: [Copy, ...Copy[]]): { time?: number; dated: Copy[] }[] {
   const given = copies.flatMap((copy) => copy.defaults);
   const correctedAt = given.reduce(

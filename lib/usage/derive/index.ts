@@ -62,7 +62,8 @@ export function derive(copies: Copy[], book: PriceBook): StoredConversation<Deri
     const remainder = runs.remainders.get(merged);
     if (remainder) {
       const rows = remainderRows(merged, remainder);
-      // A run that shows no response counts as one. Otherwise only a model that its responses lack can be news.
+      // A run with no logged response counts as a response itself. Otherwise its responses are counted already, so only
+      // a model that none of them used can mark the run as unpriced.
       const ofOtherModels = rows.filter(
         ({ kind }) => !remainder.responseModels.has(normalizeModelId(kind.model ?? "")),
       );

@@ -11,7 +11,7 @@ interface Links {
   wants: string[];
 }
 
-/** A later request's history begins or ends with one of these two. */
+/** The first and last tool call that a response made. A later request's history begins or ends with one of them. */
 export function outerCallsMade({ tool_calls }: LogRecord): string[] {
   const made = tool_calls?.made ?? [];
   return made.length > 2 ? [made[0] as string, made.at(-1) as string] : made;

@@ -9,7 +9,7 @@ import { timeInId } from "./id-time";
 
 /** One record, from all of its copies. The steps of `derive` fill in what other records show of it. */
 export interface Merged {
-  /** Its own object, which those steps may change. */
+  /** Not shared with any copy, so the steps of `derive` may change it. */
   record: LogRecord;
   copies: Copy[];
   defaults: ImportDefaults;

@@ -17,9 +17,9 @@ const MILLIONTH = 1000n * NANODOLLAR;
 interface Event {
   merged: Merged;
   dollars: Money;
-  /** The list price of its tokens. */
+  /** The list price of the event's tokens. */
   price: Money;
-  /** The same with all its writes kept for an hour. Older events do not say which they were. */
+  /** The list price if every cache write was a 1-hour one. Older events do not say which TTL their writes had. */
   priceWithLongWrites: Money;
 }
 

@@ -79,7 +79,10 @@ export function remainderRows(merged: Merged, { parts, mainModel }: Remainder): 
   });
 }
 
-/** What a response's first row says of it. A client's own figure includes the advisor, whatever its counts do. */
+/**
+ * The flags for a response's first row: whether it is unfinished, and whether its counts lack the advisor. Dollars that
+ * a client reported include the advisor, so a response with those lacks nothing.
+ */
 export function traitsOf(record: LogRecord): Omit<Opening, "parts"> {
   const lacksAdvisor = record.usage?.drops_advisor || (isEvent(record) && record.usage?.summed && !record.stop_reason);
   return {

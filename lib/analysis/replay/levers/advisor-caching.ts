@@ -61,7 +61,10 @@ export type CachingCosts = Record<Caching, Money>;
 export const byCaching = <Value>(figureOf: (setting: Caching) => Value) =>
   Object.fromEntries(CACHING_SETTINGS.map((setting) => [setting, figureOf(setting)])) as Record<Caching, Value>;
 
-/** By the rule alone, whatever the calls really read. Against calls that were cached, that shows the rule's error. */
+/**
+ * The calls' cost under each setting as `cacheUseOf` predicts it, whatever they really read. For calls that were
+ * cached, the difference from the logged cost is the prediction's error.
+ */
 export const costsByRule = (sums: Sums) => byCaching((setting) => sums.cost((sum) => tokensUnder(sum, setting)));
 
 /** The simpler setting wins a tie. */

@@ -82,7 +82,7 @@ function addCounts({ calls, passes }: Conversation) {
     if (turn.some(({ kind }) => wasRefused(kind))) own?.turnsAtLimit.add(turn.length);
 }
 
-/** `max_uses` must be one that was tried. */
+/** The sums of the calls that both limits let through. `max_uses` must be a value that the replay tried. */
 function keptBy(group: Group, { max_uses = Infinity, per_conversation = Infinity }: Settings): Sums {
   const { whole, cut } = ownOf(group);
   const uncut = [...whole].filter(([limit]) => limit <= max_uses).map(([, list]) => list);

@@ -78,7 +78,10 @@ function drop(row: Row, tokens: number, change: Sums) {
   if (row.broken) dropFromMiss(row, row.broken, tokens, sum);
 }
 
-/** What a changed prefix cost a row shrinks with its prompt. A call's reads are the rule's, and hold what it missed. */
+/**
+ * Shrinks a row's prefix miss along with its prompt. An advisor call's `read5m` and `read1h` are predictions that
+ * include the missed tokens, so those are taken off first.
+ */
 function dropFromMiss(row: Row, broken: Sum["broken"], tokens: number, sum: Sum) {
   for (const field of ["read5m", "read1h"] as const) {
     const read = row.rateClass.isCall ? row[field] - broken[field] : row[field];

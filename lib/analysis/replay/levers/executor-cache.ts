@@ -25,7 +25,7 @@ export const countPasses = (groups: Group[], what: keyof ReturnType<typeof count
 export const ttlOf = ({ isSubagent }: Group, settings: Settings) =>
   settings[isSubagent ? "subagent_cache" : "executor_cache"];
 
-/** Reads what the misses paid for again. */
+/** A sum's tokens if the prefix had never changed: what those misses paid for again becomes cache reads. */
 function mendedTokens({ tokens, broken }: Sum): Tokens {
   const mended = { ...tokens };
   for (const field of ["input", "write_5m", "write_1h"] as const) {

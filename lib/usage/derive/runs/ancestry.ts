@@ -4,9 +4,9 @@ import type { RunningTotal, Sessions } from "./sessions";
 /** What a running total adds to those before it. */
 export interface Addition {
   added: Balance;
-  /** The earlier totals that it includes. */
+  /** The earlier running totals that this one includes. */
   ancestors: Set<RunningTotal>;
-  /** The largest of those. */
+  /** The largest of the ancestors. */
   parent?: RunningTotal;
 }
 
@@ -24,7 +24,8 @@ export function additionsOf(sessions: Sessions): Map<RunningTotal, Addition> {
     const [parent] = ancestors;
     const added = (total.share ?? total.totals).copy();
     if (!total.mainThread) {
-      // A `cost-state` line vouches for the whole session, so it also adds the runs that no stored output does.
+      // A `cost-state` line covers the whole session, so it adds whatever its ancestors have not added, including runs
+      // whose output was never imported.
       for (const other of earlier) {
         const counted = (additions.get(other) as Addition).added;
         if (ancestors.has(other) && added.covers(counted)) added.deduct(counted);
@@ -53,7 +54,10 @@ function includes(later: RunningTotal, earlier: RunningTotal, sessions: Sessions
   );
 }
 
-/** Runs of older versions each count from zero, and so do not exceed one another by their own usage. */
+/**
+ * Whether `excess`, a total's growth over an earlier one, is enough to hold the run's own usage. In older Claude Code
+ * versions each run counts from zero: a total of 120 with 120 of its own does not include an earlier 100.
+ */
 function leavesRoomForOwn({ share, mainThread, totals }: RunningTotal, excess: Balance): boolean {
   if (share) return excess.covers(share);
   if (!mainThread) return true;
@@ -62,7 +66,11 @@ function leavesRoomForOwn({ share, mainThread, totals }: RunningTotal, excess: B
   return mainModels.some(([id, tokens]) => holds(excess.byModel.get(id) ?? tokens, mainThread));
 }
 
-/** A session can carry on a count without copying its responses. A sibling's count leaves no room for its own. */
+/**
+ * Whether `later` continues the count of `earlier`, from another session, without having copied its responses. If so,
+ * the excess holds all of the later session's responses. Two forks of a total of 100 that spend 30 and 50 fail this:
+ * 150 - 130 leaves 20, too little for the second fork's own 50.
+ */
 function followsUncopied(later: RunningTotal, earlier: RunningTotal, excess: Balance, sessions: Sessions): boolean {
   const end = later.last?.merged.time ?? 0;
   const own = new Balance();

@@ -15,7 +15,7 @@ import { type RunningTotal, Sessions, type Spent, spentBy } from "./sessions";
 export interface Remainder {
   parts: { tokens: Iteration; mayRepeat?: RepeatCause }[];
   mainModel: string | undefined;
-  /** The canonical models of the responses that were set against it. */
+  /** The canonical models of the responses that were subtracted from the run's total. */
   responseModels: Set<string>;
 }
 
@@ -37,7 +37,10 @@ interface Account extends Addition {
   total: RunningTotal;
   left: Balance;
   responses: Spent[];
-  /** Accounts that began with the same responses, where no total shows what they had used by the time they parted. */
+  /**
+   * The accounts of forks that began with the same responses as this one, where no total shows what had been used by
+   * the time they forked.
+   */
   siblings: Set<Account>;
 }
 
@@ -60,7 +63,8 @@ export function settleRuns(records: Merged[]): SettledRuns {
   for (const account of accounts) for (const spent of account.total.responses) charge(account, spent);
   // The latest first, since a total that lacks some of a session's responses lacks the oldest.
   const unshown = sessions.responses.filter((spent) => !spent.owner).reverse();
-  // Those made after every run had ended come last, so that they take no room from those made during one.
+  // Responses made after every run had ended are charged last, so that they do not use up the tokens of a total that
+  // responses made during its run need.
   const isLate = ({ merged, sessions: holders }: Spent) =>
     !accounts.some(({ total }) => holders.has(total.session) && (merged.time ?? 0) <= (endOf(total) ?? 0));
   for (const spent of [...unshown.filter((one) => !isLate(one)), ...unshown.filter(isLate)])
@@ -72,7 +76,7 @@ export function settleRuns(records: Merged[]): SettledRuns {
     date(account, sessions);
     restoreLongWrites(account, mainModel);
     const { mainThread } = account.total;
-    // An output that names no response, and to which none was found, has nothing that ties it to a fork of its session.
+    // An output with no response, named or matched, cannot be tied to a fork of its session, so it may count twice.
     const cause = mainThread && account.responses.length === 0 ? "plain_output" : undefined;
     const lastRequest = lastRequestOf(account, mainModel);
     if (lastRequest) settled.lastRequests.push({ ...lastRequest, mayRepeat: cause });
@@ -93,7 +97,7 @@ function charge(account: Account, spent: Spent) {
 
 const endOf = (total: RunningTotal | undefined) => total?.last?.merged.time ?? undefined;
 
-/** Sets a response that no output showed against the running total in whose time it fell. */
+/** Subtracts a response that no output listed from the running total of the run during which it was made. */
 function chargeUnshown(spent: Spent, accounts: Account[]) {
   const { time, record } = spent.merged;
   // Only the main thread keeps strictly within a run's first and last response.
@@ -114,7 +118,8 @@ function chargeUnshown(spent: Spent, accounts: Account[]) {
     (isAside ? started.findLast(hasRoom) : undefined) ??
     inTime.find(({ total, left }) => total.countBegan && (time ?? 0) >= total.countBegan && left.size > 0);
   if (owner) return charge(owner, spent);
-  // Where nothing shows which run made it, it still must not count twice, so it uses up what such runs have left.
+  // A response that fits no run must still not count twice, so it is subtracted, piece by piece, from what is left of
+  // the totals whose place in the session is unknown.
   let unpaid = spent.tokens;
   for (const account of unplaced.filter(({ total }) => total.mainThread && total.totals.covers(spent.tokens))) {
     const rest = unpaid.beyond(account.left);
@@ -123,7 +128,10 @@ function chargeUnshown(spent: Spent, accounts: Account[]) {
   }
 }
 
-/** A copied response is in the totals of every fork. Where none of those builds on another, each must give it up. */
+/**
+ * A response that forks copied is in the totals of each. Where no fork's total includes another's, the response is
+ * subtracted from each of them, so that it counts once.
+ */
 function chargeCopies(accounts: Account[]) {
   const payersOf = new Map<Merged, Account[]>();
   const copied = accounts.flatMap((account) => account.responses.filter(({ sessions }) => sessions.size > 1));
@@ -153,7 +161,10 @@ function restoreLongWrites({ total, added, left }: Account, mainModel: string | 
   if (missing > 0) left.add(new Balance([{ ...noTokens(), model: mainModel, write_5m: -missing, write_1h: missing }]));
 }
 
-/** Plain `json` output does not name its model. It is one whose growth holds the main thread, where only one can be. */
+/**
+ * The model of a run's main thread. Plain `json` output does not name it, so it is the model whose added tokens are
+ * enough to hold the main thread's usage. Undefined where several are equally likely.
+ */
 function mainModelOf({ total, added, responses }: Account): string | undefined {
   const { mainThread, merged, last } = total;
   const named = merged.record.model ?? (last ?? responses[0])?.merged.record.model;
@@ -197,13 +208,16 @@ function lastRequestOf(account: Account, model: string | undefined): Merged | un
   return spent.merged;
 }
 
-/** With no share, no earlier run and no transcript, all beyond the run's own usage may be another run's. */
+/**
+ * Splits a run's remainder into what is surely its own and what may repeat another run's. With no `share`, earlier
+ * total or transcript to go by, everything beyond the main thread's usage is in doubt.
+ */
 function partsOf(
   { total, parent, left, added, responses, siblings }: Account,
   mainModel: string | undefined,
 ): Remainder["parts"] {
   if (siblings.size > 0) {
-    // What a sibling has left too may be calls from before they parted.
+    // Tokens that a sibling fork also has left over may be the same calls, made before the two forked.
     const beyondSiblings = [...siblings].map((sibling) => left.beyond(sibling.left));
     return split(left, left.beyond(beyondSiblings.reduce((least, next) => (next.size < least.size ? next : least))));
   }

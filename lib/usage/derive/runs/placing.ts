@@ -19,7 +19,7 @@ export function placeTotals(sessions: Sessions) {
     const time = total.merged.record.time ?? 0;
     total.last = mainThreadOf(total).findLast(({ merged }) => (merged.time ?? 0) <= time);
   }
-  // The largest first, since it takes the latest of several stretches that are alike.
+  // The largest total goes first, since it takes the latest of several stretches of responses with the same sum.
   for (const total of results.toReversed()) {
     const twin = costStates.find(
       (other) =>
@@ -90,7 +90,10 @@ function lastRequestAmong({ merged }: RunningTotal, responses: Spent[]): Spent[]
   return match ? [match] : [];
 }
 
-/** The result's own iterations name the advisor, where the response came by a way that does not. */
+/**
+ * Gives a run's last response the iterations from the run's result, which name the advisor, where the response's own
+ * log has none.
+ */
 function itemiseLastRequest({ merged, last }: RunningTotal) {
   const iterations = merged.record.run?.last_request;
   if (

@@ -8,11 +8,11 @@ import { Balance } from "./balance";
 export interface Spent {
   merged: Merged;
   tokens: Balance;
-  /** Its top-level usage, which is what a result sums for the main thread. */
+  /** The response's top-level usage, which is what a result sums for the main thread. */
   executorTokens: Tokens;
   /** Every session whose totals include it. */
   sessions: Set<string>;
-  /** The running total that it has been set against. */
+  /** The running total whose run is known to have made this response. */
   owner?: RunningTotal;
 }
 
@@ -21,14 +21,14 @@ export interface RunningTotal {
   merged: Merged;
   session: string;
   totals: Balance;
-  /** What it adds, where the log tells. */
+  /** What this run added to the session's totals, where the log tells. */
   share?: Balance;
   /** Absent for a `cost-state` line. */
   mainThread?: Tokens;
   countBegan?: number;
-  /** Its main thread's responses, as far as they are known, in time order. */
+  /** The responses of the run's main thread, as far as they are known, in time order. */
   responses: Spent[];
-  /** The last response before it. */
+  /** The last main-thread response before this total was reported. */
   last?: Spent;
 }
 
@@ -50,7 +50,7 @@ export function spentBy(merged: Merged): Spent {
 
 function runningTotalOf(merged: Merged): RunningTotal {
   const { conversation, id, run, usage } = merged.record;
-  // Reader 1 kept only what it took the run to add.
+  // A record from READER_VERSION 1 has no `run`: its usage is only what that reader took the run to add.
   const share = run ? run.share : (usage?.iterations ?? []);
   return {
     merged,
@@ -90,7 +90,7 @@ export class Sessions {
       for (const session of spent.sessions) getOrCreate(this.bySession, session, () => []).push(spent);
   }
 
-  /** In time order. */
+  /** The responses that a session's totals include, in time order. */
   heldBy(session: string): Spent[] {
     return this.bySession.get(session) ?? [];
   }
