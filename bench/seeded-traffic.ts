@@ -126,7 +126,7 @@ export function dayOf(index: number, conversations: Conversation[]): Day {
 }
 
 export const workloadOf = (name: string, days: Day[]): Workload => ({
-  team: { source: "api", name, filter: ["source=api", `project=${name}`] },
+  owner: { source: "api", name, filter: ["source=api", `project=${name}`] },
   days,
 });
 

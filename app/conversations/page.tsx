@@ -45,16 +45,16 @@ export default definePage({ path: "/conversations", isScoped: true }, async (vie
       >
         <div className="flex flex-wrap items-center justify-between gap-2">
           <SearchBox label="Search names and labels" />
-          <Pills
-            label="Order"
-            choices={Object.entries(ORDERS)
-              .filter(([order]) => order === "cost" || order === sort || hasAdvisor)
-              .map(([order, name]) => ({
+          {hasAdvisor && (
+            <Pills
+              label="Order"
+              choices={Object.entries(ORDERS).map(([order, name]) => ({
                 name,
                 href: view.href("/conversations", { sort: order, search }),
                 isCurrent: order === sort,
               }))}
-          />
+            />
+          )}
         </div>
         {!first && <p className="text-muted">No conversation matches. Try a shorter search, or a longer period.</p>}
         <Table
@@ -82,14 +82,14 @@ export default definePage({ path: "/conversations", isScoped: true }, async (vie
             {
               head: "Labels and models",
               prose: (row) => (
-                <>
+                <div className="min-w-72">
                   <Labels view={view} labels={row.labels} />
                   <Under>
                     {row.advisor_model
                       ? pairName(row.executor_model, row.advisor_model)
                       : modelName(row.executor_model)}
                   </Under>
-                </>
+                </div>
               ),
             },
             {

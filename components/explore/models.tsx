@@ -37,7 +37,7 @@ export function Models({ view, models }: { view: View; models: Overview["models"
               </Link>
             ),
           },
-          { head: "Role", text: (row) => <RoleName of={row.role} /> },
+          models.some(({ role }) => role !== "executor") && { head: "Role", text: (row) => <RoleName of={row.role} /> },
           {
             head: "Total",
             figure: (row) =>

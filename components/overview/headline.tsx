@@ -53,7 +53,10 @@ export function News({ view, overview: { news, total, dated } }: { view: View; o
               <Link href={view.narrowed("/cache", cause.filter, period)}>See the cache</Link>
             )}
           </p>
-          <Caveats lines={news.caveats} />
+          {/* The period's own gaps stand under its total. */}
+          <Caveats
+            lines={news.caveats.filter((line) => !line.startsWith(`In ${periodName(current.from, current.to)},`))}
+          />
         </>
       )}
     </div>

@@ -158,7 +158,7 @@ export async function loadAnomalies(ledger: Ledger, scope: Scope, now: number) {
       : []),
   ];
   const inPeriod = workloads.filter(({ days }) => days.some((one) => isActive(one) && touches(one.day, one.day)));
-  const unjudged = inPeriod.filter((one) => !canBeJudged(one, from, to)).map(({ team }) => team.name);
+  const unjudged = inPeriod.filter((one) => !canBeJudged(one, from, to)).map(({ owner }) => owner.name);
   return {
     verdict: verdictOn(anomalies.length, inPeriod.length - unjudged.length, unjudged.length, blindSpots),
     /** Every workload was judged, nothing was found, and no gap could hide anything. */

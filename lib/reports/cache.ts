@@ -89,7 +89,7 @@ async function seriesOf(ledger: Ledger, query: Query) {
 
 function verdictOn(total: ReturnType<typeof figuresOf>, [main]: ReturnType<typeof causesOf>, saving: Money): string {
   if (total.hit_rate === null) return "There are no executor requests here.";
-  const hits = `The executor read ${percent(total.hit_rate)} of its prompts from the cache`;
+  const hits = `Requests read ${percent(total.hit_rate)} of their prompts from the cache`;
   if (!main && saving > 0n) return `${hits}. Another setting of its cache would have saved ${dollars(usd(saving))}.`;
   if (!main) return `${hits}, and missed nothing that an earlier request had left there.`;
   if (total.wasted_usd === null) return `${hits}. It missed ${counted(total.misses, "time")}, on models with no price.`;

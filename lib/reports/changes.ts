@@ -18,7 +18,7 @@ const DAYS_BEFORE = 28;
 
 /** One team's traffic on one executor or, for a change of executor, on all of them. */
 interface Line {
-  team: Owner;
+  owner: Owner;
   executor?: string | null;
   history: SettingsHistory;
   /** Whether its logs name the advisor that was offered. Only then does a thread that names none show that there was none. */
@@ -37,12 +37,12 @@ async function loadChanges(ledger: Ledger, query: Query) {
     await selectionOf(ledger, query),
   ];
   const [idOf, dayOf, lines] = [workloadFinder(book), dayFinder(query.tz), new Map<Owner, Line[]>()];
-  const linesOf = memoized(({ owner: team, executor }: WorkloadId) => {
+  const linesOf = memoized(({ owner, executor }: WorkloadId) => {
     const lineOf = (own: Line["executor"]) =>
       findOrAdd(
-        getOrCreate(lines, team, () => []),
+        getOrCreate(lines, owner, () => []),
         (line) => line.executor === own,
-        () => ({ team, executor: own, history: new SettingsHistory(), withoutAdvisor: [], eras: [] }),
+        () => ({ owner, executor: own, history: new SettingsHistory(), withoutAdvisor: [], eras: [] }),
       );
     return [lineOf(executor), lineOf(undefined)] as const;
   });
@@ -101,7 +101,7 @@ async function loadChanges(ledger: Ledger, query: Query) {
     for (const [traffic, part] of parts) traffic.add({ conversation, ...part });
   });
 
-  return changed.flatMap(({ team, executor, eras }) => {
+  return changed.flatMap(({ owner, executor, eras }) => {
     const summed = eras.map(({ switches, before, during }) => ({
       switches,
       before: before.groups,
@@ -119,7 +119,13 @@ async function loadChanges(ledger: Ledger, query: Query) {
       // As many days on each side as both sides have.
       const days = Math.max(1, Math.min(daysFromTo(first ?? day, day) - 1, daysFromTo(day, last ?? day)));
       return {
-        ...{ day, time: isoTime(at) as string, team: team.name, executor_model: executor ?? null, filter: team.filter },
+        ...{
+          day,
+          time: isoTime(at) as string,
+          team: owner.name,
+          executor_model: executor ?? null,
+          filter: owner.filter,
+        },
         ...{ before_from: addDays(day, -days), before_to: addDays(day, -1), after_to: addDays(day, days - 1) },
         ...proof,
       };

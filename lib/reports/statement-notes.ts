@@ -4,6 +4,8 @@ import type { Answer } from "./index";
 
 // What the page and the terminal both say of a statement.
 
+const TEAMS_NAMED = 8;
+
 type Statement = Answer<"statement">;
 
 /** Unknown, not zero, where there is spend and none of it is priced. */
@@ -33,7 +35,7 @@ export function changeSentence({ closed_at, changed_since, changed_since_usd, in
   return sentences(
     `Closed on ${dayName(closed_at.slice(0, 10), true)}.`,
     teams.length > 0
-      ? `Logged spend has since changed by ${signed(changed_since_usd)}: ${listed(teams)}.`
+      ? `Logged spend has since changed by ${signed(changed_since_usd)}: ${listed(teams.length > TEAMS_NAMED ? [...teams.slice(0, TEAMS_NAMED), counted(teams.length - TEAMS_NAMED, "other")] : teams)}.`
       : "Logged spend has not changed since.",
     invoice_now_usd !== null && `The stored bill now says ${dollars(invoice_now_usd)}.`,
   );

@@ -51,7 +51,8 @@ async function changesSince(ledger: Ledger, closed: ClosedMonth, query: Query) {
   const [then, now] = [byTeam(closed.days), byTeam(await loadDays(ledger, query, closed.was_billed))];
   return [...new Set([...then.keys(), ...now.keys()])]
     .map((team) => ({ team, amount: (now.get(team) ?? 0n) - (then.get(team) ?? 0n) }))
-    .filter(({ amount }) => amount !== 0n);
+    .filter(({ amount }) => amount !== 0n)
+    .sort((a, b) => Math.abs(Number(b.amount)) - Math.abs(Number(a.amount)));
 }
 
 /** The table for finance: its `charged_usd` adds up to the invoice, or without a bill to the logged amount. */

@@ -111,7 +111,7 @@ export async function loadWorkloads(ledger: Ledger, query: Period): Promise<Work
     const byDay = groupBy(own, (entry) => entry.day as string);
     const days = firstDaysIn([...byDay.keys()].sort()[0] as string, query.to, "day");
     return {
-      team: ownerOfValues(own[0].by),
+      owner: ownerOfValues(own[0].by),
       days: days.map((day) => dayOf(day, byDay.get(day) ?? [], peaks.get(day)?.get(key) ?? [])),
     };
   });

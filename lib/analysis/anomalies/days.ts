@@ -40,7 +40,7 @@ export interface Peak {
 }
 
 export interface Workload {
-  team: Owner;
+  owner: Owner;
   /** Every day from the workload's first to the last of the logs, the quiet ones too. */
   days: Day[];
 }

@@ -65,9 +65,9 @@ function episodesOf(days: Day[], signal: Signal, from: string): Episode[] {
   return episodes;
 }
 
-function anomalyOf({ team }: Workload, signal: Signal, episode: Episode): Anomaly {
+function anomalyOf({ owner }: Workload, signal: Signal, episode: Episode): Anomaly {
   const [{ day, verdict }] = episode;
-  const [dimension, value] = (team.filter.findLast((one) => /=./s.test(one)) as string).split(/=(.*)/s) as [
+  const [dimension, value] = (owner.filter.findLast((one) => /=./s.test(one)) as string).split(/=(.*)/s) as [
     string,
     string,
   ];
@@ -78,15 +78,15 @@ function anomalyOf({ team }: Workload, signal: Signal, episode: Episode): Anomal
     lastDay: episode.at(-1)?.day.day as string,
     dimension,
     value,
-    workload: team.name,
-    filter: team.filter,
+    workload: owner.name,
+    filter: owner.filter,
     excess: verdict.excess === null ? null : sumMoney(episode, (one) => one.verdict.excess),
-    cause: `${team.name} ${verdict.cause()}`,
+    cause: `${owner.name} ${verdict.cause()}`,
     page: signal.page,
   };
 }
 
-function anomalyOfRunaway({ team }: Workload, runaway: Runaway): Anomaly {
+function anomalyOfRunaway({ owner }: Workload, runaway: Runaway): Anomaly {
   const { conversation, parts, usual } = runaway;
   const peaks = parts.flatMap(({ day }) => day.peaks.filter((peak) => peak.conversation === conversation));
   const whole = { cost: sumMoney(peaks, ({ cost }) => cost), responses: sumOf(peaks, ({ responses }) => responses) };
@@ -97,17 +97,17 @@ function anomalyOfRunaway({ team }: Workload, runaway: Runaway): Anomaly {
     lastDay: parts.at(-1)?.day.day as string,
     dimension: "conversation",
     value: conversation,
-    workload: team.name,
-    filter: team.filter,
+    workload: owner.name,
+    filter: owner.filter,
     excess: sumMoney(parts, ({ cost }) => cost) - usual,
-    cause: `${team.name} ${causeOfRunaway(runaway, whole)}`,
+    cause: `${owner.name} ${causeOfRunaway(runaway, whole)}`,
     page: "/conversation",
     runaway,
   };
 }
 
 function anomaliesOf(workload: Workload, all: Workload[], company: Day[], from: string): Anomaly[] {
-  const { days, team } = workload;
+  const { days, owner } = workload;
   const explained = new Map<Day, Money>();
   const found: Anomaly[] = [];
   function look(signal: Signal, explainsCost = false) {
@@ -128,7 +128,7 @@ function anomaliesOf(workload: Workload, all: Workload[], company: Day[], from: 
   for (const signal of [spike(explainedOn), ...LOST_ADVICE]) look(signal);
   const isFullDay = (day: string) => day !== days.at(-1)?.day && !isHoliday(all, day);
   // Claude Code is used by people, who take days off.
-  if (team.source !== "claude_code") look(stopped(isFullDay));
+  if (owner.source !== "claude_code") look(stopped(isFullDay));
   return found;
 }
 

@@ -80,7 +80,7 @@ function isTooSmall(step: Omit<Step, "state">): boolean {
 
 function stepsOf(
   workload: Workload,
-  ofTeam: Group[],
+  ofOwner: Group[],
   { window, setAside, scorer }: Circumstances,
   rules: Rule[],
 ): Step[] {
@@ -91,7 +91,7 @@ function stepsOf(
   function stateOf(step: Omit<Step, "state">): State {
     const [name, to] = settingOf(step) ?? [];
     // A change of model moves traffic to another workload, so it is looked for in all of the owner's workloads.
-    const judged = name === "executor" || name === "advisor" ? ofTeam : groups;
+    const judged = name === "executor" || name === "advisor" ? ofOwner : groups;
     if (name && isDone(judged, name as keyof Ran, to, window)) return "done";
     if (setAside?.has(step.id)) return "set_aside";
     if (step.scored?.result === "worse") return "ruled_out";
@@ -130,6 +130,6 @@ function stepsOf(
 /** Every step of some workloads, each workload's in the order of their replay. */
 export const plan = (workloads: Workload[], circumstances: Circumstances, rules = RULES): Step[] =>
   [...groupBy(workloads, ({ id }) => id.owner).values()].flatMap((own) => {
-    const ofTeam = own.flatMap(({ groups }) => groups);
-    return own.flatMap((workload) => stepsOf(workload, ofTeam, circumstances, rules));
+    const ofOwner = own.flatMap(({ groups }) => groups);
+    return own.flatMap((workload) => stepsOf(workload, ofOwner, circumstances, rules));
   });

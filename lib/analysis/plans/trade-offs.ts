@@ -181,10 +181,10 @@ const selfAdvising = tradeOff(SOURCES, (subject) => {
 });
 
 const cheaperAdvisor = tradeOff(SOURCES, (subject) => {
-  const { executor, advisor, owner: team } = subject.id;
+  const { executor, advisor, owner } = subject.id;
   if (!advisor || pricedCalls(subject) < MIN_REQUESTS) return undefined;
   // Claude Code silently drops any other advisor from a Fable executor.
-  const needsFable = team.source === "claude_code" && isFableClass(executor);
+  const needsFable = owner.source === "claude_code" && isFableClass(executor);
   const candidates = advisorsAtLeastAsStrongAs(advisor)
     .filter((model) => model !== executor && isOpenTo(model, advisor) && (!needsFable || isFableClass(model)))
     // Managed Agents do not log the executor, but whichever accepts this advisor accepts one that ranks as high.

@@ -77,7 +77,7 @@ export function mainRow({ parts }: Attempt, keyOf: (row: UsageRow) => string | n
 export const valueUnder = (teamOf: TeamFinder, row: UsageRow, dimension: string) =>
   dimension === "team" ? teamOf(row) : valueIn(row, dimension);
 
-export function teamOfAttempt(attempt: Attempt, teamOf: TeamFinder): Owner {
+export function ownerOfAttempt(attempt: Attempt, teamOf: TeamFinder): Owner {
   const valuesIn = (row?: UsageRow) =>
     OWNER_DIMENSIONS.map((name) => [name, row ? valueUnder(teamOf, row, name) : null]);
   return ownerOfValues(Object.fromEntries(valuesIn(mainRow(attempt, (row) => valuesIn(row).join()))));

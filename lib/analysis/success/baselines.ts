@@ -9,7 +9,7 @@ import { type Offer, offerName } from "./attempt";
 export interface ScoredSetup {
   offer: Offer;
   /** One that ran it. */
-  team: Owner;
+  owner: Owner;
   consulted: boolean;
 }
 
@@ -45,7 +45,7 @@ export function armsToRun(source: Source, executor: string, tool: ToolSettings) 
 /** What a pair has to beat and has not been run against: its executor alone, and its advisor's model at low effort. */
 function missingAmong(setups: ScoredSetup[]) {
   const singles = setups.filter(({ offer, consulted }) => !offer.advisor && !consulted).map(({ offer }) => offer);
-  return setups.flatMap(({ offer: { executor, effort, advisor }, team }) => {
+  return setups.flatMap(({ offer: { executor, effort, advisor }, owner }) => {
     if (!advisor) return [];
     const wanted = [
       {
@@ -68,7 +68,7 @@ function missingAmong(setups: ScoredSetup[]) {
             baseline: offerName({ executor: model, effort: baseline.effort, advisor: null }),
             model,
             ...baseline,
-            team: team.name,
+            team: owner.name,
             ...howToRun(team.source, model, baseline.effort),
           },
     );

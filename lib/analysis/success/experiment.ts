@@ -10,7 +10,16 @@ import type { UsageRow } from "@/lib/usage/row";
 import type { ScoredConversation } from "@/lib/usage/score";
 import type { TeamFinder } from "@/lib/usage/teams";
 import { type ArmAbout, groupsOf, isOnFrontier, MOST_TEAMS, type ShownArm } from "./arms";
-import { type Attempt, attemptOf, mainRow, type Offer, offerName, offerOf, teamOfAttempt, valueUnder } from "./attempt";
+import {
+  type Attempt,
+  attemptOf,
+  mainRow,
+  type Offer,
+  offerName,
+  offerOf,
+  ownerOfAttempt,
+  valueUnder,
+} from "./attempt";
 import { missingBaselines, type ScoredSetup } from "./baselines";
 import { describeArm, describeDifference } from "./figures";
 import { type Comparison, costOfExtraSuccess, findingsOn, sentenceOnLoneArm } from "./findings";
@@ -61,11 +70,11 @@ export class Experiment {
     const about = known?.about ?? { value, offer: this.by ? null : offer, teams: new Map() };
     this.trial.add(value, about, attempt, conversation.score);
 
-    const team = teamOfAttempt(attempt, this.teamOf);
-    if (about.teams.size <= MOST_TEAMS) about.teams.set(team.name, team);
-    if (this.teams.size <= MOST_TEAMS) this.teams.set(team.name, team);
+    const owner = ownerOfAttempt(attempt, this.teamOf);
+    if (about.teams.size <= MOST_TEAMS) about.teams.set(owner.name, owner);
+    if (this.teams.size <= MOST_TEAMS) this.teams.set(owner.name, owner);
     if (this.setups.has(setup) || this.setups.size < MOST_ARMS) {
-      const seen = getOrCreate(this.setups, setup, () => ({ offer, team, consulted: false }));
+      const seen = getOrCreate(this.setups, setup, () => ({ offer, owner, consulted: false }));
       seen.consulted ||= attempt.calls > 0;
     }
   }

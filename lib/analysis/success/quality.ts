@@ -3,7 +3,7 @@ import { getOrCreate } from "@/lib/collections";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
 import type { ScoredConversation } from "@/lib/usage/score";
 import type { TeamFinder } from "@/lib/usage/teams";
-import { attemptOf, offerOf, teamOfAttempt } from "./attempt";
+import { attemptOf, offerOf, ownerOfAttempt } from "./attempt";
 import { Trial } from "./trial";
 
 /** What can change an answer. Caching cannot, so it is left out. Null is not set, or not logged. */
@@ -23,7 +23,7 @@ export const differencesBetween = (a: Settings, b: Settings) =>
 
 export interface TeamTrial {
   scoreName: string;
-  team: Owner;
+  owner: Owner;
   trial: Trial<Settings>;
 }
 
@@ -44,7 +44,7 @@ export class Quality {
     if (!conversation.score) return;
     const attempt = attemptOf(conversation, this.book);
     const { executor, effort, advisor } = offerOf(attempt, this.book);
-    const team = teamOfAttempt(attempt, this.teamOf);
+    const owner = ownerOfAttempt(attempt, this.teamOf);
     const settings: Settings = {
       executor_model: executor,
       effort,
@@ -52,9 +52,9 @@ export class Quality {
       max_tokens: advisor?.max_tokens ?? null,
       max_uses: advisor?.max_uses ?? null,
     };
-    const { trial } = getOrCreate(this.byKey, JSON.stringify([scoreName, team.filter]), () => ({
+    const { trial } = getOrCreate(this.byKey, JSON.stringify([scoreName, owner.filter]), () => ({
       scoreName,
-      team,
+      owner,
       trial: new Trial<Settings>(),
     }));
     trial.add(JSON.stringify(settings), settings, attempt, conversation.score);

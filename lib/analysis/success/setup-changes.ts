@@ -48,12 +48,12 @@ function resultOf({ verdict, interval }: Judged): "rose" | "fell" | "held" | "ca
 
 /** Where a team with scores took up another cap, model or effort, and what became of its success. */
 export function setupChanges(quality: Quality, { from, to, tz }: { from?: string; to?: string; tz: string }) {
-  const changes = quality.trials.flatMap(({ scoreName, team, trial }) =>
+  const changes = quality.trials.flatMap(({ scoreName, owner, trial }) =>
     trial.arms.flatMap((arm) => {
       const before = Number.isFinite(arm.first) && predecessorOf(arm, trial.arms);
       const day = before && dayAt(arm.first, tz);
       if (!day || day < (from ?? day) || day > (to ?? day)) return [];
-      return { scoreName, team, day, ...trial.contrast(arm, before) };
+      return { scoreName, team: owner, day, ...trial.contrast(arm, before) };
     }),
   );
   return judge(changes)

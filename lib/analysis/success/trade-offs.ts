@@ -73,7 +73,7 @@ function scoreTradeOff(trials: TeamTrial[], workload: Workload, finding: Finding
 }
 
 export function tradeOffScorer(quality: Quality): TradeOffScorer {
-  const byTeam = groupBy(quality.trials, ({ team }) => JSON.stringify(team.filter));
+  const byTeam = groupBy(quality.trials, ({ owner }) => JSON.stringify(owner.filter));
   return (workload, finding) =>
     scoreTradeOff(byTeam.get(JSON.stringify(workload.id.owner.filter)) ?? [], workload, finding);
 }
