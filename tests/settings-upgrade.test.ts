@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
@@ -20,4 +20,16 @@ test("a store of the first format keeps its bill, its sent alerts and prices und
   expect(await ledger.settings.findDelivery(alertKey('The "café"', "over", "2026-11"))).toMatchObject({ error: null });
   await ledger.act("deletePrice", { model: "sonnet-5-5" });
   expect((await ledger.ledger()).book.ownPrices).toEqual([]);
+});
+
+test("a read token that was made for a person sees only their usage after the upgrade", async () => {
+  const path = join(sandbox().folder, "ledger.db");
+  copyFileSync("tests/fixtures/format-2.db", path);
+  new Database(path)
+    .exec(
+      "insert into tokens (name, scope, user, hash, created_at) values ('r', 'read', 'u1', 'h1', 0), ('s', 'ingest', 'u1', 'h2', 0)",
+    )
+    .close();
+  const { tokens } = await (await openTestLedger(path)).act("showTokens");
+  expect(tokens.map(({ filter }) => filter)).toEqual([[], ["user=u1"], []]);
 });

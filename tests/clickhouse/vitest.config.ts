@@ -3,7 +3,7 @@ import { compileProductForTests } from "../../scripts/product-for-tests.js";
 
 /** The tests that are about the store, whichever it is. The others would only repeat themselves. */
 const OF_ANY_STORE =
-  "properties linked-properties identity sparse-runs files explore teams scores forget many-values store-contract rollup prune context released-format-2".split(
+  "properties linked-properties identity sparse-runs files explore teams scores forget many-values store-contract rollup prune context statement limited-readers released-format-2".split(
     " ",
   );
 

@@ -69,7 +69,7 @@ function missingAmong(setups: ScoredSetup[]) {
             model,
             ...baseline,
             team: owner.name,
-            ...howToRun(team.source, model, baseline.effort),
+            ...howToRun(owner.source, model, baseline.effort),
           },
     );
   });
