@@ -105,5 +105,6 @@ export async function serveTools(ask: Ask, site: string, fixed: RawOptions) {
     }
   });
   await server.connect(new StdioServerTransport());
-  await once(process.stdin, "end");
+  // A client may close its end before the last answer is out.
+  await once(process, "beforeExit");
 }

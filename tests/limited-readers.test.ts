@@ -178,3 +178,11 @@ test("forgetting what a token is limited to never widens it, and only a read tok
   expect(() => ledger.act("createToken", { name: "x", scope: "admin", filter: SEARCH })).toThrow("Only a read token");
   expect(() => ledger.act("createToken", { name: "x", scope: "read", filter: "role=advisor" })).toThrow("Limit it to");
 });
+
+test("a limited reader hears that an import broke off, and not its name", async () => {
+  const ledger = await ledgerWith([ours(1, 0)]);
+  await (await ledger.usage.beginImport({ name: "zz-file", via: "upload" })).interrupt("zz");
+  expect((await ledger.ask("contents", {}, SEARCH)).unfinished_jobs).toEqual([
+    { kind: "other", name: "An import", error: null },
+  ]);
+});

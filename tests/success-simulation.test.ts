@@ -43,7 +43,7 @@ test("equal arms seldom get a winner, and intervals cover the true rate, as the 
     ...design,
     trials: Array.from({ length: TRIALS_EACH }, () => runTrial(design, dice)),
   }));
-  const docs = readFileSync("docs/success.md", "utf8");
+  const docs = readFileSync("CONTRIBUTING.md", "utf8");
   for (const [name, matches] of [
     ["All", () => true],
     ["Pass or fail, different tasks", (one) => !one.isGraded && !one.isPaired],

@@ -158,24 +158,26 @@ export default definePage(PAGE, async (view) => {
           ))}
         </ol>
       </Card>
-      <Card title="Imported from" csv={view.wholeCsv(`/responses/${encodeURIComponent(response.id)}`, "origins")}>
-        <Table
-          label="Imports that had this response"
-          rows={response.origins}
-          columns={[
-            {
-              head: "Import",
-              text: (origin) => (
-                <Link href={view.href("/import", { id: String(origin.import_id) })}>
-                  {timeName(origin.imported_at, view.tz)}
-                </Link>
-              ),
-            },
-            { head: "File", prose: (origin) => <span className="wrap-anywhere">{origin.file}</span> },
-            { head: "Line", figure: (origin) => count(origin.line) },
-          ]}
-        />
-      </Card>
+      {response.origins.length > 0 && (
+        <Card title="Imported from" csv={view.wholeCsv(`/responses/${encodeURIComponent(response.id)}`, "origins")}>
+          <Table
+            label="Imports that had this response"
+            rows={response.origins}
+            columns={[
+              {
+                head: "Import",
+                text: (origin) => (
+                  <Link href={view.href("/import", { id: String(origin.import_id) })}>
+                    {timeName(origin.imported_at, view.tz)}
+                  </Link>
+                ),
+              },
+              { head: "File", prose: (origin) => <span className="wrap-anywhere">{origin.file}</span> },
+              { head: "Line", figure: (origin) => count(origin.line) },
+            ]}
+          />
+        </Card>
+      )}
     </>
   );
 });

@@ -77,7 +77,7 @@ async function contentOf(view: View, settings: PageSettings, render: (view: View
     };
   let controls: ReactNode;
   try {
-    if (!isScoped) return { body: await render(view) };
+    if (!isScoped) return { body: await render(periodFor(view, settings, null).shown) };
     const { has_data, dated } = await view.ask("contents");
     if (!has_data) return { body: worksWithoutData ? await render(view) : <FirstRun view={view} /> };
     const { shown, unset } = periodFor(view, settings, dated);

@@ -9,7 +9,7 @@ import { type PriceBook, priceRow } from "@/lib/usage/pricing/price-book";
 import type { StoredConversation, StoredRecord } from "@/lib/usage/stored";
 import { DATED, overlap, type Selection, selects, type TimeRange } from "./selection";
 import { tally } from "./tally";
-import { type ConversationOrder, FEW_VALUES, type Paged, type UsageStore } from "./usage-store";
+import { type ConversationOrder, FEW_VALUES, type Paged, type StoredImport, type UsageStore } from "./usage-store";
 
 /** Whatever `allowed` does not list is refused, so a question that a store learns later is closed until it is added. */
 export const refusingAllBut = <Whole extends object>(whole: Whole, allowed: Partial<Whole>): Whole => ({
@@ -23,6 +23,7 @@ async function refuse(): Promise<never> {
 
 const PIECES = 64;
 const MOST_KEPT = 500;
+const IMPORTS_CHECKED = 200;
 
 function piecesOf([start, end]: TimeRange): TimeRange[] {
   const width = Math.ceil((end - start) / QUARTER_HOUR_MS / PIECES) * QUARTER_HOUR_MS;
@@ -166,7 +167,14 @@ export function limitedUsage(whole: UsageStore, own: Selection, book: PriceBook)
         return found.sort((a, b) => b.scores - a.scores).slice(0, limit);
       }),
 
-    unfinishedJobs: async () =>
-      (await whole.unfinishedJobs()).slice(0, 1).map(({ kind }) => ({ kind, name: "Work on the store", error: null })),
+    // The reader must learn that figures may be short, though not whose import or job it is.
+    async unfinishedJobs() {
+      const imports = await whole.imports({ limit: IMPORTS_CHECKED });
+      const isRepeated = ({ id, name }: StoredImport) =>
+        imports.some((one) => one.id > id && one.name === name && one.status === "done");
+      const isShort = imports.some((one) => one.status === "interrupted" && !isRepeated(one));
+      const name = isShort ? "An import" : (await whole.unfinishedJobs()).length > 0 && "Work on the store";
+      return name ? [{ kind: "other", name, error: null }] : [];
+    },
   });
 }

@@ -21,6 +21,7 @@ const PAGES = [
   "/advice",
   "/plans",
   "/cache",
+  "/settings/teams",
 ];
 const LINKS_PER_CARD = 2;
 
