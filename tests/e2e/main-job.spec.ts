@@ -37,7 +37,7 @@ test("a lead uploads a log, reads its cost, finds the truncated call and moves b
   await expect(page.locator("pre")).toContainText(/"ttl": "1h".*"max_tokens": 1024/s);
   await expect(verdict).toContainText("Together these would have saved");
 
-  await open(page, "/simulate/uses");
+  await open(page, "/simulate");
   await control("Calls a conversation").selectOption("1");
   await expect(verdict).toContainText("would have saved $0.18");
   await page.locator("select:has(option:text-is('As logged (opus-5)'))").selectOption("claude-haiku-4-5");
