@@ -55,6 +55,7 @@ const NEEDED = {
   response: { id: "msg_odd1" },
   conversation: { id: AWKWARD[4] },
   importDetails: { id: 1 },
+  budgetPreview: { name: "each", daily_usd: "1", each: "team", on_limit: "stop" },
   ranking: { dimension: "tag:customer" },
   otherModels: { advisor: "claude-sonnet-5" },
 };
