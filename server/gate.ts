@@ -128,8 +128,10 @@ export class Gate {
   /** A person's scope is worked out at every request, so taking them off the lists ends their sessions. */
   private async visitorWith(session: string): Promise<Visitor | undefined> {
     const person = await this.settings.findSessionPerson(hashOf(session));
-    const token = person ? undefined : await this.settings.findSessionToken(hashOf(session));
-    if (!person) return token && holderOf(token);
+    if (!person) {
+      const token = await this.settings.findSessionToken(hashOf(session));
+      return token && holderOf(token);
+    }
     const access = this.accessOf(person);
     return access && { ...access, name: person.unverified ? `${person.email} (unverified)` : person.email };
   }

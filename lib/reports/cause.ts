@@ -13,7 +13,7 @@ import { datedDays, type Ledger } from "@/lib/query/ledger";
 import { type Filter, filterText, narrowed, type Query } from "@/lib/query/query";
 import { rankGroups } from "@/lib/query/ranking";
 import type { Sides } from "@/lib/query/sides";
-import { isTag, TEAM_TAG } from "@/lib/usage/dimensions";
+import { isPersonOrTag, TEAM_TAG } from "@/lib/usage/dimensions";
 import { type Money, shareOf, sumMoney, usd } from "@/lib/usage/pricing/money";
 
 const MOST_DAYS_SEARCHED = 400;
@@ -71,7 +71,7 @@ async function labelBehind(
   if (effect < STEADY) return undefined;
   for (const { name } of await ledger.usage.dimensions()) {
     const isOpen = sides.current.filter.every((one) => one.name !== name);
-    if (!isOpen || !(name === "user" || (isTag(name) && name !== TEAM_TAG))) continue;
+    if (!isOpen || !isPersonOrTag(name)) continue;
     const wanted = {
       order: "change" as const,
       isAscending: later.cost < earlier.cost && factor === "volume",

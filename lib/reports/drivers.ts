@@ -43,9 +43,9 @@ export async function sidesOf(ledger: Ledger, { vs_from, vs_to, vs_filter, ...qu
       ? { baseline: { ...query, filter }, current: query }
       : periodAndBefore(ledger, query, DEFAULT_DAYS);
   const baseline = { ...query, filter, from: vs_from, to: vs_to };
-  return query.from || query.to
-    ? atLikeHours({ baseline, current: query })
-    : atLikeHours(await latestAgainst(ledger, query, baseline, DEFAULT_DAYS));
+  return atLikeHours(
+    query.from || query.to ? { baseline, current: query } : await latestAgainst(ledger, query, baseline, DEFAULT_DAYS),
+  );
 }
 
 /** The labels that can explain a change. One with very many values, such as a request's id, explains nothing. */

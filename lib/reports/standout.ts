@@ -4,7 +4,7 @@ import { loadEntries } from "@/lib/query/entries";
 import type { Ledger } from "@/lib/query/ledger";
 import { type Filter, narrowed, type Query } from "@/lib/query/query";
 import { rankGroups } from "@/lib/query/ranking";
-import { isTag, TEAM_TAG } from "@/lib/usage/dimensions";
+import { isPersonOrTag } from "@/lib/usage/dimensions";
 import { shareOf, sumMoney } from "@/lib/usage/pricing/money";
 
 const USUAL_DAYS = 7;
@@ -18,9 +18,7 @@ async function standoutsIn(ledger: Ledger, query: Query & { from: string }) {
   const shareIn = async (some: Query, one: Filter) =>
     shareOf(await costOf(narrowed(some, [one])), await costOf(some)) ?? 0;
   const before = { ...query, from: addDays(query.from, -USUAL_DAYS), to: addDays(query.from, -1) };
-  const labels = (await ledger.usage.dimensions())
-    .map(({ name }) => name)
-    .filter((name) => name === "user" || (isTag(name) && name !== TEAM_TAG));
+  const labels = (await ledger.usage.dimensions()).map(({ name }) => name).filter(isPersonOrTag);
   const found: (Filter & { value: string; share: number })[] = [];
   for (const name of ["conversation", ...labels, "hour"]) {
     if (query.filter.some((one) => one.name === name)) continue;

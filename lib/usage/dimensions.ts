@@ -87,6 +87,9 @@ export const DIMENSION_NAMES = [...namesWhere(({ internal }) => !internal), `${T
 
 export const isTag = (name: string) => name.startsWith(TAG_PREFIX) && name !== TAG_PREFIX;
 
+/** The labels that can say who or what, inside a team, stands behind some spend. */
+export const isPersonOrTag = (name: string) => name === "user" || (isTag(name) && name !== TEAM_TAG);
+
 export const dimensionNamed = (name: string): Dimension | undefined =>
   isTag(name) ? TAG : isForgotten(name) ? FORGOTTEN : TABLE.get(name);
 

@@ -1,6 +1,6 @@
 import { startOfDay } from "@/lib/calendar";
 import { ascending, getOrCreate, groupBy, memoized } from "@/lib/collections";
-import { isTag, labelOf, nameIn, TEAM_TAG } from "./dimensions";
+import { isPersonOrTag, labelOf, nameIn, TEAM_TAG } from "./dimensions";
 import type { Names } from "./row";
 
 /** A workspace of the bill can have a rule, although no log names one. */
@@ -87,8 +87,7 @@ export const teamFinder = memoized((rules: TimedRule[]): TeamFinder => {
   };
 });
 
-export const canHaveRule = (name: string) =>
-  name === "user" || name === "project" || (isTag(name) && name !== TEAM_TAG);
+export const canHaveRule = (name: string) => name === "project" || isPersonOrTag(name);
 
 /** A team under every name that it has had. */
 export function namesOfTeam(rules: TeamRule[], team: string | null): (string | null)[] {

@@ -1,7 +1,6 @@
-import { parse } from "csv-parse/sync";
 import { decodeBuffer } from "encoding-sniffer";
 import type * as z from "zod";
-import { LedgerError } from "@/lib/errors";
+import { linesOf, unreadable } from "@/lib/admin/table-file";
 import { BY_BYTE_ORDER_MARK, type Bytes, readUpTo } from "@/lib/ingest/framing/bytes";
 import { columnName, findTable } from "@/lib/ingest/sheet";
 import { LIMITS } from "@/lib/limits";
@@ -13,21 +12,13 @@ const HEADER_LINE = /^.*usage[_ ]date[_ ]utc.*$/im;
 const NOT_A_COST_REPORT =
   "This is not the Console's cost report: it needs the columns usage_date_utc, model and cost_usd. Export it from the Cost page as CSV.";
 
-const unreadable = (message: string) => new LedgerError("unreadable", `${message} Nothing was stored.`);
-
 /** The rows under the header, wherever it is, and however the cells are separated. */
 function readRows(text: string) {
   const table = findTable(text, HEADER_LINE);
   if (!table) throw unreadable(NOT_A_COST_REPORT);
-  const { linesAbove, options } = table;
-  let parsed: { record: string[]; info: { lines: number } }[];
-  try {
-    parsed = parse(table.text, { ...options, info: true }) as never;
-  } catch (error) {
-    throw unreadable(`Line ${linesAbove + Number((error as { lines: number }).lines)}: a quote is never closed.`);
-  }
-  const [first, ...rest] = parsed.map(({ record, info }) => ({
-    line: linesAbove + info.lines,
+  const parsed = linesOf(table, "a quote is never closed.");
+  const [first, ...rest] = parsed.map(({ record, line }) => ({
+    line,
     cells: record.map((cell) => cell.trim().replace(/^--$/, "")),
   }));
   const names = first?.cells.map(columnName) ?? [];
@@ -49,7 +40,7 @@ function readRows(text: string) {
   const isCharge = ({ day, model, charged, list }: (typeof rows)[number]) =>
     columnName(day) !== "usage_date_utc" &&
     (/^\d/.test(day) || ((charged || list) && (model || day) && !/\b(?:sub)?total|^sum\b/i.test(`${day} ${model}`)));
-  return { rows: rows.filter(isCharge), delimiter: options.delimiter };
+  return { rows: rows.filter(isCharge), delimiter: table.options.delimiter };
 }
 
 export function readConsoleCsv(bytes: Buffer, dateOrder?: DateOrder): Charge[] {

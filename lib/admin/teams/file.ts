@@ -1,10 +1,9 @@
 // People and their teams, from a CSV as a spreadsheet saves it.
 
-import { parse } from "csv-parse/sync";
 import { decodeBuffer } from "encoding-sniffer";
 import { BadCell, dayReader } from "@/lib/admin/bill/cells";
+import { linesOf, unreadable } from "@/lib/admin/table-file";
 import { groupBy } from "@/lib/collections";
-import { LedgerError } from "@/lib/errors";
 import { count, counted, lowerCase, sentences } from "@/lib/format";
 import { BY_BYTE_ORDER_MARK, type Bytes, readUpTo } from "@/lib/ingest/framing/bytes";
 import { columnName, findTable } from "@/lib/ingest/sheet";
@@ -18,24 +17,16 @@ const HEADER_LINE = /^(?=.*\b(?:user|e-?mail|person))(?=.*\bteam)(?=.*[,;\t|]).*
 const PERSON_COLUMNS = ["user", "user_id", "email", "e_mail", "email_address", "person"];
 const NO_HEADER = "The file needs a header with the columns user (or email) and team.";
 
-const unreadable = (message: string) => new LedgerError("unreadable", `${message} Nothing was stored.`);
-
 function readRows(text: string) {
   const table = findTable(text, HEADER_LINE);
   if (!table) throw unreadable(NO_HEADER);
-  let parsed: { record: string[]; info: { lines: number } }[];
-  try {
-    parsed = parse(table.text, { ...table.options, relax_quotes: false, trim: true, info: true }) as never;
-  } catch (error) {
-    throw unreadable(`Line ${table.linesAbove + Number((error as { lines: number }).lines)}: a quote is out of place.`);
-  }
+  const parsed = linesOf(table, "a quote is out of place.", { relax_quotes: false, trim: true });
   const names = parsed[0]?.record.map(columnName) ?? [];
   const person = PERSON_COLUMNS.find((name) => names.includes(name));
   if (!person || !names.includes("team")) throw unreadable(NO_HEADER);
   const twice = [person, "team", "from"].find((name) => names.indexOf(name) !== names.lastIndexOf(name));
   if (twice) throw unreadable(`The header has two columns named ${twice}.`);
-  const rows = parsed.flatMap(({ record, info }) => {
-    const line = table.linesAbove + info.lines;
+  const rows = parsed.flatMap(({ record, line }) => {
     const cell = (name: string) =>
       (record[names.indexOf(name)] ?? "")
         .replace(/[\u200B\uFEFF]/g, "")
@@ -56,7 +47,7 @@ function faultIn({ user, team }: { user: string; team: string }) {
   if (/\p{Cc}/u.test(user + team)) return "a name holds a line break or another control character.";
   if (/^\d[.,]?\d*E\+\d+$/.test(user))
     return `a spreadsheet has turned the id into ${user}. Format that column as text.`;
-  if (/^#(?:N\/A|[A-Z/0]+[!?])$/.test(team) || /^#(?:N\/A|[A-Z/0]+[!?])$/.test(user)) return "a formula has failed.";
+  if ([user, team].some((name) => /^#(?:N\/A|[A-Z/0]+[!?])$/.test(name))) return "a formula has failed.";
   if (Math.max(user.length, team.length) > LIMITS.labelLength)
     return `a name is longer than ${LIMITS.labelLength} characters.`;
   return undefined;
