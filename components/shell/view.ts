@@ -86,8 +86,7 @@ export class View {
     if (state.from || state.to || !(OPEN_ON_LAST_DAYS.includes(page) || this.given.period)) state.period = null;
     // Days mean the same to everyone only with their zone, and some pages pick days by themselves.
     const picksDays = [...OPEN_ON_LAST_DAYS, "/compare", "/statement"].includes(page);
-    if (state.from || state.to || state.vs_from || state.vs_to || (picksDays && this.tz !== "UTC"))
-      state.tz ??= this.tz;
+    if (state.from || state.to || state.vs_from || state.vs_to || picksDays) state.tz ??= this.tz;
     return withParams(page, state) + (anchor ? `#${anchor}` : "");
   }
 

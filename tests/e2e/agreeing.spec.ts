@@ -71,7 +71,7 @@ for (const [data, timezoneId] of [
   ["sample", "Pacific/Auckland"],
   ["sample", "America/Los_Angeles"],
   ["ledger", "Pacific/Auckland"],
-  ["ledger", "America/Los_Angeles"],
+  ["ledger", "UTC"],
 ])
   test.describe(`${data} in ${timezoneId}`, () => {
     test.use({ timezoneId });
@@ -83,7 +83,7 @@ for (const [data, timezoneId] of [
       if (data === "ledger")
         await server.api("/imports", { body: [...weeks(35, (day) => ({ isCached: day < 31 })), ...SESSIONS] });
       const { dated } = (await server.api(`/contents?data=${data}&tz=${timezoneId}`)).body;
-      await open(page, "/connect");
+      await page.context().addCookies([{ name: "advisor_ledger_zone", value: timezoneId, url: server.url }]);
       const [missing, seen] = [[], new Set()];
       for (const path of PAGES) {
         await page.goto(`${path.replaceAll("LAST", dated.to)}${path.includes("?") ? "&" : "?"}data=${data}`);
