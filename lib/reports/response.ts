@@ -68,7 +68,7 @@ export const response = defineReport({
       limit: record.limit ?? null,
       skill: labels?.skill ?? null,
       agent_type: labels?.agent_type ?? null,
-      tools: Object.values(record.tools ?? {}).sort(),
+      tools: (record.tools ?? []).map(([, name]) => name).sort(),
       duration_ms: record.duration_ms ?? null,
       advisor_options: record.advisor_options ?? null,
       iterations,

@@ -3,7 +3,7 @@ import { LIMITS } from "@/lib/limits";
 import { blankRecord } from "./blank-record";
 import { isEvent, readerOf } from "./copy";
 import { LOGGED_LABELS } from "./dimensions";
-import type { Advice, Fallback, LogRecord, Tags, Tools, Usage } from "./record";
+import type { Advice, Fallback, LogRecord, Tags, ToolCall, Usage } from "./record";
 import { promptOf } from "./tokens";
 import { HIDDEN_MCP_TOOL } from "./tools";
 
@@ -88,7 +88,7 @@ function mergeEquals(copies: [LogRecord, ...LogRecord[]]): LogRecord {
   merged.advisor_options = present(copies, "advisor_options")?.reduce(smallerAsJson);
   merged.tags = present(copies, "tags") && { ...uniteTags(copies), ...uniteTags(main) };
   merged.tool_calls = present(copies, "tool_calls")?.reduce(longerAsJson);
-  merged.tools = present(copies, "tools")?.reduce(uniteTools);
+  merged.tools = unite(present(copies, "tools"), ([call]) => call, mergeCall)?.slice(0, LIMITS.iterations);
   if (merged.skill) merged.skill = present(copies, "skill")?.reduce(plainerName);
   if (merged.agent_type) merged.agent_type = present(copies, "agent_type")?.reduce(plainerName);
   merged.run = present(copies, "run")?.reduce(longerAsJson);
@@ -168,11 +168,10 @@ const HIDDEN_NAMES = [HIDDEN_MCP_TOOL, "custom", "third-party"];
 const plainerName = (a: string, b: string) =>
   (Number(HIDDEN_NAMES.includes(a)) - Number(HIDDEN_NAMES.includes(b)) || ascending(a, b)) <= 0 ? a : b;
 
-function uniteTools(some: Tools, more: Tools): Tools {
-  const all = new Map(Object.entries(some));
-  for (const [call, name] of Object.entries(more)) all.set(call, plainerName(all.get(call) ?? name, name));
-  return Object.fromEntries([...all].sort(([a], [b]) => ascending(a, b)).slice(0, LIMITS.iterations));
-}
+const mergeCall = (same: [ToolCall, ...ToolCall[]]): ToolCall => [
+  same[0][0],
+  same.map(([, name]) => name).reduce(plainerName),
+];
 
 function mergeAdvice(same: [Advice, ...Advice[]]): Advice {
   return {

@@ -115,8 +115,11 @@ export const logRecordSchema = z.object({
   /** The message whose server-held thread the request continued. */
   previous_id: maybeLabel,
   tool_calls: z.optional(toolCallsSchema),
-  /** The name of each tool that it called, under the end of the call's id. Never a tool's input or result. */
-  tools: z.optional(z.record(label, label).check(z.refine((tools) => Object.keys(tools).length <= LIMITS.iterations))),
+  /**
+   * Each tool that it called, as the end of the call's id and the tool's name. Never a tool's input or result. As an
+   * object's keys, the ids would give every record a shape of its own, which slows a whole import by a tenth.
+   */
+  tools: z.optional(listOf(z.tuple([label, label]))),
   /** From the request to the end of the response. */
   duration_ms: z.optional(z.int().check(z.gte(0), z.lte(LIMITS.requestMs))),
   /** An event of a thread's own loop, as against a client's side request, such as for a title. */
@@ -192,5 +195,5 @@ export type AdvisorOptions = z.infer<typeof optionsSchema>;
 export type Fallback = NonNullable<LogRecord["fallbacks"]>[number];
 /** `token_user` is the person that the sender's token was made for, and comes after every other `user`. */
 export type ImportDefaults = NonNullable<LogRecord["given"]> & { token_user?: string };
-export type Tools = NonNullable<LogRecord["tools"]>;
+export type ToolCall = NonNullable<LogRecord["tools"]>[number];
 export type Tags = Record<string, string>;

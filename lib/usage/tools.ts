@@ -18,7 +18,7 @@ export const DEFAULT_WRITE_TOOLS = [
 
 /** One name for each call. */
 export const toolsCalledBy = ({ tools, stop_reason }: LogRecord): string[] | undefined =>
-  tools ? Object.values(tools).sort() : stop_reason === "tool_use" ? [UNNAMED_TOOL] : undefined;
+  tools ? tools.map(([, name]) => name).sort() : stop_reason === "tool_use" ? [UNNAMED_TOOL] : undefined;
 
 /** Claude Code names an MCP server's tools mcp__SERVER__TOOL. */
 export const serverOf = (tool: string): string | null => /^mcp__(.+?)__./.exec(tool)?.[1] ?? null;

@@ -82,9 +82,9 @@ const KEPT_OF_CALL_ID = 6;
 
 export function addTool(record: LogRecord, id: unknown, name: unknown) {
   if (typeof name !== "string" || !TOOL_NAME.test(name)) return;
-  record.tools ??= {};
-  const calls = Object.keys(record.tools).length;
-  if (calls < LIMITS.iterations) record.tools[textOf(id).slice(-KEPT_OF_CALL_ID) || `#${calls}`] = name;
+  const known = record.tools ?? [];
+  const call = textOf(id).slice(-KEPT_OF_CALL_ID) || `#${known.length}`;
+  if (known.length < LIMITS.iterations) record.tools = [...known.filter(([other]) => other !== call), [call, name]];
 }
 
 const tooMany = (what: string) => new Rejection(`It has more than ${LIMITS.iterations} ${what}.`);
