@@ -36,6 +36,19 @@ describe("compacting earlier", () => {
     expect(await simulate(dated)).toMatchObject({ logged_usd: "1.77", cost_low_usd: "1.02" });
   });
 
+  test("the advisor's side alone says that the executor pays for the compactions", async () => {
+    const log = thread("c", growing(30, { more: (index) => ({ consults: index % 5 === 0 }) }));
+    const [whole, advisor, executor] = await Promise.all(
+      [[], ["role=advisor"], ["role=executor"]].map((filter) => simulate(log, { filter })),
+    );
+    expect(Number(advisor.cost_low_usd) + Number(executor.cost_low_usd)).toBeCloseTo(whole.cost_low_usd, 9);
+    expect([whole, advisor, executor].map(({ verdict }) => verdict.includes("side alone"))).toEqual([
+      false,
+      true,
+      false,
+    ]);
+  });
+
   test("a size under the API's least is refused", async () => {
     await expect(simulate([], { at_tokens: 49_999 })).rejects.toThrow("at least 50,000");
   });

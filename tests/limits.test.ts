@@ -405,3 +405,17 @@ test("the proxy rewrites a compressed request without rounding its numbers, and 
   await box.serve(["--port", new URL(server.url).port]);
   await vi.waitFor(async () => expect(await send(plain)).toBe(200), { timeout: 30_000, interval: 200 });
 });
+
+test("with no server, the proxy obeys the budgets of the local store", async () => {
+  const box = sandbox();
+  const api = await standIn(box);
+  await box.run(["budget", "set", "All", "--monthly-usd", "0.05", "--on-limit", "stop"]);
+  const proxy = box.start(["proxy", "--port", "0", "--json", "--enforce", "--upstream", api.url]);
+  const { url } = JSON.parse((await once(createInterface(proxy.child.stdout), "line"))[0]);
+  const plain = { method: "POST", headers: { "anthropic-beta": BETAS.join() }, body: JSON.stringify(requestOf()) };
+  const send = () => fetch(`${url}/v1/messages`, plain).then((answer) => answer.text().then(() => answer.status));
+  expect(await send()).toBe(200);
+  await vi.waitFor(async () => expect(await send()).toBe(402), { timeout: 30_000, interval: 200 });
+  await box.run(["budget", "set", "All", "--monthly-usd", "50"]);
+  await vi.waitFor(async () => expect(await send()).toBe(200), { timeout: 30_000, interval: 200 });
+});

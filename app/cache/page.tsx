@@ -9,7 +9,7 @@ import { Table, Under } from "@/components/ui/table";
 import { CAUSES } from "@/lib/analysis/miss-causes";
 import { count, counted, dollars, modelName, percent, UNKNOWN } from "@/lib/format";
 
-export const metadata = { title: "The executor's cache" };
+export const metadata = { title: "Prompt cache" };
 
 export default definePage({ path: "/cache", isScoped: true }, async (view) => {
   const start = { recommendation: view.params.recommendation };

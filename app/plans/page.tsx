@@ -59,8 +59,8 @@ export default definePage({ path: "/plans", isScoped: true }, async (view) => {
   if (plans.length + quiet.length + idle.length === 0 && !(await view.ask("spend")).total.responses)
     return <NothingSelected view={view} path="/plans" />;
   const steps = groupBy(result.recommendations, (step) => step.plan);
-  const isUnjudged =
-    Number(saving_usd) === 0 && (verdict.includes("Cannot judge") || plans.length + quiet.length === 0);
+  const isNoneJudged = plans.length === 0 && quiet.every(({ reason }) => reason !== "nothing_to_change");
+  const isUnjudged = Number(saving_usd) === 0 && (isNoneJudged || verdict.includes("Cannot judge"));
   const others = [
     ...plans.slice(CARDS_SHOWN).map((plan) => ({
       workload: plan.workload,
@@ -143,7 +143,7 @@ export default definePage({ path: "/plans", isScoped: true }, async (view) => {
         lines={[
           `A saving is what the window's requests cost, less what the same requests would have cost under the new setting. The window is the chosen period, or else the last ${WINDOW_DAYS} days of logs.`,
           `A month is the window's saving over its days, times 30. It needs traffic on ${LEAST_DAYS} days.`,
-          "A workload is one team's or project's traffic on one executor and advisor. No request is in two workloads, and each free win is replayed on top of those before it, so they add up.",
+          "A workload is one team's or project's traffic on the same models. No request is in two workloads, and each free win is replayed on top of those before it, so they add up.",
           "Trade-offs overlap one another, so do not add them up. Logs show what they would cost, and only scores show how good the answers would be.",
         ]}
       />

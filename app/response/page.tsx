@@ -36,10 +36,11 @@ const TIME_SOURCES = { logged: "", given: " (given at import)", inferred: " (inf
 interface IterationProps {
   view: View;
   iteration: Answer<"response">["iterations"][number];
+  namesRole: boolean;
   formatCost(cost: string | null): string;
 }
 
-function Iteration({ view, iteration, formatCost }: IterationProps) {
+function Iteration({ view, iteration, namesRole, formatCost }: IterationProps) {
   const { role, model, cost_usd, call, charges, modifiers, in_top_level_usage } = iteration;
   const remarks = [
     charges.length > 0 && !in_top_level_usage && "Not in the top-level usage",
@@ -54,7 +55,12 @@ function Iteration({ view, iteration, formatCost }: IterationProps) {
     <li className="grid gap-x-8 gap-y-2 border-t border-line py-3 last:pb-0 md:grid-cols-2">
       <div className="flex min-w-0 flex-col gap-1 wrap-anywhere">
         <span className="font-medium">
-          <RoleName of={role} /> · {modelName(model)}
+          {namesRole && (
+            <>
+              <RoleName of={role} /> ·{" "}
+            </>
+          )}
+          {modelName(model)}
         </span>
         {call && (
           <span>
@@ -99,6 +105,7 @@ export default definePage(PAGE, async (view) => {
   const { cost_usd, advisor_usd, advisor_calls, time, time_source, advisor_options: options } = response;
   const formatCost = alignedDollars(response.charges.map((charge) => charge.cost_usd));
   const isPartlyUnpriced = response.charges.some((charge) => charge.cost_usd === null);
+  const namesRole = response.iterations.some(({ role }) => role !== "executor");
   const advisorPart =
     advisor_usd === null
       ? ", without the advisor's cost, which is unknown"
@@ -154,7 +161,7 @@ export default definePage(PAGE, async (view) => {
       >
         <ol>
           {response.iterations.map((iteration, index) => (
-            <Iteration key={index} view={view} iteration={iteration} formatCost={formatCost} />
+            <Iteration key={index} {...{ view, iteration, namesRole, formatCost }} />
           ))}
         </ol>
       </Card>

@@ -3,7 +3,7 @@ import { definePage } from "@/components/shell/page";
 import { calculatorCard } from "@/components/simulate/calculator";
 import { BreakEven, CapCurve, CompactionCurve } from "@/components/simulate/charts";
 import { ParamSelect } from "@/components/simulate/controls";
-import { SETTING_NAMES, Settings } from "@/components/simulate/settings";
+import { SETTING_NAMES, Settings, settingNamesFor } from "@/components/simulate/settings";
 import { Card } from "@/components/ui/card";
 import { CaptionedCode } from "@/components/ui/code";
 import { Link } from "@/components/ui/link";
@@ -55,7 +55,7 @@ export default definePage({ path: "/simulate", isScoped: true, worksWithoutData:
                     aria-current={one.setting === view.params.step ? "step" : undefined}
                     className="flex flex-wrap justify-between gap-x-4 rounded-md px-2 py-1 aria-[current]:bg-link/10"
                   >
-                    {SETTING_NAMES[one.setting]} <Effect of={one} window={window} />
+                    {settingNamesFor(result)[one.setting]} <Effect of={one} window={window} />
                   </li>
                 ))}
               </ol>

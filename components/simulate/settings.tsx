@@ -27,16 +27,15 @@ export const SETTING_NAMES = {
   compact_at: "Compact at (tokens)",
 } satisfies Partial<Record<TextParam, string>>;
 
+/** A workload with no advisor has one model, which needs no name for its role. */
+export const settingNamesFor = ({ cap }: Simulation) =>
+  cap ? SETTING_NAMES : { ...SETTING_NAMES, executor_cache: "Prompt cache", executor: "Model" };
+
 const numbers = (values: readonly number[]): Choices => values.map((value) => [String(value), count(value)]);
 
 /** The settings that this workload has. Each starts as logged. */
-export async function Settings({
-  view,
-  result: { logged, workload, cap, compaction },
-}: {
-  view: View;
-  result: Simulation;
-}) {
+export async function Settings({ view, result }: { view: View; result: Simulation }) {
+  const { logged, workload, cap, compaction } = result;
   const [models, ttls, limits] = [await modelChoices(view), Object.entries(CACHING_NAMES), numbers(LIMITS_TRIED)];
   const hasTool = cap && workload && hasAdvisorOptions(workload);
   const choices: Record<keyof typeof SETTING_NAMES, Choices | false | null> = {
@@ -67,7 +66,7 @@ export async function Settings({
             <ParamSelect
               key={name}
               param={name}
-              label={SETTING_NAMES[name]}
+              label={settingNamesFor(result)[name]}
               choices={[["", asLogged], ...own, ...typed]}
             />
           )

@@ -1,6 +1,15 @@
 import { COMPACT_AT, NO_QUALITY, wouldHave } from "@/lib/analysis/plans";
 import type { Group, Scenario } from "@/lib/analysis/replay";
-import { COMPACTION, compactionsAt, costUnder, PUBLISHED, savingOf, sizesFor, sumsOf } from "@/lib/analysis/replay";
+import {
+  COMPACTION,
+  compactionsAt,
+  costUnder,
+  PUBLISHED,
+  passesIn,
+  savingOf,
+  sizesFor,
+  sumsOf,
+} from "@/lib/analysis/replay";
 import { ascending } from "@/lib/collections";
 import { count, counted, dollars, sentences } from "@/lib/format";
 import { wholeNumber } from "@/lib/options";
@@ -44,6 +53,9 @@ export function compactionView(groups: Group[], base: Scenario, size: number) {
   return {
     verdict: sentences(
       logged === 0n ? "Nothing here has a known cost." : effect,
+      saving.some(Boolean) &&
+        passesIn(groups).length === 0 &&
+        "That is the advisor's side alone: the filter leaves out the executor, which pays for the compactions.",
       unknown.rows > 0 &&
         `The logs do not show the prompt's size in ${counted(unknown.rows, "request")}, whose cost stays.`,
     ),

@@ -18,7 +18,7 @@ export const PAYER_NAMES = { subscription: "Claude Code on a subscription", clou
 
 export function chargeName({ line, name, charged_usd }: Statement["charges"][number]): string {
   if (line === "product") return `${sentenceCase((name as string).replaceAll(/[_-]/g, " "))} (no logs)`;
-  if (line === "difference") return Number(charged_usd) < 0 ? "Logged, not billed" : "Billed, not logged";
+  if (line === "difference") return Number(charged_usd) < 0 ? "Logs beyond the bill" : "The rest of the bill";
   return name ?? "Unassigned";
 }
 

@@ -222,6 +222,9 @@ test("with no advisor in the data, no figure is about one", async ({ page, serve
     "/conversations",
     "/conversation?id=long",
     "/context",
+    "/plans",
+    "/cache",
+    "/response?id=msg_0",
   ]) {
     await open(page, path);
     expect([path, /.{0,40}(advisor|executor).{0,40}/i.exec(await page.getByRole("main").innerText())?.[0]]).toEqual([

@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 import { workload } from "../support/workloads";
-import { open, test } from "./fixtures";
+import { open, test, threeCalls } from "./fixtures";
 
 const amountsIn = (text) => text.match(/\$[\d,]+\.\d+/g) ?? [];
 const cents = (amount) => Math.round(100 * Number(amount.replace(/[$,]/g, "")));
@@ -33,6 +33,13 @@ for (const scope of ["", "&filter=source%3Dapi&filter=executor_model%3Dsonnet-5-
       if (text === "See the calls") await expect(page.getByRole("region", { name: "Advisor calls" })).toBeVisible();
     }
   });
+
+test("too few requests to judge leave the saving unknown, and not zero", async ({ page, server }) => {
+  await server.api("/imports", { body: threeCalls().slice(0, 1) });
+  await open(page, "/plans");
+  await expect(page.getByRole("status").first()).toContainText("Too few requests");
+  await expect(page.getByRole("main")).not.toContainText("$0.00");
+});
 
 test("an admin sets a fleet's step aside, and reopens it for one workload", async ({ page, box }) => {
   const fleet = ["shop", "site"].flatMap((team) => workload({ of: "main", team, ttl: "5m", gap: 10, perDay: 2 }));

@@ -1,4 +1,4 @@
-import type { Caching, Group, Ran } from "@/lib/analysis/replay";
+import type { Caching, Group, Ran, WorkloadId } from "@/lib/analysis/replay";
 import {
   CACHING_SETTINGS,
   countCalls,
@@ -33,6 +33,9 @@ function bestCache({ groups, base, id }: Subject, name: "caching" | "executor_ca
   return best && best.saving > 0n ? best.ttl : undefined;
 }
 
+/** A workload with no advisor has one model, which needs no name for its role. */
+const theExecutors = ({ advisor }: WorkloadId) => (advisor ? "the executor's" : "the");
+
 const mendPrefix: Rule = {
   type: "free_win",
   sources: ["api", "claude_code"],
@@ -49,7 +52,7 @@ const mendPrefix: Rule = {
         : ` For ${count(commonest.misses)} of them the API gave the reason: ${name.toLowerCase()}.`;
     return {
       kind: "mend_executor_cache",
-      title: "Keep the start of the executor's prompt from changing",
+      title: `Keep the start of ${theExecutors(id)} prompt from changing`,
       evidence: `${count(misses.rows)} of ${counted(countPasses(passes), "request")} arrived before the cache expired, but paid for their prompt again because its start had changed.${named}`,
       observations: misses.rows,
       settings: { mended: true },
@@ -90,7 +93,7 @@ function onExecutorCache(passes: Group[], whose: string, from: Caching | undefin
   };
 }
 
-const executorCaching = (name: "executor_cache" | "subagent_cache", whose: string): Rule => ({
+const executorCaching = (name: "executor_cache" | "subagent_cache"): Rule => ({
   type: "free_win",
   sources: ["api", "claude_code"],
   find(subject) {
@@ -99,6 +102,7 @@ const executorCaching = (name: "executor_cache" | "subagent_cache", whose: strin
     const passes = subject.passes.filter(({ ran }) => name in ran && ran[name] !== to);
     const from = usualValue(passes, name);
     const { requests, predictedShare } = executorFit(passes);
+    const whose = name === "subagent_cache" ? "the subagents'" : theExecutors(subject.id);
     return {
       ...onExecutorCache(passes, whose, from, to),
       settings: { [name]: to },
@@ -201,11 +205,7 @@ const useBatches: Rule = {
 };
 
 /** A changing prompt comes first, since it makes every TTL look useless. */
-export const EXECUTOR_CACHE_RULES = [
-  mendPrefix,
-  executorCaching("executor_cache", "the executor's"),
-  executorCaching("subagent_cache", "the subagents'"),
-];
+export const EXECUTOR_CACHE_RULES = [mendPrefix, executorCaching("executor_cache"), executorCaching("subagent_cache")];
 
 /** Each free win is replayed on top of the sure ones before it. */
 export const FREE_WINS = [...EXECUTOR_CACHE_RULES, cacheAdvice, useBatches];

@@ -237,7 +237,7 @@ const cheaperExecutor = tradeOff(API_AND_CLAUDE_CODE, (subject) => {
     : "It is the strongest model that saves a fifth.";
   return {
     kind: "cheaper_executor",
-    title: `Try ${modelName(best.model)} as the executor`,
+    title: `Try ${modelName(best.model)} as the ${advisor ? "executor" : "model"}`,
     evidence: `${why} The same ${counted(requests, "request")} ${best.costs}.`,
     risk: withAllowance("Another model may need more steps, or fail more tasks.", best.saving),
     observations: requests,
