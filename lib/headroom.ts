@@ -12,7 +12,7 @@ export const OUTCOME_NAMES: Record<LimitOutcome, string> = {
   withdrawn: "Sent without the advisor",
   not_held: "Passed, since the advisor could not be withdrawn",
   untied: "Passed, since it had no conversation id",
-  unpriced: "Not counted, since it has no list price or was abandoned",
+  unpriced: "Not counted, since it has no list price or was cut short",
 };
 
 /** A request's value of each dimension that it has one of. */

@@ -143,11 +143,37 @@ describe("a limit on a conversation's advisor calls", () => {
     expect(offers()).toBe("0");
   });
 
-  test("holds where an app keeps only the text of earlier answers", async () => {
+  test.each([
+    ["the text of earlier answers", after({ type: "text", text: "Hi" })],
+    ["its last turn", consulted()],
+  ])("holds where an app keeps only %s", async (_, messages) => {
     const { sender, offers } = await setUp();
-    const [one, messages] = [await sender({ maxAdvisorCalls: 2 }), after({ type: "text", text: "Hi" })];
+    const one = await sender({ maxAdvisorCalls: 2 });
     for (const _ of times(3, Number)) await one.send({ messages }, { conversationId: "c" });
     expect(offers()).toBe("110");
+  });
+
+  test("a chat of text alone that has no id is counted as untied", async () => {
+    const { sender, loop } = await setUp();
+    const one = await sender({ maxAdvisorCalls: 1 });
+    await loop([one], 3);
+    await one.send({ messages: after({ type: "text", text: "Hi" }) });
+    expect(one.stats().limits).toMatchObject({ untied: 1, withdrawn: 2 });
+  });
+
+  test("turns no thinking on for a model that has it off by default", async () => {
+    const box = sandbox();
+    const bodies = [];
+    const api = await box.mock(({ body }) => bodies.push(JSON.parse(body)) && { json: message("a", counts(10)) });
+    const middleware = advisorLedger({ file: `${box.folder}/log`, maxAdvisorCalls: 1 });
+    const client = new Anthropic({ apiKey: "made-up", baseURL: api.url, middleware: [middleware] });
+    for (const model of ["claude-haiku-4-5-20251001", EXECUTOR])
+      await client.messages.create(requestOf({ model, messages: consulted(THINKING) }));
+    await middleware.close();
+    expect(bodies.map(({ tools, thinking }) => [tools.length, thinking?.type])).toEqual([
+      [1, undefined],
+      [1, "adaptive"],
+    ]);
   });
 
   test("keeps the cache's breakpoint, and leaves failed calls uncounted", async () => {
@@ -206,9 +232,13 @@ describe("a limit on a conversation's cost", () => {
     expect(one.stats().limits).toMatchObject({ stopped: 0, untied: 3 });
   });
 
-  test("a response that has no list price is counted as such", async () => {
+  test.each([
+    ["has no list price", { model: "our-own" }],
+    ["has advice without its counts", { content: [callBlock("a"), resultBlock("a")] }],
+    ["never ended", { stop_reason: null }],
+  ])("a response that %s is counted as unpriced", async (_, more) => {
     const box = sandbox();
-    const api = await box.mock(() => ({ json: message("a", counts(10), { model: "our-own" }) }));
+    const api = await box.mock(() => ({ json: { ...message("a", counts(10)), ...more } }));
     const middleware = advisorLedger({ file: `${box.folder}/log`, maxConversationUsd: 1 });
     await new Anthropic({ apiKey: "made-up", baseURL: api.url, middleware: [middleware] }).messages.create(requestOf());
     expect((await middleware.close()).limits).toMatchObject({ unpriced: 1 });
@@ -300,6 +330,28 @@ describe("a budget that stops", () => {
     await expect(one.send()).rejects.toMatchObject({ status: 402 });
     await one.send({ tools: [STEP] });
     await one.send({}, { user: "u2" });
+  });
+
+  test("one on the advisor's spend follows a server-held thread past a side request, and through a restart", async () => {
+    const { ledger, sender } = await setUp();
+    await ledger.act("setBudget", { ...budget, daily_usd: "0.01", filter: "role=advisor" });
+    const [one, labels] = [await sender({ enforce: true }), { conversationId: "c" }];
+    const { id } = await one.send({ thread: { type: "create" } }, labels);
+    const next = { tools: undefined, thread: { type: "continue", previous_message_id: id } };
+    await one.send({ tools: [STEP] }, labels);
+    await expect(one.send(next, labels)).rejects.toMatchObject({ status: 402 });
+    await one.flush();
+    const restarted = await sender({ enforce: true });
+    await restarted.send(next, labels);
+    await expect(restarted.send(next, labels)).rejects.toMatchObject({ status: 402 });
+  });
+
+  test("one on the advisor's spend lets a conversation go on that has lost the advisor", async () => {
+    const { ledger, sender, loop, offers } = await setUp();
+    await ledger.act("setBudget", { ...budget, daily_usd: "0.01", filter: "role=advisor" });
+    const one = await sender({ enforce: true, maxAdvisorCalls: 1 });
+    expect([await loop([one], 3), offers()]).toEqual([undefined, "100"]);
+    await expect(one.send()).rejects.toMatchObject({ status: 402 });
   });
 
   test.each(["down", "hanging"])("with a ledger that is %s, a sender goes by what it last heard", async (mode) => {

@@ -19,6 +19,8 @@ import { defineReport } from "./report";
 
 const DAYS = 28;
 const MOST_LISTED = 10;
+/** A conversation that was given no id is named after a message or a tool call, and no sender takes its advisor. */
+const API_ID = /^(?:msg|toolu|srvtoolu)_/;
 
 interface Request {
   time: number;
@@ -62,6 +64,9 @@ async function requestsIn(ledger: Ledger, budget: Budget, query: Query): Promise
     for (const [record, rows] of groupBy<Row, Row["record"]>([...passes, ...calls], (row) => row.record)) {
       const [first] = rows;
       const { labels } = first;
+      const isFirst = record === conversation.passes[0]?.record;
+      // A log without its requests names the advisor only where it was called.
+      const advisor = labels.advisor ?? (isFirst ? conversation.calls[0]?.labels.advisor : undefined);
       const costOf = (some: Row[]): Request["cost"] =>
         [false, true].map((isAdvisor) =>
           sumMoney(some, (row) => ((row.rateClass.role === "advisor") === isAdvisor ? row.cost : null)),
@@ -76,9 +81,9 @@ async function requestsIn(ledger: Ledger, budget: Budget, query: Query): Promise
         time: first.time ?? 0,
         conversation: conversation.name,
         value: each?.endsWith("model") ? book.canonical(value) : value,
-        isFirst: record === conversation.passes[0]?.record,
-        applies: couldCount(conditions, book.canonical(labels.executor), book.canonical(labels.advisor)),
-        canLoseAdvisor: conversation.known && conversation.calls.length > 0,
+        isFirst,
+        applies: couldCount(conditions, book.canonical(labels.executor), book.canonical(advisor)),
+        canLoseAdvisor: conversation.known && !API_ID.test(conversation.name) && conversation.calls.length > 0,
         cost: costOf(rows),
         counted: costOf(rows.filter(({ rateClass }) => countsIteration(conditions, rateClass.role, rateClass.model))),
       });
@@ -102,7 +107,8 @@ function affectedBy(budget: Budget, requests: Request[], from: string) {
       day >= from && limits.some(({ limit }, index) => (spent.get(keys[index] as string) ?? 0n) >= limit);
     const isStopped = budget.on_limit !== "no-advisor" && isUsedUp && applies;
     const isWithdrawn =
-      budget.on_limit === "no-advisor" && (affected.has(conversation) || (isUsedUp && isFirst && canLoseAdvisor));
+      budget.on_limit === "no-advisor" &&
+      (affected.has(conversation) || (isUsedUp && applies && isFirst && canLoseAdvisor));
     if (isStopped || isWithdrawn) {
       const one = getOrCreate(affected, conversation, () => ({ conversation, value, time, requests: 0, saving: 0n }));
       one.requests++;

@@ -20,7 +20,7 @@ export type AskHeadroom = (question: HeadroomQuestion, signal: AbortSignal) => P
 /** One response's labels, and the cost of each of its iterations. */
 export interface Spent {
   labels: RequestLabels;
-  parts: { role: string; model: string | null; cost: Money }[];
+  parts: { role: string; model: string | null; cost: Money | null }[];
 }
 
 export interface LedgerLine {
@@ -64,7 +64,7 @@ export class Budgets {
   private readonly held = new LRUCache<string, Held>({ max: MOST_KEPT });
   /** The names of those that apply to some labels. */
   private readonly applying = new LRUCache<string, Set<string>>({ max: MOST_KEPT });
-  /** The lists of dimensions that those labels are of. */
+  /** Each distinct list of dimensions that a budget goes by, from which the keys of `applying` are made. */
   private readonly shapes = new Map<string, string[]>();
   /** The labels of recent requests, and those of them that have come since they were last asked about. */
   private readonly recent = new LRUCache<string, RequestLabels>({ max: MOST_KEPT, ttl: BUSY_FOR_MS });
@@ -115,7 +115,8 @@ export class Budgets {
   note(event: Omit<LimitEvent, "id" | "requests" | "last_at">) {
     // While the ledger is away, a flood is counted without its conversations.
     const about = this.untold.size < MOST_KEPT ? event : { ...event, conversation: null, value: null };
-    const key = JSON.stringify([about.budget, about.outcome, about.conversation, about.value, new Date().getUTCDate()]);
+    const day = new Date().toISOString().slice(0, 10);
+    const key = JSON.stringify([about.budget, about.outcome, about.conversation, about.value, day]);
     const noted = this.events.get(key) ?? { ...about, id: randomUUID(), requests: 0, last_at: 0 };
     this.events.set(key, Object.assign(noted, { requests: noted.requests + 1, last_at: Date.now() }));
     this.untold.add(noted);
@@ -159,7 +160,7 @@ export class Budgets {
     this.asking ??= this.exchange().finally(() => {
       this.asking = this.meanwhile = undefined;
       const isBusy = this.hasFailed || this.untold.size > 0 || !this.recent.keys().next().done;
-      const hasRunOut = () => this.held.find(({ left }) => left <= 0n);
+      const hasRunOut = () => this.held.find(({ left, resetsAt }) => left <= 0n && Date.now() < resetsAt);
       if (this.enforce || isBusy) this.askIn(isBusy || hasRunOut() ? ASK_EVERY_MS.busy : ASK_EVERY_MS.idle);
     });
     return this.asking;
@@ -210,7 +211,7 @@ export class Budgets {
     for (const [name, one] of new Map(headroom.map((each) => [nameOf(each), each]))) {
       const [earlier, resetsAt] = [this.held.get(name), Date.parse(one.resets_at)];
       const left = parseUsd(one.left_usd) - sumMoney(since.get(name) ?? [], ({ spent }) => costFor(one, spent));
-      // Records that are still waiting are in this sender's own figure alone.
+      // While records have not reached the ledger, it sees too much left, so the sender keeps its own lower figure.
       const keepsOwn = !isDelivered && earlier?.resetsAt === resetsAt && earlier.left < left;
       this.held.set(name, { ...one, left: keepsOwn ? earlier.left : left, resetsAt });
     }

@@ -7,6 +7,7 @@ import type { LogRecord } from "@/lib/usage/record";
 
 /** A conversation takes one key for its id, or up to three for each response. The longest unused are forgotten. */
 const MOST_KEYS = 200_000;
+const MOST_THREADS = 1000;
 
 /** What one sender has seen of a conversation's main thread, or of one subagent's. */
 interface SeenThread {
@@ -24,7 +25,7 @@ export class SeenConversation {
   cost: Money = 0n;
   /** False until it has been given an id or a response. */
   isKnown = false;
-  /** The advisor of its latest request. One that continues a server-held thread does not name it again. */
+  /** The advisor of its server-held thread, which the requests that continue it do not name again. */
   advisor: string | undefined;
   /** It began under a budget that had run out, and so never has the advisor. */
   withoutAdvisor: { budget: string; value: string | null } | undefined;
@@ -33,7 +34,12 @@ export class SeenConversation {
   /** `name` is what the ledger calls it, once that is known. */
   constructor(public name?: string) {}
 
-  thread = (id = "") => getOrCreate(this.threads, id, (): SeenThread => ({ calls: 0 }));
+  thread(id = "") {
+    const thread = getOrCreate(this.threads, id, (): SeenThread => ({ calls: 0 }));
+    // One id can serve a whole fleet for months, so its oldest subagents are forgotten.
+    if (this.threads.size > MOST_THREADS) this.threads.delete([...this.threads.keys()].find(Boolean) as string);
+    return thread;
+  }
 }
 
 /** Ties requests to conversations: by their id, their server-held thread, or the tool calls in their history. */
@@ -47,7 +53,7 @@ export class Conversations {
     return conversation;
   }
 
-  /** Only a call that a response made here leads anywhere, so a prompt's canned examples join nothing. */
+  /** Only ids from responses that this sender saw are matched, so example calls in a prompt join no conversations. */
   continuedBy({ fields, history }: RequestFacts): SeenConversation {
     const links = [fields.previous_id, history?.last_in_history, history?.first_in_history];
     for (const link of links) {

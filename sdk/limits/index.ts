@@ -15,7 +15,15 @@ import { type Caller, readLabels } from "../labels";
 import type { Exchange, Recorder } from "../recorder";
 import { Budgets, type LedgerLine } from "./budgets";
 import { Conversations, type SeenConversation } from "./conversations";
-import { type AdvisorUse, advisorUseIn, canDropThinking, canWithdraw, type Edit, edited } from "./withdraw";
+import {
+  type AdvisorUse,
+  advisorUseIn,
+  canDropThinking,
+  canWithdraw,
+  type Edit,
+  edited,
+  isThinkingOffByDefault,
+} from "./withdraw";
 
 export { type Edit, withBeta } from "./withdraw";
 
@@ -128,20 +136,28 @@ export class Limits {
     const conversation = given.conversation
       ? this.conversations.named(given.conversation)
       : this.conversations.continuedBy(facts);
-    if (!facts.fields.previous_id) conversation.advisor = use.model;
+    const { previous_id } = facts.fields;
+    if (request.thread && !previous_id) conversation.advisor = use.model;
     const labels = labelsOf(given, {
       conversation: conversation.name,
       executor_model: LIST_PRICES.canonical(facts.model),
-      advisor_model: LIST_PRICES.canonical(conversation.advisor),
+      advisor_model: LIST_PRICES.canonical(previous_id ? conversation.advisor : use.model),
       effort: facts.fields.effort,
     });
-    const isFirst = !use.hasHistory && !facts.fields.previous_id && !given.thread;
+    const isFirst = !use.hasHistory && !previous_id && !given.thread;
     return { exchange, request, use, conversation, labels, isFirst };
   }
 
   private judge(one: Case, text: string): Decision {
     const { exchange, request, use, conversation, labels, isFirst } = one;
     const { maxAdvisorCalls, enforce } = this.options;
+    const thread = conversation.thread(exchange.labels.thread);
+    // An app can trim its history or keep only its text, but not where it sends thinking back, which is bound to all of it.
+    const calls = use.hasThinking && use.calls > 0 ? use.calls : Math.max(use.calls, thread.calls);
+    const isOver = calls >= (maxAdvisorCalls ?? Infinity) || thread.isWithdrawn;
+    const canLoseAdvisor = () => canWithdraw(request, use, Boolean(conversation.withoutAdvisor));
+    // A request that will go without the advisor can add nothing to a budget on the advisor's spend.
+    if ((conversation.withoutAdvisor || isOver) && canLoseAdvisor()) delete labels.advisor_model;
     const usedUp = (enforce && this.budgets?.usedUpFor(labels)) || [];
     const refusal = this.refuse(one, usedUp);
     if (refusal) return { refusal };
@@ -149,8 +165,8 @@ export class Limits {
     exchange.onAbandoned = () => this.noteUnpriced(one);
     exchange.onRecord = (record) => this.count(one, record);
     if (enforce) exchange.labels.enforced = exchange.labels.conversation ? "with_id" : "without_id";
-    if (this.maxCost && !isFirst && !conversation.isKnown) this.note(one, "untied");
-    const thread = conversation.thread(exchange.labels.thread);
+    const hidesCalls = maxAdvisorCalls && use.isOffered && use.calls === 0 && !conversation.name;
+    if ((this.maxCost || hidesCalls) && !isFirst && !conversation.isKnown) this.note(one, "untied");
     const isNew = !thread.hasAskedForAdvisor;
     thread.hasAskedForAdvisor ||= use.isOffered;
     if (!use.isOffered && !request.thread) return {};
@@ -159,11 +175,9 @@ export class Limits {
     if (budget && exchange.labels.conversation)
       conversation.withoutAdvisor ??= { budget: budget.budget, value: budget.value };
     else if (budget) this.note(one, "untied", budget);
-    // Some apps keep only the text of earlier answers, so a history without calls proves nothing.
-    const isOver = (use.calls || thread.calls) >= (maxAdvisorCalls ?? Infinity) || thread.isWithdrawn;
     const { withoutAdvisor } = conversation;
     const mustGo = Boolean(withoutAdvisor || isOver);
-    const withdraws = mustGo && canWithdraw(request, use, Boolean(withoutAdvisor));
+    const withdraws = mustGo && canLoseAdvisor();
     if (mustGo) this.note(one, withdraws ? "withdrawn" : "not_held", withoutAdvisor);
     if (withdraws) {
       thread.isWithdrawn = isOver;
@@ -172,8 +186,9 @@ export class Limits {
     // A history that shows no call may have begun without the tool, in a process whose memory this one lacks.
     if (isNew && use.hasThinking && use.calls === 0 && exchange.labels.conversation && (enforce || maxAdvisorCalls))
       thread.mayHaveStaleThinking = true;
+    const isStale = use.hasThinking && (withdraws || Boolean(thread.mayHaveStaleThinking));
     const dropsThinking =
-      use.hasThinking && canDropThinking(request) && (withdraws || Boolean(thread.mayHaveStaleThinking));
+      isStale && canDropThinking(request) && !isThinkingOffByDefault(request, labels.executor_model);
     return (withdraws && use.isOffered) || dropsThinking ? { edit: edited(text, { withdraws, dropsThinking }) } : {};
   }
 
@@ -208,16 +223,15 @@ export class Limits {
         cost: priceRow(row, LIST_PRICES).cost,
       }));
     conversation.cost += sumMoney(parts, ({ cost }) => cost);
-    conversation.thread(exchange.labels.thread).calls += rows.filter(
-      ({ kind }) => kind.outcome && !["failed", "unanswered"].includes(kind.outcome),
-    ).length;
+    const calls = rows.filter(({ kind }) => kind.outcome && !["failed", "unanswered"].includes(kind.outcome));
+    conversation.thread(exchange.labels.thread).calls += calls.length;
+    // A sender that meets a server-held thread halfway learns of its advisor from a response.
+    if (request.thread) conversation.advisor ??= calls[0]?.kind.model ?? undefined;
     if (!exchange.labels.conversation) this.conversations.link(conversation, record, isObject(request.thread));
-    if (parts.some(({ cost }) => cost === null)) this.noteUnpriced(one);
+    const isCutShort = record.stop_reason === null || calls.some(({ kind }) => kind.tokenless);
+    if (isCutShort || parts.some(({ cost }) => cost === null)) this.noteUnpriced(one);
     record.limit = exchange.labels.limit;
-    this.budgets?.add({
-      labels: { ...labels, ...(conversation.name && { conversation: conversation.name }) },
-      parts: parts.map((part) => ({ ...part, cost: part.cost ?? 0n })),
-    });
+    this.budgets?.add({ labels: { ...labels, ...(conversation.name && { conversation: conversation.name }) }, parts });
   }
 
   private noteUnpriced(one: Case) {

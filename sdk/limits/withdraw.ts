@@ -2,6 +2,7 @@
 
 import { parse, stringify } from "lossless-json";
 import { type JsonObject, objectOf, objectsOf, textOf } from "@/lib/json";
+import { LISTED_BY_ID } from "@/lib/usage/pricing/list-prices";
 
 const BINDING_BETA = "thinking-binding-controls-2026-08-01";
 
@@ -38,7 +39,10 @@ function unansweredIn(blocks: JsonObject[]) {
   return blocks.filter(({ type, name, id }) => type === "server_tool_use" && name === "advisor" && !answered.has(id));
 }
 
-/** A pending call ends the last answer, beside other calls at most. Any other lost its result, as LangChain drops them. */
+/**
+ * A call is pending if it is in the last answer, with no text or thinking after it. Any other unanswered call had its
+ * result dropped by the client, as LangChain does.
+ */
 function isPending(call: JsonObject, history: JsonObject[]) {
   const last = objectsOf(history.findLast(({ role }) => role === "assistant")?.content);
   return (
@@ -71,6 +75,10 @@ export function advisorUseIn({ tools, messages }: JsonObject): AdvisorUse {
 export const canDropThinking = ({ thinking }: JsonObject) =>
   !["disabled", "between_tools"].includes(textOf(objectOf(thinking).type));
 
+/** Before version 5, a request with no `thinking` field does not think, and asking for `drop_block` would turn that on. */
+export const isThinkingOffByDefault = ({ thinking }: JsonObject, model = "") =>
+  !thinking && (LISTED_BY_ID.get(model)?.version ?? Infinity) < 5;
+
 /**
  * Whether the tool can leave this request, and every later one. `wasNeverOffered` is true of a conversation that has
  * gone without it from its first request, where nothing in the history depends on it.
@@ -82,7 +90,7 @@ export function canWithdraw(request: JsonObject, use: AdvisorUse, wasNeverOffere
     return false;
   if (wasNeverOffered) return true;
   if (request.thread) return false;
-  // Thinking between tools will come, and a later request could then neither drop it nor tell what it was bound to.
+  // `between_tools` produces thinking but forbids `drop_block`, so a later request could be refused.
   return canDropThinking(request) || (!use.hasThinking && objectOf(request.thinking).type === "disabled");
 }
 

@@ -8,7 +8,7 @@ import { standoutSentence } from "@/lib/reports/standout";
 import { WARNING_SHARE } from "./states";
 import { type BudgetStatus, budgetStatuses } from "./status";
 
-/** Given a threshold and a period it is one alert's key, and given less the start of several. */
+/** With a threshold and a period, one alert's key. With fewer parts, a prefix that matches several. */
 export const alertKey = (name: string, ...parts: string[]) => ["budget", JSON.stringify(name), ...parts].join(":");
 
 const AT_THE_LIMIT = {

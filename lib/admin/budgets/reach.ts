@@ -20,7 +20,7 @@ const rulesOfSenders = memoized((rules: Ledger["teamRules"]) =>
 /** How much of a budget's recent spend came by ways that its action can reach. Null for one that only warns. */
 export async function reachOf(ledger: Ledger, { filter, tz, each, on_limit }: Budget, now: number) {
   if (on_limit === "warn") return null;
-  // A limited reader's sums always go by all the rules, so they cannot tell what a sender knows.
+  // A limited reader's totals cannot be worked out without the rules on projects, so the reach is unknown.
   if (ledger.isLimited && !isSameData(rulesOfSenders(ledger.teamRules), ledger.teamRules)) return null;
   const to = dayAt(now, tz);
   const query = { from: addDays(to, 1 - RECENT_DAYS), to, tz, filter: filters.parse(filter) };

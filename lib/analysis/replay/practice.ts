@@ -8,8 +8,15 @@ export interface Practice {
   firstWrite: Pass;
 }
 
-/** Undefined where the conversation wrote nothing, and "unknown" where it called tools that its log does not name. */
+/** A conversation that asked for a tool this recently may yet consult, so it is not judged. */
+const RUNNING_MS = 3_600_000;
+
+const isRunning = (last: Pass | undefined) =>
+  last?.record.continuesTurn && last.time !== null && Math.abs(Date.now() - last.time) < RUNNING_MS;
+
+/** Undefined where the conversation wrote nothing or is still running, and "unknown" where it called tools that its log does not name. */
 export function practiceOf({ passes, calls }: Conversation, writeTools: string[]): Practice | "unknown" | undefined {
+  if (isRunning(passes.at(-1))) return undefined;
   const writes = ({ record }: Pass) => record.tools?.some((tool) => writeTools.includes(tool));
   const [first, last] = [passes.find(writes), passes.findLast(writes)];
   if (!first || !last) return passes.some(({ record }) => record.tools?.[0] === UNNAMED_TOOL) ? "unknown" : undefined;

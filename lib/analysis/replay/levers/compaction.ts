@@ -127,7 +127,7 @@ function replayThread(opening: Pass, size: number, end: 0 | 1, isSent: (row: Row
   for (let pass = opening.after; pass; pass = pass.after) {
     const { group, advice } = pass;
     const before = pass.before as Pass;
-    if (dropped > 0 && followsCompaction(pass)) dropped = 0;
+    if (followsCompaction(pass)) dropped = 0;
     else if (pass.prompt < before.prompt) dropped = Math.floor((dropped * pass.prompt) / before.prompt);
     if (pass.prompt - dropped > size && pass.record !== before.record) {
       if (group) {
