@@ -12,7 +12,7 @@ export function addExplore(program: Command) {
       "cost_usd",
       "executor_usd",
       "advisor_usd",
-      "change_usd",
+      ...(comparison ? ["change_usd"] : []),
       "per_conversation_usd",
       "hit_rate",
       "truncation_rate",

@@ -25,7 +25,7 @@ const tool = <Name extends ReportName>(report: Name, page: string, ...fields: (k
 
 const TOOLS = new Map(
   Object.entries({
-    spend: tool("explore", "/explore", "total", "row_count", "rows"),
+    spend: tool("explore", "/explore", "total", "comparison", "row_count", "rows"),
     what_changed: tool("drivers", "/compare", "verdict", "caveats", "baseline", "current", "drivers"),
     plans: tool("recommendations", "/plans", "verdict", "window", "recommendations"),
     context: tool("context", "/context", "verdict", "cost_usd", "origins", "servers", "additions"),
@@ -75,6 +75,15 @@ function linkTo(site: string, page: string, options: RawOptions, { from, to, tz 
   return `${site.replace(/\/$/, "")}${page}?${new URLSearchParams(pairs)}`;
 }
 
+/** A model would take the zeros under a misspelt filter for an answer. */
+async function noteOnFilter(ask: Ask, { filter, data }: RawOptions) {
+  if (!filter) return undefined;
+  const { total } = await ask("spend", { filter, data });
+  return total.responses + total.advisor_calls === 0 && total.cost_usd === "0"
+    ? "Nothing logged has ever matched this filter. The tool filter_values lists the values."
+    : undefined;
+}
+
 /** Resolves when the client has gone. `fixed` holds the options that the command was given for every question. */
 export async function serveTools(ask: Ask, site: string, fixed: RawOptions) {
   const instructions = `What Claude's API and Claude Code cost this team. Money is in US dollars, and null means unknown. Tell the user of any gaps, and give them the link. Days are written like 2026-11-02. Dimensions: ${DIMENSION_NAMES.join(", ")}.`;
@@ -99,7 +108,8 @@ export async function serveTools(ask: Ask, site: string, fixed: RawOptions) {
       const answer: RawOptions = await ask(found.report, options);
       const shown = ["synthetic", "from", "to", "tz", "filter", ...found.fields].map((field) => [field, answer[field]]);
       const link = linkTo(site, found.page, given, { ...options, ...answer });
-      return { content: [{ type: "text", text: shortened({ link, ...Object.fromEntries(shown) }) }] };
+      const note = await noteOnFilter(ask, given);
+      return { content: [{ type: "text", text: shortened({ link, note, ...Object.fromEntries(shown) }) }] };
     } catch (error) {
       return { isError: true, content: [{ type: "text", text: describeError(error).message }] };
     }

@@ -56,6 +56,17 @@ describe("the replay of a budget before it is saved", () => {
     expect(conversations).toMatchObject([{ conversation: "late", requests: 2, saving_usd: "0.15" }]);
   });
 
+  test("it takes no advisor from a conversation without an id, or on another model than the budget's", async () => {
+    const lines = [
+      { timestamp: at(1), conversation_id: "first", response: advised(1) },
+      { timestamp: at(2), request: { ...requestWith(), messages: [] }, response: advised(2) },
+      { timestamp: at(3), conversation_id: "other", response: advised(3, { model: "claude-haiku-4-5" }) },
+      { timestamp: at(4), conversation_id: "same", response: advised(4) },
+    ];
+    const options = { daily_usd: "0.001", on_limit: "no-advisor", filter: `model=${lines[0].response.model}` };
+    expect((await preview(options, lines)).conversations).toMatchObject([{ conversation: "same" }]);
+  });
+
   test("it tells a limit that is never reached from no traffic, and saves nothing", async () => {
     const ledger = await ledgerWith(log);
     const verdictOf = async (options) =>

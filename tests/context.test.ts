@@ -253,6 +253,15 @@ describe("when the advisor is consulted", () => {
     expect(missed.map((row) => row.conversation)).toEqual(["between", "late"]);
   });
 
+  test("a conversation that is still running has missed nothing yet", async () => {
+    const writingSince = async (minutes) => {
+      const timestamp = new Date(Date.now() - minutes * 60_000).toISOString();
+      const ledger = await ledgerWith(thread("c", [[1000, ["Edit"]]]).map((line) => ({ ...line, timestamp })));
+      return (await ledger.ask("patterns")).total.writing_conversations;
+    };
+    expect([await writingSince(1), await writingSince(90)]).toEqual([0, 1]);
+  });
+
   test("the user says which tools write", async () => {
     const ledger = await ledgerWith(log);
     await ledger.act("setWriteTools", { tools: "save, deploy" });

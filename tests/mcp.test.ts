@@ -22,7 +22,7 @@ async function connect(box, flags, env = {}) {
 }
 
 test("there are at most a dozen tools, each read-only, and each answer fits a prompt and has a link", async () => {
-  const { client, call } = await connect(sandbox(), ["--data", "sample"]);
+  const { client, call, ask } = await connect(sandbox(), ["--data", "sample"]);
   const { tools } = await client.listTools();
   expect(tools.length).toBeLessThanOrEqual(12);
   for (const { name, annotations } of tools) {
@@ -31,6 +31,9 @@ test("there are at most a dozen tools, each read-only, and each answer fits a pr
     expect(JSON.parse(text)).toMatchObject({ synthetic: true, link: expect.stringContaining("data=sample") });
     expect([name, text]).not.toEqual([name, expect.stringMatching(/\["\d+ more on the page"\]/)]);
   }
+  expect((await ask("spend")).rows[0].change_usd).toBeNull();
+  expect((await ask("spend", { filter: ["team=suport"] })).note).toContain("Nothing logged");
+  expect((await ask("spend", { filter: ["team=support"] })).note).toBeUndefined();
   expect(await call("spend", { by: "bogus" })).toMatchObject({
     isError: true,
     content: [{ text: expect.stringContaining("bogus") }],

@@ -89,7 +89,7 @@ export default definePage({ path: "/context", isScoped: true }, async (view) => 
                 },
                 { head: "Cost", figure: (row) => <b className="font-semibold">{dollars(row.cost_usd)}</b> },
                 { head: "Share", figure: (row) => percent(row.share) },
-                { head: "Requests", figure: (row) => count(row.requests) },
+                { head: "Prompts", figure: (row) => count(row.requests) },
               ]}
             />
           </Card>
@@ -99,7 +99,7 @@ export default definePage({ path: "/context", isScoped: true }, async (view) => 
       {additions.length > 0 && (
         <Card
           title="The costliest single additions"
-          about="Each came into a prompt once, and was paid for by every request that carried it."
+          about="Each came into a prompt once, and was paid for by every prompt that carried it."
           csv={view.csv("/context", "additions")}
         >
           <Table
@@ -112,7 +112,7 @@ export default definePage({ path: "/context", isScoped: true }, async (view) => 
               },
               { head: "Cost", figure: (row) => <b className="font-semibold">{dollars(row.cost_usd)}</b> },
               { head: "Tokens", figure: (row) => count(row.tokens) },
-              { head: "Requests that carried it", figure: (row) => count(row.requests) },
+              { head: "Prompts that carried it", figure: (row) => count(row.requests) },
               { head: "When", text: (row) => timeName(row.time, view.tz) },
               { head: "Conversation", text: (row) => <span className="text-muted">{row.conversation}</span> },
             ]}
@@ -123,7 +123,7 @@ export default definePage({ path: "/context", isScoped: true }, async (view) => 
         lines={[
           "Only counts of tokens and names of tools are read. A prompt's growth goes first to the output before it, and the rest to the advice, the tools or the user's message that came between.",
           "Tools that were called together share their growth equally, so their parts are estimates.",
-          "Each prompt's cost is split by the tokens that it holds. Advice is split like the prompt before it, and counts as a request of its own.",
+          "Each prompt's cost is split by the tokens that it holds. A response that consults has several prompts: the advisor's, which is split like the one before it, and the next one.",
         ]}
       />
     </>

@@ -1,6 +1,7 @@
 import { ConversationCharts } from "@/components/conversations/charts";
 import { Labels } from "@/components/conversations/labels";
 import { linkToStep, Timeline } from "@/components/conversations/timeline";
+import { Gaps } from "@/components/overview/gaps";
 import { definePage } from "@/components/shell/page";
 import { CACHING_NAMES } from "@/components/simulate/caching-names";
 import { Swatch } from "@/components/ui/badge";
@@ -28,6 +29,9 @@ import { showsAdvisor } from "@/lib/query/spend";
 
 export const metadata = { title: "Conversation" };
 
+/** The other gaps stand under the cost, or cannot be tied to one conversation. */
+const GAPS_SHOWN = ["missing_subagents", "executor_only", "unfinished", "may_repeat"];
+
 const PAGE = {
   path: "/conversation",
   shows: { title: "Conversation", listedOn: "/conversations", plural: "conversations" },
@@ -36,12 +40,12 @@ const PAGE = {
 export default definePage(PAGE, async (view) => {
   const conversation = await view.ask("conversation", { id: view.params.id });
   const { started_at, ended_at, caching, timeline, subagents, executor_model, advisor_model } = conversation;
-  const filter = [
-    ...view.params.filter.filter((one) => !one.startsWith("conversation=")),
-    `conversation=${conversation.conversation}`,
-  ];
+  const own = `conversation=${conversation.conversation}`;
+  const filter = [...view.params.filter.filter((one) => !one.startsWith("conversation=")), own];
+  const { gaps } = (await view.ask("spend", { filter: [own], from: null, to: null })).total;
   const part = view.isNarrowed && (await view.ask("spend", { filter })).total.cost_usd;
   const length = started_at && ended_at ? Date.parse(ended_at) - Date.parse(started_at) : 0;
+  const remedy = conversation.source === "claude_code" ? "inClaudeCode" : "remedy";
   const causes = [
     ...groupBy(
       timeline.flatMap((step) => step.miss_cause ?? []),
@@ -63,6 +67,7 @@ export default definePage(PAGE, async (view) => {
           <Labels view={view} labels={conversation.labels} />
         </div>
       )}
+      <Gaps view={view} total={{ gaps: gaps.filter(({ kind }) => GAPS_SHOWN.includes(kind)) }} />
       <Stats>
         <Stat label="Cost" value={costName(conversation.cost_usd)}>
           {part && part !== (conversation.cost_usd ?? "0") && (
@@ -122,7 +127,7 @@ export default definePage(PAGE, async (view) => {
                 >
                   {steps.length === 1 ? "once" : `${count(steps.length)} times`}
                 </Link>
-                . <span className="text-muted">{CAUSES[cause].remedy}</span>
+                . <span className="text-muted">{CAUSES[cause][remedy]}</span>
               </li>
             ))}
           </ul>

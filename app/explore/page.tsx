@@ -19,9 +19,7 @@ const PAGE_ROWS = 25;
 export default definePage({ path: "/explore", isScoped: true, showsGaps: true }, async (view) => {
   const { search, sort, order, cursor } = view.params;
   const answer = await view.ask("explore", { by: view.params.by, search, sort, order, cursor, limit: PAGE_ROWS });
-  const { by, total, rows, row_count, next_cursor } = answer;
-  // All the data has no period before it.
-  const comparison = view.params.from ? answer.comparison : null;
+  const { by, total, rows, row_count, next_cursor, comparison } = answer;
   if (rows.length === 0 && !search && !cursor && total.responses === 0)
     return (
       <>
@@ -69,7 +67,7 @@ export default definePage({ path: "/explore", isScoped: true, showsGaps: true },
           )}
         </div>
         {rows.length > 0 ? (
-          <ExploreTable view={view} answer={{ ...answer, comparison }} />
+          <ExploreTable view={view} answer={answer} />
         ) : (
           <p className="py-4 text-muted">No row matches. Try a shorter search, or a longer period.</p>
         )}

@@ -8,7 +8,7 @@ import { Card } from "@/components/ui/card";
 import { CaptionedCode } from "@/components/ui/code";
 import { Link } from "@/components/ui/link";
 import { Caveats, Method, Notes, Verdict } from "@/components/ui/prose";
-import { leftOutNote, windowName } from "@/lib/analysis/plans";
+import { leftOutNote, WINDOW_NOTE, windowName } from "@/lib/analysis/plans";
 import { dollars } from "@/lib/format";
 
 export const metadata = { title: "Simulator" };
@@ -64,6 +64,7 @@ export default definePage({ path: "/simulate", isScoped: true, worksWithoutData:
             <Notes
               lines={[
                 settings.length > 1 && "Each line is what its setting adds to those above it.",
+                workload.source === "claude_code" && Boolean(options.compact_at) && WINDOW_NOTE,
                 leftOutNote(result.left_out),
               ]}
             />

@@ -24,8 +24,8 @@ export function practiceVerdict({ total }: Patterns) {
 
 function whatWasMissed({ calls, ...row }: Patterns["missed"][number]) {
   if (calls === 0) return "Never consulted";
-  if (row.consulted_before_first_write) return "Not after its last write";
-  return row.consulted_after_last_write ? "Not before its first write" : "Only between its writes";
+  if (row.consulted_before_first_write) return "No advice after its last write";
+  return row.consulted_after_last_write ? "No advice before its first write" : "Advice only between its writes";
 }
 
 export function Practice({ view, patterns }: { view: View; patterns: Patterns }) {

@@ -53,7 +53,7 @@ export interface ChartProps {
   height?: number;
 }
 
-/** Each label has a line of its own, so that none runs into another. Further marks are named in the tooltip alone. */
+/** Each label has a line of its own, so that none runs into another. Repeated and further labels are in the tooltip alone. */
 const MOST_LABELS = 3;
 const LABEL_HEIGHT = 14;
 
@@ -107,6 +107,7 @@ export function Chart({
   const marks = [...groupBy(given, (mark) => mark.x)]
     .filter(([at]) => ticks || rows.some((row) => row[x as keyof object] === at))
     .map(([at, same]) => ({ x: at, label: [...new Set(same.map((mark) => mark.label))].join(", ") }));
+  const labels = [...new Set(marks.map((mark) => mark.label))].slice(0, MOST_LABELS);
   // A label near an edge runs inward, so that it is not cut off.
   const anchorOf = (at: string | number) => {
     const place = rows.findIndex((row) => row[x as keyof object] === at) / rows.length;
@@ -144,7 +145,7 @@ export function Chart({
         title={label}
         style={{ width: "100%", height, cursor: hasLinks ? "pointer" : undefined }}
         onClick={({ activeIndex }, event) => follow(rows[ticks ? Number(activeIndex ?? -1) : indexAt(event)] ?? {})}
-        margin={{ top: 8 + LABEL_HEIGHT * Math.min(marks.length, MOST_LABELS), right: 16, bottom: 0, left: 0 }}
+        margin={{ top: 8 + LABEL_HEIGHT * labels.length, right: 16, bottom: 0, left: 0 }}
         barCategoryGap="14%"
       >
         <CartesianGrid vertical={false} stroke="var(--color-line)" />
@@ -223,17 +224,19 @@ export function Chart({
           );
         })}
         <ReferenceLine y={0} ifOverflow="extendDomain" stroke="var(--color-other)" />
-        {marks.map((mark, index) => (
+        {marks.map((mark) => (
           <ReferenceLine
             key={mark.x}
             x={mark.x}
             stroke="var(--color-ink)"
             strokeDasharray="3 3"
+            strokeOpacity={marks.length > MOST_LABELS ? 0.35 : 1}
             label={{
-              value: index < MOST_LABELS ? mark.label : "",
+              value:
+                labels.includes(mark.label) && marks.find((one) => one.label === mark.label) === mark ? mark.label : "",
               position: "top",
               textAnchor: anchorOf(mark.x),
-              offset: 5 + LABEL_HEIGHT * index,
+              offset: 5 + LABEL_HEIGHT * labels.indexOf(mark.label),
               fill: "var(--color-ink)",
               fontSize: 12,
             }}

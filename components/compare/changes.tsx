@@ -59,7 +59,7 @@ export async function Changes({ view }: { view: View }) {
           },
           {
             head: "Result",
-            text: (row) => (
+            prose: (row) => (
               <>
                 {row.result === "as_predicted" && Number(row.saving_usd) < 0 ? (
                   <Badge tone="warn">Costs more, as predicted</Badge>

@@ -25,7 +25,11 @@ const ABOUT: Record<Factor, { head: string; level: Level; path: string }> = {
     level: { name: "Model's price for a million input tokens", format: dollars },
     path: "/explore",
   },
-  advisor: { head: "Advisor", level: { name: "Advisor's cost per request", format: dollarsInDetail }, path: "/advice" },
+  advisor: {
+    head: "Advice per request",
+    level: { name: "Advisor's cost per request", format: dollarsInDetail },
+    path: "/advice",
+  },
 };
 
 const AMOUNTS = ["change_usd", ...FACTORS.map((factor) => `${factor}_usd` as const)] as const;

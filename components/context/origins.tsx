@@ -70,7 +70,7 @@ function OriginTable({
         { head: "Share", figure: (line) => percent(line.share) },
         hasAdvisor && { head: "The advisor's part", figure: (line) => dollars(line.advisor_usd) },
         { head: "Mean tokens", figure: (line) => line.mean_tokens !== null && count(line.mean_tokens) },
-        { head: "Requests that carry it", figure: (line) => line.mean_requests !== null && count(line.mean_requests) },
+        { head: "Prompts that carry it", figure: (line) => line.mean_requests !== null && count(line.mean_requests) },
       ]}
     />
   );

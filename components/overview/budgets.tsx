@@ -8,7 +8,7 @@ import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { ACTION_NAMES, BUDGET_STATES, knownSpend } from "@/lib/admin/budgets/states";
 import type { BudgetStatus } from "@/lib/admin/budgets/status";
-import { costName, dimensionName, dollars, filterName, percent } from "@/lib/format";
+import { costName, counted, dimensionName, dollars, filterName, percent } from "@/lib/format";
 import { gapList, openGaps } from "@/lib/query/spend";
 
 interface Props {
@@ -55,8 +55,8 @@ function Meter({ view, budget, period }: { view: View; budget: BudgetStatus; per
   );
 }
 
-const truncationOf = ({ truncation_rate, max_truncation_percent }: BudgetStatus) =>
-  `${truncation_rate === null ? "Truncation" : `${percent(truncation_rate)} of advice cut off, against a`} ceiling of ${max_truncation_percent}%`;
+const truncationOf = ({ truncation_rate: rate, truncated_calls, max_truncation_percent }: BudgetStatus) =>
+  `${rate === null ? "Truncation" : `${percent(rate)} of advice cut off (${counted(truncated_calls, "call")}), against a`} ceiling of ${max_truncation_percent}%`;
 
 /** The budgets that are passed, or may be, for the top of a page. They hold whatever period the page shows. */
 export function PassedBudgets({ view, budgets }: Props) {
@@ -66,10 +66,10 @@ export function PassedBudgets({ view, budgets }: Props) {
       <ul aria-label="Passed budgets" className="flex flex-col gap-1 notice">
         {passed.map((budget) => (
           <li key={budget.name}>
-            <State budget={budget} />{" "}
+            <State budget={budget} /> in{" "}
             <Link href={spendOf(view, budget, budget.state === "over_today" ? "day" : "month")}>{budget.name}</Link>:{" "}
             {budget.state === "over_ceiling"
-              ? `${truncationOf(budget)} this month`
+              ? `this month, ${truncationOf(budget)}`
               : budget.state === "over_today"
                 ? `${dollars(budget.spent_today_usd)} of ${dollars(budget.daily_usd)} today`
                 : `${dollars(budget.spent_usd)} of ${dollars(budget.monthly_usd)} this month`}

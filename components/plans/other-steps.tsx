@@ -4,7 +4,7 @@ import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Table, Under } from "@/components/ui/table";
 import { effectOf, STATE_NAMES } from "@/lib/analysis/plans";
-import { count } from "@/lib/format";
+import { count, sentences } from "@/lib/format";
 import type { Step } from "./step";
 
 const ROWS_SHOWN = 50;
@@ -16,7 +16,11 @@ export function OtherSteps({ view, steps }: { view: View; steps: Step[] }) {
   return (
     <Card
       title="Done, set aside or too small"
-      about={steps.length > ROWS_SHOWN && `The first ${ROWS_SHOWN} of ${count(steps.length)}.`}
+      about={sentences(
+        steps.some(({ state }) => state === "too_small") &&
+          "A step is too small if it saves under 5% of the spend that it changes, or rests on too few requests.",
+        steps.length > ROWS_SHOWN && `The first ${ROWS_SHOWN} of ${count(steps.length)}.`,
+      )}
       csv={view.csv("/recommendations", "other_steps")}
     >
       <Table

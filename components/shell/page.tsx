@@ -83,10 +83,12 @@ async function contentOf(view: View, settings: PageSettings, render: (view: View
     const { shown, unset } = periodFor(view, settings, dated);
     controls = <ScopeBar tz={view.tz} dated={dated} unset={unset} />;
     const { gaps } = settings.showsGaps ? { gaps: [] } : (await shown.ask("spend")).total;
+    // Where a page picks its own days, these gaps are of all the data, and missing subagents may lie outside them.
+    const kinds = ["lost", "pruned", (shown.params.from || shown.params.period) && "missing_subagents"];
     return {
       body: (
         <>
-          <Gaps view={view} total={{ gaps: gaps.filter(({ kind }) => kind === "lost" || kind === "pruned") }} />
+          <Gaps view={view} total={{ gaps: gaps.filter(({ kind }) => kinds.includes(kind)) }} />
           {await render(shown)}
         </>
       ),

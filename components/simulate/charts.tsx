@@ -28,7 +28,8 @@ export function BreakEven({ caching }: { caching: NonNullable<Simulation["cachin
             }}
           />
           <p>
-            {own} Anthropic says about {caching.published_break_even_calls}.
+            {own} Anthropic says about {caching.published_break_even_calls}. Each bar is the share of the advisor's cost
+            that caching saves.
           </p>
           <Chart
             label="Saving by number of calls"

@@ -63,7 +63,7 @@ export function BillForms({ bill }: { bill: Bill }) {
       <Columns>
         <Card
           title="Add the Console's cost report"
-          about="The CSV from the Cost page. It replaces those days of its own workspaces."
+          about="The CSV from the Cost page. It replaces earlier reports for the same days and workspaces."
           action={
             bill.total.days > 0 && (
               <ActionButton method="DELETE" route="/bill" confirm="Remove all billed figures? Logged spend stays.">

@@ -60,7 +60,7 @@ export function FrontierChart({ arms }: { arms: ShownArm[] }) {
         {frontiers.length > 0 && (
           <span>
             <span aria-hidden className="mr-1.5 inline-block w-4 border-t-2 border-dashed border-other align-middle" />
-            Frontier
+            {arms.some((arm) => arm.group !== arms[0]?.group) ? "A team's own frontier" : "Frontier"}
           </span>
         )}
       </div>

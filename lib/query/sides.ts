@@ -7,7 +7,7 @@ export interface Sides {
   current: Query;
 }
 
-/** Overview and Explore show the change in this many of the latest days, where no period is chosen. */
+/** Overview shows the change in this many of the latest days, where no period is chosen. */
 export const NEWS_DAYS = 7;
 
 /** While a period is under way, a baseline as long counts only as far: Monday to Wednesday noon on both sides. */

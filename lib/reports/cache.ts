@@ -1,4 +1,5 @@
 import { CAUSES } from "@/lib/analysis/miss-causes";
+import { MIN_REQUESTS } from "@/lib/analysis/plans";
 import type { Workload } from "@/lib/analysis/replay";
 import { OWNER_DIMENSIONS, ownerOfValues, type WorkloadId, workloadName } from "@/lib/analysis/replay";
 import { groupBy, sumOf } from "@/lib/collections";
@@ -90,10 +91,11 @@ async function seriesOf(ledger: Ledger, query: Query) {
 function verdictOn(total: ReturnType<typeof figuresOf>, [main]: ReturnType<typeof causesOf>, saving: Money): string {
   if (total.hit_rate === null) return "There are no executor requests here.";
   const hits = `Requests read ${percent(total.hit_rate)} of their prompts from the cache`;
-  if (!main && saving > 0n) return `${hits}. Another setting of its cache would have saved ${dollars(usd(saving))}.`;
+  if (!main && saving > 0n) return `${hits}. Another cache setting would have saved ${dollars(usd(saving))}.`;
   if (!main) return `${hits}, and missed nothing that an earlier request had left there.`;
-  if (total.wasted_usd === null) return `${hits}. It missed ${counted(total.misses, "time")}, on models with no price.`;
-  return `${hits}. Misses cost ${dollars(total.wasted_usd)}, or ${percent(total.wasted_share)} of its spend, most of all because ${CAUSES[main.cause].name.toLowerCase()}.`;
+  if (total.wasted_usd === null)
+    return `${hits}. They missed ${counted(total.misses, "time")}, on models with no price.`;
+  return `${hits}. Misses cost ${dollars(total.wasted_usd)}, or ${percent(total.wasted_share)} of their cost, most of all because ${CAUSES[main.cause].name.toLowerCase()}.`;
 }
 
 /** A response that made no call may not name its advisor, so the advisor is asked for only where it tells workloads apart. */
@@ -119,7 +121,7 @@ export const cache = defineReport({
       verdict: verdictOn(
         total,
         causes,
-        sumMoney(replayed.settings, (row) => parseUsd(row.saving_usd)),
+        sumMoney(replayed.settings, (row) => (row.requests < MIN_REQUESTS ? null : parseUsd(row.saving_usd))),
       ),
       ...total,
       unpriced_misses: sumOf(entries, (entry) => (entry.kind.miss && !entry.rates ? entry.rows : 0)),

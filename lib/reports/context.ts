@@ -134,11 +134,12 @@ function verdictOn(context: Context, parts: Part[], total: Money) {
   const largest = parts.find(({ origin }) => origin !== "output" && origin !== "other") as Part;
   const ofBill = (amount: Money) => `${percent(shareOf(amount, total))} of the bill`;
   const carried = (requests: number) => `carried through ${counted(Math.round(requests), "request")}, on average`;
-  const { name } = ORIGINS[largest.origin];
+  const name = largest.origin === "start" ? `the ${ORIGINS.start.about}` : ORIGINS[largest.origin].name;
   return sentences(
     tool &&
       `Results of ${tool.name} were ${ofBill(BigInt(tool.nanodollars) * NANODOLLAR)}: ${carried(tool.meanRequests)}.`,
-    `Prompts ${tool ? "as a whole " : ""}were ${ofBill(prompts)}${largest.tool ? "" : `, and their largest part was ${name.toLowerCase()}, at ${dollars(usd(costOfPart(largest)))}`}.`,
+    `Prompts ${tool ? "as a whole " : ""}were ${ofBill(prompts)}.`,
+    !largest.tool && `The largest part, ${dollars(usd(costOfPart(largest)))}, was ${name.toLowerCase()}.`,
   );
 }
 

@@ -175,6 +175,7 @@ export const conversation = defineReport({
     const priced = prepared.calls.filter(isPriced);
     return {
       ...headingOf(stored, book, teamOf),
+      source: prepared.passes[0]?.labels.source ?? null,
       subagents: new Set(stored.records.flatMap((record) => record.thread ?? [])).size,
       caching: priced.length
         ? { ...costRow(Sums.ofRows(priced)), has_setting: priced.some((call) => hasAdvisorOptions(call.labels)) }

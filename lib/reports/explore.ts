@@ -72,8 +72,8 @@ export const explore = defineReport({
     const dimensions = await dimensionsToOffer(ledger);
     const isOpen = (name: string) => dimensions.includes(name) && !query.filter.some((one) => one.name === name);
     const by = asked?.length ? asked : [["team", "project"].find(isOpen) ?? "model"];
-    // A day has no counterpart in the period before.
-    const comparison = by.some(isTime) ? undefined : await comparisonFor(ledger, query);
+    // A day has no counterpart in the period before, and all the data has no period before it.
+    const comparison = by.some(isTime) || !query.from ? undefined : await comparisonFor(ledger, query);
     const sides = comparison?.comparability.no_comparison ? undefined : comparison?.sides;
     const offset = Math.min(Math.max(0, Math.floor(cursor?.[0] || 0)), Number.MAX_SAFE_INTEGER);
     const wanted = { order: sort, isAscending: order === "asc", search, offset, limit, sides };
@@ -82,12 +82,11 @@ export const explore = defineReport({
     const tallies = await tallyGroups(ledger, query, by, groups);
     const conversations = await conversationsIn(ledger, query, by, groups);
     const earlier = sides && (await tallyGroups(ledger, sides.baseline, by, groups));
-    const later = sides && !query.from ? await tallyGroups(ledger, sides.current, by, groups) : tallies;
     const rows = tallies.map(({ items, sum }, index) => ({
       ...(Object.fromEntries(by.map((name, column) => [name, groups[index]?.[column] ?? null])) as object),
       ...splitFields(sum),
       cost_usd: stepFields(sum).cost_usd,
-      ...changeFields(earlier?.[index]?.sum, later[index]?.sum),
+      ...changeFields(earlier?.[index]?.sum, sum),
       conversations: conversations[index] ?? 0,
       per_conversation_usd: usdOrNull(sum.cost === null ? null : average(sum.cost, conversations[index] ?? 0)),
       hit_rate: cacheFields(items).hit_rate,

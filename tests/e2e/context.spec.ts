@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 import { jsonLines } from "../support/logs";
-import { thread } from "../support/threads";
+import { asSession, thread } from "../support/threads";
 import { open, test } from "./fixtures";
 
 test("an addition leads to its step, and an admin says which tools write", async ({ page, server }) => {
@@ -16,5 +16,18 @@ test("an addition leads to its step, and an admin says which tools write", async
   await page.getByText("Change which tools write").click();
   await page.getByLabel("Their names").fill("save");
   await page.getByRole("button", { name: "Save" }).click();
-  await expect(page.getByRole("row", { name: /Not before its first write/ })).toBeVisible();
+  await expect(page.getByRole("row", { name: /No advice before its first write/ })).toBeVisible();
+});
+
+test("a session's page names its missing subagents, and a remedy that Claude Code has", async ({ page, server }) => {
+  const steps = [
+    [50_000, ["Agent"]],
+    [60_000, ["Read"], { pause: 90 }],
+  ];
+  await server.api("/imports", { body: asSession(thread("s", steps, { ttl: "5m" })) });
+  for (const path of ["/context", "/conversation?id=s"]) {
+    await open(page, path);
+    await expect(page.getByText("1 missing subagent")).toBeVisible();
+  }
+  await expect(page.getByText("/clear or /compact")).toBeVisible();
 });

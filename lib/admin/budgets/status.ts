@@ -161,6 +161,7 @@ async function statusOf(ledger: Ledger, budget: Budget, now: number) {
     forecast_usd: forecast === null ? null : usd(forecast),
     forecast_over,
     truncation_rate: total.truncation_rate,
+    truncated_calls: total.truncated_calls,
     unpriced_responses: total.unpriced_responses,
     unmetered_calls: total.unmetered_calls,
     unfinished_responses: total.unfinished_responses,

@@ -7,8 +7,8 @@ import type { Source } from "@/lib/usage/row";
 import { CAUSES } from "../miss-causes";
 import type { Change } from "./step";
 
-const TOOL = "In the advisor tool, beside what it has, for new conversations";
-const REQUEST = "In each request, beside what it has";
+const TOOL = "Add to the advisor tool's definition, for new conversations";
+const REQUEST = "Set in each request";
 const SETTINGS_FILE = "In Claude Code's settings.json";
 
 const cacheControl = (ttl: Caching) => (ttl === "off" ? null : { type: "ephemeral", ttl });

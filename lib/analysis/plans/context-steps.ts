@@ -1,6 +1,5 @@
 // The trade-offs about what fills the prompts.
 
-import type { OriginSum } from "@/lib/analysis/replay";
 import {
   compactionsAt,
   costUnder,
@@ -41,6 +40,8 @@ function weigh({ groups, base }: Subject, cost: Money) {
 
 const moneyOf = (nanodollars: number) => BigInt(Math.round(nanodollars)) * NANODOLLAR;
 
+export const WINDOW_NOTE = `Claude Code compacts ${count(PUBLISHED.autoCompact.margin)} tokens short of its autoCompactWindow.`;
+
 const compactEarlier = onContext(({ groups, passes, base, id }, isApi) => {
   const compact_at = COMPACT_AT[isApi ? "api" : "claude_code"];
   if (savingOf(groups, { compact_at }, base)[0] <= 0n) return undefined;
@@ -51,7 +52,7 @@ const compactEarlier = onContext(({ groups, passes, base, id }, isApi) => {
     kind: "compact_earlier",
     report: "context",
     title: `Compact at ${count(compact_at)} tokens`,
-    evidence: `Every request pays for its whole prompt again. ${fewest === most ? "" : `${count(fewest)} to `}${counted(most, "more compaction")} would have kept the prompts under that size, and the saving is net of their cost.`,
+    evidence: `Every request pays for its whole prompt again. ${fewest === most ? "" : `${count(fewest)} to `}${counted(most, "more compaction")} would have kept the prompts under that size, and the saving is net of their cost.${isApi ? "" : ` ${WINDOW_NOTE}`}`,
     risk: "The model forgets what the summary leaves out, and may need more turns to find it again.",
     observations: sumsOf(passes).rows,
     settings: { compact_at },
@@ -65,7 +66,7 @@ const compactEarlier = onContext(({ groups, passes, base, id }, isApi) => {
 });
 
 const trimStart = onContext((subject, isApi) => {
-  const start = subject.origins.list().find(({ origin }) => origin === "start") as OriginSum | undefined;
+  const start = subject.origins.list().find(({ origin }) => origin === "start");
   if (!start || start.requests < MIN_REQUESTS) return undefined;
   const [tokens, cost] = [start.tokens / start.additions, nanodollarsOf(start)];
   const beyond = weigh(subject, moneyOf(cost * (1 - LEAN_START / tokens)));

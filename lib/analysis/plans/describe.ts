@@ -177,7 +177,7 @@ function describeCard(id: string, steps: [Step, ...Step[]]) {
   const [open, sure] = [steps.filter(isOpen), steps.filter(isSure)];
   const { saving, monthly } = sumOfSteps(sure);
   const rare = steps.some((step) => step.monthly) ? countOf(steps, (step) => !step.monthly) : 0;
-  const fleet = `${counted(steps.length, "workload")}${rare > 0 ? `, of which the month leaves out ${rare} that ran on fewer than ${LEAST_DAYS} days` : ""}`;
+  const fleet = `${counted(steps.length, "workload")}${rare > 0 ? ` (${rare} ran on fewer than ${LEAST_DAYS} days, and ${rare === 1 ? "is" : "are"} not in the monthly figure)` : ""}`;
   const ofFleet = isFleet ? sumOfSteps(steps) : undefined;
   return {
     id,

@@ -2,6 +2,7 @@
 
 export * from "./changes-to-copy";
 export * from "./context-steps";
+export { WINDOW_NOTE } from "./context-steps";
 export * from "./describe";
 export * from "./free-wins";
 export * from "./history";
