@@ -153,7 +153,9 @@ test("a timeline shows its days, and each cache miss with its cause and cost", a
     /^Nov 310:00:00.*Cache miss, \$0\.23 lostThe cache had expired/,
     /^10:01:00.*Cache miss.*The start of the prompt changed/,
   ]);
-  await expect(page.getByRole("figure", { name: "Prompt tokens by step" }).getByText("Cache miss")).toHaveCount(2);
+  const chart = page.getByRole("figure", { name: "Prompt tokens by step" });
+  await expect(chart.getByText("Cache miss")).toBeVisible();
+  await expect(chart.locator(".recharts-reference-line [stroke-dasharray]")).toHaveCount(2);
 });
 
 test("Advice names the team that was cut off, keeps a cap with an outcome, and draws a lone day in the tile's colour", async ({
