@@ -2,13 +2,13 @@ import { type PackedRecord, unpackRecord } from "@/db/common/timeline";
 import type { Connection } from "@/db/connection";
 import type { Catalog } from "@/db/sqlite/catalog";
 import { storedDimensions } from "@/db/sqlite/derived/interner";
-import { manyValuedDimensions } from "@/db/sqlite/derived/totals-key";
 import type { Selection } from "@/lib/query/selection";
 import type { ConversationOrder, Page } from "@/lib/query/usage-store";
 import { dimensionOf, isForgotten } from "@/lib/usage/dimensions";
 import type { StoredConversation } from "@/lib/usage/stored";
 import { holdsTextSql, Parameters } from "./parameters";
 import { mayBeInPeriodSql, timeSql, whereSql } from "./selection-sql";
+import { rareDimensionsIn } from "./sums";
 import { loadTeamRules } from "./team-sql";
 
 const RANK_COLUMNS = { cost: "cost_rank", advisor_share: "share_rank", calls: "calls", flags: "flags" } as const;
@@ -31,10 +31,9 @@ export function findConversation(connection: Connection, catalog: Catalog, name:
 
 /** A filter that few rows match is answered from those rows. Any other is checked for each conversation in turn. */
 export function hasSelectedRowSql(connection: Connection, selection: Selection, parameters: Parameters): string {
-  const rare = ["conversation", ...manyValuedDimensions(connection)];
-  const isRare = selection.where.some(({ dimension, values }) => rare.includes(dimension) && !values.includes(null));
-  const matches = `${timeSql(selection, parameters)} and ${whereSql(selection, parameters, (dimension) => isRare && rare.includes(dimension))}`;
-  return isRare
+  const rare = rareDimensionsIn(connection, selection);
+  const matches = `${timeSql(selection, parameters)} and ${whereSql(selection, parameters, (dimension) => rare.includes(dimension))}`;
+  return rare.length > 0
     ? `id in (select conversation_id from usage_rows where ${matches})`
     : `${mayBeInPeriodSql(selection, "+")} and exists (select 1 from usage_rows where conversation_id = conversations.id and ${matches})`;
 }

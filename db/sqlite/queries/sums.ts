@@ -48,11 +48,21 @@ export function sumsByOwners(
   return `select ${range} as range, ${[...owners]}, count(*) as rows, ${sumsOf(measures)}${time} from ${rows} group by ${keys}`;
 }
 
+/** The dimensions of a selection's filters that few rows match, such as a customer or a conversation. */
+export function rareDimensionsIn(connection: Connection, { where }: Selection): string[] {
+  const rare = ["conversation", ...manyValuedDimensions(connection)];
+  return where.flatMap(({ dimension, values }) =>
+    rare.includes(dimension) && !values.includes(null) ? dimension : [],
+  );
+}
+
 /** SQL for the selected `usage_rows`, to follow a FROM, and for the index of a row's range. */
 export function rowsSql(connection: Connection, selection: Selection, parameters: Parameters) {
   const inUse = [...selection.ranges.entries()].filter(([, range]) => hasRowsIn(connection, range));
   const range = rangeIndexSql(inUse);
-  const isSelective = (dimension: string) => ["names", "rules", "conversation"].includes(dimensionOf(dimension).on);
+  const rare = rareDimensionsIn(connection, selection);
+  const isSelective = (dimension: string) =>
+    rare.length > 0 ? rare.includes(dimension) : ["names", "rules"].includes(dimensionOf(dimension).on);
   const seeks = selection.where.some(({ dimension, values }) => isSelective(dimension) && !values.includes(null));
   const ofPeriod =
     !seeks &&
