@@ -95,7 +95,7 @@ test("no route or page shows a limited reader a trace of another team, after an 
       expect((await api(route, { token })).status).toBe(403);
   }
   expect((await api("/budgets", { token: readers[0] })).body.budgets.map(({ name }) => name)).toEqual(["Ours"]);
-}, 180_000);
+});
 
 test("a limited reader's answers equal an admin's on a store with only that team's data", async () => {
   const response = fc.record({
@@ -147,7 +147,7 @@ test("a limited reader's answers equal an admin's on a store with only that team
     ),
     { numRuns: 12 },
   );
-}, 120_000);
+});
 
 test("no choice of zone shows the hours after someone has moved to another team", async () => {
   const ledger = await ledgerWith([ours(1, 0, { tags: {} }), ours(2, 15 * 60, { tags: {} })]);

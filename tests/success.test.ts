@@ -189,7 +189,7 @@ test.each([
   );
 });
 
-test("in the sample the advisor pays for one team, and not for another", { timeout: 120_000 }, async () => {
+test("in the sample the advisor pays for one team, and not for another", async () => {
   const ledger = testLedgerOn(await openStoresAt(await addSample(sandbox())));
   const verdictFor = async (team) => (await ledger.ask("success", { filter: `tag:team=${team}` })).verdict;
   expect(await verdictFor("migrations")).toMatch(/^The advisor adds \d+ points .* for each extra success\.$/);

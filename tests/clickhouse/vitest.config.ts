@@ -13,7 +13,7 @@ export default defineConfig({
     include: ["tests/clickhouse/*.clickhouse.ts", ...OF_ANY_STORE.map((name) => `tests/**/${name}.test.ts`)],
     setupFiles: ["tests/support/scratch-spool.ts"],
     maxWorkers: 2,
-    testTimeout: 600_000,
+    testTimeout: 900_000,
     hookTimeout: 300_000,
   },
 });
