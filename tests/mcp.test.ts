@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, test } from "vitest";
-import { advised, record } from "./support/logs";
 import { TODAY } from "./support/processes";
 import { sandbox } from "./support/sandbox";
+import { tokenForOneOfTwoTeams } from "./support/tokens";
 
 async function connect(box, flags, env = {}) {
   const client = new Client({ name: "test", version: "1" });
@@ -42,14 +42,7 @@ test("there are at most a dozen tools, each read-only, and each answer fits a pr
 
 test("through a server the token's limit holds, and the link leads to the same figure", async () => {
   const box = sandbox({ now: TODAY });
-  await box.run([
-    "import",
-    box.write(
-      "log",
-      ["search", "ads"].map((team) => record(advised(team), 0, { tags: { team } })),
-    ),
-  ]);
-  const { token } = await box.json("token", "create", "lead", "--scope", "read", "--filter", "team=search");
+  const token = await tokenForOneOfTwoTeams(box);
   const { ask } = await connect(box, ["--server", (await box.serve()).url], { ADVISOR_LEDGER_TOKEN: token });
   const { rows, link } = await ask("spend", { by: "team", from: "2026-11-01", to: "2026-11-30" });
   expect(rows).toMatchObject([{ team: "search", cost_usd: "0.081" }]);

@@ -107,7 +107,7 @@ export function Chart({
   const marks = [...groupBy(given, (mark) => mark.x)]
     .filter(([at]) => ticks || rows.some((row) => row[x as keyof object] === at))
     .map(([at, same]) => ({ x: at, label: [...new Set(same.map((mark) => mark.label))].join(", ") }));
-  const labels = [...new Set(marks.map((mark) => mark.label))].slice(0, MOST_LABELS);
+  const labelled = [...groupBy(marks, (mark) => mark.label).values()].map(([first]) => first).slice(0, MOST_LABELS);
   // A label near an edge runs inward, so that it is not cut off.
   const anchorOf = (at: string | number) => {
     const place = rows.findIndex((row) => row[x as keyof object] === at) / rows.length;
@@ -145,7 +145,7 @@ export function Chart({
         title={label}
         style={{ width: "100%", height, cursor: hasLinks ? "pointer" : undefined }}
         onClick={({ activeIndex }, event) => follow(rows[ticks ? Number(activeIndex ?? -1) : indexAt(event)] ?? {})}
-        margin={{ top: 8 + LABEL_HEIGHT * labels.length, right: 16, bottom: 0, left: 0 }}
+        margin={{ top: 8 + LABEL_HEIGHT * labelled.length, right: 16, bottom: 0, left: 0 }}
         barCategoryGap="14%"
       >
         <CartesianGrid vertical={false} stroke="var(--color-line)" />
@@ -232,11 +232,10 @@ export function Chart({
             strokeDasharray="3 3"
             strokeOpacity={marks.length > MOST_LABELS ? 0.35 : 1}
             label={{
-              value:
-                labels.includes(mark.label) && marks.find((one) => one.label === mark.label) === mark ? mark.label : "",
+              value: labelled.includes(mark) ? mark.label : "",
               position: "top",
               textAnchor: anchorOf(mark.x),
-              offset: 5 + LABEL_HEIGHT * labels.indexOf(mark.label),
+              offset: 5 + LABEL_HEIGHT * labelled.indexOf(mark),
               fill: "var(--color-ink)",
               fontSize: 12,
             }}

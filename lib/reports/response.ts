@@ -7,6 +7,7 @@ import { usd, usdOrNull } from "@/lib/usage/pricing/money";
 import { priceRow, type Rates } from "@/lib/usage/pricing/price-book";
 import { isUnmetered } from "@/lib/usage/row";
 import { TOKEN_FIELDS, type Tokens } from "@/lib/usage/tokens";
+import { toolNamesIn } from "@/lib/usage/tools";
 import { callFields } from "./advice";
 import { defineReport } from "./report";
 
@@ -68,7 +69,7 @@ export const response = defineReport({
       limit: record.limit ?? null,
       skill: labels?.skill ?? null,
       agent_type: labels?.agent_type ?? null,
-      tools: (record.tools ?? []).map(([, name]) => name).sort(),
+      tools: toolNamesIn(record) ?? [],
       duration_ms: record.duration_ms ?? null,
       advisor_options: record.advisor_options ?? null,
       iterations,

@@ -16,9 +16,11 @@ export const DEFAULT_WRITE_TOOLS = [
   "apply_patch",
 ];
 
-/** One name for each call. */
-export const toolsCalledBy = ({ tools, stop_reason }: LogRecord): string[] | undefined =>
-  tools ? tools.map(([, name]) => name).sort() : stop_reason === "tool_use" ? [UNNAMED_TOOL] : undefined;
+/** One name for each call that the log shows. */
+export const toolNamesIn = ({ tools }: LogRecord) => tools?.map(([, name]) => name).sort();
+
+export const toolsCalledBy = (record: LogRecord): string[] | undefined =>
+  toolNamesIn(record) ?? (record.stop_reason === "tool_use" ? [UNNAMED_TOOL] : undefined);
 
 /** Claude Code names an MCP server's tools mcp__SERVER__TOOL. */
 export const serverOf = (tool: string): string | null => /^mcp__(.+?)__./.exec(tool)?.[1] ?? null;

@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { LRUCache } from "lru-cache";
+import { utcDay } from "@/lib/calendar";
 import { getOrCreate, groupBy } from "@/lib/collections";
 import type { Headroom, HeadroomAnswer, HeadroomQuestion, LimitEvent, RequestLabels } from "@/lib/headroom";
 import { couldCount, countsIteration, MOST_AT_ONCE } from "@/lib/headroom";
@@ -115,8 +116,7 @@ export class Budgets {
   note(event: Omit<LimitEvent, "id" | "requests" | "last_at">) {
     // While the ledger is away, a flood is counted without its conversations.
     const about = this.untold.size < MOST_KEPT ? event : { ...event, conversation: null, value: null };
-    const day = new Date().toISOString().slice(0, 10);
-    const key = JSON.stringify([about.budget, about.outcome, about.conversation, about.value, day]);
+    const key = JSON.stringify([about.budget, about.outcome, about.conversation, about.value, utcDay(Date.now())]);
     const noted = this.events.get(key) ?? { ...about, id: randomUUID(), requests: 0, last_at: 0 };
     this.events.set(key, Object.assign(noted, { requests: noted.requests + 1, last_at: Date.now() }));
     this.untold.add(noted);

@@ -3,9 +3,9 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { connectThroughProxy, ledgerServer } from "../support/connecting";
 import { totalOf } from "../support/ledger";
-import { advised, record } from "../support/logs";
 import { sandbox } from "../support/sandbox";
 import { ADVISOR, EXECUTOR, standIn, totalServed } from "../support/stand-in";
+import { tokenForOneOfTwoTeams } from "../support/tokens";
 import { runClaudeCode, runClient, runModule } from "./programs";
 
 /** A Python that has the packages anthropic and litellm. */
@@ -87,14 +87,7 @@ test.each([
 test("Claude Code asks the ledger through MCP, under its token's limit", async () => {
   const box = sandbox();
   const api = await standIn(box);
-  await box.run([
-    "import",
-    box.write(
-      "log",
-      ["search", "ads"].map((team) => record(advised(team), 0, { tags: { team } })),
-    ),
-  ]);
-  const { token } = await box.json("token", "create", "lead", "--scope", "read", "--filter", "team=search");
+  const token = await tokenForOneOfTwoTeams(box);
   const args = [resolve("bin/advisor-ledger.js"), "mcp", "--server", (await box.serve()).url];
   const config = { mcpServers: { ledger: { command: process.execPath, args, env: { ADVISOR_LEDGER_TOKEN: token } } } };
   await runClaudeCode(
