@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { addDays, utcDay } from "@/lib/calendar";
 import { takenBy } from "@/lib/options";
 import { ORDERS } from "@/lib/query/ranking";
@@ -46,7 +46,12 @@ beforeAll(async () => {
 });
 
 async function expectAlike(name, options) {
-  const [sqlite, clickHouse] = await Promise.all(ledgers.map((ledger) => ledger.ask(name, options)));
+  // A forecast moves with every millisecond, so both stores are asked at the same one.
+  const now = Date.now();
+  const clock = vi.spyOn(Date, "now").mockReturnValue(now);
+  const [sqlite, clickHouse] = await Promise.all(ledgers.map((ledger) => ledger.ask(name, options))).finally(() =>
+    clock.mockRestore(),
+  );
   expect(comparable(clickHouse), `${name} ${JSON.stringify(options)}`).toEqual(comparable(sqlite));
   return [sqlite, clickHouse];
 }
