@@ -250,7 +250,8 @@ test.describe("an upload", () => {
     await box.run(["token", "create", "lead", "--scope", "admin"]);
     await choose(page, ["a.jsonl", jsonLines(DAILY)]);
     await expect(page.getByText("You are no longer signed in")).toBeVisible();
-    await expect(page).toHaveURL(/imports/);
+    await expect(page).toHaveURL(({ pathname }) => pathname === "/imports");
+    await page.close();
   });
 
   test("takes a cost report for the bill, and tags with spaces between them for two", async ({ page, server }) => {

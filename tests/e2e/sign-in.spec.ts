@@ -101,7 +101,9 @@ test("the site is closed; a colleague reads, and a named lead administers", asyn
   const cookies = await page.context().cookies();
   await page.waitForLoadState("networkidle");
   await page.getByRole("button", { name: "Sign out" }).click();
-  await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
+  // Chromium can hang when it is closed in the middle of a navigation, so the test waits for the next page to load.
+  await page.waitForURL(`${server.url}/sign-in`);
+  await expect(page.getByRole("heading", { name: "Sign in", exact: true })).toBeVisible();
   await page.context().addCookies(cookies);
   expect(await statusOf(page, "/spend")).toBe(401);
 });

@@ -64,4 +64,5 @@ test("a fetch of the bill shows its progress, lets links work and can be cancell
   await page.getByRole("button", { name: "Cancel" }).click();
   await expect(page.getByText(/Stored the bill for Aug 1 – Aug 31, 2026.*Cancelled/)).toBeVisible();
   expect(anthropic.requests).toHaveLength(2);
+  await page.close();
 });
