@@ -201,7 +201,10 @@ test.each([
 
 test("plans cannot judge a team whose advisor has no price", async () => {
   const calls = times(60, (id) => record(advised(id, { advisor: "house" }), id, { conversation_id: `c${id}` }));
-  expect((await (await ledgerWith(calls)).ask("recommendations")).verdict).toMatch(/^Cannot judge.*60 unpriced/);
+  expect(await (await ledgerWith(calls)).ask("recommendations")).toMatchObject({
+    verdict: expect.stringMatching(/^Cannot judge.*60 unpriced/),
+    is_judged: false,
+  });
 });
 
 test("the cache report gives the saving of an uncached team whose requests are 20 minutes apart", async () => {

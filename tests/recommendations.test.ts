@@ -134,10 +134,12 @@ test("a well-tuned workload gets nothing, and a small one is told so", async () 
   expect(await recommend(traffic())).toMatchObject({
     recommendations: [],
     verdict: expect.stringContaining("Nothing to change"),
+    is_judged: true,
   });
   expect(await recommend(traffic({ conversations: 3, call: () => ({ output: 9000 }) }))).toMatchObject({
     recommendations: [],
     verdict: expect.stringContaining("Too few"),
+    is_judged: false,
   });
 });
 

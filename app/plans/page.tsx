@@ -59,8 +59,6 @@ export default definePage({ path: "/plans", isScoped: true }, async (view) => {
   if (plans.length + quiet.length + idle.length === 0 && !(await view.ask("spend")).total.responses)
     return <NothingSelected view={view} path="/plans" />;
   const steps = groupBy(result.recommendations, (step) => step.plan);
-  const isNoneJudged = plans.length === 0 && quiet.every(({ reason }) => reason !== "nothing_to_change");
-  const isUnjudged = Number(saving_usd) === 0 && (isNoneJudged || verdict.includes("Cannot judge"));
   const others = [
     ...plans.slice(CARDS_SHOWN).map((plan) => ({
       workload: plan.workload,
@@ -102,7 +100,7 @@ export default definePage({ path: "/plans", isScoped: true }, async (view) => {
         </Suspense>
         <Stat
           label={Number(monthly) ? "Still to save, a month" : "Still to save"}
-          value={isUnjudged ? UNKNOWN : dollars(Number(monthly) ? monthly : saving_usd)}
+          value={result.is_judged ? dollars(Number(monthly) ? monthly : saving_usd) : UNKNOWN}
         >
           {Number(monthly) ? `${dollars(saving_usd)} in` : "In"} {windowName(window)}
         </Stat>

@@ -139,16 +139,15 @@ async function eventFor(ledger: Ledger, sides: Sides, main: Driver, name: string
   const label = main.without.length > 0 ? undefined : await labelBehind(ledger, own, main);
   const isFlood = factor === "volume" && change > 0n && main.before.length > 0 && main.without.length === 0;
   const hour = isFlood && (await hourBehind(ledger, within(own, label ? [label] : []), change));
-  const preposition = /became|came|went|stopped|began|moved/.test(event.slice(name.length)) ? "on" : "from";
   const when = hour
     ? ` in the hour from ${hour.slice(11)} on ${dayName(hour.slice(0, 10))}`
     : onset
-      ? ` ${preposition} ${dayName(onset.since)}`
+      ? ` ${event.preposition} ${dayName(onset.since)}`
       : "";
   const whose =
     label &&
     `, ${factor === "volume" ? "mostly for" : "with"} ${label.name === "user" ? "" : `${dimensionName(label.name)} `}${label.value}`;
-  return { text: event + when + (whose ?? ""), since: hour ? hour.slice(0, 10) : (onset?.since ?? null) };
+  return { text: event.text + when + (whose ?? ""), since: hour ? hour.slice(0, 10) : (onset?.since ?? null) };
 }
 
 /** What happened: the driver that made most of the change, or else the factor that did. */

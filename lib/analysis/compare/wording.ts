@@ -38,23 +38,21 @@ export function driverName(filter: Filter[]): string {
 
 const hitRate = ({ cacheRead, prompt }: Usage) => Number(cacheRead) / Number(prompt);
 
+/** Something happens "on" a day, and a new level holds "from" it. */
+const on = (text: string) => ({ text, preposition: "on" });
+const from = (text: string) => ({ text, preposition: "from" });
+
 /** What a driver did, as in "agent's cache stopped hitting". `isBack` says that it had traffic before the baseline. */
-export function eventOf(
-  name: string,
-  factor: Factor,
-  isRise: boolean,
-  before: Usage,
-  after: Usage,
-  isBack = false,
-): string {
+export function eventOf(name: string, factor: Factor, isRise: boolean, before: Usage, after: Usage, isBack: boolean) {
   const unpriced = ({ prompt, pricedPrompt }: Usage) => Number(prompt - pricedPrompt) / Number(prompt);
-  if (factor === "volume" && before.requests === 0n) return `${name} ${isBack ? "came back" : "became active"}`;
-  if (factor === "volume" && after.requests === 0n) return `${name} went quiet`;
+  if (factor === "volume" && before.requests === 0n) return on(`${name} ${isBack ? "came back" : "became active"}`);
+  if (factor === "volume" && after.requests === 0n) return on(`${name} went quiet`);
   if (factor === "model" && Math.abs(unpriced(after) - unpriced(before)) > 0.1)
-    return `${name} moved ${isRise ? "from" : "to"} a model with no price`;
+    return on(`${name} moved ${isRise ? "from" : "to"} a model with no price`);
   if (factor === "cache" && isRise && hitRate(after) < hitRate(before) - 0.05)
-    return `${name}'s cache ${hitRate(after) < hitRate(before) / 2 ? "stopped hitting" : "began to miss more"}`;
-  return name + EVENTS[factor][isRise ? 0 : 1];
+    return on(`${name}'s cache ${hitRate(after) < hitRate(before) / 2 ? "stopped hitting" : "began to miss more"}`);
+  const text = name + EVENTS[factor][isRise ? 0 : 1];
+  return factor === "model" ? on(text) : from(text);
 }
 
 /** How an amount moved, as in "rose by $3.00 (10%)", or stands against another filter's. */

@@ -242,14 +242,16 @@ function leadingTradeOffs(steps: Step[], cards: Map<string, Step[]>) {
     }));
 }
 
+/** Without a sure saving, a gap in the total could hide one. */
+const isHiddenBy = (gaps: string, steps: Step[]) => gaps !== "" && !steps.some(isSure);
+
 function verdictOn(workloads: Workload[], steps: Step[], leading: ReturnType<typeof leadingTradeOffs>, gaps: string) {
   const open = steps.filter(isOpen).sort(byRank);
   const [sure, fault] = [open.filter(isSure), open.find((step) => step.type === "fault")];
   const cutOff = open.find((step) => step.kind === "raise_cap");
-  const isUnjudged = gaps !== "" && sure.length === 0;
   const verdict = sentences(
     fault?.isUrgent && `Advisor calls are failing in ${fault.workload.id.owner.name}.`,
-    isUnjudged
+    isHiddenBy(gaps, steps)
       ? `Cannot judge this traffic: ${gaps} could hide a saving or a fault.`
       : sentenceOnSaving(
           sure,
@@ -293,6 +295,11 @@ export function describePlans(
   const advised = new Set(steps.filter(isOpen).map(({ workload }) => workload));
   return {
     verdict: verdictOn(workloads, steps, leading, gaps),
+    /** False where no saving was found only because costs are unknown or requests are too few. */
+    is_judged:
+      saving[0] !== 0n ||
+      (!isHiddenBy(gaps, steps) &&
+        (advised.size > 0 || workloads.some((workload) => hasEnough(workload) && !hasUnknownCost(workload)))),
     saving_usd: usd(saving[0]),
     monthly_saving_usd: usdOrNull(monthly?.[0] ?? null),
     plans: [...cards]
