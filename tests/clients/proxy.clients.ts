@@ -42,12 +42,21 @@ with messages.stream(**${REQUEST}) as stream: stream.get_final_message()`;
 
 const LITELLM = `import litellm
 request = {**${REQUEST}, "model": "anthropic/${EXECUTOR}"}
-del request["betas"]
+request["extra_headers"] = {"anthropic-beta": request.pop("betas")[0]}
 import asyncio
 async def main():
     for _ in range(2): await litellm.anthropic.messages.acreate(**request)
 asyncio.run(main())
 list(litellm.completion(**{**request, "tools": None}, stream=True))`;
+
+/** LiteLLM drops a beta header that its list lacks, and the list that comes with 1.82 is older than the advisor. */
+async function inLiteLlm(box, env) {
+  const list = await box.mock(() => ({
+    json: { anthropic: { "advisor-tool-2026-03-01": "advisor-tool-2026-03-01" } },
+  }));
+  const settings = { LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS: "False", LITELLM_ANTHROPIC_BETA_HEADERS_URL: list.url };
+  return inPython(LITELLM)(box, { ...env, ...settings });
+}
 
 async function throughProxy(stack, run) {
   const box = sandbox();
@@ -71,7 +80,7 @@ test.each([
 
 test.runIf(PYTHON).each([
   ["the Python SDK", "python", inPython(PYTHON_SDK)],
-  ["LiteLLM", "litellm", inPython(LITELLM)],
+  ["LiteLLM", "litellm", inLiteLlm],
 ])("%s, through the proxy, costs what was served", expectServedTotals);
 
 test.each([
@@ -80,6 +89,14 @@ test.each([
 ])("Connect's line for %s names the conversation", async (stack, opening) => {
   const { total } = await throughProxy(stack, (box, env, line) =>
     runModule(box, `${opening} const conversationId = "c7"; ${line}`, env),
+  );
+  expect((await total("?filter=conversation%3Dc7")).responses).toBe(1);
+});
+
+test.runIf(PYTHON)("Connect's line for litellm names the conversation", async () => {
+  const call = `model="anthropic/${EXECUTOR}", messages=[{"role": "user", "content": "Hello"}]`;
+  const { total } = await throughProxy("litellm", (box, env, line) =>
+    inPython(`import litellm\nconversation_id = "c7"\n${line.replace("...", call)}`)(box, env),
   );
   expect((await total("?filter=conversation%3Dc7")).responses).toBe(1);
 });
