@@ -65,6 +65,7 @@ export class Spool {
   /** How many lines each of this spool's own files has. */
   private readonly own = new Map<string, number>();
   private current: string | undefined;
+  private appending: Promise<unknown> | undefined;
   private serial = 0;
   private knownUser: string | undefined;
 
@@ -97,7 +98,13 @@ export class Spool {
   }
 
   /** Takes as many of the lines as one file holds, and resolves to how many. That is 0 where the spool is full. */
-  async append(lines: string[], ignoresLimit = false): Promise<number> {
+  append(lines: string[], ignoresLimit = false): Promise<number> {
+    const written = this.write(lines, ignoresLimit);
+    this.appending = written.catch(() => {});
+    return written;
+  }
+
+  private async write(lines: string[], ignoresLimit: boolean): Promise<number> {
     const hasRoom = this.current && (this.own.get(this.current) ?? LINES_PER_FILE) < LINES_PER_FILE;
     if (!hasRoom && !ignoresLimit && (await this.bytes()) >= this.settings.maxBytes) return 0;
     const name = hasRoom ? (this.current as string) : this.newName();
@@ -109,7 +116,7 @@ export class Spool {
     await appendFile(this.path(name), `\n${some.join("")}`, PRIVATE_FILE);
     if (!(await stat(this.path(name)).catch(() => undefined))) {
       this.own.delete(name);
-      return this.append(lines, ignoresLimit);
+      return this.write(lines, ignoresLimit);
     }
     this.own.set(name, (this.own.get(name) ?? 0) + some.length);
     return some.length;
@@ -130,6 +137,9 @@ export class Spool {
     for (const name of names) {
       const [, pid, id = "", tokenDigest] = FILE_NAME.exec(name) ?? [];
       if (!tokenDigest || (id !== this.id && !(await this.isLeft(name, Number(pid), id)))) continue;
+      // An append that is under way must end first, or it would find its file gone and write its lines again.
+      if (name === this.current) this.current = undefined;
+      await this.appending;
       const sealed = name.replace(/open$/, `${randomId()}.sealed`);
       // Another process may have taken it a moment ago.
       const text = await rename(this.path(name), this.path(sealed))

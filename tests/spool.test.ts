@@ -6,6 +6,7 @@ import { promisify } from "node:util";
 import Anthropic from "@anthropic-ai/sdk";
 import { expect, test } from "vitest";
 import { advisorLedger } from "@/sdk";
+import { Spool } from "@/sdk/spool";
 import { advised, requestWith, SECRET, times } from "./support/logs";
 import { eventually, sandbox } from "./support/sandbox";
 
@@ -69,6 +70,25 @@ test("a proxy that is killed during an outage loses nothing", async () => {
   door.status = undefined;
   await eventually(total).toMatchObject({ responses: upstream.requests.length, cost_usd: "64.8", gaps: [] });
   await eventually(() => filesIn(spool)).toEqual([]);
+});
+
+test("a spool that is sent while it is written gives each line once", async () => {
+  const spool = Spool.open({ destination: "a", folder: sandbox().folder, maxBytes: 1e6 });
+  const [lines, sent] = [times(1000, (id) => `{"id":${id}}\n`), []];
+  async function send() {
+    for await (const file of spool.files()) {
+      sent.push(...file.lines);
+      await file.remove();
+    }
+  }
+  let isWriting = true;
+  const sending = (async () => {
+    while (isWriting) await send();
+  })();
+  for (const line of lines) await spool.append([line]);
+  isWriting = false;
+  await sending.then(send);
+  expect(sent.toSorted()).toEqual(lines.toSorted());
 });
 
 test.each([404, 401])("a batch that is answered %i is kept, and sent once that is mended", async (status) => {
