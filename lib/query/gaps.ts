@@ -10,7 +10,7 @@ import { namesAModel } from "@/lib/usage/pricing/model-id";
 import type { Money } from "@/lib/usage/pricing/money";
 import { parseUsd, sumMoney, usd } from "@/lib/usage/pricing/money";
 import type { PriceBook } from "@/lib/usage/pricing/price-book";
-import type { RepeatCause, Role, RowKind } from "@/lib/usage/row";
+import type { RepeatCause, RowKind } from "@/lib/usage/row";
 import { countsAsResponse, isUnmetered, mayRepeatAnyLog } from "@/lib/usage/row";
 import type { Entry } from "./entries";
 import { entriesIn } from "./entries";
@@ -86,7 +86,9 @@ const REPEAT_CAUSES: Record<RepeatCause, string> = {
 };
 
 /** Whether something of a role and model could be selected. What is undefined could be anything. */
-function matcher({ where }: Selection, book: PriceBook) {
+type Matcher = (unseen: Record<string, string | null | undefined>) => boolean;
+
+function matcher({ where }: Selection, book: PriceBook): Matcher {
   const wanted = new Map(
     where.map(({ dimension, values }) => [
       dimension,
@@ -95,165 +97,163 @@ function matcher({ where }: Selection, book: PriceBook) {
   );
   const admits = (dimension: string, value: string | null | undefined) =>
     value === undefined || (wanted.get(dimension)?.includes(value) ?? true);
-  return (unseen: Record<string, string | null | undefined>) =>
-    Object.entries(unseen).every(([dimension, value]) => admits(dimension, value));
+  return (unseen) => Object.entries(unseen).every(([dimension, value]) => admits(dimension, value));
 }
 
-/** The gaps in the selected period itself. `entries` are those selected, and `wide` those without the filters that cannot rule a gap out. */
-async function gapsWithin(ledger: Ledger, selection: Selection, entries: Entry[], wide: Entry[]): Promise<Assessment> {
-  const { book } = ledger;
-  const couldBe = matcher(selection, book);
-  const isFiltered = wide !== entries;
-  const hasKindFilter = selection.where.some(({ dimension }) => dimension === "role" || dimension === "model");
-  /** An id such as a profile's ARN could stand for any model. */
-  const modelOrAny = (logged: string | null) => (namesAModel(logged) ? book.canonical(logged) : undefined);
-  const setupOf = ({ by }: Entry) => ({ agent: by.agent, advisor_model: by.advisor_model });
-  /** A log that hides the advisor may not name it either. */
-  const openSetupOf = ({ by }: Entry) => ({ agent: by.agent, advisor_model: by.advisor_model ?? undefined });
-  const isSelected = (entry: Entry, role: Role, model: string | null) =>
-    couldBe({ ...setupOf(entry), role, model: book.canonical(model) });
-  const hasSelectedPart = (entry: Entry) =>
-    hasKindFilter
-      ? Boolean(entry.kind.opens?.parts.some(([role, model]) => isSelected(entry, role, model)))
-      : couldBe(setupOf(entry));
-  const rowsIn = (some: Entry[]) => sumOf(some, ({ rows }) => rows);
-  const costOf = (some: Entry[]) => sumMoney(some, ({ cost }) => cost);
-  const uncovered = (some: Entry[]) => rowsIn(some.filter(({ kind }) => !kind.covered));
+/** An id such as a profile's ARN could stand for any model. */
+const modelOrAny = (logged: string | null, book: PriceBook) =>
+  namesAModel(logged) ? book.canonical(logged) : undefined;
+const setupOf = ({ by }: Entry) => ({ agent: by.agent, advisor_model: by.advisor_model });
+/** A log that hides the advisor may not name it either. */
+const openSetupOf = ({ by }: Entry) => ({ agent: by.agent, advisor_model: by.advisor_model ?? undefined });
+const rowsIn = (entries: Entry[]) => sumOf(entries, ({ rows }) => rows);
+const costOf = (entries: Entry[]) => sumMoney(entries, ({ cost }) => cost);
+const uncovered = (entries: Entry[]) => rowsIn(entries.filter(({ kind }) => !kind.covered));
 
-  const unpriced = wide.filter((entry) =>
+const counting = (kind: GapKind, count: number, noun: string, why: string, adds: Money | null, calls: number): Gap[] =>
+  count > 0 ? [{ kind, count, what: counted(count, noun), why, adds, calls }] : [];
+const priced = (kind: GapKind, cost: Money, what: string, why: string, stored: Money, calls: number): Gap[] =>
+  cost > 0n ? [{ kind, count: 0, cost, what: `${dollars(usd(cost))} ${what}`, why, adds: stored, stored, calls }] : [];
+
+/** Usage that was billed, and whose cost is in no total. */
+function missingCostGaps(entries: Entry[], couldBe: Matcher, book: PriceBook): Gap[] {
+  const unpriced = entries.filter((entry) =>
     entry.kind.opens?.parts.some(
       ([role, model, fast]) =>
         !book.ratesOf({ role, model, fast }, entry.time) &&
-        couldBe(role === "unattributed" ? openSetupOf(entry) : { ...setupOf(entry), role, model: modelOrAny(model) }),
+        couldBe(
+          role === "unattributed" ? openSetupOf(entry) : { ...setupOf(entry), role, model: modelOrAny(model, book) },
+        ),
     ),
   );
-  const unmetered = wide.filter(
+  const unmetered = entries.filter(
     (entry) =>
       isUnmetered(entry.kind) &&
-      couldBe({ ...openSetupOf(entry), role: entry.kind.role, model: modelOrAny(entry.kind.model) }),
+      couldBe({ ...openSetupOf(entry), role: entry.kind.role, model: modelOrAny(entry.kind.model, book) }),
   );
-  const executorOnly = wide.filter(
+  const executorOnly = entries.filter(
     (entry) => entry.kind.opens?.dropsAdvisor && couldBe({ ...openSetupOf(entry), role: "advisor" }),
   );
-  const unfinished = wide.filter((entry) => entry.kind.opens?.unfinished && couldBe(openSetupOf(entry)));
-  const subagents = sumOf(wide, ({ kind, rows }) =>
+  const unfinished = entries.filter((entry) => entry.kind.opens?.unfinished && couldBe(openSetupOf(entry)));
+  const subagents = sumOf(entries, ({ kind, rows }) =>
     couldBe({ agent: "subagent" }) ? rows * (kind.opens?.missingSubagents ?? 0) : 0,
   );
+  return [
+    ...counting(
+      "unpriced",
+      rowsIn(unpriced),
+      "unpriced response",
+      "a model has no price, so its cost is not in the total.",
+      null,
+      0,
+    ),
+    ...counting(
+      "unmetered",
+      rowsIn(unmetered),
+      "unmetered call",
+      "the log shows a billed call but not its cost.",
+      BigInt(uncovered(unmetered)) * MOST_FOR_ONE,
+      0,
+    ),
+    ...counting(
+      "executor_only",
+      rowsIn(executorOnly),
+      "executor-only response",
+      "sent by a way that drops the advisor's cost, such as plain spans. The recording proxy keeps it.",
+      uncovered(executorOnly) > 0 ? null : 0n,
+      ANY_NUMBER,
+    ),
+    ...counting(
+      "unfinished",
+      rowsIn(unfinished),
+      "unfinished response",
+      "logged before the end, so the output is understated.",
+      BigInt(uncovered(unfinished)) * MOST_FOR_ONE,
+      rowsIn(unfinished),
+    ),
+    ...counting(
+      "missing_subagents",
+      subagents,
+      "missing subagent",
+      "a session started them, but their transcripts were not imported. Import the session's whole folder.",
+      null,
+      ANY_NUMBER,
+    ),
+  ];
+}
 
-  const unattributed = wide.filter(({ kind }) => kind.role === "unattributed" && !kind.tokenless);
-  const isOutside = (entry: Entry) => isFiltered && !isSelected(entry, "unattributed", entry.kind.model);
+/** Spend that is priced, and that the log gives to no role. */
+function unattributedGaps(entries: Entry[], couldBe: Matcher, book: PriceBook): Gap[] {
+  const unattributed = entries.filter(({ kind }) => kind.role === "unattributed" && !kind.tokenless);
+  const isOutside = (entry: Entry) =>
+    !couldBe({ ...setupOf(entry), role: "unattributed", model: book.canonical(entry.kind.model) });
   // An event's tokens are all the executor's, so what its dollars hold beyond them is mostly an advisor's, of any model.
   const reported = unattributed.filter(
     (entry) => entry.kind.reported && (!isOutside(entry) || couldBe({ ...openSetupOf(entry), role: "advisor" })),
   );
   const remainders = unattributed.filter(
-    (entry) => !entry.kind.reported && isOutside(entry) && couldBe({ model: modelOrAny(entry.kind.model) }),
+    (entry) => !entry.kind.reported && isOutside(entry) && couldBe({ model: modelOrAny(entry.kind.model, book) }),
   );
   const reportedOutside = costOf(reported.filter(isOutside));
+  return [
+    ...priced(
+      "reported",
+      costOf(reported),
+      "unattributed",
+      `Claude Code's events hold this cost, mostly the advisor's, without its tokens. ${reportedOutside > 0n ? "This filter leaves it out until" : "It is in the total, but in the advisor's share only once"} the transcripts are imported.`,
+      reportedOutside,
+      ANY_NUMBER,
+    ),
+    ...priced(
+      "unattributed",
+      costOf(remainders),
+      "of running totals",
+      "no logged response explains it, so this filter leaves it out, though it may belong here. Import the runs' transcripts.",
+      costOf(remainders),
+      0,
+    ),
+  ];
+}
 
+/** Spend that the total may hold twice. */
+async function repeatGaps(entries: Entry[], { usage }: Ledger): Promise<Gap[]> {
   const repeats = entries.filter(({ kind, cost }) => cost && kind.mayRepeat);
   // Only a transcript or a run's full output gives a project.
   const hasTranscripts =
-    repeats.some(({ kind }) => !mayRepeatAnyLog(kind)) &&
-    (await ledger.usage.values("project", { limit: 1 })).length > 0;
+    repeats.some(({ kind }) => !mayRepeatAnyLog(kind)) && (await usage.values("project", { limit: 1 })).length > 0;
   const repeated = repeats.filter(({ kind }) => hasTranscripts || mayRepeatAnyLog(kind));
   const causes = [...new Set(repeated.map(({ kind }) => kind.mayRepeat as RepeatCause))].sort();
+  const why = causes.map((cause, index) => (index ? sentenceCase(REPEAT_CAUSES[cause]) : REPEAT_CAUSES[cause]));
+  return priced("may_repeat", costOf(repeated), "may count twice", why.join(" "), 0n, 0);
+}
 
-  const counting = (
-    kind: GapKind,
-    count: number,
-    noun: string,
-    why: string,
-    adds: Money | null,
-    calls: number,
-  ): Gap[] => (count > 0 ? [{ kind, count, what: counted(count, noun), why, adds, calls }] : []);
-  const priced = (kind: GapKind, cost: Money, what: string, why: string, stored: Money, calls: number): Gap[] =>
-    cost > 0n
-      ? [{ kind, count: 0, cost, what: `${dollars(usd(cost))} ${what}`, why, adds: stored, stored, calls }]
-      : [];
+/** The responses and gaps of the selected period itself, whose `entries` are at hand. */
+async function assessWithin(ledger: Ledger, selection: Selection, tz: string, entries: Entry[]): Promise<Assessment> {
+  const { book } = ledger;
+  const couldBe = matcher(selection, book);
+  // Gaps are looked for without the filters that cannot rule them out.
+  const unseen = selection.where.filter(({ dimension }) => isUnseenDimension(dimension));
+  const where = selection.where.filter((one) => !unseen.includes(one));
+  const by = unseen.map(({ dimension }) => dimension);
+  const wide = unseen.length > 0 ? await entriesIn(ledger, { ...selection, where }, tz, { by }) : entries;
+
+  const hasKindFilter = by.includes("role") || by.includes("model");
+  const hasSelectedPart = (entry: Entry) =>
+    hasKindFilter
+      ? entry.kind.opens?.parts.some(([role, model]) =>
+          couldBe({ ...setupOf(entry), role, model: book.canonical(model) }),
+        )
+      : couldBe(setupOf(entry));
   const responses = wide.filter((entry) => countsAsResponse(entry.kind) && hasSelectedPart(entry));
   return {
     responses: rowsIn(responses),
     undatedResponses: rowsIn(responses.filter(({ time }) => time === null)),
     gaps: [
-      ...counting(
-        "unpriced",
-        rowsIn(unpriced),
-        "unpriced response",
-        "a model has no price, so its cost is not in the total.",
-        null,
-        0,
-      ),
-      ...counting(
-        "unmetered",
-        rowsIn(unmetered),
-        "unmetered call",
-        "the log shows a billed call but not its cost.",
-        BigInt(uncovered(unmetered)) * MOST_FOR_ONE,
-        0,
-      ),
-      ...counting(
-        "executor_only",
-        rowsIn(executorOnly),
-        "executor-only response",
-        "sent by a way that drops the advisor's cost, such as plain spans. The recording proxy keeps it.",
-        uncovered(executorOnly) > 0 ? null : 0n,
-        ANY_NUMBER,
-      ),
-      ...counting(
-        "unfinished",
-        rowsIn(unfinished),
-        "unfinished response",
-        "logged before the end, so the output is understated.",
-        BigInt(uncovered(unfinished)) * MOST_FOR_ONE,
-        rowsIn(unfinished),
-      ),
-      ...counting(
-        "missing_subagents",
-        subagents,
-        "missing subagent",
-        "a session started them, but their transcripts were not imported. Import the session's whole folder.",
-        null,
-        ANY_NUMBER,
-      ),
-      ...priced(
-        "reported",
-        costOf(reported),
-        "unattributed",
-        `Claude Code's events hold this cost, mostly the advisor's, without its tokens. ${reportedOutside > 0n ? "This filter leaves it out until" : "It is in the total, but in the advisor's share only once"} the transcripts are imported.`,
-        reportedOutside,
-        ANY_NUMBER,
-      ),
-      ...priced(
-        "unattributed",
-        costOf(remainders),
-        "of running totals",
-        "no logged response explains it, so this filter leaves it out, though it may belong here. Import the runs' transcripts.",
-        costOf(remainders),
-        0,
-      ),
-      ...priced(
-        "may_repeat",
-        costOf(repeated),
-        "may count twice",
-        causes.map((cause, index) => (index ? sentenceCase(REPEAT_CAUSES[cause]) : REPEAT_CAUSES[cause])).join(" "),
-        0n,
-        0,
-      ),
+      ...missingCostGaps(wide, couldBe, book),
+      ...unattributedGaps(wide, couldBe, book),
+      ...(await repeatGaps(entries, ledger)),
     ],
   };
-}
-
-async function assessWithin(ledger: Ledger, selection: Selection, tz: string, entries: Entry[]) {
-  const unseen = selection.where.filter(({ dimension }) => isUnseenDimension(dimension));
-  const where = selection.where.filter((one) => !unseen.includes(one));
-  const by = unseen.map(({ dimension }) => dimension);
-  return gapsWithin(
-    ledger,
-    selection,
-    entries,
-    unseen.length > 0 ? await entriesIn(ledger, { ...selection, where }, tz, { by }) : entries,
-  );
 }
 
 /** Spend whose day is unknown or cannot be right. Where the period leaves it out, it may belong there all the same. */
