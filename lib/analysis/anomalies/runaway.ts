@@ -26,8 +26,11 @@ export interface Runaway {
   isAgainstCompany: boolean;
 }
 
-const within = (days: Day[], day: string, before: number, after: number) =>
-  days.filter((one) => one.day >= addDays(day, -before) && one.day <= addDays(day, after));
+function within(days: Day[], day: string, before: number, after: number) {
+  const [first, last] = [addDays(day, -before), addDays(day, after)];
+  return days.filter((one) => one.day >= first && one.day <= last);
+}
+
 const costliestOf = (days: Day[]) => days.flatMap(({ peaks: [peak] }) => (peak?.cost ? peak.cost : []));
 
 /**
