@@ -9,7 +9,9 @@ const ALL = readdirSync("tests", { recursive: true }).flatMap((name) =>
   String(name).endsWith(".test.ts") ? `tests/${name}` : [],
 );
 /** `npm run test:unit` leaves out the files that start a process or draw thousands of random cases. */
-const isUnit = (file) => !/\.(?:serve|start)\(|spawns: true|fast-check/.test(readFileSync(file, "utf8"));
+const isUnit = (file) =>
+  !file.endsWith("-simulation.test.ts") &&
+  !/\.(?:serve|start)\(|spawns: true|fast-check/.test(readFileSync(file, "utf8"));
 const chosen = process.env.npm_lifecycle_event === "test:unit" ? ALL.filter(isUnit) : ALL;
 
 export default defineConfig({
